@@ -1,0 +1,83 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { reasonOf } from "../../runtime/errors.js";
+import { VERSION } from "../package-root.js";
+import { printFailure, UsageError } from "./print.js";
+import type { RunArguments } from "./run-arguments.js";
+
+const program = new Command("gen")
+  .description("Generates typed queues from two CSV files, and runs processes over them.")
+  .version(VERSION)
+  .option("-C <dir>", "act as if started in this folder")
+  .showHelpAfterError("Run with --help to see the usage.")
+  .exitOverride()
+  .hook("preAction", () => enter(program.opts<{ C?: string }>().C));
+
+function enter(folder: string | undefined): void {
+  try {
+    if (folder !== undefined) process.chdir(folder);
+  } catch (error) {
+    throw new UsageError(`-C ${folder}: ${reasonOf(error)}`);
+  }
+}
+
+function command(usage: string, summary: string, example: string): Command {
+  return program.command(usage).description(summary).addHelpText("after", `\nExample:\n  ${example}`);
+}
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function exitWith(status: number): void {
+  process.exitCode = status;
+}
+
+// Each command is loaded only when it is called, which keeps the others quick to start.
+
+command(
+  "new <dir>",
+  "make a playpen with an example that runs at once",
+  "gen new risk && cd risk && gen run example",
+)
+  .option("--empty", "leave the example out")
+  .action(async (folder: string, options: { empty?: boolean }) =>
+    exitWith(await (await import("./new.js")).newCommand(folder, options)),
+  );
+
+command("queues", "generate queues, processes, node bases and missing stubs", "gen queues")
+  .option("--watch", "generate again on each save")
+  .action(async ({ watch }: { watch?: boolean }) =>
+    exitWith(
+      await (watch
+        ? (await import("./watch.js")).watchCommand()
+        : (await import("./queues.js")).queuesCommand()),
+    ),
+  );
+
+command("watch", "generate again on each save", "gen watch").action(async () =>
+  exitWith(await (await import("./watch.js")).watchCommand()),
+);
+
+command(
+  "run <process>",
+  "generate what is stale, then run a process",
+  "gen run example --name march --var month=2025-03",
+)
+  .option("--name <name>", "the run's folder under output/ (default: the process's name)")
+  .option("--var <name=value>", "set the parameter var.<name>; may be repeated", collect)
+  .option("--options <file>", "job options to lay over input/joboptions.json")
+  .option("--exec-when <flags>", "turn on the outputs with these exec_when flags", collect)
+  .option("--watch", "run again on each save in src/ or input/")
+  .action(async (name: string, options: Partial<RunArguments>) =>
+    exitWith(await (await import("./run.js")).runCommand(name, { var: [], execWhen: [], ...options })),
+  );
+
+// `gen … | head` closes the pipe early, which is no reason to fail the work.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  exitWith(error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : printFailure(error));
+}

@@ -1,0 +1,60 @@
+import { count, PlaypenError } from "../../runtime/errors.js";
+import type { Diagnostic, Diagnostics } from "../diagnostics.js";
+import { byCodeUnit } from "../name-map.js";
+
+const WIDEST_SOURCE = 160;
+const SCHEMA_FILES = ["src/dictionary.csv", "src/tables.csv"];
+
+/** A mistake in how `gen` was called, which has its own exit status. */
+export class UsageError extends PlaypenError {}
+
+/** Prints a result. */
+export function say(text: string): void {
+  process.stdout.write(`${printable(text)}\n`);
+}
+
+/** Prints progress or a problem. */
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+/** Prints a failure, and gives its exit status. Only a fault of ours has a stack trace. */
+export function printFailure(error: unknown): number {
+  note(
+    error instanceof PlaypenError
+      ? `error: ${error.message}`
+      : `internal error: ${error instanceof Error ? error.stack : String(error)}`,
+  );
+  return error instanceof UsageError ? 2 : 1;
+}
+
+/** Prints all diagnostics, in the order of their files and lines. */
+export function printDiagnostics({ items }: Diagnostics): void {
+  const rank = (item: Diagnostic): number => (SCHEMA_FILES.indexOf(pathOf(item)) + 3) % 3;
+  const offset = ({ place }: Diagnostic): number => (typeof place === "string" ? -1 : place.offset);
+  const sorted = items.toSorted(
+    (a, b) => rank(a) - rank(b) || byCodeUnit(pathOf(a), pathOf(b)) || offset(a) - offset(b),
+  );
+  // A file that two processes include is checked twice.
+  const texts = new Set(sorted.map(formatDiagnostic));
+  for (const text of texts) note(text);
+  const errors = new Set(sorted.filter(({ severity }) => severity === "error").map(formatDiagnostic)).size;
+  if (errors > 0) note(count(errors, "error"));
+}
+
+function pathOf({ place }: Diagnostic): string {
+  return typeof place === "string" ? place : place.file.path;
+}
+
+function formatDiagnostic({ severity, place, message }: Diagnostic): string {
+  if (typeof place === "string") return `${place}: ${severity}: ${message}`;
+  const { line, column, source } = place.file.locate(place.offset);
+  const from = Math.max(0, column - WIDEST_SOURCE + 40);
+  const excerpt = source.slice(from, from + WIDEST_SOURCE).replaceAll("\t", " ");
+  return `${place.file.path}:${line}:${column}: ${severity}: ${message}\n    ${excerpt}\n    ${"^".padStart(column - from)}`;
+}
+
+/** Text from a user's file must not be able to steer the terminal. */
+function printable(text: string): string {
+  return text.replaceAll(/[^\P{Cc}\n\t]/gu, "\ufffd");
+}

@@ -1,0 +1,35 @@
+import { count } from "../../runtime/errors.js";
+import { findPlaypen } from "../playpen/find.js";
+import { regenerate, type Regeneration } from "../playpen/regenerate.js";
+import { note, printDiagnostics, say } from "./print.js";
+
+/** `gen queues`. */
+export async function queuesCommand(): Promise<number> {
+  return (await generateAndReport(findPlaypen(process.cwd()))) ? 0 : 1;
+}
+
+/** Generates, prints the result, and says whether it succeeded. */
+export async function generateAndReport(root: string): Promise<boolean> {
+  const result = await regenerate(root);
+  printDiagnostics(result.diagnostics);
+  if (result.changes === undefined) {
+    note("Nothing was written.");
+    return false;
+  }
+  const { stale, leftover } = result.changes;
+  const done = [
+    stale.length > 0 && `${count(stale.length, "file")} written`,
+    leftover.length > 0 && `${leftover.length} removed`,
+  ];
+  const processes = result.processes.length === 1 ? "1 process" : `${result.processes.length} processes`;
+  say(
+    `Generated ${count(result.tables.length, "queue")} and ${processes}: ${done.filter(Boolean).join(", ") || "up to date"}.`,
+  );
+  for (const line of newStubLines(result)) say(line);
+  return true;
+}
+
+/** A line for each stub that has just been written. */
+export function newStubLines({ changes }: Regeneration): string[] {
+  return (changes?.newStubs ?? []).map((path) => `New stub to edit: ${path}`);
+}

@@ -1,0 +1,21 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { findPlaypen, isSourceName } from "../playpen/find.js";
+import { watchFiles } from "../playpen/watch.js";
+import { interruption } from "./interrupt.js";
+import { note, printFailure } from "./print.js";
+import { generateAndReport } from "./queues.js";
+
+/** `gen watch`. */
+export async function watchCommand(): Promise<number> {
+  const root = findPlaypen(process.cwd());
+  const folder = join(root, "src");
+  const files = (): string[] =>
+    readdirSync(folder)
+      .filter(isSourceName)
+      .map((name) => join(folder, name));
+  note("Watching src/ for changes. Ctrl-C stops.");
+  const rebuild = async (): Promise<void> => void (await generateAndReport(root).catch(printFailure));
+  await watchFiles({ folders: [folder], depth: 0, files }, rebuild, interruption());
+  return 0;
+}

@@ -1,0 +1,91 @@
+/** One of the user's source files. Its line ends are all `\n`. */
+export class SourceFile {
+  readonly text: string;
+  private lineStarts: number[] | undefined;
+
+  constructor(
+    /** From the playpen's root, with forward slashes. */
+    readonly path: string,
+    text: string,
+  ) {
+    this.text = text.replaceAll(/\r\n?/g, "\n");
+  }
+
+  at(offset: number): Place {
+    return { file: this, offset };
+  }
+
+  /** The line and column, both from 1, of an offset into the text. */
+  locate(offset: number): { line: number; column: number; source: string } {
+    const starts = (this.lineStarts ??= [0, ...[...this.text.matchAll(/\n/g)].map(({ index }) => index + 1)]);
+    let [low, high] = [0, starts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle;
+    }
+    const start = starts[low] ?? 0;
+    const source = this.text.slice(start, (starts[low + 1] ?? this.text.length + 1) - 1);
+    return { line: low + 1, column: offset - start + 1, source };
+  }
+}
+
+/** A point in a source file. */
+export interface Place {
+  readonly file: SourceFile;
+  readonly offset: number;
+}
+
+/** A piece of the user's text, and where it starts. */
+export interface Word {
+  readonly text: string;
+  readonly place: Place;
+}
+
+/** A mistake in the user's sources. One about a whole file has its path for a place. */
+export interface Diagnostic {
+  readonly severity: "error" | "warning";
+  readonly place: Place | string;
+  readonly message: string;
+}
+
+/** A mistake that ends the reading of one statement or expression. */
+export class SourceError extends Error {
+  constructor(
+    readonly place: Place,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Collects mistakes, so that they can all be printed in one pass. */
+export class Diagnostics {
+  readonly items: Diagnostic[] = [];
+  errorCount = 0;
+
+  error(place: Place | string, message: string): void {
+    this.items.push({ severity: "error", place, message });
+    this.errorCount++;
+  }
+
+  warning(place: Place | string, message: string): void {
+    this.items.push({ severity: "warning", place, message });
+  }
+
+  /** Runs `read`, and records the `SourceError` that it may throw. */
+  attempt<Result>(read: () => Result): Result | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      this.error(error.place, error.message);
+      return undefined;
+    }
+  }
+}
+
+/** `file:line`, for a message that points to a second place. */
+export function lineOf({ file, offset }: Place): string {
+  return `${file.path}:${file.locate(offset).line}`;
+}

@@ -1,0 +1,90 @@
+import type { NodeDef } from "../process/model.js";
+import type { FieldDef, TableDef } from "../schema/model.js";
+import { docText, literal, union } from "./escape.js";
+import { header } from "./header.js";
+import { nodeClassName, paths, tableNames } from "./names.js";
+import { render } from "./render.js";
+
+/** A TypeScript node's generated base class. */
+export function emitNodeBase(node: NodeDef): [string, string] {
+  const { name, input, sides, outputs } = node;
+  const inputNames = input.map((table) => `\`${table.name}\``).join(" or ");
+  const view = {
+    header: header(node.files),
+    doc: docText(node.descr) || `The base of the node \`${name}\`.`,
+    imports: [...new Set([...input, ...sides, ...outputs])].map((table) => tableNames(table.name)),
+    inputDoc:
+      input.length === 0 ? "The node has no input, so `worker` is never called." : `A row of ${inputNames}.`,
+    inputType: input.map((table) => tableNames(table.name).row).join(" | ") || "never",
+    sides: sides.map(portView),
+    outputs: outputs.map((table) => outputView(node, table)),
+    setsig: union(node.setsig),
+    getsig: union(node.signals),
+    setdyn: union(node.setdyn),
+    getdyn: union(node.getdyn),
+  };
+  return [paths.nodeBase(name), render("node-base.ts", view)];
+}
+
+/** The file that a TypeScript node's author starts from. */
+export function emitNodeStub(node: NodeDef): [string, string] {
+  const outputs = node.outputs.map((table) => {
+    const needed = neededFields(node, table).map(({ name }) => name);
+    const example = (needed.length > 0 ? needed : table.fields.slice(0, 1).map(({ name }) => name)).map(
+      (name) => `${name}: ...`,
+    );
+    return { name: table.name, needed, example: example.join(", ") };
+  });
+  const unfinished = unfinishedMessage(node);
+  const view = {
+    file: node.name.toLowerCase(),
+    className: nodeClassName(node.name),
+    hasInput: node.input.length > 0,
+    sides: node.sides.map(portView),
+    outputs,
+    unfinished: unfinished === undefined ? "" : literal(unfinished),
+  };
+  return [paths.nodeStub(node.name), render("node-stub.ts", view)];
+}
+
+/** The required fields of an output that not every input row has. */
+export function neededFields({ input }: NodeDef, output: TableDef): FieldDef[] {
+  const isCopied = (field: FieldDef): boolean =>
+    input.length > 0 && input.every(({ fields }) => fields.includes(field));
+  return output.fields.filter((field) => field.required && !isCopied(field));
+}
+
+/** What a new stub throws when required fields keep it from forwarding its input. */
+export function unfinishedMessage(node: NodeDef): string | undefined {
+  const parts = node.outputs.flatMap((table) => {
+    const needed = neededFields(node, table).map(({ name }) => name);
+    return needed.length === 0 ? [] : [`${table.name}: ${needed.join(", ")}`];
+  });
+  return parts.length === 0 ? undefined : `fill in the required fields of ${parts.join("; and of ")}`;
+}
+
+function portView({ name, descr }: TableDef): object {
+  return { name, row: tableNames(name).row, doc: docText(descr) || `The queue \`${name}\`.` };
+}
+
+function outputView(node: NodeDef, table: TableDef): object {
+  const { row } = tableNames(table.name);
+  const needed = neededFields(node, table).map(({ name }) => name);
+  const inputFields = node.input.map(({ fields }) => new Set(fields));
+  const holders = (field: FieldDef): number => inputFields.filter((fields) => fields.has(field)).length;
+  const fields = table.fields.map((field) => {
+    const { name } = field;
+    // Every object inherits names such as `constructor`, which must not pass for a posted value.
+    const posted = name in Object.prototype ? `rt.own(changes, ${literal(name)})` : `changes.${name}`;
+    const copied =
+      holders(field) === inputFields.length ? `input?.${name}` : `rt.own(input, ${literal(name)})`;
+    const value = holders(field) === 0 ? `${posted} ?? null` : `rt.either(${posted}, ${copied})`;
+    return { name, value: field.type === "array" ? `rt.detach(${value})` : value };
+  });
+  return {
+    ...portView(table),
+    type: needed.length === 0 ? `rt.Output<${row}>` : `rt.OutputNeeding<${row}, ${union(needed)}>`,
+    copies: table.fields.some((field) => holders(field) > 0),
+    fields,
+  };
+}

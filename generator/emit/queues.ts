@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto";
+import type { FieldType } from "../../runtime/table.js";
+import { byCodeUnit } from "../name-map.js";
+import type { FieldDef, TableDef } from "../schema/model.js";
+import { docText, literal, objectLiteral, oneLine } from "./escape.js";
+import { header } from "./header.js";
+import { paths, tableNames } from "./names.js";
+import { render } from "./render.js";
+
+/** How each type is declared, checked and sent. `wire` is protobuf's wire type. */
+const TYPES: Readonly<
+  Record<FieldType, { ts: string; is: string; proto: string; wire: number; codec: string; bytes: number }>
+> = {
+  num: { ts: "number", is: "isNum", proto: "double", wire: 1, codec: "num", bytes: 24 },
+  int: { ts: "bigint", is: "isInt", proto: "sfixed64", wire: 1, codec: "int", bytes: 32 },
+  char: { ts: "string", is: "isChar", proto: "string", wire: 2, codec: "text", bytes: 24 },
+  bool: { ts: "boolean", is: "isBool", proto: "bool", wire: 0, codec: "bool", bytes: 8 },
+  date: { ts: "rt.IsoDate", is: "isDate", proto: "string", wire: 2, codec: "text", bytes: 40 },
+  datetime: { ts: "rt.IsoDateTime", is: "isDateTime", proto: "string", wire: 2, codec: "text", bytes: 56 },
+  array: { ts: "readonly number[]", is: "isArray", proto: "NumArray", wire: 2, codec: "array", bytes: 56 },
+};
+
+const ROW_BYTES = 32;
+const HEADER = header(["src/tables.csv", "src/dictionary.csv"]);
+
+/** The files under `src/queues`. */
+export function emitQueues(tables: readonly TableDef[]): Array<[string, string]> {
+  const views = tables
+    .toSorted((a, b) => byCodeUnit(a.name.toLowerCase(), b.name.toLowerCase()))
+    .map(tableView);
+  return [
+    ...views.map((view): [string, string] => [paths.queue(view.name), render("queue.ts", view)]),
+    [paths.queueIndex, render("queue-index.ts", { header: HEADER, tables: views })],
+    [paths.proto, render("queues.proto", { header: HEADER, tables: views })],
+  ];
+}
+
+/** Sixteen hex digits that change with a table's name, or its fields' names, types or order. */
+export function fingerprintOf({ name, fields }: TableDef): string {
+  const shape = `${name}(${fields.map((field) => `${field.name}:${field.type}`).join(",")})`;
+  return createHash("sha256").update(shape.toLowerCase()).digest("hex").slice(0, 16);
+}
+
+/** A field's protobuf tag: its number and wire type. */
+export function tagOf(field: FieldDef, index: number): number {
+  return (index + 1) * 8 + TYPES[field.type].wire;
+}
+
+function tableView(table: TableDef): { name: string; [part: string]: unknown } {
+  const { name, descr, fields } = table;
+  const sizes = fields.flatMap((field) => {
+    if (field.type !== "char" && field.type !== "array") return [];
+    const length = field.required ? `row.${field.name}.length` : `row.${field.name}?.length ?? 0`;
+    return [field.type === "array" ? `8 * ${field.required ? length : `(${length})`}` : length];
+  });
+  return {
+    ...tableNames(name),
+    header: HEADER,
+    name,
+    nameLiteral: literal(name),
+    doc: docText(descr) || `A row of \`${name}\`.`,
+    comment: oneLine(descr),
+    fingerprint: `0x${fingerprintOf(table)}`,
+    fieldCount: fields.length,
+    fixedBytes: fields.reduce((sum, { type }) => sum + TYPES[type].bytes, ROW_BYTES),
+    sizes,
+    fields: fields.map((field, index) => fieldView(table, field, index)),
+  };
+}
+
+function fieldView(table: TableDef, field: FieldDef, index: number): object {
+  const { name, type, required, arraylen, column, format, descr } = field;
+  const { ts, is, proto, codec } = TYPES[type];
+  const value = `row.${name}`;
+  const fits = `rt.${required && type === "num" ? "isKnownNum" : is}(${value}${arraylen ? `, ${arraylen}` : ""})`;
+  const origin = table.origins.get(field);
+  const declaration = [
+    type,
+    required && "required",
+    arraylen && `at most ${arraylen} long`,
+    origin && `from ${origin}`,
+  ];
+  const cell = `cells.${type}(${index})`;
+  const encode = `wire.${codec}(${tagOf(field, index)}, ${value});`;
+  return {
+    name,
+    type,
+    proto,
+    number: index + 1,
+    tag: tagOf(field, index),
+    doc: docText(`${descr} (${declaration.filter(Boolean).join(", ")})`),
+    comment: oneLine(
+      [descr, { date: "(YYYY-MM-DD)", datetime: "(YYYY-MM-DDThh:mm:ss.ffffffZ)" }[type as string] ?? ""].join(
+        " ",
+      ),
+    ),
+    tsType: required ? ts : `${ts} | null`,
+    declaration: objectLiteral({ name, type, required, arraylen, column, format }),
+    check: required ? fits : `(${value} === null || ${fits})`,
+    copy: type !== "array" ? value : required ? `${value}.slice()` : `${value}?.slice() ?? null`,
+    encode: required ? encode : `if (${value} !== null) ${encode}`,
+    decode: `wire.${codec}(${type === "array" ? value : ""})${type.startsWith("date") ? ` as ${ts}` : ""}`,
+    read: required ? `cells.required(${index}, ${cell})` : cell,
+  };
+}

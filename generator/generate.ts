@@ -1,0 +1,67 @@
+import { isUtf8 } from "node:buffer";
+import { Diagnostics, SourceFile } from "./diagnostics.js";
+import { emitNodeBase, emitNodeStub } from "./emit/nodes.js";
+import { emitProcess } from "./emit/processes.js";
+import { emitQueues } from "./emit/queues.js";
+import { byCodeUnit } from "./name-map.js";
+import type { ProcessDef } from "./process/model.js";
+import { collectNodes } from "./process/nodes.js";
+import { readProcesses } from "./process/read-processes.js";
+import type { TableDef } from "./schema/model.js";
+import { readSchema } from "./schema/read-schema.js";
+
+export const DICTIONARY = "src/dictionary.csv";
+export const TABLES = "src/tables.csv";
+
+/** The schema files and `.strm` files of a playpen, by their path from its root. */
+export type Sources = ReadonlyMap<string, Uint8Array>;
+
+/** All that a playpen's sources give. With an error among the diagnostics, there are no files. */
+export interface Generation {
+  readonly diagnostics: Diagnostics;
+  readonly tables: readonly TableDef[];
+  readonly processes: readonly ProcessDef[];
+  /** The generated files, by path. */
+  readonly files: ReadonlyMap<string, string>;
+  /** The first version of each file that is the user's, by path. */
+  readonly stubs: ReadonlyMap<string, string>;
+}
+
+/** Turns a playpen's sources into its generated files. It reads and writes nothing of the playpen. */
+export async function generate(sources: Sources): Promise<Generation> {
+  const diagnostics = new Diagnostics();
+  const open = (path: string): SourceFile | undefined => decode(path, sources.get(path), diagnostics);
+  const [dictionary, tablesFile] = [open(DICTIONARY), open(TABLES)];
+  const schema = dictionary && tablesFile && readSchema(dictionary, tablesFile, diagnostics);
+  const processPaths = [...sources.keys()].filter((path) => /\.strm$/i.test(path)).toSorted(byCodeUnit);
+  const processes = await readProcesses(
+    processPaths.flatMap((path) => open(path) ?? []),
+    schema,
+    diagnostics,
+  );
+  const nodes = collectNodes(processes, diagnostics);
+  const tables = schema?.tables.values() ?? [];
+  if (diagnostics.errorCount > 0)
+    return { diagnostics, tables, processes, files: new Map(), stubs: new Map() };
+  const files = new Map([...emitQueues(tables), ...processes.map(emitProcess), ...nodes.map(emitNodeBase)]);
+  return { diagnostics, tables, processes, files, stubs: new Map(nodes.map(emitNodeStub)) };
+}
+
+function decode(
+  path: string,
+  bytes: Uint8Array | undefined,
+  diagnostics: Diagnostics,
+): SourceFile | undefined {
+  if (bytes === undefined) {
+    diagnostics.error(path, "the file is missing");
+    return undefined;
+  }
+  const file = new SourceFile(path, new TextDecoder().decode(bytes));
+  if (isUtf8(bytes) && !bytes.includes(0)) return file;
+  const offset = Math.max(0, file.text.indexOf("\ufffd"));
+  diagnostics.error(
+    file.at(offset),
+    'the file is not UTF-8; save it as UTF-8 ("CSV UTF-8" in a spreadsheet)',
+  );
+  return undefined;
+}

@@ -1,0 +1,70 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { build, stop, type Message, type Plugin } from "esbuild";
+import { explain } from "../../runtime/errors.js";
+import { SourceFile, type Diagnostics } from "../diagnostics.js";
+import { paths } from "../emit/names.js";
+import { replaceFile } from "./changes.js";
+
+/** A process and the user's nodes as one JavaScript module. */
+export interface Bundle {
+  readonly path: string;
+  readonly code: string;
+}
+
+// The bundle must share this installation's runtime, whatever the playpen has installed.
+const ownRuntime: Plugin = {
+  name: "playpen-runtime",
+  setup(bundler): void {
+    const path = new URL("../../runtime/index.js", import.meta.url).href;
+    bundler.onResolve({ filter: /^playpen-gen\/runtime$/ }, () => ({ path, external: true }));
+  },
+};
+
+/** Bundles a process into `.playpen/`. Gives nothing, and reports why, if the user's code does not parse. */
+export async function bundleProcess(
+  root: string,
+  name: string,
+  diagnostics: Diagnostics,
+): Promise<Bundle | undefined> {
+  const path = join(root, ".playpen", `${name.toLowerCase()}.mjs`);
+  try {
+    const { outputFiles } = await build({
+      absWorkingDir: root,
+      entryPoints: [paths.process(name)],
+      outfile: path,
+      write: false,
+      bundle: true,
+      packages: "external",
+      platform: "node",
+      format: "esm",
+      target: `node${process.versions.node}`,
+      sourcemap: "inline",
+      sourcesContent: false,
+      logLevel: "silent",
+      plugins: [ownRuntime],
+    });
+    const code = outputFiles[0]?.text ?? "";
+    mkdirSync(dirname(path), { recursive: true });
+    replaceFile(path, code);
+    return { path, code };
+  } catch (error) {
+    if (!(error instanceof Error && "errors" in error)) throw explain("cannot write to .playpen/", error);
+    for (const message of error.errors as Message[]) report(root, message, diagnostics);
+    return undefined;
+  } finally {
+    await stop();
+  }
+}
+
+function report(root: string, { text, location }: Message, diagnostics: Diagnostics): void {
+  const stub = /^No matching export in "(.*)" for import "default"/.exec(text)?.[1];
+  if (stub !== undefined)
+    return diagnostics.error(stub, "a node's file needs: export default class … extends BaseNode");
+  if (location === null) return diagnostics.error("src", text);
+  const file = new SourceFile(location.file, readFileSync(resolve(root, location.file), "utf8"));
+  const lineStart = file.text.split("\n", location.line - 1).reduce((sum, line) => sum + line.length + 1, 0);
+  // esbuild counts columns in bytes.
+  const column = Buffer.from(location.lineText).subarray(0, location.column).toString().length;
+  return diagnostics.error(file.at(lineStart + column), text);
+}

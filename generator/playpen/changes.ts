@@ -1,0 +1,107 @@
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, explain } from "../../runtime/errors.js";
+import { hasHeader } from "../emit/header.js";
+import type { Generation } from "../generate.js";
+
+const STUB = /^src\/(?:nodes\/([^/]+)\/\1U\.ts|python\/\w+U\.py)$/;
+
+/** How the files on disk differ from a generation. */
+export interface Changes {
+  /** Generated files that are missing or different. */
+  readonly stale: readonly string[];
+  /** Generated files that nothing generates any more. */
+  readonly leftover: readonly string[];
+  readonly newStubs: readonly string[];
+}
+
+/** Compares a generation with the disk, and adds to its diagnostics what is in the way or unused. */
+export function findChanges(root: string, { files, stubs, diagnostics }: Generation): Changes {
+  const stale = [...files].flatMap(([path, text]) => {
+    const present = readIfPresent(root, path);
+    if (present !== undefined && !hasHeader(present)) {
+      diagnostics.error(
+        path,
+        "a generated file belongs here, but this one lacks the generated header; move it away",
+      );
+    }
+    return present?.replaceAll("\r\n", "\n") === text ? [] : [path];
+  });
+  const others = candidates(root).filter((path) => !files.has(path) && !stubs.has(path));
+  for (const path of others.filter((other) => STUB.test(other))) {
+    diagnostics.warning(path, "this stub is unused: no process has its node. It is left as it is");
+  }
+  const leftover = others.filter((path) => !STUB.test(path) && hasHeader(readIfPresent(root, path) ?? ""));
+  return { stale, leftover, newStubs: [...stubs.keys()].filter((path) => !existsSync(join(root, path))) };
+}
+
+/** Brings the disk in line with a generation. */
+export function applyChanges(
+  root: string,
+  { files, stubs }: Generation,
+  { stale, leftover, newStubs }: Changes,
+): void {
+  const each = (
+    paths: readonly string[],
+    doing: string,
+    action: (file: string, path: string) => void,
+  ): void => {
+    for (const path of paths) {
+      try {
+        action(join(root, path), path);
+      } catch (error) {
+        // Another `gen` at work in the same playpen got there first.
+        if (codeOf(error) !== "EEXIST" || doing !== "create") throw explain(`cannot ${doing} ${path}`, error);
+      }
+    }
+  };
+  each(leftover, "remove", (file) => {
+    rmSync(file, { force: true });
+    if (readdirSync(dirname(file)).length === 0) rmdirSync(dirname(file));
+  });
+  const folders = new Set([...stale, ...newStubs].map((path) => dirname(path)));
+  each([...folders], "make", (folder) => mkdirSync(folder, { recursive: true }));
+  each(stale, "write", (file, path) => replaceFile(file, files.get(path) ?? ""));
+  each(newStubs, "create", (file, path) => writeFileSync(file, stubs.get(path) ?? "", { flag: "wx" }));
+}
+
+/** Writes a file so that no reader ever sees a part of it. */
+export function replaceFile(path: string, contents: string | Uint8Array): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  try {
+    writeFileSync(temporary, contents);
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** The files in the folders that generation writes to. */
+function candidates(root: string): string[] {
+  const entries = (folder: string, wantFolders: boolean): string[] =>
+    (existsSync(join(root, folder)) ? readdirSync(join(root, folder), { withFileTypes: true }) : [])
+      .filter((entry) => entry.isDirectory() === wantFolders)
+      .map(({ name }) => `${folder}/${name}`);
+  const folders = ["src/queues", "src/processes", "src/python", ...entries("src/nodes", true)];
+  return folders
+    .flatMap((folder) => entries(folder, false))
+    .filter((path) => /\.(?:ts|py|proto)$/.test(path));
+}
+
+function readIfPresent(root: string, path: string): string | undefined {
+  try {
+    return existsSync(join(root, path)) ? readFileSync(join(root, path), "utf8") : undefined;
+  } catch (error) {
+    throw explain(`cannot read ${path}`, error);
+  }
+}

@@ -1,0 +1,34 @@
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { explain, PlaypenError } from "../../runtime/errors.js";
+
+/** Whether a file in `src/` is one that generation reads. Editors' hidden copies are not. */
+export function isSourceName(name: string): boolean {
+  return name === "dictionary.csv" || name === "tables.csv" || /^[^.~].*\.strm$/i.test(name);
+}
+
+/** The root of the playpen that a folder is in. */
+export function findPlaypen(start: string): string {
+  for (let folder = start; ; folder = dirname(folder)) {
+    if (["dictionary.csv", "tables.csv"].some((name) => existsSync(join(folder, "src", name))))
+      return realpathSync(folder);
+    if (dirname(folder) === folder) {
+      throw new PlaypenError(
+        `${start} is not in a playpen: no folder from there up has src/tables.csv. Make one with: gen new <dir>`,
+      );
+    }
+  }
+}
+
+/** Reads a playpen's sources. */
+export function readSources(root: string): Map<string, Uint8Array> {
+  const read = <Result>(path: string, how: (path: string) => Result): Result => {
+    try {
+      return how(join(root, path));
+    } catch (error) {
+      throw explain(`cannot read ${path}`, error);
+    }
+  };
+  const names = read("src", (path) => readdirSync(path)).filter(isSourceName);
+  return new Map(names.map((name) => [`src/${name}`, read(`src/${name}`, (path) => readFileSync(path))]));
+}

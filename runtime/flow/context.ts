@@ -1,0 +1,140 @@
+import { PlaypenError } from "../errors.js";
+import type { Params } from "../params/params.js";
+import { factsOf, parseParam } from "../params/template.js";
+import type { StepRecord } from "../run/record.js";
+import type { Run } from "../run/run.js";
+import type { Batch, Capacity } from "./batch.js";
+import type { Board } from "./board.js";
+import type { Inbox } from "./inbox.js";
+import { Outlet } from "./outlet.js";
+import type { Step } from "./process.js";
+import type { Queue } from "./queue.js";
+import { Stopped, type Scheduler, type Wait } from "./scheduler.js";
+
+/** What the steps of a run share. */
+export interface Flow {
+  readonly run: Run;
+  readonly scheduler: Scheduler;
+  readonly board: Board;
+  readonly params: Params;
+  readonly batchSize: Capacity;
+}
+
+/** The queues that one step is connected to. */
+export interface Ports {
+  readonly input: Inbox | undefined;
+  readonly sides: readonly Inbox[];
+  readonly outputs: readonly Queue[];
+}
+
+/** One step's view of the flow: all its reading, writing and waiting goes through here. */
+export class StepContext<Spec extends Step = Step> {
+  readonly outlets: readonly Outlet[];
+  readonly record: StepRecord;
+  /** Whether a queue has filled since the last `drain`. */
+  isCongested = false;
+
+  private openWaits = 0;
+  private busySince = performance.now();
+
+  constructor(
+    readonly step: Spec,
+    readonly flow: Flow,
+    readonly ports: Ports,
+  ) {
+    this.record = flow.run.recordOf(step);
+    this.outlets = ports.outputs.map(
+      (queue) =>
+        new Outlet(queue, flow.batchSize, (batch) => {
+          if (flow.scheduler.isStopped) throw new Stopped();
+          this.record.rowsOut += batch.rows.length;
+          this.isCongested ||= queue.blockers().length > 0;
+          flow.scheduler.notify();
+        }),
+    );
+  }
+
+  /** Waits for the step's `getsig` signals, and for each fact that it declares or uses. */
+  async start(): Promise<void> {
+    const { getsig = [], getdyn = [], params = [] } = this.step;
+    const { board } = this.flow;
+    this.busySince = performance.now();
+    await this.waitSignals(getsig);
+    for (const fact of [...getdyn, ...params.map(parseParam).flatMap(factsOf)])
+      await this.wait(board.factWait(fact));
+    const unset = getdyn.find((fact) => board.fact(fact) === undefined);
+    if (unset !== undefined)
+      throw new PlaypenError(`${board.senderOf(unset)} ended without setting the fact ${unset}`);
+  }
+
+  /** The step's `where` test, with its parameters filled in. */
+  filter(): ((row: object) => boolean) | undefined {
+    return this.step.where?.(this.flow.params) as ((row: object) => boolean) | undefined;
+  }
+
+  /** Yields an input's batches until all its writers have ended. Leaving early releases them. */
+  async *read(inbox: Inbox | undefined): AsyncGenerator<Batch> {
+    if (inbox === undefined) return;
+    const { scheduler } = this.flow;
+    const holders = (): string[] => inbox.writers.filter((writer) => !scheduler.hasEnded(writer));
+    const ready = (): boolean => !inbox.isEmpty || holders().length === 0;
+    try {
+      for (;;) {
+        await this.wait({ what: `rows of ${inbox.name}`, ready, holders });
+        const batch = inbox.take();
+        if (batch === undefined) return;
+        scheduler.notify();
+        yield batch;
+      }
+    } finally {
+      inbox.close();
+      scheduler.notify();
+    }
+  }
+
+  /** Sends on what has been written, and waits until the readers have room for more. */
+  async drain(): Promise<void> {
+    const blockers = (): Inbox[] => this.ports.outputs.flatMap((queue) => queue.blockers());
+    await this.wait({
+      what: "room in its outputs",
+      ready: () => blockers().length === 0,
+      holders: () => blockers().map((inbox) => inbox.reader),
+      canSpill: true,
+    });
+    this.isCongested = false;
+  }
+
+  /** Waits for signals. An output that is waited for is published first. */
+  async waitSignals(names: readonly string[]): Promise<void> {
+    for (const name of names) await this.wait(this.flow.board.signalWait(name));
+    await this.flow.run.outputs.publishEarly(names);
+  }
+
+  async wait(wait: Wait): Promise<void> {
+    // Rows kept back here might be the very ones that would end the wait.
+    this.flush();
+    if (this.openWaits++ === 0) this.record.seconds += (performance.now() - this.busySince) / 1000;
+    try {
+      await this.flow.scheduler.until(this.step.name, wait);
+    } finally {
+      if (--this.openWaits === 0) this.busySince = performance.now();
+    }
+  }
+
+  flush(): void {
+    for (const outlet of this.outlets) outlet.flush();
+  }
+
+  /** Ends the step's outputs, releases the writers of its inputs, and sends its signals. */
+  end(): void {
+    this.flush();
+    this.close();
+    this.record.seconds += (performance.now() - this.busySince) / 1000;
+    for (const signal of this.step.setsig ?? []) this.flow.board.signal(this.step.name, signal);
+    this.flow.scheduler.end(this.step.name);
+  }
+
+  close(): void {
+    for (const inbox of [this.ports.input, ...this.ports.sides]) inbox?.close();
+  }
+}

@@ -1,0 +1,35 @@
+import type { Run } from "../run/run.js";
+import type { Capacity } from "./batch.js";
+import type { Ports } from "./context.js";
+import { Inbox } from "./inbox.js";
+import type { Process, Step } from "./process.js";
+import { Queue } from "./queue.js";
+import { SpillFile } from "./spill.js";
+
+/** Makes a process's queues, and returns the function that connects a step to them. */
+export function linkQueues(process: Process, run: Run, capacity: Capacity): (step: Step) => Ports {
+  const queues = new Map(process.queues.map((spec) => [spec.name, new Queue(spec)]));
+  const queueNamed = (name: string): Queue => {
+    const queue = queues.get(name);
+    if (queue === undefined) throw new RangeError(`process ${process.name} has no queue ${name}`);
+    return queue;
+  };
+  const inboxOf = (step: Step, names: readonly string[]): Inbox => {
+    const writers = process.steps.filter(({ outputs = [] }) => outputs.some((name) => names.includes(name)));
+    const spill = new SpillFile(() => run.scratch.newPath("spill"));
+    const inbox = new Inbox(
+      step.name,
+      names.join(" and "),
+      writers.map(({ name }) => name),
+      capacity,
+      spill,
+    );
+    for (const name of names) queueNamed(name).connect(inbox);
+    return inbox;
+  };
+  return (step) => ({
+    input: step.input && inboxOf(step, step.input),
+    sides: (step.sides ?? []).map((name) => inboxOf(step, [name])),
+    outputs: (step.outputs ?? []).map(queueNamed),
+  });
+}

@@ -1,0 +1,58 @@
+import type { Params } from "../params/params.js";
+import type { Table } from "../table.js";
+import type { NodeClass } from "./node.js";
+
+// A generated process file is one value of these types.
+
+/** A checked graph of steps and the queues between them. */
+export interface Process {
+  readonly name: string;
+  readonly queues: readonly QueueSpec[];
+  readonly steps: readonly Step[];
+}
+
+export interface QueueSpec {
+  readonly name: string;
+  readonly table: Table;
+  /** Whether each row goes to one reader, instead of to all. */
+  readonly nofanout?: boolean;
+}
+
+/** A compiled `where` option. Given the parameters, it returns the test for each row. */
+export type Where = (params: Params) => (row: never) => boolean;
+
+/** What every step has. Queues are given by name. */
+export interface StepBase {
+  readonly name: string;
+  /** The queues that are merged into the first input. */
+  readonly input?: readonly string[];
+  readonly sides?: readonly string[];
+  readonly outputs?: readonly string[];
+  readonly getsig?: readonly string[];
+  readonly setsig?: readonly string[];
+  readonly getdyn?: readonly string[];
+  readonly setdyn?: readonly string[];
+  /** Every parameter that the statement uses, as the text between `${` and `}`. */
+  readonly params?: readonly string[];
+  /** The options that are read at run time, as written. */
+  readonly options?: Readonly<Record<string, string>>;
+  readonly where?: Where;
+}
+
+export interface InputStep extends StepBase {
+  readonly kind: "in";
+  readonly path: string;
+}
+
+export interface OutputStep extends StepBase {
+  readonly kind: "out";
+  readonly path: string;
+  readonly execWhen?: readonly string[];
+}
+
+export interface NodeStep extends StepBase {
+  readonly kind: "node";
+  readonly class: NodeClass;
+}
+
+export type Step = InputStep | OutputStep | NodeStep;

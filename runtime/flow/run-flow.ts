@@ -1,0 +1,98 @@
+import { PlaypenError } from "../errors.js";
+import { Params } from "../params/params.js";
+import { factsOf, parseParam } from "../params/template.js";
+import type { Run } from "../run/run.js";
+import { inStep } from "../steps/failure.js";
+import { planInput } from "../steps/input.js";
+import { planNode } from "../steps/node.js";
+import { planOutput } from "../steps/output.js";
+import type { JsonValue } from "../values/json.js";
+import { Board } from "./board.js";
+import { StepContext, type Flow, type Ports } from "./context.js";
+import { linkQueues } from "./link.js";
+import type { Process, Step } from "./process.js";
+import { Scheduler } from "./scheduler.js";
+
+const QUEUE_BYTES = 1024 * 1024;
+const BATCH_BYTES = 256 * 1024;
+const BATCH_ROWS = 1024;
+
+/** A step that has passed the checks at the start of a run. Calling it does the step's work. */
+export type Work = () => Promise<void>;
+
+/** Runs every step to its end, and rejects as soon as one fails. Nothing is published here. */
+export async function runFlow(process: Process, run: Run): Promise<void> {
+  const { bufferlen, vars, opts } = run.job;
+  const scheduler = new Scheduler(
+    process.steps.map(({ name }) => name),
+    (error) => run.fail(error),
+  );
+  const board = new Board(process.steps, scheduler);
+  const fact = (name: string): JsonValue => JSON.parse(board.fact(name) ?? "null") as JsonValue;
+  const params = new Params({ vars, opts, secrets: run.secrets, fact });
+  const batchSize = { rows: Math.min(bufferlen, BATCH_ROWS), bytes: BATCH_BYTES };
+  const flow: Flow = { run, scheduler, board, params, batchSize };
+  const connect = linkQueues(process, run, { rows: bufferlen, bytes: QUEUE_BYTES });
+
+  const contexts: StepContext[] = [];
+  const works: Work[] = [];
+  const problems = new Set<string>();
+  for (const step of process.steps) {
+    const isEnabled =
+      step.kind !== "out" || (step.execWhen?.some((flag) => run.job.flags.includes(flag)) ?? true);
+    const context = new StepContext(step, flow, isEnabled ? connect(step) : NO_PORTS);
+    contexts.push(context);
+    try {
+      if (!isEnabled) context.record.disabled = true;
+      const work = isEnabled ? await plan(context, process) : undefined;
+      works.push(() => perform(context, work));
+    } catch (error) {
+      if (!(error instanceof PlaypenError)) throw error;
+      problems.add(inStep(step.name, error).message);
+    }
+  }
+  if (problems.size > 0) throw new PlaypenError([...problems].join("\nerror: "));
+
+  // The event loop only empties if a node awaits a promise of its own that nothing will settle.
+  const onIdle = (): void => void setImmediate(() => scheduler.unstick());
+  globalThis.process.on("beforeExit", onIdle);
+  try {
+    await Promise.race([run.failure, Promise.all(works.map((work) => work()))]);
+  } finally {
+    globalThis.process.off("beforeExit", onIdle);
+    scheduler.stop();
+    for (const context of contexts) context.close();
+  }
+}
+
+const NO_PORTS: Ports = { input: undefined, sides: [], outputs: [] };
+
+async function plan(context: StepContext, process: Process): Promise<Work> {
+  const { step, flow } = context;
+  const known = (step.params ?? []).filter((param) => factsOf(parseParam(param)).length === 0);
+  for (const param of known) flow.params.get(param);
+  if (known.length === step.params?.length) context.filter();
+  if (isKind(context, "in")) return planInput(context, process);
+  if (isKind(context, "out")) return planOutput(context, process);
+  if (isKind(context, "node")) return planNode(context);
+  throw new RangeError(`unknown kind of step: ${step.kind}`);
+}
+
+function isKind<Kind extends Step["kind"]>(
+  context: StepContext,
+  kind: Kind,
+): context is StepContext<Extract<Step, { kind: Kind }>> {
+  return context.step.kind === kind;
+}
+
+async function perform(context: StepContext, work: Work | undefined): Promise<void> {
+  try {
+    if (work !== undefined) {
+      await context.start();
+      await work();
+    }
+    context.end();
+  } catch (error) {
+    context.flow.run.fail(inStep(context.step.name, error), context.step.name);
+  }
+}

@@ -1,0 +1,226 @@
+import { quote } from "../errors.js";
+import { fieldAt, type TableShape } from "../table.js";
+import { dateFromDays, type IsoDate, type IsoDateTime } from "../values/calendar.js";
+import { isInt } from "../values/check.js";
+import {
+  compilePattern,
+  instantOf,
+  parseClear,
+  parseOrdered,
+  parseWith,
+  type DayOrder,
+  type Moment,
+} from "../values/date-text.js";
+import {
+  COMMA_FORM,
+  formOf,
+  parseDecimal,
+  parseNonFinite,
+  POINT_FORM,
+  toNum,
+  toWhole,
+  withoutPercent,
+  type Decimal,
+  type NumberForm,
+} from "../values/number-text.js";
+import { CellError, FormError } from "./cells.js";
+import type { FieldForm } from "./forms.js";
+import type { TextOptions } from "./options.js";
+
+const MISSING = /^(?:|na|n\/a|#n\/a|null|\.)$/i;
+const TRUE = /^(?:true|t|yes|y|1)$/i;
+const FALSE = /^(?:false|f|no|n|0)$/i;
+const BRACKETED = /^(?:\[(.*)\]|\{(.*)\})$/s;
+const PLAIN_FORM: NumberForm = { decimal: ".", thousands: "" };
+
+/** Reads the text of cells as typed values, in the forms settled for each field. */
+export class TextValues {
+  private readonly givenForm: NumberForm | undefined;
+  private readonly patterns: ReadonlyArray<{ text: string; regex: RegExp } | undefined>;
+
+  constructor(
+    private readonly table: TableShape,
+    private readonly options: TextOptions,
+    private readonly forms: readonly FieldForm[],
+  ) {
+    const { decimal, thousands } = options;
+    const settles = decimal !== undefined || thousands === "," || thousands === "." || thousands === "";
+    this.givenForm = settles ? formOf(decimal, thousands) : undefined;
+    this.patterns = table.fields.map(({ type, format }) => {
+      const text = type === "date" || type === "datetime" ? (options.dateformat ?? format) : undefined;
+      return text === undefined ? undefined : { text, regex: compilePattern(text) };
+    });
+  }
+
+  /** The decimal mark that needs no second look in this field, if one is settled. */
+  decimalMark(index: number): string | undefined {
+    const { numbers, pointIsDecimal } = this.forms[index] ?? {};
+    return (this.givenForm ?? numbers ?? (pointIsDecimal ? POINT_FORM : undefined))?.decimal;
+  }
+
+  /** Whether `2025-03-01` means what it seems to: a pattern could put the day before the month. */
+  readsIso(index: number): boolean {
+    return !/^y+\W*d/i.test(this.patterns[index]?.text ?? "");
+  }
+
+  num(index: number, cell: string): number | null {
+    const text = cell.trim();
+    if (MISSING.test(text)) return null;
+    const value = parseNonFinite(text) ?? toNum(this.scaled(index, text));
+    if (value === undefined) throw new CellError(index, `${quote(text)} is too large for a num`);
+    return value;
+  }
+
+  int(index: number, cell: string): bigint | null {
+    const text = cell.trim();
+    if (MISSING.test(text)) return null;
+    const decimal = this.decimal(index, text, "a whole number");
+    const { whole, cut } = toWhole(decimal);
+    if (cut && !this.options.truncate) {
+      throw new CellError(
+        index,
+        `expected a whole number, got ${quote(text)}; the truncate flag drops fractions`,
+      );
+    }
+    if (!isInt(whole)) throw new CellError(index, `${quote(text)} does not fit in a 64-bit int`);
+    // This is how a spreadsheet saves a long identifier, with its last digits already lost.
+    if (decimal.exponent > 0 && (whole < 0n ? -whole : whole) >= 10n ** 11n) {
+      throw new CellError(index, `expected every digit of a whole number, got the rounded ${quote(text)}`);
+    }
+    return whole;
+  }
+
+  bool(index: number, cell: string): boolean | null {
+    const text = cell.trim();
+    if (TRUE.test(text)) return true;
+    if (FALSE.test(text)) return false;
+    if (MISSING.test(text)) return null;
+    throw new CellError(index, `expected true/false, yes/no or 1/0, got ${quote(text)}`);
+  }
+
+  date(index: number, cell: string): IsoDate | null {
+    const moment = this.moment(index, cell.trim());
+    if (moment === null) return null;
+    if ((moment.micros !== 0 || moment.tooFine) && !this.options.truncate) {
+      throw new CellError(
+        index,
+        `expected a date, got the time ${quote(cell)}; use a datetime field, or the truncate flag`,
+      );
+    }
+    return dateFromDays(moment.days) ?? this.outOfRange(index, cell);
+  }
+
+  datetime(index: number, cell: string): IsoDateTime | null {
+    const moment = this.moment(index, cell.trim());
+    if (moment === null) return null;
+    if (moment.tooFine && !this.options.truncate) {
+      throw new CellError(
+        index,
+        `${quote(cell)} is finer than a microsecond; the truncate flag drops the extra digits`,
+      );
+    }
+    return instantOf(moment) ?? this.outOfRange(index, cell);
+  }
+
+  /** Reads `[1,2.5]` or `{1,2.5}`. Commas separate there, so a point is always decimal. */
+  array(index: number, cell: string): number[] | null {
+    const text = cell.trim();
+    if (MISSING.test(text)) return null;
+    const refuse = (): never => {
+      throw new CellError(index, `expected numbers in brackets, such as [1,2.5], got ${quote(text)}`);
+    };
+    const match = BRACKETED.exec(text) ?? refuse();
+    const body = match[1] ?? match[2] ?? "";
+    if (body.trim() === "") return [];
+    return body.split(",").map((part) => {
+      const element = part.trim();
+      if (MISSING.test(element)) return NaN;
+      return parseNonFinite(element) ?? toNum(parseDecimal(element, PLAIN_FORM) ?? refuse()) ?? refuse();
+    });
+  }
+
+  private scaled(index: number, text: string): Decimal {
+    const bare = withoutPercent(text);
+    const isPercent = fieldAt(this.table, index).format === "percent";
+    if (bare !== text && !isPercent) {
+      throw new CellError(
+        index,
+        `expected a number, got ${quote(text)}; to read 5% as 0.05, give the field the format percent`,
+      );
+    }
+    const decimal = this.decimal(index, bare, "a number");
+    if (!isPercent) return decimal;
+    const scale = bare === text ? this.options.percent : "points";
+    if (scale === undefined && /[1-9]/.test(decimal.digits)) {
+      throw new FormError(
+        index,
+        `${quote(text)} has no % sign; add percent=points if 5 means 5%, or percent=fraction if 0.05 does`,
+      );
+    }
+    return scale === "points" ? { ...decimal, exponent: decimal.exponent - 2 } : decimal;
+  }
+
+  private decimal(index: number, text: string, wanted: string): Decimal {
+    const { numbers, pointIsDecimal } = this.forms[index] ?? {};
+    const settled = this.givenForm ?? numbers;
+    const value = settled && parseDecimal(text, settled);
+    const contradicts =
+      !this.givenForm && settled === COMMA_FORM && pointIsDecimal && /^[^,]*\.[^,]*$/.test(text);
+    if (value !== undefined && !contradicts) return value;
+    const [point, comma] = [parseDecimal(text, POINT_FORM), parseDecimal(text, COMMA_FORM)];
+    if (this.givenForm !== undefined || (point === undefined && comma === undefined)) {
+      const given = this.givenForm ? ` with decimal="${this.givenForm.decimal}"` : "";
+      throw new CellError(index, `expected ${wanted}${given}, got ${quote(text)}`);
+    }
+    const settle = 'say which with decimal="." or decimal=","';
+    if (settled !== undefined) {
+      const mark = settled === COMMA_FORM ? "comma" : "point";
+      throw new FormError(index, `${quote(text)} contradicts the decimal ${mark} of other rows; ${settle}`);
+    }
+    if (point !== undefined && !text.includes(",") && (pointIsDecimal || !comma || !text.includes(".")))
+      return point;
+    throw new FormError(
+      index,
+      `in ${quote(text)} the mark could be decimal or thousands, and the opening rows do not prove which; ${settle}, or thousands=`,
+    );
+  }
+
+  private moment(index: number, text: string): Moment | null {
+    if (MISSING.test(text)) return null;
+    const pattern = this.patterns[index];
+    if (pattern === undefined) return parseClear(text) ?? this.ordered(index, text);
+    // ISO stays readable beside a pattern, since that is how outputs are written.
+    const isIso = /^\d{4}-\d\d-/.test(text) && this.readsIso(index);
+    const moment = parseWith(pattern.regex, text) ?? (isIso ? parseClear(text) : undefined);
+    if (moment !== undefined) return moment;
+    throw new CellError(index, `expected a date as ${pattern.text}, got ${quote(text)}`);
+  }
+
+  private ordered(index: number, text: string): Moment {
+    const settled: DayOrder | undefined = this.forms[index]?.dates;
+    const moment = settled && parseOrdered(text, settled);
+    if (moment !== undefined) return moment;
+    const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
+    if (day === undefined && month === undefined) {
+      if (/^\d{1,2}([-/. ]?)(?:\d{1,2}|[a-z]{3,9})\1\d{2}(?!\d)/i.test(text) && !/^\d+$/.test(text)) {
+        throw new FormError(
+          index,
+          `${quote(text)} has a two-digit year; give its pattern, such as dateformat="dd/mm/yy"`,
+        );
+      }
+      throw new CellError(index, `expected a date such as 2025-03-30, got ${quote(text)}`);
+    }
+    if (day !== undefined && day.days === month?.days) return day;
+    const mark = /[-/.]/.exec(text)?.[0] ?? "/";
+    const settle = `say which with dateformat="dd${mark}mm${mark}yyyy" or dateformat="mm${mark}dd${mark}yyyy"`;
+    const doubt =
+      settled === undefined
+        ? `the opening rows do not prove whether dates such as ${quote(text)} are day-first or month-first`
+        : `${quote(text)} contradicts the ${settled} dates of other rows`;
+    throw new FormError(index, `${doubt}; ${settle}`);
+  }
+
+  private outOfRange(index: number, cell: string): never {
+    throw new CellError(index, `${quote(cell)} is outside the years 1 to 9999`);
+  }
+}

@@ -1,0 +1,8 @@
+/** The most bytes in one row of a data file. */
+export const MAX_ROW_BYTES = 16 * 1024 * 1024;
+
+/** The most columns in a data file, and fields in a table. */
+export const MAX_COLUMNS = 16_384;
+
+/** The deepest nesting of an expression, a subprocess or a JSON value. */
+export const MAX_NESTING = 200;

@@ -1,0 +1,41 @@
+import type { JsonValue } from "../values/json.js";
+
+/** The job options in force for a run, with the defaults filled in. */
+export interface Job {
+  readonly vars: Readonly<Record<string, string>>;
+  readonly opts: JsonValue;
+  readonly lookthroughpath: readonly string[];
+  /** The `exec_when` flags that are on, in lower case. */
+  readonly flags: readonly string[];
+  readonly usedate: boolean;
+  readonly nodes: Readonly<Record<string, number>>;
+  readonly bufferlen: number;
+  readonly memory: string;
+}
+
+/** The job options of a run that is given none. */
+export const DEFAULT_JOB: Job = {
+  vars: {},
+  opts: {},
+  lookthroughpath: [],
+  flags: [],
+  usedate: false,
+  nodes: {},
+  bufferlen: 2048,
+  memory: "1GiB",
+};
+
+/** A job in the shape of a job options file. */
+export function jobAsOptions({
+  vars,
+  opts,
+  lookthroughpath,
+  flags,
+  usedate,
+  nodes,
+  bufferlen,
+  memory,
+}: Job): JsonValue {
+  const output = { execwhen: Object.fromEntries(flags.map((flag) => [flag, true])), usedate };
+  return { system: { var: vars, lookthroughpath, output, nodes, bufferlen, memory }, processoptions: opts };
+}

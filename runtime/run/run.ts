@@ -1,0 +1,121 @@
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { explain, PlaypenError, reasonOf } from "../errors.js";
+import type { Process, Step } from "../flow/process.js";
+import { runFlow } from "../flow/run-flow.js";
+import { Stopped } from "../flow/scheduler.js";
+import { Secrets } from "../params/secrets.js";
+import type { Job } from "./job.js";
+import { Outputs } from "./outputs.js";
+import type { RunState, StepRecord } from "./record.js";
+import { Scratch } from "./scratch.js";
+
+/** Where and how a process is to run. It crosses to another thread, so it is plain data. */
+export interface RunSettings {
+  readonly root: string;
+  readonly outputFolder: string;
+  readonly recordFolder: string;
+  readonly scratchFolder: string;
+  readonly job: Job;
+}
+
+/** Hears of each change to a run that must be known even if its thread dies. */
+export type RunListener = (state: RunState, isCommitting: boolean) => void;
+
+/** One run of a process: its folders, its outputs and its first failure. */
+export class Run {
+  readonly root: string;
+  readonly outputFolder: string;
+  readonly recordFolder: string;
+  readonly job: Job;
+  readonly scratch: Scratch;
+  readonly outputs: Outputs;
+  readonly secrets = new Secrets();
+  readonly state: RunState = { inputs: [], outputs: [], nodes: {} };
+  /** Rejects with the run's first failure. */
+  readonly failure: Promise<never>;
+
+  private reject: (error: unknown) => void = () => {};
+  private hasFailed = false;
+  private readonly cleanUps: Array<() => void | Promise<void>> = [];
+  private readonly openFiles = new Map<string, number>();
+
+  constructor(settings: RunSettings, listener: RunListener = () => {}) {
+    ({
+      root: this.root,
+      outputFolder: this.outputFolder,
+      recordFolder: this.recordFolder,
+      job: this.job,
+    } = settings);
+    this.scratch = new Scratch(settings.scratchFolder);
+    this.outputs = new Outputs({
+      committing: (isCommitting) => listener(this.state, isCommitting),
+      published: (node, target) => {
+        this.state.outputs.push({ node, target });
+        listener(this.state, true);
+      },
+    });
+    this.failure = new Promise((_, reject) => (this.reject = reject));
+    this.failure.catch(() => {});
+  }
+
+  /** Runs the process and publishes its outputs. A failure is returned in the state, not thrown. */
+  async execute(load: () => Promise<Process>): Promise<RunState> {
+    const work = async (): Promise<void> => {
+      await runFlow(await load(), this);
+      // Gives a promise that a node rejected without awaiting it the chance to be reported.
+      await setImmediate();
+      if (!this.hasFailed) await this.outputs.publishAll();
+    };
+    const done = work().catch((error: unknown) => this.fail(error));
+    try {
+      await Promise.race([this.failure, done]);
+    } catch (error) {
+      await this.outputs.abort();
+      const isOurs = error instanceof Error && !(error instanceof PlaypenError);
+      this.state.error = this.secrets.conceal(isOurs ? `internal error: ${error.stack}` : reasonOf(error));
+    }
+    await Promise.allSettled(this.cleanUps.map(async (cleanUp) => cleanUp()));
+    for (const descriptor of this.openFiles.values()) closeSync(descriptor);
+    this.openFiles.clear();
+    return this.state;
+  }
+
+  /** Fails the run, unless it has failed already. */
+  fail(error: unknown, node?: string): void {
+    if (this.hasFailed || error instanceof Stopped) return;
+    this.hasFailed = true;
+    if (node !== undefined) this.state.failedNode = node;
+    this.reject(error);
+  }
+
+  /** Has something done when the run ends, however it ends. */
+  onEnd(cleanUp: () => void | Promise<void>): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  /** Starts a step's entry in the record. */
+  recordOf({ name, kind }: Step): StepRecord {
+    return (this.state.nodes[name] = {
+      kind,
+      rowsIn: 0,
+      rowsOut: 0,
+      filtered: 0,
+      skipped: 0,
+      rejected: 0,
+      seconds: 0,
+    });
+  }
+
+  /** Adds a line to a file in `_run/`. */
+  append(file: string, line: string): void {
+    try {
+      const descriptor = this.openFiles.get(file) ?? openSync(join(this.recordFolder, file), "a");
+      this.openFiles.set(file, descriptor);
+      writeFileSync(descriptor, `${line}\n`);
+    } catch (error) {
+      throw explain(`cannot write _run/${file}`, error);
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { codeOf, reasonOf } from "../errors.js";
+import { claimRun } from "./claim.js";
+import { jobAsOptions, type Job } from "./job.js";
+import { archiveRecords, writeRecord, type RunRecord, type RunState } from "./record.js";
+import type { ThreadData, ThreadMessage } from "./thread.js";
+
+const GRACE_MS = 1500;
+
+/** A run to be made. */
+export interface RunRequest {
+  readonly root: string;
+  readonly process: string;
+  readonly name: string;
+  readonly bundle: string;
+  readonly job: Job;
+  /** Interrupts the run. */
+  readonly signal: AbortSignal;
+}
+
+/**
+ * Runs a process in a thread of its own, and records the result. This thread stays free, so Ctrl-C
+ * works, and the run is cleared up, even when a node loops for ever, exits or runs out of memory.
+ */
+export async function superviseRun(request: RunRequest): Promise<RunRecord> {
+  const { root, name, job, bundle } = request;
+  const started = new Date();
+  const runFolder = join(root, "output", name);
+  const recordFolder = join(runFolder, "_run");
+  const outputFolder = job.usedate ? join(runFolder, started.toISOString().slice(0, 10)) : runFolder;
+  const claim = await claimRun(recordFolder, name);
+  try {
+    archiveRecords(recordFolder, claim.followsDeadRun);
+    const scratchFolder = claim.scratch.folder;
+    const state = await runThread(
+      { root, outputFolder, recordFolder, scratchFolder, job, bundle },
+      request.signal,
+    );
+    const record: RunRecord = {
+      status: state.error === undefined ? "succeeded" : "failed",
+      process: request.process,
+      name,
+      startedAt: started.toISOString(),
+      seconds: (Date.now() - started.getTime()) / 1000,
+      options: jobAsOptions(job),
+      ...state,
+    };
+    // On a full disk, this frees the room that the record needs.
+    await claim.scratch.empty();
+    try {
+      writeRecord(recordFolder, scratchFolder, record);
+    } catch (error) {
+      return {
+        ...record,
+        status: "failed",
+        error: record.error ?? `cannot write _run/run.json: ${reasonOf(error)}`,
+      };
+    }
+    return record;
+  } finally {
+    await claim.release();
+  }
+}
+
+async function runThread(workerData: ThreadData, signal: AbortSignal): Promise<RunState> {
+  // A node's `Date` must not depend on where it runs.
+  process.env.TZ = "UTC";
+  const thread = new Worker(new URL("thread.js", import.meta.url), { workerData });
+  let last: ThreadMessage = { state: { inputs: [], outputs: [], nodes: {} }, phase: "running" };
+  let patience: NodeJS.Timeout | undefined;
+  let interrupt = (): void => {};
+  const error = await new Promise<string | undefined>((resolve) => {
+    interrupt = (): void => {
+      thread.postMessage("interrupt");
+      patience = setInterval(() => last.phase === "committing" || resolve("interrupted"), GRACE_MS);
+    };
+    if (signal.aborted) interrupt();
+    signal.addEventListener("abort", interrupt);
+    thread.on("message", (message: ThreadMessage) => {
+      last = message;
+      if (message.phase === "ended") resolve(message.state.error);
+    });
+    thread.on("error", (cause) => {
+      const isMemory = codeOf(cause) === "ERR_WORKER_OUT_OF_MEMORY";
+      resolve(
+        isMemory
+          ? "the run ran out of memory; does a node keep every row?"
+          : `the run crashed: ${reasonOf(cause)}`,
+      );
+    });
+    thread.on("exit", (code) =>
+      resolve(`the run ended early with status ${code}; does a node call process.exit?`),
+    );
+  });
+  clearInterval(patience);
+  signal.removeEventListener("abort", interrupt);
+  await thread.terminate();
+  return error === undefined ? last.state : { ...last.state, error };
+}

@@ -1,0 +1,53 @@
+// The entry of the thread that a process runs in. See `supervise.ts` for the other side.
+import { pathToFileURL } from "node:url";
+import { parentPort, workerData, type MessagePort } from "node:worker_threads";
+import { PlaypenError } from "../errors.js";
+import type { Process } from "../flow/process.js";
+import { userTrace } from "../steps/failure.js";
+import type { RunState } from "./record.js";
+import { Run, type RunSettings } from "./run.js";
+
+/** What the thread is started with. */
+export interface ThreadData extends RunSettings {
+  /** The bundled process, with the user's nodes. */
+  readonly bundle: string;
+}
+
+/** What the thread tells its supervisor. */
+export interface ThreadMessage {
+  readonly state: RunState;
+  readonly phase: "running" | "committing" | "ended";
+}
+
+const data = workerData as ThreadData;
+const port = parentPort as MessagePort;
+const tell = (message: ThreadMessage): void => port.postMessage(message);
+const run = new Run(data, (state, isCommitting) =>
+  tell({ state, phase: isCommitting ? "committing" : "running" }),
+);
+
+process.setSourceMapsEnabled(true);
+process.on("uncaughtException", (error) => {
+  run.fail(
+    new PlaypenError(
+      `a node threw outside init, worker and term; is an await missing? ${userTrace(error, data.root)}`,
+    ),
+  );
+});
+port.on("message", () => run.fail(new PlaypenError("interrupted")));
+port.unref();
+
+async function load(): Promise<Process> {
+  try {
+    return ((await import(pathToFileURL(data.bundle).href)) as { default: Process }).default;
+  } catch (error) {
+    throw new PlaypenError(`cannot load the nodes: ${userTrace(error, data.root)}`);
+  }
+}
+
+const state = await run.execute(load);
+// What the nodes printed travels through the supervisor, and must arrive before the thread is ended.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
+);
+tell({ state, phase: "ended" });

@@ -1,0 +1,68 @@
+import { STRICT_REPORT } from "./formats/format.js";
+import type { Table } from "./table.js";
+import { atPlace, checkRow } from "./values/check.js";
+
+/** Options for `readCsv` and `writeCsv`: those of an `in` or `out` statement, such as `{ delim: ";" }`. */
+export type CsvOptions = Readonly<Record<string, string | boolean>>;
+
+const BATCH_ROWS = 1024;
+
+// The file code is loaded on first use, so a program that only marshals never pays for it.
+
+/** Reads a CSV file outside a process. A bad row throws. */
+export async function* readCsv<Row extends object>(
+  table: Table<Row>,
+  path: string,
+  options: CsvOptions = {},
+): AsyncGenerator<Row> {
+  const [{ readAs }, { localBytes }] = await Promise.all([
+    import("./stores/file-kind.js"),
+    import("./stores/local-bytes.js"),
+  ]);
+  const source = readAs(path, localBytes(path, path), table, await asStatement("reader", options));
+  for await (const { rows } of source.read(STRICT_REPORT)) yield* rows as Row[];
+}
+
+/** Writes a CSV file outside a process. The file changes only if every row is written. */
+export async function writeCsv<Row extends object>(
+  table: Table<Row>,
+  path: string,
+  rows: Iterable<Row> | AsyncIterable<Row>,
+  options: CsvOptions = {},
+): Promise<void> {
+  const [{ writeAs }, { StagedFile }] = await Promise.all([
+    import("./stores/file-kind.js"),
+    import("./stores/staged-file.js"),
+  ]);
+  const open = writeAs(path, table, await asStatement("writer", options));
+  const file = new StagedFile(path, path);
+  let number = 1;
+  try {
+    const writer = open(file.bytes);
+    let batch: Row[] = [];
+    for await (const row of rows) {
+      // A caller may reuse one object for every row.
+      batch.push(table.copy(checkRow(table, row)));
+      if (number++ % BATCH_ROWS !== 0) continue;
+      await writer.write(batch);
+      batch = [];
+    }
+    await writer.write(batch);
+    await writer.close();
+    await file.prepare();
+    await file.commit();
+  } catch (error) {
+    await file.abort();
+    throw atPlace(`cannot write row ${number} of ${path}`, error);
+  }
+}
+
+async function asStatement(side: "reader" | "writer", options: CsvOptions): Promise<Record<string, string>> {
+  const [{ FORMATS }, { refuseUnknown }] = await Promise.all([
+    import("./formats/formats.js"),
+    import("./steps/options.js"),
+  ]);
+  const raw = Object.fromEntries(Object.entries(options).map(([name, value]) => [name, String(value)]));
+  refuseUnknown(raw, [FORMATS.csv[side].options], "CSV");
+  return { ...raw, db: "csv" };
+}

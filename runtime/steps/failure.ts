@@ -1,0 +1,38 @@
+import { sep } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { PlaypenError, show } from "../errors.js";
+
+const RUNTIME_URL = new URL("..", import.meta.url);
+
+/** An error whose message already names its step. */
+export class StepError extends PlaypenError {}
+
+/** Names the step in a user's mistake. Any other error is ours, and keeps its stack trace. */
+export function inStep(step: string, error: unknown): Error {
+  if (error instanceof PlaypenError && !(error instanceof StepError)) {
+    return new StepError(`${step}: ${error.message}`, { cause: error });
+  }
+  return error instanceof Error ? error : new StepError(`${step}: ${show(error)}`);
+}
+
+/** One line on what a user's code threw. */
+export function headline(thrown: unknown): string {
+  if (!(thrown instanceof Error)) return `it threw ${show(thrown)}`;
+  return thrown instanceof PlaypenError || thrown.name === "Error"
+    ? thrown.message
+    : `${thrown.name}: ${thrown.message}`;
+}
+
+/** What a user's code threw, with the stack frames that are theirs, and its causes. */
+export function userTrace(thrown: unknown, root: string, depth = 0): string {
+  if (!(thrown instanceof Error)) return headline(thrown);
+  const frames = (thrown.stack ?? "")
+    .split("\n")
+    .filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line) && !/[( ]node:|[/\\]\.playpen[/\\]/.test(line))
+    .filter((line) => !line.includes(RUNTIME_URL.href) && !line.includes(fileURLToPath(RUNTIME_URL)))
+    .filter((line) => !/[/\\]src[/\\](?:queues|processes)[/\\]|[/\\]nodes[/\\](\w+)[/\\]\1\.ts:/.test(line))
+    .map((line) => line.replace(`${pathToFileURL(root).href}/`, "").replace(root + sep, ""));
+  const explained = thrown instanceof PlaypenError || thrown.cause === undefined || depth >= 3;
+  const cause = explained ? [] : [`  caused by: ${userTrace(thrown.cause, root, depth + 1)}`];
+  return [headline(thrown), ...frames, ...cause].join("\n");
+}

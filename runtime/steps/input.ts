@@ -1,0 +1,72 @@
+import type { StepContext } from "../flow/context.js";
+import type { Outlet } from "../flow/outlet.js";
+import type { InputStep, Process, Step } from "../flow/process.js";
+import type { Work } from "../flow/run-flow.js";
+import type { ReadReport } from "../formats/format.js";
+import { openSource } from "../stores/connect.js";
+import type { Source } from "../stores/store.js";
+import { expandOptions, parseOptions, usesFacts } from "./options.js";
+import { rejecterOf, rejectOptions } from "./rejects.js";
+
+/** Plans an `in` statement. One that waits for nothing must find its source now. */
+export async function planInput(context: StepContext<InputStep>, process: Process): Promise<Work> {
+  const { step, flow } = context;
+  const outlet = context.outlets[0] as Outlet;
+  const open = (): Promise<Source> =>
+    openSource({
+      path: flow.params.expandPath(step.path),
+      options: expandOptions(context),
+      table: outlet.table,
+      run: flow.run,
+    });
+  if (!startsAtOnce(step)) return async () => pump(context, await open(), outlet);
+
+  const source = await open();
+  // Inputs to one queue are read in turn, so that their rows come in the same order on every run.
+  const earlier = process.steps
+    .slice(0, process.steps.indexOf(step))
+    .filter((other) => other.kind === "in" && other.outputs?.[0] === step.outputs?.[0] && startsAtOnce(other))
+    .map(({ name }) => name);
+  const holders = (): string[] => earlier.filter((name) => !flow.scheduler.hasEnded(name));
+  return async () => {
+    await context.wait({
+      what: `its turn after ${earlier.join(" and ")}`,
+      ready: () => holders().length === 0,
+      holders,
+    });
+    await pump(context, source, outlet);
+  };
+}
+
+function startsAtOnce(step: Step): boolean {
+  return step.getsig === undefined && step.getdyn === undefined && !usesFacts(step);
+}
+
+async function pump(context: StepContext<InputStep>, source: Source, outlet: Outlet): Promise<void> {
+  const { record, step, flow } = context;
+  flow.run.state.inputs.push({ node: step.name, source: source.name });
+  const describe = (place: number): string => source.place(place);
+  const keep = context.filter();
+  const reject = rejecterOf(context, parseOptions(rejectOptions, expandOptions(context)));
+  const report: ReadReport = {
+    skip(): void {
+      record.rowsIn++;
+      record.skipped++;
+    },
+    reject(error, place, raw): void {
+      if (reject === undefined) throw error;
+      reject(error.message, describe(place), raw());
+      record.rowsIn++;
+    },
+  };
+  for await (const { rows, places } of source.read(report)) {
+    record.rowsIn += rows.length;
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at] as object;
+      if (keep === undefined || keep(row)) outlet.pushFrom(describe, places[at] as number, row);
+      else record.filtered++;
+      if (context.isCongested) await context.drain();
+    }
+    await context.drain();
+  }
+}

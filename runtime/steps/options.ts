@@ -1,0 +1,43 @@
+import type { z } from "zod";
+import { didYouMean, PlaypenError, quote } from "../errors.js";
+import type { StepContext } from "../flow/context.js";
+import type { Step } from "../flow/process.js";
+import { factsOf, parseParam } from "../params/template.js";
+
+/** A statement's options as text. */
+export type RawOptions = Readonly<Record<string, string>>;
+
+/** A step's options with their parameters filled in. */
+export function expandOptions({ step, flow }: StepContext): RawOptions {
+  return Object.fromEntries(
+    Object.entries(step.options ?? {}).map(([name, value]) => [name, flow.params.expand(value).text]),
+  );
+}
+
+/** Whether the step's parameters can only be read once it has waited for a fact. */
+export function usesFacts({ params = [] }: Step): boolean {
+  return params.some((param) => factsOf(parseParam(param)).length > 0);
+}
+
+/** Reads the options that a schema declares, and passes over the others. */
+export function parseOptions<Schema extends z.ZodObject>(
+  schema: Schema,
+  options: RawOptions,
+): z.output<Schema> {
+  const result = schema.safeParse(options);
+  if (result.success) return result.data;
+  throw new PlaypenError(
+    result.error.issues.map(({ path, message }) => `the option ${path.join()} ${message}`).join("; "),
+  );
+}
+
+/** Refuses an option that none of the schemas declares. `what` completes "does not apply to". */
+export function refuseUnknown(options: RawOptions, schemas: readonly z.ZodObject[], what: string): void {
+  const known = schemas.flatMap((schema) => Object.keys(schema.shape));
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new PlaypenError(
+      `the option ${quote(unknown)} does not apply to ${what}${didYouMean(unknown, known)}`,
+    );
+  }
+}

@@ -1,0 +1,44 @@
+import type { StepContext } from "../flow/context.js";
+import type { OutputStep, Process } from "../flow/process.js";
+import type { Work } from "../flow/run-flow.js";
+import { openSink } from "../stores/connect.js";
+import type { Sink } from "../stores/store.js";
+import type { Table } from "../table.js";
+import { atPlace } from "../values/check.js";
+import { expandOptions, usesFacts } from "./options.js";
+
+/** Plans an `out` statement. Its target is claimed now, unless a fact is part of it. */
+export async function planOutput(context: StepContext<OutputStep>, process: Process): Promise<Work> {
+  const { step, flow } = context;
+  const table = process.queues.find(({ name }) => name === step.input?.[0])?.table as Table;
+  const open = async (): Promise<Sink> => {
+    const sink = await openSink({
+      path: flow.params.expandPath(step.path),
+      options: expandOptions(context),
+      table,
+      run: flow.run,
+    });
+    flow.run.outputs.add(step.name, process.steps.indexOf(step), sink);
+    return sink;
+  };
+  const sink = usesFacts(step) ? undefined : await open();
+  return async () => stage(context, sink ?? (await open()));
+}
+
+async function stage(context: StepContext<OutputStep>, sink: Sink): Promise<void> {
+  const { record } = context;
+  const keep = context.filter();
+  const writer = await sink.stage();
+  try {
+    for await (const batch of context.read(context.ports.input)) {
+      const rows = keep === undefined ? batch.rows : batch.rows.filter(keep);
+      record.rowsIn += batch.rows.length;
+      record.filtered += batch.rows.length - rows.length;
+      await writer.write(rows);
+      record.rowsOut += rows.length;
+    }
+    await writer.close();
+  } catch (error) {
+    throw atPlace(`cannot write ${sink.name}`, error);
+  }
+}

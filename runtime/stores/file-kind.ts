@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { PlaypenError } from "../errors.js";
+import type { ByteSource, ByteTarget, FormatWriter, RowWriter } from "../formats/format.js";
+import { FORMATS, formatNamed, formatOfPath, isGzipName, type Format } from "../formats/formats.js";
+import { gunzipped, gzipped } from "../formats/gzip.js";
+import { flag } from "../formats/options.js";
+import { parseOptions, type RawOptions } from "../steps/options.js";
+import type { Table } from "../table.js";
+import type { Source } from "./store.js";
+
+/** The options of every file, wherever it is stored. */
+export const fileOptions = z.object({ db: z.string().optional(), compress: flag() });
+
+/** The format of a file: as `db=` says, or else its ending, or else CSV. */
+export function formatOf(path: string, options: RawOptions): Format {
+  return formatNamed(options.db) ?? formatOfPath(path) ?? FORMATS.csv;
+}
+
+/** Whether a file's bytes are gzipped. */
+export function isCompressed(path: string, options: RawOptions): boolean {
+  return isGzipName(path) || parseOptions(fileOptions, options).compress;
+}
+
+/** Joins a store's bytes to the reader of their format. */
+export function readAs(path: string, bytes: ByteSource, table: Table, options: RawOptions): Source {
+  const { reader } = formatOf(path, options);
+  const parsed = parseOptions(reader.options, options);
+  const plain = isCompressed(path, options) ? gunzipped(bytes) : bytes;
+  return {
+    name: bytes.name,
+    place: (place) => reader.place(bytes.name, place),
+    read: (report) => reader.read(plain, table, parsed, report),
+  };
+}
+
+/** The writer of a format that can be written. */
+export function writerOf({ writer, title }: Format): FormatWriter {
+  if (writer === undefined) throw new PlaypenError(`${title} files can be read but not written`);
+  return writer;
+}
+
+/** Checks the options for writing a file, and returns the function that starts writing it. */
+export function writeAs(
+  path: string,
+  table: Table,
+  options: RawOptions,
+): (target: ByteTarget) => RowWriter<object> {
+  const writer = writerOf(formatOf(path, options));
+  const parsed = parseOptions(
+    writer.options,
+    /\.tsv(\.gz)?$/i.test(path) ? { delim: "\t", ...options } : options,
+  );
+  return (target) => writer.open(isCompressed(path, options) ? gzipped(target) : target, table, parsed);
+}

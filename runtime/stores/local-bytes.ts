@@ -1,0 +1,55 @@
+import { closeSync, createReadStream, fsync, openSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { explain } from "../errors.js";
+import type { ByteSource, ByteTarget } from "../formats/format.js";
+
+// Rows from a chunk this size are used up before the garbage collector would have to keep them.
+const CHUNK_BYTES = 64 * 1024;
+
+/** The bytes of a local file. */
+export function localBytes(path: string, name: string): ByteSource {
+  return {
+    name,
+    async *chunks(): AsyncGenerator<Buffer> {
+      try {
+        yield* createReadStream(path, { highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>;
+      } catch (error) {
+        throw explain(`cannot read ${name}`, error);
+      }
+    },
+  };
+}
+
+/** A new local file that is being written. `name` is the output that it is to become. */
+export class LocalTarget implements ByteTarget {
+  private descriptor: number | undefined;
+
+  constructor(
+    readonly path: string,
+    private readonly name: string,
+  ) {}
+
+  async write(bytes: Uint8Array): Promise<void> {
+    await this.attempt((descriptor) => writeFileSync(descriptor, bytes));
+  }
+
+  async close(): Promise<void> {
+    // Some file systems only report a full disk here.
+    await this.attempt(promisify(fsync));
+    this.release();
+  }
+
+  /** Lets go of the file, complete or not. */
+  release(): void {
+    if (this.descriptor !== undefined && this.descriptor >= 0) closeSync(this.descriptor);
+    this.descriptor = -1;
+  }
+
+  private async attempt(action: (descriptor: number) => void | Promise<void>): Promise<void> {
+    try {
+      await action((this.descriptor ??= openSync(this.path, "wx")));
+    } catch (error) {
+      throw explain(`cannot write ${this.name}`, error);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+import type { ReadReport, RowWriter, SourceRows } from "../formats/format.js";
+import type { Expanded } from "../params/params.js";
+import type { Run } from "../run/run.js";
+import type { RawOptions } from "../steps/options.js";
+import type { Table } from "../table.js";
+
+/** One end of an `in` or `out` statement, with its parameters filled in. */
+export interface Endpoint {
+  readonly path: Expanded;
+  readonly options: RawOptions;
+  readonly table: Table;
+  readonly run: Run;
+}
+
+/** Rows that have been found and can be read. */
+export interface Source {
+  /** The name to show in messages and records. */
+  readonly name: string;
+  /** Names a line or row, for messages. */
+  place(place: number): string;
+  read(report: ReadReport): AsyncIterable<SourceRows<object>>;
+}
+
+/** A target that changes only in `commit`. */
+export interface Sink {
+  /** The name to show in messages and records. */
+  readonly name: string;
+  /** Equal for two sinks that would overwrite each other. */
+  readonly identity: string;
+  /** Whether committing twice would double the rows. Such sinks go last, so that a rerun is safe. */
+  readonly appends: boolean;
+  /** Starts keeping rows on local disk. */
+  stage(): Promise<RowWriter<object>>;
+  /** Does all of publishing that can fail, with no visible effect. */
+  prepare(): Promise<void>;
+  commit(): Promise<void>;
+  /** Undoes `stage` and `prepare`. */
+  abort(): Promise<void>;
+}
