@@ -45,7 +45,8 @@ export function closest(word: string, candidates: Iterable<string>): string | un
   const typed = word.toLowerCase();
   let best: string | undefined;
   let least = Math.max(1, Math.floor(typed.length / 3)) + 1;
-  for (const candidate of candidates) {
+  const all = [...candidates];
+  for (const candidate of all) {
     const known = candidate.toLowerCase();
     if (Math.abs(known.length - typed.length) >= least) continue;
     const edits = isSwap(typed, known) ? 1 : distance(typed, known);
@@ -53,7 +54,9 @@ export function closest(word: string, candidates: Iterable<string>): string | un
       [best, least] = [candidate, edits];
     }
   }
-  return best;
+  const isStem = (a: string, b: string): boolean =>
+    a.length >= 4 && b.toLowerCase().startsWith(a.toLowerCase());
+  return best ?? all.find((known) => isStem(known, typed) || isStem(typed, known));
 }
 
 function isSwap(a: string, b: string): boolean {

@@ -11,7 +11,7 @@ export type { Process } from "./flow/process.js";
 export type { Cells, CellWriter } from "./formats/cells.js";
 export type { Params } from "./params/params.js";
 export { readCsv, writeCsv } from "./standalone.js";
-export type { Draft, Table, Unchecked } from "./table.js";
+export type { Table, Unchecked } from "./table.js";
 export { isDate, isDateTime } from "./values/calendar.js";
 export { isArray, isBool, isChar, isInt, isKnownNum, isNum } from "./values/check.js";
 export * as where from "./where.js";

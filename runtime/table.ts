@@ -22,9 +22,6 @@ export interface Field {
 /** A row whose values may still be anything. */
 export type Unchecked<Row> = { readonly [Name in keyof Row]: unknown };
 
-/** A row that is being filled in. */
-export type Draft<Row> = { -readonly [Name in keyof Row]: Row[Name] | null };
-
 /** A table's name and fields. */
 export interface TableShape {
   readonly name: string;

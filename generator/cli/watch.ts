@@ -15,7 +15,7 @@ export async function watchCommand(): Promise<number> {
       .filter(isSourceName)
       .map((name) => join(folder, name));
   note("Watching src/ for changes. Ctrl-C stops.");
-  const rebuild = async (): Promise<void> => void (await generateAndReport(root).catch(printFailure));
+  const rebuild = (): Promise<unknown> => generateAndReport(root).catch(printFailure);
   await watchFiles({ folders: [folder], depth: 0, files }, rebuild, interruption());
   return 0;
 }

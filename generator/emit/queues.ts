@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { FieldType } from "../../runtime/table.js";
+import { tagOf } from "../../runtime/wire/tags.js";
 import { byCodeUnit } from "../name-map.js";
 import type { FieldDef, TableDef } from "../schema/model.js";
 import { docText, literal, objectLiteral, oneLine } from "./escape.js";
@@ -7,17 +8,17 @@ import { header } from "./header.js";
 import { paths, tableNames } from "./names.js";
 import { render } from "./render.js";
 
-/** How each type is declared, checked and sent. `wire` is protobuf's wire type. */
+/** How each type is declared, checked and sent. */
 const TYPES: Readonly<
-  Record<FieldType, { ts: string; is: string; proto: string; wire: number; codec: string; bytes: number }>
+  Record<FieldType, { ts: string; is: string; proto: string; codec: string; bytes: number }>
 > = {
-  num: { ts: "number", is: "isNum", proto: "double", wire: 1, codec: "num", bytes: 24 },
-  int: { ts: "bigint", is: "isInt", proto: "sfixed64", wire: 1, codec: "int", bytes: 32 },
-  char: { ts: "string", is: "isChar", proto: "string", wire: 2, codec: "text", bytes: 24 },
-  bool: { ts: "boolean", is: "isBool", proto: "bool", wire: 0, codec: "bool", bytes: 8 },
-  date: { ts: "rt.IsoDate", is: "isDate", proto: "string", wire: 2, codec: "text", bytes: 40 },
-  datetime: { ts: "rt.IsoDateTime", is: "isDateTime", proto: "string", wire: 2, codec: "text", bytes: 56 },
-  array: { ts: "readonly number[]", is: "isArray", proto: "NumArray", wire: 2, codec: "array", bytes: 56 },
+  num: { ts: "number", is: "isNum", proto: "double", codec: "num", bytes: 24 },
+  int: { ts: "bigint", is: "isInt", proto: "sfixed64", codec: "int", bytes: 32 },
+  char: { ts: "string", is: "isChar", proto: "string", codec: "text", bytes: 24 },
+  bool: { ts: "boolean", is: "isBool", proto: "bool", codec: "bool", bytes: 8 },
+  date: { ts: "rt.IsoDate", is: "isDate", proto: "string", codec: "text", bytes: 40 },
+  datetime: { ts: "rt.IsoDateTime", is: "isDateTime", proto: "string", codec: "text", bytes: 56 },
+  array: { ts: "readonly number[]", is: "isArray", proto: "NumArray", codec: "array", bytes: 56 },
 };
 
 const ROW_BYTES = 32;
@@ -41,11 +42,6 @@ export function fingerprintOf({ name, fields }: TableDef): string {
   return createHash("sha256").update(shape.toLowerCase()).digest("hex").slice(0, 16);
 }
 
-/** A field's protobuf tag: its number and wire type. */
-export function tagOf(field: FieldDef, index: number): number {
-  return (index + 1) * 8 + TYPES[field.type].wire;
-}
-
 function tableView(table: TableDef): { name: string; [part: string]: unknown } {
   const { name, descr, fields } = table;
   const sizes = fields.flatMap((field) => {
@@ -61,7 +57,6 @@ function tableView(table: TableDef): { name: string; [part: string]: unknown } {
     doc: docText(descr) || `A row of \`${name}\`.`,
     comment: oneLine(descr),
     fingerprint: `0x${fingerprintOf(table)}`,
-    fieldCount: fields.length,
     fixedBytes: fields.reduce((sum, { type }) => sum + TYPES[type].bytes, ROW_BYTES),
     sizes,
     fields: fields.map((field, index) => fieldView(table, field, index)),
@@ -87,7 +82,6 @@ function fieldView(table: TableDef, field: FieldDef, index: number): object {
     type,
     proto,
     number: index + 1,
-    tag: tagOf(field, index),
     doc: docText(`${descr} (${declaration.filter(Boolean).join(", ")})`),
     comment: oneLine(
       [descr, { date: "(YYYY-MM-DD)", datetime: "(YYYY-MM-DDThh:mm:ss.ffffffZ)" }[type as string] ?? ""].join(
@@ -99,7 +93,7 @@ function fieldView(table: TableDef, field: FieldDef, index: number): object {
     check: required ? fits : `(${value} === null || ${fits})`,
     copy: type !== "array" ? value : required ? `${value}.slice()` : `${value}?.slice() ?? null`,
     encode: required ? encode : `if (${value} !== null) ${encode}`,
-    decode: `wire.${codec}(${type === "array" ? value : ""})${type.startsWith("date") ? ` as ${ts}` : ""}`,
+    decode: `wire.${codec}(${tagOf(field, index)})`,
     read: required ? `cells.required(${index}, ${cell})` : cell,
   };
 }

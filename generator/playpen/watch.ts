@@ -18,7 +18,7 @@ export interface WatchSpec {
 /** Calls `rebuild` now, and again after each save, never twice at once. Ends when `signal` aborts. */
 export async function watchFiles(
   spec: WatchSpec,
-  rebuild: () => Promise<void>,
+  rebuild: () => Promise<unknown>,
   signal: AbortSignal,
 ): Promise<void> {
   const watcher = watch([...spec.folders], { depth: spec.depth, ignoreInitial: true });

@@ -17,6 +17,7 @@ const NAME = /[^\s(){},;="']+/y;
 const QUEUE = /(?:(?!->)[^\s(){},;="'])+/y;
 const OPTION = /[A-Za-z_]\w*(?![^\s=(),{}-])/y;
 const ARROW = /->/y;
+const MISSPELT_STATEMENT = /\w+[ \t]+(?:\w+[ \t]*\(|\S+[ \t]*->|select\b|with\b|")/iy;
 const LIST_OPTIONS = /^(?:[gs]et_?(?:sig|dyn|fact)|exec_when|key|order|predict|minimize)$/i;
 
 /** Reads a `.strm` file. A statement with a mistake is reported and left out. */
@@ -52,8 +53,7 @@ class Parser {
       case "label":
       case "type": {
         const value = this.cursor.value(`the process's ${word}`, /\}/y);
-        if (!this.cursor.atStatementEnd)
-          this.unexpected(word === "name" || word === "type" ? "the next statement" : "the text in quotes");
+        this.expectEnd(word === "name" || word === "type" ? "the next statement" : "the text in quotes");
         return { kind: "about", keyword, value };
       }
       case "in":
@@ -86,26 +86,17 @@ class Parser {
     const readQueue = (): Word => cursor.expect(QUEUE, "a queue's name");
     const first = kind === "in" ? readPath() : readQueue();
     const early = this.options();
-    if (!cursor.sees(ARROW)) {
-      const [stray] = early;
-      const form = kind === "in" ? "in <source> -> <queue>" : "out <queue> -> <target>";
-      if (stray === undefined) cursor.fail(`"->", as in ${form}`);
-      else
-        throw new SourceError(
-          stray.name.place,
-          `expected "->", as in ${form}; put a path with spaces in quotes`,
-        );
-    }
-    cursor.take(ARROW);
+    const arrow =
+      kind === "in" ? '"->" after the source (a path with spaces needs quotes)' : '"->" after the queue';
+    cursor.expect(ARROW, arrow);
     const [path, queue] = kind === "in" ? [first as Value, readQueue()] : [readPath(), first];
     return { kind, keyword, path, queue, options: [...early, ...this.lastOptions()] };
   }
 
   private ports(kind: string): Ports {
     const name = this.cursor.expect(NAME, `the ${kind}'s name`);
-    const form = `${kind} ${name.text}(inputs)(outputs)`;
-    const inputs = this.queueGroups(`"(" and the inputs, as in ${form}`);
-    return { name, inputs, outputs: this.queueGroups(`"(" and the outputs, as in ${form}`).flat() };
+    const inputs = this.queueGroups("the inputs in brackets");
+    return { name, inputs, outputs: this.queueGroups("the outputs in brackets, or (null),").flat() };
   }
 
   /** Reads `(a b, c)` or `((a b), c)`. Keywords are plain names inside the brackets. */
@@ -156,7 +147,7 @@ class Parser {
 
   private lastOptions(): Option[] {
     const options = this.options();
-    if (!this.cursor.atStatementEnd) this.unexpected("an option such as name=value");
+    this.expectEnd("an option such as name=value");
     return options;
   }
 
@@ -164,8 +155,7 @@ class Parser {
   private options(): Option[] {
     const { cursor } = this;
     const options: Option[] = [];
-    while (!cursor.atStatementEnd) {
-      this.refuseMisspeltKeyword();
+    while (!cursor.atStatementEnd && !this.seesMisspeltKeyword()) {
       if (cursor.sees(OPTION)) {
         options.push(this.option(false));
       } else if (cursor.take(/\(/y)) {
@@ -194,18 +184,13 @@ class Parser {
   }
 
   /** A line such as `nod score(a)(b)` would otherwise be taken for options of the statement above. */
-  private refuseMisspeltKeyword(): void {
-    if (
-      !this.cursor.atLineStart ||
-      !this.cursor.sees(/\w+[ \t]+(?:\w+[ \t]*\(|\S+[ \t]*->|select\b|with\b|")/iy)
-    )
-      return;
-    throw unknownStatement(this.cursor.take(/\w+/y) as Word);
+  private seesMisspeltKeyword(): boolean {
+    return this.cursor.atLineStart && this.cursor.sees(MISSPELT_STATEMENT);
   }
 
-  private unexpected(what: string): never {
-    if (this.cursor.atLineStart) throw unknownStatement(this.cursor.take(/\w+|\S/y) as Word);
-    return this.cursor.fail(what);
+  /** What stands on a later line is reported as a statement of its own. */
+  private expectEnd(what: string): void {
+    if (!this.cursor.atStatementEnd && !this.cursor.atLineStart) this.cursor.fail(what);
   }
 }
 

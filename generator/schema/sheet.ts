@@ -33,7 +33,7 @@ export function readSheet<Column extends string>(
   }
   const { rows, unclosedAt } = readRows(file, header.delimiter, header.offset, -1);
   if (unclosedAt !== undefined) {
-    diagnostics.error(file.at(unclosedAt), "a quote opens in this row and never closes");
+    diagnostics.error(file.at(unclosedAt), "a quote in this row never closes, or has more text after it");
     return undefined;
   }
   const [headers = [], ...body] = rows;
@@ -111,19 +111,24 @@ function readRows(
     );
     return null;
   };
+  // csv-parse makes an Error for every short row, and their stack traces would be most of its time.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     const options = {
       delimiter,
       record_delimiter: "\n",
       relax_column_count: true,
       relax_quotes: true,
-      ltrim: true,
+      trim: true,
     };
     parse(file.text.slice(start), { ...options, on_record: addRow, ...(most < 0 ? {} : { to_line: most }) });
     return { rows };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     return { rows, unclosedAt: offset };
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

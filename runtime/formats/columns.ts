@@ -1,4 +1,4 @@
-import { closest, list, PlaypenError, quote } from "../errors.js";
+import { closest, didYouMean, list, PlaypenError, quote } from "../errors.js";
 import type { Field, TableShape } from "../table.js";
 
 /** Where a field's values are: one column, or for an array `x` the columns `x1` to `xN`. */
@@ -28,6 +28,7 @@ export class ColumnMatcher {
   private readonly exactNames: ReadonlySet<string>;
 
   constructor(table: TableShape, mapped?: ReadonlyMap<string, string>) {
+    checkMapped(table, mapped);
     this.wanted = table.fields.map((field) => {
       const given = mapped?.get(field.name.toLowerCase());
       const usual = field.column === undefined ? [field.name] : [field.column, field.name];
@@ -124,6 +125,18 @@ export class HeaderSearch {
     const { headers, match, place } = this.nearest;
     return new PlaypenError(`${place}: ${this.matcher.problem(headers, match)}`);
   }
+}
+
+/** Refuses a `columns=` option that names a field which the table lacks. */
+export function checkMapped(
+  { name, fields }: TableShape,
+  mapped: ReadonlyMap<string, string> | undefined,
+): void {
+  const names = fields.map((field) => field.name.toLowerCase());
+  const unknown = [...(mapped?.keys() ?? [])].find((field) => !names.includes(field));
+  if (unknown === undefined) return;
+  const hint = didYouMean(unknown, names) || "; write the field first, as in field=Header";
+  throw new PlaypenError(`columns= names ${quote(unknown)}, which is not a field of ${name}${hint}`);
 }
 
 function exactName(header: string): string {

@@ -43,12 +43,14 @@ export function gzipped(target: ByteTarget): ByteTarget {
   const written = (async (): Promise<void> => {
     for await (const chunk of deflater as AsyncIterable<Buffer>) await target.write(chunk);
   })();
-  // A failure surfaces in the next call, which waits on `written` too.
-  written.catch(() => {});
+  let failWrite: (error: unknown) => void = () => {};
+  written.catch((error: unknown) => failWrite(error));
   return {
     async write(bytes: Uint8Array): Promise<void> {
+      if (deflater.destroyed) await written;
       await new Promise<void>((resolve, reject) => {
-        deflater.write(bytes, (error) => (error ? written.then(() => reject(error), reject) : resolve()));
+        failWrite = reject;
+        deflater.write(bytes, (error) => error ?? resolve());
       });
     },
     async close(): Promise<void> {

@@ -202,7 +202,7 @@ export class TextValues {
     if (moment !== undefined) return moment;
     const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
     if (day === undefined && month === undefined) {
-      if (/^\d{1,2}([-/. ]?)(?:\d{1,2}|[a-z]{3,9})\1\d{2}(?!\d)/i.test(text) && !/^\d+$/.test(text)) {
+      if (/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?[a-z]{3,9}[-/ ]?)\d{2}(?!\d)/i.test(text)) {
         throw new FormError(
           index,
           `${quote(text)} has a two-digit year; give its pattern, such as dateformat="dd/mm/yy"`,

@@ -21,7 +21,7 @@ export const PARAM_TOKEN = new RegExp(String.raw`\$\{${INSIDE}\}|\{\{${INSIDE}\}
 /** Reads one parameter, with or without its braces. */
 export function parseParam(token: string): Param {
   const body = /^\$\{(.*)\}$|^\{\{(.*)\}\}$/s.exec(token)?.slice(1).join("") ?? token;
-  const choices = body.match(/(?:"[^"]*"|'[^']*'|\?(?!\?)|[^?])+/g)?.map((choice) => choice.trim()) ?? [];
+  const choices = body.split(/\?\?(?=(?:"[^"]*"|'[^']*'|[^"'])*$)/).map((choice) => choice.trim());
   const literal = /^"([^"]*)"$|^'([^']*)'$|^(-?\d[\d.]*|true|false)$/.exec(choices.at(-1) ?? "");
   const names = (literal ? choices.slice(0, -1) : choices).map((name) => name.replace(/^\./, ""));
   const wrong = names.length === 0 ? body : names.find((name) => !PARAM_NAME.test(name));

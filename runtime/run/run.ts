@@ -1,6 +1,5 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { explain, PlaypenError, reasonOf } from "../errors.js";
 import type { Process, Step } from "../flow/process.js";
 import { runFlow } from "../flow/run-flow.js";
@@ -60,12 +59,11 @@ export class Run {
     this.failure.catch(() => {});
   }
 
-  /** Runs the process and publishes its outputs. A failure is returned in the state, not thrown. */
-  async execute(load: () => Promise<Process>): Promise<RunState> {
+  /** Runs the process, awaits `settle`, and publishes. A failure is returned in the state, not thrown. */
+  async execute(load: () => Promise<Process>, settle?: () => Promise<void>): Promise<RunState> {
     const work = async (): Promise<void> => {
       await runFlow(await load(), this);
-      // Gives a promise that a node rejected without awaiting it the chance to be reported.
-      await setImmediate();
+      await settle?.();
       if (!this.hasFailed) await this.outputs.publishAll();
     };
     const done = work().catch((error: unknown) => this.fail(error));

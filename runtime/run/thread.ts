@@ -1,4 +1,6 @@
 // The entry of the thread that a process runs in. See `supervise.ts` for the other side.
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { PlaypenError } from "../errors.js";
@@ -18,6 +20,8 @@ export interface ThreadMessage {
   readonly state: RunState;
   readonly phase: "running" | "committing" | "ended";
 }
+
+const SETTLE_MS = 1000;
 
 const data = workerData as ThreadData;
 const port = parentPort as MessagePort;
@@ -45,7 +49,12 @@ async function load(): Promise<Process> {
   }
 }
 
-const state = await run.execute(load);
+/** Work that a node began and never awaited gets a moment to post or throw, which fails the run. */
+async function settle(): Promise<void> {
+  await Promise.race([once(process, "beforeExit"), setTimeout(SETTLE_MS, undefined, { ref: false })]);
+}
+
+const state = await run.execute(load, settle);
 // What the nodes printed travels through the supervisor, and must arrive before the thread is ended.
 await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),

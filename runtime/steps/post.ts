@@ -20,7 +20,8 @@ export function rowMaker(
   const misuse = (problem: string): MisuseError =>
     new MisuseError(`cannot post to ${table.name}: ${problem}`);
 
-  return (changes = NO_CHANGES, input = undefined) => {
+  return (given, input) => {
+    const changes = given === undefined ? NO_CHANGES : given;
     if (typeof changes !== "object" || changes === null)
       throw misuse(`expected an object of fields, got ${show(changes)}`);
     let position = 0;

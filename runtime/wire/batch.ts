@@ -1,12 +1,11 @@
 import { show, ValueError } from "../errors.js";
-import type { Table } from "../table.js";
+import type { Table, Unchecked } from "../table.js";
 import { atPlace, checkRow } from "../values/check.js";
+import { canonical } from "./canonical.js";
 import { WireReader } from "./reader.js";
+import { ROW_TAG, SCHEMA_TAG } from "./tags.js";
 import { WireWriter } from "./writer.js";
 
-const ROW_TAG = 0x0a;
-const SCHEMA_TAG = 0x11;
-const BATCH_FIELDS = 2;
 const LARGEST_KEPT_BUFFER = 4 * 1024 * 1024;
 
 let spare: WireWriter | undefined;
@@ -33,48 +32,45 @@ export function marshal<Row extends object>(table: Table<Row>, rows: Iterable<Ro
 
 /** Decodes a `Batch` message. Throws if it is cut, damaged or another table's. */
 export function unmarshal<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[] {
-  const rows: Row[] = [];
   try {
-    checkFingerprint(table, bytes);
+    if (!(bytes instanceof Uint8Array)) throw new ValueError(`expected bytes, got ${show(bytes)}`);
+    const rows = decode(table, bytes) ?? decode(table, canonical(table, bytes));
+    if (rows === undefined) throw new ValueError("the bytes are damaged");
+    return rows;
   } catch (error) {
     throw atPlace(`cannot unmarshal ${table.name}`, error);
   }
-  try {
-    for (const wire = new WireReader(bytes); wire.more();) {
-      const tag = wire.tag();
-      if (tag === ROW_TAG) {
-        const outer = wire.enter();
-        rows.push(checkRow(table, table.decode(wire)));
-        wire.leave(outer);
-      } else {
-        wire.skip(tag, 0);
-      }
-    }
-  } catch (error) {
-    throw atPlace(`cannot unmarshal row ${rows.length + 1} of ${table.name}`, error);
-  }
-  return rows;
 }
 
-// This runs before any row is decoded, so that another table's bytes are reported as such.
-function checkFingerprint(table: Table, bytes: Uint8Array): void {
-  if (!(bytes instanceof Uint8Array)) throw new ValueError(`expected bytes, got ${show(bytes)}`);
-  let sealed = false;
-  for (const wire = new WireReader(bytes); wire.more();) {
-    const tag = wire.tag();
-    if (tag === ROW_TAG) {
-      wire.leave(wire.enter());
-      sealed = false;
-    } else if (tag === SCHEMA_TAG) {
-      if (BigInt.asUintN(64, wire.int()) !== table.fingerprint) {
-        throw new ValueError(
-          "the schema fingerprint differs: the bytes are of another table, or of this one with other fields",
-        );
-      }
-      sealed = true;
-    } else {
-      wire.skip(tag, BATCH_FIELDS);
+/** Gives nothing if the bytes are not in canonical form. */
+function decode<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[] | undefined {
+  const rows: Row[] = [];
+  const wire = new WireReader(bytes);
+  let misfit: { row: Unchecked<Row>; number: number } | undefined;
+  // Protobuf messages can be joined end to end, and each then has its own fingerprint.
+  do {
+    while (wire.takes(ROW_TAG)) {
+      const outer = wire.enter();
+      const row = table.decode(wire);
+      if (wire.more()) return undefined;
+      wire.leave(outer);
+      if (table.accepts(row)) rows.push(row as Row);
+      else misfit ??= { row, number: rows.length + 1 };
     }
+    if (!wire.more()) throw new ValueError("the bytes are cut: they do not end with the schema fingerprint");
+    const fingerprint = wire.int(SCHEMA_TAG);
+    if (fingerprint === null) return undefined;
+    if (BigInt.asUintN(64, fingerprint) !== table.fingerprint) {
+      throw new ValueError(
+        "the schema fingerprint differs: the bytes are another table's, or its fields have changed",
+      );
+    }
+  } while (wire.more());
+  // Only now is it known that the row is at fault, and not the choice of table.
+  try {
+    if (misfit !== undefined) checkRow(table, misfit.row);
+  } catch (error) {
+    throw atPlace(`row ${misfit?.number}`, error);
   }
-  if (!sealed) throw new ValueError("the bytes are cut: they do not end with the schema fingerprint");
+  return rows;
 }

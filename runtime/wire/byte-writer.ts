@@ -4,6 +4,8 @@ import { quote, ValueError } from "../errors.js";
 export class ByteWriter {
   protected bytes: Buffer = Buffer.alloc(1024);
   protected end = 0;
+  // A plain integer is much quicker to read than a buffer's length.
+  private capacity = 1024;
 
   /** How many bytes have been written since the last `take`. */
   get length(): number {
@@ -19,11 +21,12 @@ export class ByteWriter {
 
   /** Makes room for `more` bytes. */
   protected reserve(more: number): void {
-    if (this.end + more > this.bytes.length) this.grow(more);
+    if (this.end + more > this.capacity) this.grow(more);
   }
 
   protected grow(more: number): void {
-    const larger = Buffer.alloc(Math.max(this.bytes.length * 2, this.end + more));
+    this.capacity = Math.max(this.capacity * 2, this.end + more);
+    const larger = Buffer.alloc(this.capacity);
     this.bytes.copy(larger, 0, 0, this.end);
     this.bytes = larger;
   }

@@ -6,7 +6,10 @@ import { viewOf } from "./writer.js";
 const PACKED_VALUES_TAG = 0x0a;
 const ONE_VALUE_TAG = 0x09;
 
-/** Reads protobuf fields, never past the end of the message that it is in. */
+/**
+ * Reads protobuf fields, never past the end of the message that it is in. Each typed method reads
+ * the next field if that has the given tag, and otherwise gives `null`.
+ */
 export class WireReader {
   private readonly bytes: Buffer;
   private readonly view: DataView;
@@ -15,10 +18,41 @@ export class WireReader {
   private limit: number;
 
   constructor(bytes: Uint8Array) {
+    if (bytes.length >= 2 ** 31) throw new ValueError("the bytes are past protobuf's limit of 2 GiB");
     this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     this.view = viewOf(bytes);
     this.strings = new ByteText(this.bytes);
-    this.limit = bytes.length;
+    this.limit = bytes.length | 0;
+  }
+
+  num(tag: number): number | null {
+    return this.takes(tag) ? this.view.getFloat64(this.advance(8), true) : null;
+  }
+
+  int(tag: number): bigint | null {
+    return this.takes(tag) ? this.view.getBigInt64(this.advance(8), true) : null;
+  }
+
+  bool(tag: number): boolean | null {
+    return this.takes(tag) ? this.varint() !== 0 : null;
+  }
+
+  text(tag: number): string | null {
+    if (!this.takes(tag)) return null;
+    const start = this.advance(this.varint());
+    return this.strings.shortAscii(start, this.at) ?? this.anyText(start);
+  }
+
+  /** Reads a `NumArray` message. Protobuf joins a message that comes again to the first. */
+  array(tag: number): number[] | null {
+    let values: number[] | null = null;
+    while (this.takes(tag)) {
+      values ??= [];
+      const outer = this.enter();
+      while (this.more()) this.elements(values);
+      this.leave(outer);
+    }
+    return values;
   }
 
   /** Whether the current message has another field. */
@@ -26,50 +60,27 @@ export class WireReader {
     return this.at < this.limit;
   }
 
-  /** Reads a field's tag: its number and wire type. */
-  tag(): number {
-    return this.varint();
+  /** Moves past the next field's tag, if it is this one in its shortest form. */
+  takes(tag: number): boolean {
+    const { at } = this;
+    if (tag >= 0x80) return this.takesLong(tag);
+    if (at >= this.limit || this.bytes[at] !== tag) return false;
+    this.at = at + 1;
+    return true;
   }
 
-  num(): number {
-    return this.view.getFloat64(this.advance(8), true);
-  }
-
-  int(): bigint {
-    return this.view.getBigInt64(this.advance(8), true);
-  }
-
-  bool(): boolean {
-    return this.varint() !== 0;
-  }
-
-  text(): string {
-    const start = this.advance(this.varint());
-    const text = this.strings.slice(start, this.at);
-    if (text.includes("\ufffd") && !isUtf8(this.bytes.subarray(start, this.at))) {
-      this.fail("text that is not UTF-8");
-    }
-    return text;
-  }
-
-  /** Reads a `NumArray` message. Protobuf joins a message that comes twice to the `earlier` one. */
-  array(earlier: readonly number[] | null): readonly number[] {
-    const values = (earlier ?? []) as number[];
-    const outer = this.enter();
-    while (this.more()) {
-      const tag = this.tag();
-      if (tag === PACKED_VALUES_TAG) {
-        const wrapper = this.enter();
-        while (this.more()) values.push(this.num());
-        this.leave(wrapper);
-      } else if (tag === ONE_VALUE_TAG) {
-        values.push(this.num());
-      } else {
-        this.skip(tag, 1);
-      }
-    }
-    this.leave(outer);
-    return values;
+  /** Reads the next field, whatever it is: its tag, and the bytes of its value. */
+  any(): { tag: number; value: Buffer } {
+    const tag = this.varint();
+    const start = this.at;
+    const wireType = tag % 8;
+    if (tag < 8) this.fail("a field numbered 0");
+    else if (wireType === 0) this.varint();
+    else if (wireType === 1) this.advance(8);
+    else if (wireType === 2) this.advance(this.varint());
+    else if (wireType === 5) this.advance(4);
+    else this.fail(`the unknown wire type ${wireType}`);
+    return { tag, value: this.bytes.subarray(start, this.at) };
   }
 
   /** Enters a nested message, and returns what `leave` needs. */
@@ -86,40 +97,56 @@ export class WireReader {
     this.limit = outer;
   }
 
-  /** Passes over an unknown field. One of the message's `known` fields got here by its type. */
-  skip(tag: number, known: number): void {
-    const [number, wireType] = [Math.floor(tag / 8), tag % 8];
-    if (number <= known) this.fail(`field ${number} with the wrong wire type`);
-    if (wireType === 0) this.varint();
-    else if (wireType === 1) this.advance(8);
-    else if (wireType === 2) this.advance(this.varint());
-    else if (wireType === 5) this.advance(4);
-    else this.fail(`the unknown wire type ${wireType}`);
+  fail(what: string): never {
+    throw new ValueError(`the bytes are cut or damaged: ${what} at byte ${this.at}`);
+  }
+
+  private takesLong(tag: number): boolean {
+    let { at } = this;
+    for (let rest = tag; rest > 0; rest >>= 7) {
+      if (at >= this.limit || this.bytes[at++] !== (rest >= 0x80 ? (rest & 0x7f) | 0x80 : rest)) return false;
+    }
+    this.at = at;
+    return true;
+  }
+
+  private elements(values: number[]): void {
+    if (this.takes(PACKED_VALUES_TAG)) {
+      const outer = this.enter();
+      while (this.more()) values.push(this.view.getFloat64(this.advance(8), true));
+      this.leave(outer);
+      return;
+    }
+    const { tag, value } = this.any();
+    if (tag === ONE_VALUE_TAG) values.push(value.readDoubleLE());
+    else if (tag < 16) this.fail("an array of the wrong wire type");
+  }
+
+  private anyText(start: number): string {
+    const text = this.bytes.toString("utf8", start, this.at);
+    if (!text.includes("\ufffd") || isUtf8(this.bytes.subarray(start, this.at))) return text;
+    return this.fail("text that is not UTF-8");
   }
 
   private advance(size: number): number {
     const start = this.at;
     if (size > this.limit - start) this.fail("a value that is cut short");
-    this.at = start + size;
+    this.at = (start + size) | 0;
     return start;
   }
 
   private varint(): number {
-    const first = this.bytes[this.advance(1)] ?? 0;
+    const first = this.bytes[this.advance(1)] as number;
     return first < 0x80 ? first : this.longVarint(first & 0x7f);
   }
 
   private longVarint(low: number): number {
     let value = low;
     for (let scale = 0x80; scale <= 2 ** 63; scale *= 0x80) {
-      const byte = this.bytes[this.advance(1)] ?? 0;
+      const byte = this.bytes[this.advance(1)] as number;
       value += (byte & 0x7f) * scale;
       if (byte < 0x80) return value;
     }
     return this.fail("a number of more than ten bytes");
-  }
-
-  private fail(what: string): never {
-    throw new ValueError(`the bytes are cut or damaged: ${what} at byte ${this.at}`);
   }
 }

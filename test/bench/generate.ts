@@ -1,0 +1,32 @@
+import { rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { Playpen } from "../support/playpen.js";
+import { race, report, timeGen, timeNode } from "./measure.js";
+
+const TYPES = ["num", "int", "char", "bool", "date", "datetime", "array"];
+const range = (length: number) => Array.from({ length }, (_, at) => at);
+
+const pen = new Playpen({
+  "src/dictionary.csv": [
+    "name,type,descr",
+    ...range(2000).map((at) => `field${at},${TYPES[at % 7]},Field number ${at}`),
+  ].join("\n"),
+  "src/tables.csv": [
+    "name,type,descr,inherit",
+    ...range(500).flatMap((table) => [
+      `table${table},,Table number ${table}`,
+      ...range(30).map((at) => `field${(table * 3 + at) % 2000}`),
+      "",
+    ]),
+  ].join("\n"),
+});
+const pbjs = createRequire(import.meta.url).resolve("protobufjs-cli/bin/pbjs");
+
+const results = await race({
+  "gen queues": () => {
+    rmSync(pen.path("src/queues"), { recursive: true, force: true });
+    return timeGen(["queues"], pen.root);
+  },
+  pbjs: () => timeNode([pbjs, "-t", "static-module", "-o", "peer.js", "src/queues/queues.proto"], pen.root),
+});
+report("Generating 500 tables of 30 fields", results);

@@ -1,0 +1,80 @@
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { GEN } from "../support/playpen.js";
+
+export interface Sample {
+  seconds: number;
+  megabytes?: number;
+}
+
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+
+// Reports the peak resident memory of the whole process, threads included.
+const PEAK = `data:text/javascript,import {isMainThread} from "node:worker_threads"; import {writeSync} from "node:fs";
+  if (isMainThread) process.on("exit", () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
+
+/** Times a Node program from start to exit. */
+export function timeNode(args: string[], cwd: string): Sample {
+  const started = performance.now();
+  const result = spawnSync(process.execPath, ["--import", PEAK, ...args], {
+    cwd,
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "pipe", "pipe"],
+  });
+  const seconds = (performance.now() - started) / 1000;
+  if (result.status !== 0) throw new Error(`${args.join(" ")} failed:\n${result.stderr}`);
+  return { seconds, megabytes: (Number(result.output[3]) * 1024) / 1e6 };
+}
+
+export function timeGen(args: string[], cwd: string): Sample {
+  return timeNode([GEN, ...args], cwd);
+}
+
+export function timeCall(call: () => unknown): Sample {
+  const started = performance.now();
+  call();
+  return { seconds: (performance.now() - started) / 1000 };
+}
+
+/** Runs the contenders in turn, several times. Gives each one's median time and highest peak. */
+export async function race<Name extends string>(
+  contenders: Record<Name, () => Sample | Promise<Sample>>,
+  rounds = ROUNDS,
+) {
+  const entries = Object.entries<() => Sample | Promise<Sample>>(contenders);
+  const samples = entries.map((): Sample[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [at, [, contender]] of entries.entries()) samples[at].push(await contender());
+  }
+  const summary = (all: Sample[]) => ({
+    seconds: all.map(({ seconds }) => seconds).toSorted((a, b) => a - b)[all.length >> 1],
+    megabytes: Math.max(...all.map(({ megabytes }) => megabytes ?? 0)),
+  });
+  return Object.fromEntries(entries.map(([name], at) => [name, summary(samples[at])])) as Record<
+    Name,
+    Required<Sample>
+  >;
+}
+
+/** Prints one figure for each contender, and how the first compares with each other. */
+export function report(title: string, results: Record<string, Required<Sample>>) {
+  console.log(`\n${title}`);
+  const [[, ours]] = Object.entries(results);
+  for (const [name, { seconds, megabytes }] of Object.entries(results)) {
+    const ratio = seconds / ours.seconds;
+    const versus =
+      ratio >= 1
+        ? `the first is ${ratio.toFixed(2)}x as fast`
+        : `the first takes ${(1 / ratio).toFixed(2)}x its time`;
+    const memory = megabytes > 0 ? `${megabytes.toFixed(0)} MB` : "";
+    console.log(
+      `  ${name.padEnd(40)} ${seconds.toFixed(3).padStart(8)} s ${memory.padStart(8)}  ${seconds === ours.seconds ? "" : versus}`,
+    );
+  }
+}
+
+export function assertSameFile(a: string, b: string) {
+  const [first, second] = [a, b].map((path) => createHash("sha256").update(readFileSync(path)).digest("hex"));
+  if (first !== second) throw new Error(`${a} and ${b} differ`);
+}

@@ -1,0 +1,102 @@
+// Runs each page of the manual. A block under "`path`:" is a file to write or, outside src/ and
+// input/, a result to compare. The `gen` lines of `sh` blocks are run in between.
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { dirname, join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { Playpen, REPO, schema } from "./support/playpen.js";
+
+const PAGES = readdirSync(join(REPO, "docs"))
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => join(REPO, "docs", name));
+const BLOCK = /(?:^`([^`\n]+)`:\n\n)?^```(\w*)\n([^]*?)^```$/gm;
+
+const requests: Array<string | undefined> = [];
+const server = createServer((request, response) => {
+  requests.push(request.url);
+  response.end('[{"grade": "A", "rate": 0.25}]');
+});
+await once(server.listen(0, "127.0.0.1").unref(), "listening");
+
+async function follow(page: string) {
+  const pen = new Playpen();
+  pen.env = { RATES_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  for (const [, path, language, text] of readFileSync(page, "utf8").matchAll(BLOCK)) {
+    if (path === undefined) {
+      for (const line of language === "sh" ? (text.match(/^gen .*/gm) ?? []) : []) {
+        const run = pen.start(...line.split(" ").slice(1));
+        assert.is(await run.ended, 0, `${line}\n${run.stderr}`);
+      }
+    } else if (/^(src|input)\/|^config/.test(path)) {
+      pen.write({ [path]: text });
+      if (/^src\/\w+\.ts$/.test(path))
+        assert.is(pen.exec(process.execPath, ["--import", import.meta.resolve("tsx"), path]).stderr, "");
+    } else {
+      assert.fixture(pen.read(path), text);
+    }
+  }
+  if (pen.has("src/queues")) assert.is(pen.typeErrors(), "");
+  return pen;
+}
+
+for (const page of PAGES.filter((each) => /^`[^`\n]+`:$/m.test(readFileSync(each, "utf8")))) {
+  test(`the examples of ${page.slice(REPO.length + 1)} run`, async () => {
+    const pen = await follow(page);
+    if (page.endsWith("nodes.md")) {
+      assert.equal(
+        [requests, pen.read("output/rates/rates.csv")],
+        [["/rates?day=2025-03-31"], "grade,rate\nA,0.25\n"],
+      );
+    } else if (page.endsWith("running.md")) {
+      pen
+        .write({
+          ...schema({ a: "n:num" }),
+          "src/p.strm": "node none()(a)\nout a -> ${var.month}_${opt.stress.factor} exec_when=audit",
+        })
+        .ok("run", "p");
+      assert.ok(pen.has("output/p/2025-03_1.5.csv"));
+    }
+  });
+}
+
+test("the README's process and node compile and run", () => {
+  const blocks = Object.fromEntries(
+    [...readFileSync(join(REPO, "README.md"), "utf8").matchAll(BLOCK)].map(([, , language, text]) => [
+      language,
+      text,
+    ]),
+  );
+  const pen = new Playpen({
+    ...schema({ loans: "balance:num! pd:num!", scored: "balance:num! ecl:num" }),
+    "src/p.strm": blocks.text,
+    "src/nodes/score/scoreU.ts": `import { BaseNode, type Input } from "./score.js";\n${blocks.ts}`,
+    "input/loans.csv": "balance,pd\n200,0.5\n",
+  });
+  pen.ok("run", "p");
+  assert.equal([pen.read("output/p/scored.csv"), pen.typeErrors()], ["balance,ecl\n200,100\n", ""]);
+});
+
+test("every link in the manual leads to a page and a heading", () => {
+  for (const page of [join(REPO, "README.md"), ...PAGES]) {
+    for (const [link, file, anchor] of readFileSync(page, "utf8").matchAll(
+      /\]\((?!http)([^)#]*)(?:#([^)]+))?\)/g,
+    )) {
+      const target = file === "" ? page : join(dirname(page), file);
+      assert.ok(existsSync(target), `${link} in ${page}`);
+      const anchors = readFileSync(target, "utf8")
+        .match(/(?<=^#+ ).*/gm)
+        ?.map((heading) =>
+          heading
+            .toLowerCase()
+            .replaceAll(/[^\w -]/g, "")
+            .replaceAll(" ", "-"),
+        );
+      assert.ok(anchor === undefined || anchors?.includes(anchor), `${link} in ${page}`);
+    }
+  }
+});
+
+test.run();

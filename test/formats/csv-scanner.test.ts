@@ -1,0 +1,127 @@
+import { deepStrictEqual } from "node:assert";
+import { readdirSync, readFileSync } from "node:fs";
+import { parse } from "csv-parse/sync";
+import fc from "fast-check";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { ALL_TYPES, rowsOf, VALUES } from "../support/arbitraries.js";
+import { testWithData } from "../support/needs.js";
+import { assertHas, DATA, messageOf, Playpen, schema } from "../support/playpen.js";
+import { readBytes } from "../support/read.js";
+
+const pen = new Playpen(schema({ text: "x:char y:char z:char", all: ALL_TYPES, one: "n:num" }));
+const { TextQueue, AllQueue, OneQueue } = await pen.queues();
+
+const bare = fc.string({ unit: fc.constantFrom("a", "é", "😀", " ", "1", "'"), maxLength: 16 });
+const quoted = fc
+  .string({ unit: fc.constantFrom("a", "Ł", " ", '""', ",", ";", "\n", "\r\n", "\r"), maxLength: 16 })
+  .map((text) => `"${text}"`);
+const line = fc.array(fc.oneof(bare, quoted), { minLength: 3, maxLength: 3 });
+const file = fc.record({
+  lines: fc.array(fc.tuple(line, fc.constantFrom("\n", "\r\n", "\r")), { maxLength: 5 }),
+  delimiter: fc.constantFrom(",", ";", "\t", "|"),
+  trim: fc.boolean(),
+  bom: fc.constantFrom("", "\ufeff"),
+  endsOpen: fc.boolean(),
+});
+
+test("the reader agrees with csv-parse at every chunk size", async () => {
+  const property = fc.asyncProperty(file, async ({ lines, delimiter, trim, bom, endsOpen }) => {
+    const body = lines.map(
+      ([cells, end], at) => cells.join(delimiter) + (endsOpen && at === lines.length - 1 ? "" : end),
+    );
+    const text = `${bom}x${delimiter}y${delimiter}z\n${body.join("")}`;
+    const cast = (value, { quoting }) => (value === "" && !quoting ? null : value);
+    const expected = parse(text, {
+      bom: true,
+      columns: true,
+      delimiter,
+      trim,
+      cast,
+      record_delimiter: ["\r\n", "\n", "\r"],
+    });
+    const starts = body.map((_, at) => 1 + `x\n${body.slice(0, at).join("")}`.split(/\r\n|\n|\r/).length - 1);
+    for (let size = 1; size <= Buffer.byteLength(text); size++) {
+      const { rows, places } = await readBytes(
+        TextQueue,
+        text,
+        { trim: String(trim), keep_empty: "true" },
+        size,
+      );
+      deepStrictEqual(rows, expected);
+      deepStrictEqual(places, starts);
+    }
+  });
+  await fc.assert(property, { seed: 3, numRuns: 120 });
+});
+
+test("past the opening rows too, the chunk size changes nothing", async () => {
+  const lines = fc.sample(line, { seed: 5, numRuns: 2500 }).map((cells) => `${cells.join(",")}\r\n`);
+  const text = `x,y,z\r\n${lines.join("")}`;
+  const cast = (value, { quoting }) => (value === "" && !quoting ? null : value);
+  const expected = parse(text, { columns: true, trim: true, cast, record_delimiter: "\r\n" });
+  for (const size of [1, 2, 3, 5, 7, 64, 1000])
+    deepStrictEqual((await readBytes(TextQueue, text, { keep_empty: "true" }, size)).rows, expected);
+});
+
+test("what writeCsv writes, readCsv reads back exactly", async () => {
+  const property = fc.asyncProperty(
+    rowsOf(ALL_TYPES),
+    fc.constantFrom("a.csv", "a.csv.gz"),
+    async (rows, name) => {
+      await AllQueue.writeCsv(pen.path(name), rows);
+      const again: unknown[] = [];
+      for await (const row of AllQueue.readCsv(pen.path(name))) again.push(row);
+      deepStrictEqual(again, rows);
+    },
+  );
+  await fc.assert(property, { seed: 4, numRuns: 200 });
+});
+
+test("numbers are written in their shortest form, and read to the nearest double", async () => {
+  const values = fc.sample(VALUES.num, { seed: 6, numRuns: 50_000 });
+  await OneQueue.writeCsv(
+    pen.path("n.csv"),
+    values.map((n) => ({ n })),
+  );
+  deepStrictEqual(
+    pen.read("n.csv").split("\n").slice(1, -1),
+    values.map((n) => (Object.is(n, -0) ? "-0" : String(n))),
+  );
+  const texts = fc.sample(fc.stringMatching(/^-?\d{1,12}\.\d{1,12}$/), { seed: 6, numRuns: 20_000 });
+  deepStrictEqual(
+    (await readBytes(OneQueue, `n\n${texts.join("\n")}`)).rows,
+    texts.map((text) => ({ n: Number(text) })),
+  );
+});
+
+test("writeCsv leaves the old file when a row is bad", async () => {
+  pen.write({ "keep/old.csv": "old" });
+  assertHas(
+    await messageOf(() => OneQueue.writeCsv(pen.path("keep/old.csv"), [{ n: 1 }, { n: "2" }])),
+    /row 2 of .*field "n"/,
+  );
+  assert.equal(pen.tree("keep"), { "old.csv": "old" });
+});
+
+testWithData("csv-spectrum", async () => {
+  const names = readdirSync(`${DATA}/csv-spectrum/csvs`).map((name) => name.replace(".csv", ""));
+  const expected = names.map((name) =>
+    JSON.parse(readFileSync(`${DATA}/csv-spectrum/json/${name}.json`, "utf8")),
+  );
+  const tables = expected.map(([row], at) => [
+    `t${at}`,
+    Object.keys(row)
+      .map((key) => `${key}:char`)
+      .join(" "),
+  ]);
+  const queues = await new Playpen(schema(Object.fromEntries(tables))).queues();
+  assert.ok(names.length > 10);
+  for (const [at, name] of names.entries()) {
+    const bytes = readFileSync(`${DATA}/csv-spectrum/csvs/${name}.csv`);
+    for (const size of [1, 65_536])
+      deepStrictEqual((await readBytes(queues[`T${at}Queue`], bytes, {}, size)).rows, expected[at], name);
+  }
+});
+
+test.run();

@@ -1,0 +1,202 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { buildSync } from "esbuild";
+import * as assert from "uvu/assert";
+
+export const REPO = join(import.meta.dirname, "../..");
+export const GEN = join(REPO, "dist/generator/cli/main.js");
+
+/** The folder of public test files, if it has been given. */
+export const DATA = process.env.PLAYPEN_TEST_DATA;
+
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "playpen-test-")));
+const running = new Set<ReturnType<typeof spawn>>();
+process.on("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+  rmSync(scratch, { recursive: true, force: true });
+});
+
+export function tempFolder() {
+  return mkdtempSync(join(scratch, "t"));
+}
+
+type Files = Record<string, string | Uint8Array>;
+type Env = Record<string, string | undefined>;
+
+/** A node's file, given the members of its class. */
+export function node(name: string, members: string, imports = "") {
+  const text = `import { BaseNode, type Input } from "./${name}.js"; ${imports}\nexport default class extends BaseNode {\n${members}\n}\n`;
+  return { [`src/nodes/${name}/${name}U.ts`]: text };
+}
+
+/** The schema files for tables written as `{ loans: "id:char! amount:num" }`. A `!` is for required. */
+export function schema(tables: Record<string, string>) {
+  const fields = new Set(Object.values(tables).flatMap((text) => text.split(" ")));
+  const dictionary = [...fields].map((field) => field.replace(":", ",").replace("!", ",true"));
+  const blocks = Object.entries(tables).map(([name, text]) => {
+    const [table, type = ""] = name.split(" ");
+    return [`${table},${type},A table`, ...text.split(" ").map((field) => field.split(":")[0]), ""].join(
+      "\n",
+    );
+  });
+  return {
+    "src/dictionary.csv": ["name,type,required", ...dictionary, ""].join("\n"),
+    "src/tables.csv": ["name,type,descr,inherit", ...blocks].join("\n"),
+  };
+}
+
+/** A CSV file of the column `n`, holding 1 to `last`. */
+export function numbers(last: number) {
+  return `n\n${Array.from({ length: last }, (_, at) => `${at + 1}\n`).join("")}`;
+}
+
+export async function until(what: string, isDone: () => boolean) {
+  for (let tries = 0; !isDone(); tries++) {
+    if (tries > 3000) throw new Error(`gave up waiting for ${what}`);
+    await setTimeout(20);
+  }
+}
+
+/** A playpen in a temporary folder, driven through the built `gen`. */
+export class Playpen {
+  readonly root = tempFolder();
+  env: Env = {};
+
+  constructor(files: Files = {}) {
+    this.write(files);
+  }
+
+  path(path: string) {
+    return join(this.root, path);
+  }
+
+  write(files: Files) {
+    for (const [path, contents] of Object.entries(files)) {
+      mkdirSync(dirname(this.path(path)), { recursive: true });
+      writeFileSync(this.path(path), contents);
+    }
+    return this;
+  }
+
+  read(path: string) {
+    return readFileSync(this.path(path), "utf8");
+  }
+
+  has(path: string) {
+    return existsSync(this.path(path));
+  }
+
+  /** Every file under a folder, with its text. */
+  tree(folder: string) {
+    const entries = this.has(folder)
+      ? readdirSync(this.path(folder), { recursive: true, withFileTypes: true })
+      : [];
+    const paths = entries
+      .filter((entry) => entry.isFile())
+      .map((entry) => relative(this.path(folder), join(entry.parentPath, entry.name)));
+    return Object.fromEntries(
+      paths.toSorted().map((path) => [path.replaceAll("\\", "/"), this.read(join(folder, path))]),
+    );
+  }
+
+  record(name = "p") {
+    return JSON.parse(this.read(`output/${name}/_run/run.json`));
+  }
+
+  gen(...args: string[]) {
+    return this.exec(process.execPath, [GEN, ...args]);
+  }
+
+  exec(command: string, args: string[]) {
+    const env = { ...process.env, ...this.env };
+    const { status, stdout, stderr } = spawnSync(command, args, {
+      cwd: this.root,
+      env,
+      encoding: "utf8",
+      timeout: 120_000,
+      killSignal: "SIGKILL",
+    });
+    return { status, stdout, stderr };
+  }
+
+  /** Runs `gen`, which must succeed. */
+  ok(...args: string[]) {
+    const result = this.gen(...args);
+    assert.is(result.status, 0, result.stderr);
+    return result;
+  }
+
+  /** Runs `gen`, which must fail with this message and no stack trace of ours. */
+  fails(message: RegExp | string, ...args: string[]) {
+    const result = this.gen(...args);
+    assertHas(result.stderr, message);
+    assert.is(result.status, 1, result.stderr);
+    assert.not.match(result.stderr, /internal error|dist[/\\](runtime|generator)/, result.stderr);
+    return result;
+  }
+
+  /** Starts `gen` in the background. */
+  start(...args: string[]) {
+    const child = spawn(process.execPath, [GEN, ...args], {
+      cwd: this.root,
+      env: { ...process.env, ...this.env },
+    });
+    running.add(child);
+    const ended = once(child, "close").then(([status]) => (running.delete(child), status));
+    const handle = { child, ended, stdout: "", stderr: "" };
+    child.stdout.on("data", (chunk) => (handle.stdout += chunk));
+    child.stderr.on("data", (chunk) => (handle.stderr += chunk));
+    return handle;
+  }
+
+  /** Compiles the playpen with the scaffold's settings, and gives the compiler's errors. */
+  typeErrors(...flags: string[]) {
+    for (const file of ["tsconfig.json", "package.json"])
+      this.write({ [file]: readFileSync(join(REPO, "playpen-template", file)) });
+    return this.exec(process.execPath, [join(REPO, "node_modules/typescript/bin/tsc"), "-p", ".", ...flags])
+      .stdout;
+  }
+
+  /** Generates, and loads the queue classes as a user's own program would. */
+  async queues() {
+    this.ok("queues");
+    const outfile = this.path("queues.mjs");
+    buildSync({
+      entryPoints: [this.path("src/queues/index.ts")],
+      outfile,
+      bundle: true,
+      format: "esm",
+      packages: "external",
+    });
+    return import(pathToFileURL(outfile).href);
+  }
+}
+
+/** Like uvu's `match`, but shows the text when it fails. */
+export function assertHas(text: string, wanted: RegExp | string) {
+  assert.match(text, wanted, `expected ${String(wanted)} in:\n${text}`);
+}
+
+/** The message that a call throws or rejects with. */
+export async function messageOf(call: () => unknown) {
+  try {
+    await call();
+  } catch (error) {
+    return (error as Error).message;
+  }
+  throw new Error("expected an error, but there was none");
+}
