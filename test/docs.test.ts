@@ -22,7 +22,7 @@ const server = createServer((request, response) => {
 await once(server.listen(0, "127.0.0.1").unref(), "listening");
 
 async function follow(page: string) {
-  const pen = new Playpen();
+  const pen = new Playpen({ "package.json": '{ "type": "module" }' });
   pen.env = { RATES_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
   for (const [, path, language, text] of readFileSync(page, "utf8").matchAll(BLOCK)) {
     if (path === undefined) {
