@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { Diagnostics, SourceFile } from "./diagnostics.js";
 import { emitNodeBase, emitNodeStub } from "./emit/nodes.js";
 import { emitProcess } from "./emit/processes.js";
+import { emitPython, emitPythonStub } from "./emit/python.js";
 import { emitQueues } from "./emit/queues.js";
 import { byCodeUnit } from "./name-map.js";
 import type { ProcessDef } from "./process/model.js";
@@ -43,8 +44,18 @@ export async function generate(sources: Sources): Promise<Generation> {
   const tables = schema?.tables.values() ?? [];
   if (diagnostics.errorCount > 0)
     return { diagnostics, tables, processes, files: new Map(), stubs: new Map() };
-  const files = new Map([...emitQueues(tables), ...processes.map(emitProcess), ...nodes.map(emitNodeBase)]);
-  return { diagnostics, tables, processes, files, stubs: new Map(nodes.map(emitNodeStub)) };
+  const [inTypeScript, inPython] = [
+    nodes.filter(({ kind }) => kind === "node"),
+    nodes.filter(({ kind }) => kind === "python"),
+  ];
+  const files = [
+    ...emitQueues(tables),
+    ...processes.map(emitProcess),
+    ...inTypeScript.map(emitNodeBase),
+    ...emitPython(inPython),
+  ];
+  const stubs = [...inTypeScript.map(emitNodeStub), ...inPython.map(emitPythonStub)];
+  return { diagnostics, tables, processes, files: new Map(files), stubs: new Map(stubs) };
 }
 
 function decode(

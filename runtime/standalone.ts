@@ -63,6 +63,6 @@ async function asStatement(side: "reader" | "writer", options: CsvOptions): Prom
     import("./steps/options.js"),
   ]);
   const raw = Object.fromEntries(Object.entries(options).map(([name, value]) => [name, String(value)]));
-  refuseUnknown(raw, [FORMATS.csv[side].options], "CSV");
+  refuseUnknown(raw, [FORMATS.csv[side].options], side === "reader" ? "reading CSV" : "writing CSV");
   return { ...raw, db: "csv" };
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { reasonOf } from "../../runtime/errors.js";
-import { VERSION } from "../package-root.js";
+import { VERSION } from "../../runtime/package-root.js";
 import { printFailure, UsageError } from "./print.js";
 import type { RunArguments } from "./run-arguments.js";
 

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { superviseRun } from "../../runtime/run/supervise.js";
 import { isDatabase } from "../../runtime/stores/dialects.js";
 import { Diagnostics } from "../diagnostics.js";
 import { bundleProcess } from "../playpen/bundle.js";
+import { readConfig } from "../playpen/config.js";
 import { findPlaypen } from "../playpen/find.js";
 import { readJob } from "../playpen/job-options.js";
 import { regenerate } from "../playpen/regenerate.js";
@@ -39,8 +40,25 @@ export async function runCommand(wanted: string, given: RunArguments): Promise<n
     const bundle = await bundleProcess(root, chosen.name, problems);
     printDiagnostics(problems);
     if (bundle === undefined) return 1;
-    const job = withArguments(readJob(root, optionsFile), given, generation.processes, bundle.code);
-    const record = await superviseRun({ root, process: chosen.name, name, bundle: bundle.path, job, signal });
+    const pythonCode = [...generation.stubs.keys()]
+      .filter((path) => path.endsWith(".py"))
+      .map((path) => readFileSync(path, "utf8"));
+    const job = withArguments(
+      readJob(root, optionsFile),
+      given,
+      generation.processes,
+      [bundle.code, ...pythonCode].join("\n"),
+    );
+    const config = await readConfig(root);
+    const record = await superviseRun({
+      root,
+      process: chosen.name,
+      name,
+      bundle: bundle.path,
+      job,
+      config,
+      signal,
+    });
     printSummary(record);
     return record.status === "succeeded" ? 0 : 1;
   };
@@ -55,7 +73,7 @@ async function watchRuns(root: string, runOnce: () => Promise<number>, signal: A
   const { watchFiles } = await import("../playpen/watch.js");
   const folders = [join(root, "src"), join(root, "input")].filter((folder) => existsSync(folder));
   const isGenerated =
-    /^src\/(?:queues\/|processes\/|nodes\/([^/]+)\/\1\.ts$|python\/(?:\w+_base\.py$|__pycache__))/;
+    /^src\/(?:queues\/|processes\/|nodes\/([^/]+)\/\1\.ts$|python\/(?:playpen\/|__pycache__))/;
   const files = (): string[] =>
     folders
       .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))

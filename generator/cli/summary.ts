@@ -1,4 +1,4 @@
-import { grouped } from "../../runtime/errors.js";
+import { count, grouped } from "../../runtime/errors.js";
 import type { RunRecord, StepRecord } from "../../runtime/run/record.js";
 import { note, say } from "./print.js";
 
@@ -24,7 +24,11 @@ export function printSummary(record: RunRecord): void {
   const rejects = steps
     .filter(([, { rejected }]) => rejected > 0)
     .map(([name]) => `Rejected rows are in output/${record.name}/_run/${name}.rejects.jsonl`);
+  const preambles = steps.flatMap(([name, { aboveHeader }]) =>
+    aboveHeader ? [`${name} passed over ${count(aboveHeader, "row")} above its header`] : [],
+  );
   const ending = [
+    ...preambles,
     ...targets.map((target) => `Wrote ${target}`),
     ...rejects,
     `${record.name} succeeded in ${record.seconds.toFixed(2)} s`,

@@ -41,3 +41,8 @@ export function objectLiteral(
 export function union(texts: readonly string[]): string {
   return texts.map(literal).join(" | ") || "never";
 }
+
+/** Text as a Python string literal. */
+export function pythonLiteral(text: string): string {
+  return literal(oneLine(text).toWellFormed());
+}

@@ -65,6 +65,28 @@ export function nodeImportName(node: string): string {
   return `${node}Node`;
 }
 
+/** A queue's or a field's name in Python: the first letter capital, and the rest small. */
+export function pythonName(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).toLowerCase();
+}
+
+/** The module, in the generated package, of a Python node's base class. */
+export function pythonNodeModule(node: string): string {
+  return `node_${node.toLowerCase()}`;
+}
+
+/** Says why Python code could not use a queue or a field, or nothing if it can. */
+export function pythonNameProblem(name: string, isOutputField: boolean): string | undefined {
+  const spelling = pythonName(name);
+  const isTaken =
+    ["None", "True", "False"].includes(spelling) ||
+    name.startsWith("_") ||
+    (isOutputField && spelling === "Post");
+  return isTaken
+    ? `a Python node cannot use ${quote(name)}, since the name ${spelling} is reserved there; rename it`
+    : undefined;
+}
+
 /** The paths of generated files and stubs, from the playpen's root. */
 export const paths = {
   queue: (table: string): string => `src/queues/${table.toLowerCase()}.ts`,
@@ -73,4 +95,6 @@ export const paths = {
   process: (name: string): string => `src/processes/${name.toLowerCase()}.ts`,
   nodeBase: (node: string): string => `src/nodes/${node.toLowerCase()}/${node.toLowerCase()}.ts`,
   nodeStub: (node: string): string => `src/nodes/${node.toLowerCase()}/${node.toLowerCase()}U.ts`,
+  pythonPackage: "src/python/playpen",
+  pythonStub: (node: string): string => `src/python/${node.toLowerCase()}U.py`,
 } as const;

@@ -55,10 +55,10 @@ export function neededFields({ input }: NodeDef, output: TableDef): FieldDef[] {
 }
 
 /** What a new stub throws when required fields keep it from forwarding its input. */
-export function unfinishedMessage(node: NodeDef): string | undefined {
+export function unfinishedMessage(node: NodeDef, spell = (name: string): string => name): string | undefined {
   const parts = node.outputs.flatMap((table) => {
-    const needed = neededFields(node, table).map(({ name }) => name);
-    return needed.length === 0 ? [] : [`${table.name}: ${needed.join(", ")}`];
+    const needed = neededFields(node, table).map(({ name }) => spell(name));
+    return needed.length === 0 ? [] : [`${spell(table.name)}: ${needed.join(", ")}`];
   });
   return parts.length === 0 ? undefined : `fill in the required fields of ${parts.join("; and of ")}`;
 }

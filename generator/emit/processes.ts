@@ -49,6 +49,10 @@ function stepView(step: StepDef): object {
     `name: ${literal(name)}`,
     ...(kind === "node" ? [`class: ${nodeImportName(name)}`] : []),
     ...(step.path === undefined ? [] : [`path: ${literal(step.path)}`]),
+    ...(step.sql === undefined ? [] : [`query: ${literal(step.sql.query)}`]),
+    ...(step.sql?.bindings?.length
+      ? [`bindings: [${step.sql.bindings.map((each) => objectLiteral({ ...each })).join(", ")}]`]
+      : []),
     ...Object.entries(lists).flatMap(([key, names]) =>
       names.length === 0 ? [] : [`${key}: ${literals(names)}`],
     ),

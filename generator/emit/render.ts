@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Handlebars from "handlebars";
-import { PACKAGE_ROOT } from "../package-root.js";
+import { PACKAGE_ROOT } from "../../runtime/package-root.js";
 
 const compiled = new Map<string, Handlebars.TemplateDelegate>();
 

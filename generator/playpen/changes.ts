@@ -92,7 +92,13 @@ function candidates(root: string): string[] {
     (existsSync(join(root, folder)) ? readdirSync(join(root, folder), { withFileTypes: true }) : [])
       .filter((entry) => entry.isDirectory() === wantFolders)
       .map(({ name }) => `${folder}/${name}`);
-  const folders = ["src/queues", "src/processes", "src/python", ...entries("src/nodes", true)];
+  const folders = [
+    "src/queues",
+    "src/processes",
+    "src/python",
+    "src/python/playpen",
+    ...entries("src/nodes", true),
+  ];
   return folders
     .flatMap((folder) => entries(folder, false))
     .filter((path) => /\.(?:ts|py|proto)$/.test(path));

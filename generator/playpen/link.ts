@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, reasonOf } from "../../runtime/errors.js";
 import type { Diagnostics } from "../diagnostics.js";
-import { packageFolder } from "../package-root.js";
+import { packageFolder } from "../../runtime/package-root.js";
 
 /**
  * Links this installation into the playpen's `node_modules`, so that editors and the user's own

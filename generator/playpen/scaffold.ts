@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { explain, PlaypenError } from "../../runtime/errors.js";
-import { PACKAGE_ROOT } from "../package-root.js";
+import { PACKAGE_ROOT } from "../../runtime/package-root.js";
 
 const TEMPLATE = join(PACKAGE_ROOT, "playpen-template");
 

@@ -5,6 +5,7 @@ import { watch } from "chokidar";
 
 /** An editor's save can be several events, and the file is only whole after the last. */
 const QUIET_MS = 25;
+const POLL_MS = 1000;
 
 /** What to watch. */
 export interface WatchSpec {
@@ -31,6 +32,8 @@ export async function watchFiles(
   // chokidar drops a change that closely follows another, but never its raw event.
   watcher.on("all", notice).on("raw", notice).on("error", notice);
   signal.addEventListener("abort", notice);
+  // No events come from some network drives, or from a folder that went away and came back.
+  const poll = setInterval(notice, POLL_MS);
   try {
     await once(watcher, "ready");
     for (let built: string | undefined; !signal.aborted;) {
@@ -45,6 +48,7 @@ export async function watchFiles(
       }
     }
   } finally {
+    clearInterval(poll);
     await watcher.close();
   }
 }

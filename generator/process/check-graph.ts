@@ -27,6 +27,7 @@ export function checkGraph(steps: readonly StepDef[], diagnostics: Diagnostics):
       diagnostics.error(first.use.place, `nothing ${role} the queue ${queue.table.name}${hint}`);
     }
   }
+  for (const [queue, reads] of readers) if (queue.table.nofanout) checkFilters(reads, diagnostics);
   const downstream = (step: StepDef): Array<Edge<StepDef>> =>
     step.outputs.flatMap(({ queue, place }) =>
       (readers.get(queue) ?? []).map(({ step: to }) => ({ to, place, why: `${step.name} -> ${queue.name}` })),
@@ -49,6 +50,21 @@ export function factsNeeded(step: StepDef): Word[] {
     ...step.getdyn,
     ...step.params.flatMap(({ param, place }) => factsOf(param).map((text) => ({ text, place }))),
   ];
+}
+
+/** Rows are dealt out before they are filtered, so different filters would keep rows by chance. */
+function checkFilters(
+  reads: ReadonlyArray<{ step: StepDef; use: QueueUse }>,
+  diagnostics: Diagnostics,
+): void {
+  const filters = reads.map(({ step, use }) => (step.input.includes(use) ? step.where?.test : undefined));
+  const odd = reads[filters.findIndex((filter) => filter !== filters[0])]?.use;
+  if (odd === undefined) return;
+  const { name } = odd.queue.table;
+  diagnostics.error(
+    odd.place,
+    `${name} is nofanout, so readers with different where options would each drop rows by chance; make it fanout, or filter its writer`,
+  );
 }
 
 function readsOf({ input, sides }: StepDef): QueueUse[] {

@@ -1,4 +1,4 @@
-import type { Step } from "../../runtime/flow/process.js";
+import type { SqlStep, Step } from "../../runtime/flow/process.js";
 import type { Param } from "../../runtime/params/template.js";
 import type { Place, SourceFile, Word } from "../diagnostics.js";
 import type { TableDef } from "../schema/model.js";
@@ -43,6 +43,7 @@ export interface StepDef {
   readonly options: Readonly<Record<string, string>>;
   readonly path: string | undefined;
   readonly where: CompiledWhere | undefined;
+  readonly sql: Pick<SqlStep, "query" | "bindings"> | undefined;
 }
 
 /** A checked process, with its subprocesses spread out. */

@@ -1,4 +1,5 @@
 import { lineOf, type Diagnostics } from "../diagnostics.js";
+import { pythonNameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
 import { factsNeeded } from "./check-graph.js";
 import type { NodeDef, ProcessDef, QueueUse, StepDef } from "./model.js";
@@ -11,6 +12,7 @@ export function collectNodes(processes: readonly ProcessDef[], diagnostics: Diag
   for (const process of processes) {
     for (const step of process.steps.filter(({ kind }) => !["in", "out", "sql"].includes(kind))) {
       const earlier = nodes.claim(step.name, [{ step, process }]);
+      if (step.kind === "python") checkPythonNames(step, diagnostics);
       if (earlier === undefined) continue;
       const first = earlier[0].step;
       if (signature(first) !== signature(step) && earlier[0].process !== process) {
@@ -24,6 +26,17 @@ export function collectNodes(processes: readonly ProcessDef[], diagnostics: Diag
     }
   }
   return nodes.values().map(merge);
+}
+
+function checkPythonNames({ input, sides, outputs }: StepDef, diagnostics: Diagnostics): void {
+  for (const use of [...input, ...sides, ...outputs]) {
+    const { name, fields } = use.queue.table;
+    const problems = [
+      pythonNameProblem(name, false),
+      ...fields.map((field) => pythonNameProblem(field.name, outputs.includes(use))),
+    ];
+    for (const problem of problems) if (problem !== undefined) diagnostics.error(use.place, problem);
+  }
 }
 
 function signature({ kind, input, sides, outputs }: StepDef): string {

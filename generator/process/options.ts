@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { didYouMean, quote, reasonOf } from "../../runtime/errors.js";
 import { paramsIn } from "../../runtime/params/template.js";
-import type { Diagnostics, Word } from "../diagnostics.js";
+import type { Diagnostics, Place, Word } from "../diagnostics.js";
 import type { ParamUse } from "./model.js";
 import type { Option, Value } from "./syntax.js";
 
@@ -46,6 +46,13 @@ export class OptionSet {
     if (option !== undefined && option.value === undefined)
       this.diagnostics.error(option.name.place, `${name} needs a value: ${name}=…`);
     return option?.value;
+  }
+
+  /** Takes an option whose value does not matter, and gives its place. */
+  skip(name: string): Place | undefined {
+    const place = this.options.get(name)?.name.place;
+    this.options.delete(name);
+    return place;
   }
 
   /** Takes a list of names. They shape the graph, so they cannot be parameters. */

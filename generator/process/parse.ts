@@ -2,7 +2,7 @@ import { didYouMean, quote } from "../../runtime/errors.js";
 import { MAX_NESTING } from "../../runtime/limits.js";
 import { SourceError, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
 import { Cursor, KEYWORDS } from "./cursor.js";
-import { sqlTokens } from "./sql-tokens.js";
+import { sqlTokens } from "./sql/tokens.js";
 import type {
   IoStatement,
   Option,
@@ -147,7 +147,14 @@ class Parser {
 
   private lastOptions(): Option[] {
     const options = this.options();
-    this.expectEnd("an option such as name=value");
+    const isBareWhere = options.some(
+      ({ name, value }) => /^where$/i.test(name.text) && value?.placeOf(0).offset === value?.place.offset,
+    );
+    this.expectEnd(
+      isBareWhere
+        ? 'an option (a test with spaces needs quotes: where="x > 1")'
+        : "an option such as name=value",
+    );
     return options;
   }
 

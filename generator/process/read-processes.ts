@@ -10,7 +10,7 @@ import { OptionSet } from "./options.js";
 import { parseProcess } from "./parse.js";
 import { Scope } from "./scope.js";
 import { ioStep, nameSteps, nodeStep, type StepDraft } from "./steps.js";
-import type { Statement, SubprocessStatement } from "./syntax.js";
+import type { SqlStatement, Statement, SubprocessStatement } from "./syntax.js";
 
 const MOST_STEPS = 1000;
 
@@ -128,9 +128,16 @@ class ProcessReader {
         this.drafts.push(ioStep(statement, scope, this.diagnostics));
       else if (statement.kind === "node") this.drafts.push(nodeStep(statement, scope, this.diagnostics));
       else if (statement.kind === "subprocess") await this.addSubprocess(statement, scope, trail);
-      else if (statement.kind === "sql")
-        this.refuse(statement.keyword, "sql statements are not supported in this version");
+      else if (statement.kind === "sql") await this.addSql(statement, scope);
     }
+  }
+
+  private async addSql(statement: SqlStatement, scope: Scope): Promise<void> {
+    // DuckDB is slow to load, and only a playpen with SQL needs it.
+    const { sqlStep } = await import("./sql/step.js");
+    const draft = await sqlStep(statement, scope, this.diagnostics);
+    if (draft === undefined) this.isComplete = false;
+    else this.drafts.push(draft);
   }
 
   private async addSubprocess(

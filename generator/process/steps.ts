@@ -29,11 +29,13 @@ export const EMPTY_STEP = {
   execWhen: [],
   autoNames: [],
   path: undefined,
+  sql: undefined,
 } as const satisfies Partial<StepDraft>;
 
 const LANGUAGES = new Map<string, StepDef["kind"]>([
   ["typescript", "node"],
   ["ts", "node"],
+  ["python", "python"],
 ]);
 
 /** Checks an `in` or `out` statement. */

@@ -74,6 +74,12 @@ class Resolver {
       parentsAreSound && !block.isBroken && this.diagnostics.errorCount === errorsBefore;
     if (isSound()) this.check(block, fields);
     const { name, descr, nofanout } = block;
+    if (block.parents.length === 0 && this.blocks.has(descr) && this.blocks.get(descr) !== block) {
+      this.diagnostics.warning(
+        name.place,
+        `the description of ${name.text} is the name of a table; to inherit from ${descr}, move it to the inherit column`,
+      );
+    }
     const isBroken = !isSound() || fields.some((field) => field.isBroken);
     const table = { name: name.text, descr, nofanout, fields, origins, place: name.place, isBroken };
     this.resolved.set(block, table);

@@ -3,6 +3,7 @@ import type { Params } from "../params/params.js";
 import { factsOf, parseParam } from "../params/template.js";
 import type { StepRecord } from "../run/record.js";
 import type { Run } from "../run/run.js";
+import type { Table } from "../table.js";
 import type { Batch, Capacity } from "./batch.js";
 import type { Board } from "./board.js";
 import type { Inbox } from "./inbox.js";
@@ -18,6 +19,7 @@ export interface Flow {
   readonly board: Board;
   readonly params: Params;
   readonly batchSize: Capacity;
+  tableOf(queue: string): Table;
 }
 
 /** The queues that one step is connected to. */

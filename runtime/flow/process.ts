@@ -55,4 +55,21 @@ export interface NodeStep extends StepBase {
   readonly class: NodeClass;
 }
 
-export type Step = InputStep | OutputStep | NodeStep;
+export interface PythonStep extends StepBase {
+  readonly kind: "python";
+}
+
+/** A value for one of a query's placeholders: text with parameters in it, and the type to read it as. */
+export interface SqlBinding {
+  readonly template: string;
+  readonly type: "char" | "numeric" | "int" | "bool" | "date" | "datetime";
+}
+
+export interface SqlStep extends StepBase {
+  readonly kind: "sql";
+  /** A checked query over the step's `sides`, with `$1`, `$2`, … for its `bindings`. */
+  readonly query: string;
+  readonly bindings?: readonly SqlBinding[];
+}
+
+export type Step = InputStep | OutputStep | NodeStep | PythonStep | SqlStep;

@@ -6,6 +6,7 @@ import { inStep } from "../steps/failure.js";
 import { planInput } from "../steps/input.js";
 import { planNode } from "../steps/node.js";
 import { planOutput } from "../steps/output.js";
+import type { Table } from "../table.js";
 import type { JsonValue } from "../values/json.js";
 import { Board } from "./board.js";
 import { StepContext, type Flow, type Ports } from "./context.js";
@@ -31,7 +32,8 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
   const fact = (name: string): JsonValue => JSON.parse(board.fact(name) ?? "null") as JsonValue;
   const params = new Params({ vars, opts, secrets: run.secrets, fact });
   const batchSize = { rows: Math.min(bufferlen, BATCH_ROWS), bytes: BATCH_BYTES };
-  const flow: Flow = { run, scheduler, board, params, batchSize };
+  const tableOf = (queue: string): Table => process.queues.find(({ name }) => name === queue)?.table as Table;
+  const flow: Flow = { run, scheduler, board, params, batchSize, tableOf };
   const connect = linkQueues(process, run, { rows: bufferlen, bytes: QUEUE_BYTES });
 
   const contexts: StepContext[] = [];
@@ -75,6 +77,8 @@ async function plan(context: StepContext, process: Process): Promise<Work> {
   if (isKind(context, "in")) return planInput(context, process);
   if (isKind(context, "out")) return planOutput(context, process);
   if (isKind(context, "node")) return planNode(context);
+  if (isKind(context, "python")) return (await import("../python/step.js")).planPython(context);
+  if (isKind(context, "sql")) return (await import("../sql/step.js")).planSql(context);
   throw new RangeError(`unknown kind of step: ${step.kind}`);
 }
 

@@ -58,3 +58,8 @@ export interface CellWriter {
   datetime(value: IsoDateTime | null): void;
   array(value: readonly number[] | null): void;
 }
+
+/** Joins an array's columns. A missing element is NaN; with none present the array is missing. */
+export function joinElements(elements: ReadonlyArray<number | null>): number[] | null {
+  return elements.every((element) => element === null) ? null : elements.map((element) => element ?? NaN);
+}

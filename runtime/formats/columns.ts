@@ -86,6 +86,9 @@ export class ColumnMatcher {
     const spare = headers.filter((_, column) => !used.has(column));
     const wanted = this.wanted.filter(({ field }) => missing.includes(field)).slice(0, 13);
     const names = wanted.map(({ field, names: [name = field.name] }) => {
+      const parts = field.type === "array" ? elementNumbers(name, headers.map(looseName)) : [];
+      if (parts.length > 0)
+        return `${quote(name)} (as columns, an array must be numbered from ${name}1 with no gap)`;
       const near = closest(name, spare);
       return near === undefined ? quote(name) : `${quote(name)} (did you mean ${quote(near)}?)`;
     });

@@ -13,6 +13,8 @@ export interface SourceRows<Row> {
 export interface ReadReport {
   /** Counts a row with no value in it. */
   skip(): void;
+  /** Counts the rows with values that stand above the header. */
+  preamble(rows: number): void;
   /** Sets a bad row aside, or throws `error` if it is to stop the run. */
   reject(error: ValueError, place: number, raw: () => unknown): void;
 }
@@ -20,6 +22,7 @@ export interface ReadReport {
 /** A report for readers outside a run: the first bad row throws. */
 export const STRICT_REPORT: ReadReport = {
   skip(): void {},
+  preamble(): void {},
   reject(error: ValueError): void {
     throw error;
   },

@@ -66,28 +66,38 @@ export class TextValues {
   num(index: number, cell: string): number | null {
     const text = cell.trim();
     if (MISSING.test(text)) return null;
-    const value = parseNonFinite(text) ?? toNum(this.scaled(index, text));
-    if (value === undefined) throw new CellError(index, `${quote(text)} is too large for a num`);
-    return value;
+    return parseNonFinite(text) ?? this.numOf(index, text, this.scaled(index, text));
   }
 
   int(index: number, cell: string): bigint | null {
     const text = cell.trim();
     if (MISSING.test(text)) return null;
     const decimal = this.decimal(index, text, "a whole number");
-    const { whole, cut } = toWhole(decimal);
-    if (cut && !this.options.truncate) {
-      throw new CellError(
-        index,
-        `expected a whole number, got ${quote(text)}; the truncate flag drops fractions`,
-      );
-    }
-    if (!isInt(whole)) throw new CellError(index, `${quote(text)} does not fit in a 64-bit int`);
+    const whole = this.intOf(index, text, decimal);
     // This is how a spreadsheet saves a long identifier, with its last digits already lost.
     if (decimal.exponent > 0 && (whole < 0n ? -whole : whole) >= 10n ** 11n) {
       throw new CellError(index, `expected every digit of a whole number, got the rounded ${quote(text)}`);
     }
     return whole;
+  }
+
+  /** Reads the digits of a source's own number type, which no option or form bears on. */
+  exactNum(index: number, digits: string): number {
+    return parseNonFinite(digits) ?? this.numOf(index, digits, this.plain(index, digits));
+  }
+
+  /** The same for an `int` field. */
+  exactInt(index: number, digits: string): bigint {
+    return this.intOf(index, digits, this.plain(index, digits));
+  }
+
+  /** Lets a time lose its digits past the microsecond, if the `truncate` flag is given. */
+  allowTooFine(index: number, text: string): void {
+    if (this.options.truncate) return;
+    throw new CellError(
+      index,
+      `${quote(text)} is finer than a microsecond; the truncate flag drops the extra digits`,
+    );
   }
 
   bool(index: number, cell: string): boolean | null {
@@ -113,12 +123,7 @@ export class TextValues {
   datetime(index: number, cell: string): IsoDateTime | null {
     const moment = this.moment(index, cell.trim());
     if (moment === null) return null;
-    if (moment.tooFine && !this.options.truncate) {
-      throw new CellError(
-        index,
-        `${quote(cell)} is finer than a microsecond; the truncate flag drops the extra digits`,
-      );
-    }
+    if (moment.tooFine) this.allowTooFine(index, cell);
     return instantOf(moment) ?? this.outOfRange(index, cell);
   }
 
@@ -137,6 +142,40 @@ export class TextValues {
       if (MISSING.test(element)) return NaN;
       return parseNonFinite(element) ?? toNum(parseDecimal(element, PLAIN_FORM) ?? refuse()) ?? refuse();
     });
+  }
+
+  private plain(index: number, digits: string): Decimal {
+    const decimal = parseDecimal(digits, PLAIN_FORM);
+    if (decimal === undefined) throw new CellError(index, `expected a finite number, got ${quote(digits)}`);
+    return decimal;
+  }
+
+  private numOf(index: number, text: string, decimal: Decimal): number {
+    const value = toNum(decimal);
+    if (value === undefined) throw new CellError(index, `${quote(text)} is too large for a num`);
+    // A long whole number is most likely an identifier, and its neighbours would become equal.
+    if (decimal.exponent === 0 && Math.abs(value) >= 2 ** 53 && !this.options.truncate) {
+      const { whole } = toWhole(decimal);
+      if (BigInt(value) !== whole && String(value) !== String(whole)) {
+        throw new CellError(
+          index,
+          `a num would round ${quote(text)}; use an int or char field, or the truncate flag`,
+        );
+      }
+    }
+    return value;
+  }
+
+  private intOf(index: number, text: string, decimal: Decimal): bigint {
+    const { whole, cut } = toWhole(decimal);
+    if (cut && !this.options.truncate) {
+      throw new CellError(
+        index,
+        `expected a whole number, got ${quote(text)}; the truncate flag drops fractions`,
+      );
+    }
+    if (!isInt(whole)) throw new CellError(index, `${quote(text)} does not fit in a 64-bit int`);
+    return whole;
   }
 
   private scaled(index: number, text: string): Decimal {
@@ -205,10 +244,13 @@ export class TextValues {
       if (/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?[a-z]{3,9}[-/ ]?)\d{2}(?!\d)/i.test(text)) {
         throw new FormError(
           index,
-          `${quote(text)} has a two-digit year; give its pattern, such as dateformat="dd/mm/yy"`,
+          `${quote(text)} has a two-digit year; give its pattern, such as dateformat="${guessPattern(text)}"`,
         );
       }
-      throw new CellError(index, `expected a date such as 2025-03-30, got ${quote(text)}`);
+      const zone = /\d:\d\d.* (?![AP]M$)[A-Z][A-Za-z/_]+$/.test(text)
+        ? "; a zone must be Z, UTC or an offset such as +01:00"
+        : "";
+      throw new CellError(index, `expected a date such as 2025-03-30, got ${quote(text)}${zone}`);
     }
     if (day !== undefined && day.days === month?.days) return day;
     const mark = /[-/.]/.exec(text)?.[0] ?? "/";
@@ -223,4 +265,9 @@ export class TextValues {
   private outOfRange(index: number, cell: string): never {
     throw new CellError(index, `${quote(cell)} is outside the years 1 to 9999`);
   }
+}
+
+function guessPattern(text: string): string {
+  const [, mark = "", month = ""] = /^\d+([-/. ]?)(\d+|[a-z]+)/i.exec(text) ?? [];
+  return ["dd", /\d/.test(month) ? "mm" : "mmm", "yy"].join(mark);
 }

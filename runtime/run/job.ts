@@ -13,6 +13,12 @@ export interface Job {
   readonly memory: string;
 }
 
+/** The settings of `config.yaml`. */
+export interface Config {
+  /** The interpreter of Python nodes. */
+  readonly python?: string | undefined;
+}
+
 /** The job options of a run that is given none. */
 export const DEFAULT_JOB: Job = {
   vars: {},

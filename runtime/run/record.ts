@@ -14,6 +14,8 @@ export interface StepRecord {
   rejected: number;
   /** The time that it did not spend waiting for other steps. */
   seconds: number;
+  /** The rows of an input, such as titles, that stood above its header. They are in no other count. */
+  aboveHeader?: number;
   disabled?: true;
 }
 

@@ -5,7 +5,7 @@ import type { Process, Step } from "../flow/process.js";
 import { runFlow } from "../flow/run-flow.js";
 import { Stopped } from "../flow/scheduler.js";
 import { Secrets } from "../params/secrets.js";
-import type { Job } from "./job.js";
+import type { Config, Job } from "./job.js";
 import { Outputs } from "./outputs.js";
 import type { RunState, StepRecord } from "./record.js";
 import { Scratch } from "./scratch.js";
@@ -17,6 +17,7 @@ export interface RunSettings {
   readonly recordFolder: string;
   readonly scratchFolder: string;
   readonly job: Job;
+  readonly config: Config;
 }
 
 /** Hears of each change to a run that must be known even if its thread dies. */
@@ -28,6 +29,7 @@ export class Run {
   readonly outputFolder: string;
   readonly recordFolder: string;
   readonly job: Job;
+  readonly config: Config;
   readonly scratch: Scratch;
   readonly outputs: Outputs;
   readonly secrets = new Secrets();
@@ -41,12 +43,11 @@ export class Run {
   private readonly openFiles = new Map<string, number>();
 
   constructor(settings: RunSettings, listener: RunListener = () => {}) {
-    ({
-      root: this.root,
-      outputFolder: this.outputFolder,
-      recordFolder: this.recordFolder,
-      job: this.job,
-    } = settings);
+    this.root = settings.root;
+    this.outputFolder = settings.outputFolder;
+    this.recordFolder = settings.recordFolder;
+    this.job = settings.job;
+    this.config = settings.config;
     this.scratch = new Scratch(settings.scratchFolder);
     this.outputs = new Outputs({
       committing: (isCommitting) => listener(this.state, isCommitting),

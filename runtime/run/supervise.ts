@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { codeOf, reasonOf } from "../errors.js";
 import { claimRun } from "./claim.js";
-import { jobAsOptions, type Job } from "./job.js";
+import { jobAsOptions, type Config, type Job } from "./job.js";
 import { archiveRecords, writeRecord, type RunRecord, type RunState } from "./record.js";
 import type { ThreadData, ThreadMessage } from "./thread.js";
 
@@ -15,6 +15,7 @@ export interface RunRequest {
   readonly name: string;
   readonly bundle: string;
   readonly job: Job;
+  readonly config: Config;
   /** Interrupts the run. */
   readonly signal: AbortSignal;
 }
@@ -24,7 +25,7 @@ export interface RunRequest {
  * works, and the run is cleared up, even when a node loops for ever, exits or runs out of memory.
  */
 export async function superviseRun(request: RunRequest): Promise<RunRecord> {
-  const { root, name, job, bundle } = request;
+  const { root, name, job, config, bundle } = request;
   const started = new Date();
   const runFolder = join(root, "output", name);
   const recordFolder = join(runFolder, "_run");
@@ -34,7 +35,7 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
     archiveRecords(recordFolder, claim.followsDeadRun);
     const scratchFolder = claim.scratch.folder;
     const state = await runThread(
-      { root, outputFolder, recordFolder, scratchFolder, job, bundle },
+      { root, outputFolder, recordFolder, scratchFolder, job, config, bundle },
       request.signal,
     );
     const record: RunRecord = {

@@ -53,6 +53,9 @@ async function pump(context: StepContext<InputStep>, source: Source, outlet: Out
       record.rowsIn++;
       record.skipped++;
     },
+    preamble(rows): void {
+      if (rows > 0) record.aboveHeader = rows;
+    },
     reject(error, place, raw): void {
       if (reject === undefined) throw error;
       reject(error.message, describe(place), raw());

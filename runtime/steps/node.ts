@@ -1,13 +1,15 @@
 import { format } from "node:util";
-import { grouped, PlaypenError } from "../errors.js";
-import type { Batch } from "../flow/batch.js";
+import { PlaypenError } from "../errors.js";
 import type { StepContext } from "../flow/context.js";
-import { createNode, type NodeClass, type NodeHost, type RowBuilder } from "../flow/node.js";
+import { createNode, Node, own, type NodeClass, type NodeHost, type RowBuilder } from "../flow/node.js";
 import type { Outlet } from "../flow/outlet.js";
 import type { NodeStep } from "../flow/process.js";
 import type { Work } from "../flow/run-flow.js";
 import { Stopped } from "../flow/scheduler.js";
+import { isPlainObject } from "../values/json.js";
+import { Calls } from "./calls.js";
 import { headline, StepError, userTrace } from "./failure.js";
+import { firstInput, type WorkerRows } from "./first-input.js";
 import { expandOptions, parseOptions } from "./options.js";
 import { MisuseError, rowMaker } from "./post.js";
 import { rejecterOf, rejectOptions, type Reject } from "./rejects.js";
@@ -24,81 +26,89 @@ export function planNode(context: StepContext<NodeStep>): Work {
   return () => new NodeRunner(context).run();
 }
 
-/** Names a row of a node's input: its number among its queue's rows, and its place in a source. */
-export function rowPlace(batch: Batch, index: number, rowsBefore: number): string {
-  const { queue, origin } = batch;
-  const source = origin === undefined ? "" : ` (${origin.describe(origin.places[index] ?? 0)})`;
-  return `row ${grouped(rowsBefore + index + 1)} of ${queue.name}${source}`;
+/** A misspelt method would never be called, and the node would drop every row. */
+function checkMethods(node: UserNode): UserNode {
+  const members = [node, Object.getPrototypeOf(node) as object].flatMap((holder) =>
+    Object.getOwnPropertyNames(holder),
+  );
+  for (const method of ["init", "worker", "term"] as const) {
+    const isSlip = (name: string): boolean =>
+      name.toLowerCase() === method || (method === "worker" && /^w[orke]{3,5}s?$/i.test(name));
+    const slip = members.find((name) => isSlip(name) && typeof Reflect.get(node, name) === "function");
+    if (slip !== undefined && node[method] === Node.prototype[method])
+      throw new MisuseError(`it has a method ${slip}, which is never called; did you mean ${method}?`);
+  }
+  return node;
 }
 
 /** Calls a user's `init`, `worker` and `term`, and carries out what they ask for. */
 class NodeRunner {
   private readonly services: NodeServices;
-  private readonly keep: ((row: object) => boolean) | undefined;
   private readonly reject: Reject | undefined;
-  private readonly rowsSeen = new Map<string, number>();
-  /** The row that `worker` has been called with, while that call lasts. */
-  private input: object | undefined;
+  private readonly calls = new Calls();
   /** The posts of a `worker` call that may yet be rejected. */
   private held: Array<[Outlet, object]> | undefined;
   private hasEnded = false;
 
   constructor(private readonly context: StepContext<NodeStep>) {
     this.services = new NodeServices(context);
-    this.keep = context.filter();
     this.reject = rejecterOf(context, parseOptions(rejectOptions, expandOptions(context)));
   }
 
   async run(): Promise<void> {
-    const { context, services } = this;
-    let node!: UserNode;
-    await this.call("in its constructor", () => void (node = createNode(context.step.class, this.host())));
+    const { context, services, calls } = this;
+    const node = await this.call("in its constructor", () =>
+      checkMethods(createNode(context.step.class, this.host())),
+    );
     await this.call("in init", () => node.init());
     services.sendFacts();
-    for await (const batch of context.read(context.ports.input)) {
-      await this.work(node, batch);
+    const worker = node.worker.bind(node);
+    for await (const input of firstInput(context)) {
+      await this.work(worker, input);
       await context.drain();
     }
+    if (context.record.rowsIn > 0) calls.track();
     await this.call("in term", () => node.term());
     services.sendFacts();
+    calls.close();
     this.hasEnded = true;
   }
 
-  private async call(when: string, method: () => void | Promise<void>): Promise<void> {
+  private async call<Result>(when: string, method: () => Result | Promise<Result>): Promise<Result> {
     try {
-      await method();
+      return await this.calls.begin(undefined, method);
     } catch (error) {
       throw this.failure(when, error);
+    } finally {
+      this.calls.end();
     }
   }
 
-  private async work(node: UserNode, batch: Batch): Promise<void> {
-    const { context, keep, reject } = this;
-    const { record } = context;
-    const { rows, queue, isShared } = batch;
-    const rowsBefore = this.rowsSeen.get(queue.name) ?? 0;
-    this.rowsSeen.set(queue.name, rowsBefore + rows.length);
+  private async work(worker: (input: never) => unknown, input: WorkerRows): Promise<void> {
+    const { context, reject, calls } = this;
+    const { rows } = input;
+    const { queue, isShared } = input.batch;
     for (let at = 0; at < rows.length; at++) {
       const row = rows[at] as object;
-      record.rowsIn++;
-      if (keep !== undefined && !keep(row)) {
-        record.filtered++;
-        continue;
-      }
       if (reject !== undefined) this.held = [];
-      // A rejected row is recorded as it came, so the node gets a copy then too.
-      this.input = isShared || reject !== undefined ? queue.table.copy(row) : row;
+      let result: unknown;
       try {
-        const result = node.worker(this.input as never);
-        if (result !== undefined) await result;
+        // A rejected row is recorded as it came, so the node gets a copy then too.
+        result = calls.begin(isShared || reject !== undefined ? queue.table.copy(row) : row, worker);
+        if (result !== undefined && isPlainObject(await result)) {
+          throw new MisuseError(
+            "worker returned an object, which goes nowhere; send a row with this.out.<queue>.post",
+          );
+        }
       } catch (error) {
-        const place = rowPlace(batch, at, rowsBefore);
-        const isFatal = error instanceof MisuseError || context.flow.scheduler.isStopped;
-        if (reject === undefined || isFatal) throw this.failure(`on ${place}`, error);
+        const isFatal =
+          error instanceof MisuseError || error instanceof ReferenceError || context.flow.scheduler.isStopped;
+        if (reject === undefined || isFatal) throw this.failure(`on ${input.place(at)}`, error);
         this.held = undefined;
-        reject(headline(error), place, row);
+        reject(headline(error), input.place(at), row);
       }
-      this.input = undefined;
+      calls.end();
+      if (result instanceof Promise) calls.track();
       if (this.held !== undefined) this.release(this.held);
       if (context.isCongested) await context.drain();
     }
@@ -141,14 +151,28 @@ class NodeRunner {
   }
 
   private poster(outlet: Outlet, builder: RowBuilder): (changes?: unknown) => void {
+    const { step, flow } = this.context;
     const makeRow = rowMaker(outlet.table, builder);
+    const inputFields = (step.input ?? []).flatMap((name) =>
+      flow.tableOf(name).fields.map((field) => field.name),
+    );
+    const copied = outlet.table.fields.filter(({ name }) => inputFields.includes(name));
     return (changes) => {
-      if (this.hasEnded) {
-        throw new MisuseError(
-          `node ${this.context.step.name} posted after it had ended; is an await missing?`,
+      if (this.hasEnded)
+        throw new MisuseError(`node ${step.name} posted after it had ended; is an await missing?`);
+      const { isCurrent, input } = this.calls;
+      const uncopied = isCurrent
+        ? undefined
+        : copied.find(({ name }) => own(Object(changes) as object, name) === undefined);
+      if (uncopied !== undefined) {
+        const error = new MisuseError(
+          `it posted after the call for the row had returned, so ${uncopied.name} cannot be copied; is an await missing?`,
         );
+        // The work that got here is not awaited, so it may never pass the error on.
+        flow.run.fail(this.failure("between calls", error), step.name);
+        throw error;
       }
-      const row = makeRow(changes, this.input);
+      const row = makeRow(changes, input);
       if (this.held === undefined) outlet.push(row);
       else this.held.push([outlet, row]);
     };

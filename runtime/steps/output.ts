@@ -3,14 +3,13 @@ import type { OutputStep, Process } from "../flow/process.js";
 import type { Work } from "../flow/run-flow.js";
 import { openSink } from "../stores/connect.js";
 import type { Sink } from "../stores/store.js";
-import type { Table } from "../table.js";
 import { atPlace } from "../values/check.js";
 import { expandOptions, usesFacts } from "./options.js";
 
 /** Plans an `out` statement. Its target is claimed now, unless a fact is part of it. */
 export async function planOutput(context: StepContext<OutputStep>, process: Process): Promise<Work> {
   const { step, flow } = context;
-  const table = process.queues.find(({ name }) => name === step.input?.[0])?.table as Table;
+  const table = flow.tableOf(step.input?.[0] ?? "");
   const open = async (): Promise<Sink> => {
     const sink = await openSink({
       path: flow.params.expandPath(step.path),

@@ -1,7 +1,7 @@
 import { didYouMean, PlaypenError, quote, show, ValueError } from "../errors.js";
 import type { RowBuilder } from "../flow/node.js";
 import type { Table, Unchecked } from "../table.js";
-import { checkRow } from "../values/check.js";
+import { hasKindOf, misfits } from "../values/check.js";
 
 const NO_CHANGES = {};
 
@@ -38,12 +38,11 @@ export function rowMaker(
     if (position === 0 && changes !== NO_CHANGES && Symbol.toStringTag in changes) {
       throw misuse(`expected an object of fields, got ${show(changes)}`);
     }
-    try {
-      return checkRow(table, build(changes, input));
-    } catch (error) {
-      throw error instanceof ValueError
-        ? new ValueError(`cannot post to ${table.name}: ${error.message}`)
-        : error;
-    }
+    const row = build(changes, input);
+    if (table.accepts(row)) return row;
+    // A value of the wrong kind is a fault in the code. One that is missing or out of range may be the row's.
+    const isMisuse = table.fields.some(({ name, type }) => !hasKindOf(type, Reflect.get(row, name)));
+    const problem = misfits(table, row);
+    throw isMisuse ? misuse(problem) : new ValueError(`cannot post to ${table.name}: ${problem}`);
   };
 }

@@ -1,5 +1,5 @@
 import { count, show, ValueError } from "../errors.js";
-import type { Field, FieldType, Table, Unchecked } from "../table.js";
+import type { Field, FieldType, Table, TableShape, Unchecked } from "../table.js";
 import { isDate, isDateTime } from "./calendar.js";
 
 /** Whether a value fits a `num` field. */
@@ -45,7 +45,7 @@ const TYPES: Record<FieldType, { fits: (value: unknown) => boolean; wanted: stri
 };
 
 /** Says why a value does not fit a field, or nothing if it does. */
-export function misfit(field: Field, value: unknown): string | undefined {
+function misfit(field: Field, value: unknown): string | undefined {
   if (value === undefined) return "is undefined; use null for a missing value";
   if (value === null) return field.required ? "is required, but is missing" : undefined;
   const { fits, wanted } = TYPES[field.type];
@@ -61,11 +61,29 @@ export function misfit(field: Field, value: unknown): string | undefined {
 export function checkRow<Row extends object>(table: Table<Row>, row: Unchecked<Row>): Row {
   if (typeof row !== "object" || row === null) throw new ValueError(`expected a row, got ${show(row)}`);
   if (table.accepts(row)) return row as Row;
-  const problems = table.fields.flatMap((field) => {
+  throw new ValueError(misfits(table, row));
+}
+
+/** Says which of a row's values do not fit their fields. */
+export function misfits({ fields }: TableShape, row: object): string {
+  const problems = fields.flatMap((field) => {
     const problem = misfit(field, Reflect.get(row, field.name));
     return problem === undefined ? [] : [`field "${field.name}" ${problem}`];
   });
-  throw new ValueError(problems.slice(0, 3).join("; "));
+  return problems.slice(0, 3).join("; ");
+}
+
+/** Whether a value is missing or has the JavaScript type of a field type, in range or not. */
+export function hasKindOf(type: FieldType, value: unknown): boolean {
+  const kinds = {
+    num: "number",
+    int: "bigint",
+    char: "string",
+    bool: "boolean",
+    date: "string",
+    datetime: "string",
+  };
+  return value === null || (type === "array" ? Array.isArray(value) : typeof value === kinds[type]);
 }
 
 /** Adds a row's place to a `ValueError`, and leaves any other error as it is. */

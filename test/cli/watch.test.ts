@@ -61,4 +61,18 @@ test("gen run --watch runs again when a node or an input is saved", async () => 
   assert.is(await watch.ended, 0);
 });
 
+test("watch goes on after src has been away", async () => {
+  const pen = new Playpen(schema({ a: "n:num" }));
+  const watch = pen.start("watch");
+  await until("the first build", () => builds(watch.stdout) === 1);
+  renameSync(pen.path("src"), pen.path("away"));
+  await until("the error", () => watch.stderr.includes("cannot read src"));
+  renameSync(pen.path("away"), pen.path("src"));
+  await until("the second build", () => builds(watch.stdout) === 2);
+  pen.write(schema({ b: "n:num" }));
+  await until("the new queue", () => pen.has("src/queues/b.ts"));
+  watch.child.kill("SIGINT");
+  assert.is(await watch.ended, 0);
+});
+
 test.run();

@@ -54,7 +54,17 @@ const MISTAKES: Array<[string, string | RegExp]> = [
   ],
   ["init() { throw 'text'; }", 'failed in init: it threw "text"'],
   ["term() { Promise.reject(new Error('lost')); }", /is an await missing\? lost/],
-  ["term() { setTimeout(() => this.out.b.post({ pd: 1 }), 200); }", "posted after it had ended"],
+  ["term() { setTimeout(() => this.out.b.post({ n: 1, pd: 1 }), 200); }", "posted after it had ended"],
+  [
+    "worker() { Promise.resolve().then(() => this.out.b.post({ pd: 1 })).catch(() => {}); }",
+    "so n cannot be copied; is an await missing?",
+  ],
+  [
+    "async worker() { await new Promise(setImmediate); setImmediate(() => this.out.b.post({ pd: 1 })); }",
+    "so n cannot be copied",
+  ],
+  ["Worker() { this.out.b.post({ pd: 1 }); }", "did you mean worker?"],
+  ["worker() { return { pd: 1 }; }", "worker returned an object"],
   ["term() { process.exit(0); }", "process.exit"],
   ["init() { return new Promise(() => {}); }", "score waits for a promise that nothing will settle"],
 ];

@@ -168,4 +168,23 @@ test("async calls never overlap, and only worker copies from the input", () => {
   assert.is(pen.read("output/p/y.csv"), "n,by\n,init\n1,worker\n2,worker\n,term\n");
 });
 
+test("work that outlasts its call may post rows that need nothing copied", () => {
+  const members = `pending = [];
+    worker({ n }) { this.pending.push(new Promise(setImmediate).then(() => this.out.tagged.post({ n }))); }
+    async term() { await Promise.all(this.pending); }`;
+  const pen = playpen("in x -> a\nnode one(a)(tagged)\nout tagged -> y", {
+    ...node("one", members),
+    "input/x.csv": `Title\n${numbers(2)}`,
+  });
+  assert.match(pen.ok("run", "p").stdout, "in_a passed over 1 row above its header");
+  assert.is(pen.read("output/p/y.csv"), "n,by\n1,\n2,\n");
+});
+
+test("readers of a round robin cannot have different filters", () => {
+  playpen('in x -> shared\nout shared -> y where="n > 2"\nout shared -> z where="n <= 2"').fails(
+    "drop rows by chance",
+    "queues",
+  );
+});
+
 test.run();

@@ -1,6 +1,6 @@
 import type { TableShape } from "../../table.js";
 import { isDate, isDateTime, type IsoDate, type IsoDateTime } from "../../values/calendar.js";
-import { Cells } from "../cells.js";
+import { Cells, joinElements } from "../cells.js";
 import type { Placement } from "../columns.js";
 import type { TextValues } from "../text-values.js";
 import type { CsvScanner } from "./scanner.js";
@@ -106,7 +106,8 @@ export class CsvCells extends Cells {
     }
     const digits = end - first - (markAt < 0 ? 0 : 1);
     if (digits === 0) return NaN;
-    if (digits > EXACT_DIGITS) return mark === 0x2e ? finite(Number(this.scanner.text(column))) : NaN;
+    if (digits > EXACT_DIGITS)
+      return markAt >= 0 && mark === 0x2e ? finite(Number(this.scanner.text(column))) : NaN;
     if (markAt >= 0) value /= POWERS_OF_TEN[end - markAt - 1] as number;
     return negative ? -value : value;
   }
@@ -129,9 +130,4 @@ export class CsvCells extends Cells {
 
 function finite(value: number): number {
   return Number.isFinite(value) ? value : NaN;
-}
-
-/** Joins an array's columns. A missing element is NaN; with none present the array is missing. */
-export function joinElements(elements: ReadonlyArray<number | null>): number[] | null {
-  return elements.every((element) => element === null) ? null : elements.map((element) => element ?? NaN);
 }

@@ -18,6 +18,8 @@ export interface CsvLayout {
   /** How many of them are left when a spreadsheet's empty padding columns are not counted. */
   readonly namedWidth: number;
   readonly placements: readonly Placement[];
+  /** How many rows with values stood above the header. */
+  readonly preamble: number;
   readonly forms: readonly FieldForm[];
 }
 
@@ -105,7 +107,10 @@ class OpeningRows {
 
 async function findHeader(opening: OpeningRows, table: TableShape, options: CsvReadOptions): Promise<Header> {
   const search = new HeaderSearch(new ColumnMatcher(table, options.columns));
+  const seen = new Map<CsvScanner, number>();
   for await (const scanner of opening.rows()) {
+    const preamble = seen.get(scanner) ?? 0;
+    seen.set(scanner, preamble + 1);
     const headers = scanner.texts();
     const placements = search.offer(headers, `${opening.name}:${scanner.line}`);
     if (placements === undefined) continue;
@@ -116,6 +121,7 @@ async function findHeader(opening: OpeningRows, table: TableShape, options: CsvR
       width: headers.length,
       namedWidth,
       placements,
+      preamble,
     };
   }
   if (opening.window.bytes.subarray(0, 1024).includes(0)) {
@@ -132,13 +138,19 @@ async function byPosition(opening: OpeningRows, table: TableShape): Promise<Head
   let first: { line: number; cells: number } | undefined;
   for await (const scanner of opening.rows()) {
     if (scanner.cellCount === width) {
-      return { delimiter: String.fromCharCode(scanner.delimiter), width, namedWidth: width, placements };
+      return {
+        delimiter: String.fromCharCode(scanner.delimiter),
+        width,
+        namedWidth: width,
+        placements,
+        preamble: 0,
+      };
     }
     if (first === undefined || (scanner.line === first.line && scanner.cellCount > first.cells)) {
       first = { line: scanner.line, cells: scanner.cellCount };
     }
   }
-  if (first === undefined) return { delimiter: ",", width, namedWidth: width, placements };
+  if (first === undefined) return { delimiter: ",", width, namedWidth: width, placements, preamble: 0 };
   throw new PlaypenError(
     `${opening.name}:${first.line}: line ${first.line} has ${count(first.cells, "cell")}, expected ${width}: ` +
       `with header=false there must be one for each field of ${table.name}`,

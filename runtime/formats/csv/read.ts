@@ -34,6 +34,7 @@ async function* readCsv<Row extends object>(
   const window = new TextWindow(source, options.encoding);
   try {
     const layout = await settleLayout(source.name, window, table, options);
+    report.preamble(layout.preamble);
     const parser = new CsvRows(source.name, table, layout, options, report);
     const { scanner } = parser;
     for (;;) {

@@ -1,4 +1,4 @@
-import { PARAM_TOKEN } from "../../runtime/params/template.js";
+import { PARAM_TOKEN } from "../../../runtime/params/template.js";
 
 const KINDS = [
   "space",

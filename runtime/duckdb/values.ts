@@ -1,0 +1,80 @@
+import {
+  DuckDBArrayValue,
+  DuckDBDateValue,
+  DuckDBDecimalValue,
+  DuckDBListValue,
+  DuckDBTimestampMillisecondsValue,
+  DuckDBTimestampNanosecondsValue,
+  DuckDBTimestampSecondsValue,
+  DuckDBTimestampTZValue,
+  DuckDBTimestampValue,
+  DuckDBTimeValue,
+  DuckDBTypeId,
+  DuckDBUUIDValue,
+  type DuckDBDataChunk,
+  type DuckDBType,
+  type DuckDBValue,
+} from "@duckdb/node-api";
+import duckdb from "@duckdb/node-bindings";
+import { Exact, Time, Unusable, type Value } from "../formats/value-cells.js";
+import { ByteText } from "../wire/byte-text.js";
+
+const DAY_MICROS = 86_400_000_000n;
+const INLINE_TEXT = 12;
+
+/** Gives the values of one column of a chunk, by row. */
+export function columnReader(
+  chunk: DuckDBDataChunk,
+  column: number,
+  type: DuckDBType,
+): (row: number) => Value {
+  if (type.typeId === DuckDBTypeId.SQLNULL) return () => null;
+  if (type.typeId === DuckDBTypeId.VARCHAR)
+    return textReader(duckdb.data_chunk_get_vector(chunk.chunk, column), chunk.rowCount);
+  const vector = chunk.getColumnVector(column);
+  return (row) => valueOf(vector.getItem(row), type);
+}
+
+// The library's own reader is several times slower, and drops a byte order mark that starts a value.
+function textReader(vector: duckdb.Vector, rows: number): (row: number) => Value {
+  const data = duckdb.vector_get_data(vector, rows * 16);
+  const validity: Uint8Array | null = duckdb.vector_get_validity(vector, Math.ceil(rows / 64) * 8);
+  const slots = Buffer.from(data.buffer, data.byteOffset, data.length);
+  const strings = new ByteText(slots);
+  return (row) => {
+    if (validity !== null && (((validity[row >> 3] as number) >> (row & 7)) & 1) === 0) return null;
+    const slot = row * 16;
+    const length = slots.readUInt32LE(slot);
+    if (length <= INLINE_TEXT) return strings.slice(slot + 4, slot + 4 + length);
+    const bytes = duckdb.get_data_from_pointer(
+      data.buffer as ArrayBuffer,
+      data.byteOffset + slot + 8,
+      length,
+    );
+    return Buffer.from(bytes.buffer, bytes.byteOffset, length).toString();
+  };
+}
+
+function valueOf(item: DuckDBValue, type: DuckDBType): Value {
+  if (item === null || typeof item !== "object") return item;
+  if (item instanceof DuckDBDateValue) return new Time(item.days);
+  if (item instanceof DuckDBTimestampValue || item instanceof DuckDBTimestampTZValue)
+    return timeOf(item.micros);
+  if (item instanceof DuckDBDecimalValue) return new Exact(item.toString());
+  if (item instanceof DuckDBListValue || item instanceof DuckDBArrayValue)
+    return item.items.map((each) => valueOf(each, type));
+  if (item instanceof DuckDBTimeValue) return timeOf(item.micros);
+  if (item instanceof DuckDBTimestampSecondsValue) return timeOf(item.seconds * 1_000_000n);
+  if (item instanceof DuckDBTimestampMillisecondsValue) return timeOf(item.millis * 1000n);
+  if (item instanceof DuckDBTimestampNanosecondsValue) {
+    const extra = ((item.nanos % 1000n) + 1000n) % 1000n;
+    return timeOf((item.nanos - extra) / 1000n, extra !== 0n);
+  }
+  return item instanceof DuckDBUUIDValue
+    ? item.toString()
+    : new Unusable(`a value of the type ${type.toString()}`);
+}
+
+function timeOf(micros: bigint, tooFine = false): Time {
+  return new Time(Number(micros / DAY_MICROS), Number(micros % DAY_MICROS), tooFine);
+}

@@ -1,0 +1,89 @@
+import type { Table } from "../table.js";
+import type { Placement } from "./columns.js";
+import { badRow, type ReadReport, type SourceRows } from "./format.js";
+import { FormEvidence, SAMPLE_ROWS } from "./forms.js";
+import type { TextOptions } from "./options.js";
+import { TextValues } from "./text-values.js";
+import { plainValue, ValueCells, type Value } from "./value-cells.js";
+
+/** Some rows of a source that has types of its own. */
+export interface Block {
+  readonly size: number;
+  /** The number that messages give a row. */
+  place(row: number): number;
+  value(row: number, column: number): Value;
+}
+
+/** A source that has types of its own, with its columns matched to a table's fields. */
+export interface Records {
+  readonly headers: readonly string[];
+  readonly placements: ReadonlyArray<Placement | undefined>;
+  readonly blocks: AsyncIterable<Block> | Iterable<Block>;
+  /** Names a row, or one of its cells, for messages. */
+  describe(place: number, column?: number): string;
+}
+
+/** Turns records into a table's rows. Text in a field of another type is read as a CSV cell would be. */
+export async function* readRecords<Row extends object>(
+  records: Records,
+  table: Table<Row>,
+  options: TextOptions,
+  report: ReadReport,
+): AsyncGenerator<SourceRows<Row>> {
+  const evidence = new FormEvidence(table, true);
+  const opening: Block[] = [];
+  let sampled = 0;
+  let convert: ((block: Block) => SourceRows<Row>) | undefined;
+  const settled = (): ((block: Block) => SourceRows<Row>) =>
+    (convert ??= converter(records, table, new TextValues(table, options, evidence.settle()), report));
+  for await (const block of records.blocks) {
+    opening.push(block);
+    if (sampled < SAMPLE_ROWS) sample(block, Math.min(block.size, SAMPLE_ROWS - sampled), records, evidence);
+    sampled += block.size;
+    if (sampled >= SAMPLE_ROWS) for (const held of opening.splice(0)) yield settled()(held);
+  }
+  for (const held of opening) yield settled()(held);
+}
+
+function sample(block: Block, rows: number, { placements }: Records, evidence: FormEvidence): void {
+  for (const [index, placement] of placements.entries()) {
+    for (let row = 0; placement !== undefined && row < rows && evidence.wants(index); row++) {
+      for (const column of placement.spread ?? [placement.column]) {
+        const value = block.value(row, column);
+        if (typeof value === "string") evidence.add(index, value);
+      }
+    }
+  }
+}
+
+function converter<Row extends object>(
+  records: Records,
+  table: Table<Row>,
+  texts: TextValues,
+  report: ReadReport,
+): (block: Block) => SourceRows<Row> {
+  const { headers, placements } = records;
+  let current: Block;
+  let row = 0;
+  const cells = new ValueCells(table, placements, (column) => current.value(row, column), texts);
+  const raw = (): unknown =>
+    Object.fromEntries(headers.map((header, column) => [header, plainValue(current.value(row, column))]));
+  return (block) => {
+    const batch: SourceRows<Row> = { rows: [], places: [] };
+    current = block;
+    for (row = 0; row < block.size; row++) {
+      const place = block.place(row);
+      try {
+        batch.rows.push(table.read(cells));
+        batch.places.push(place);
+      } catch (error) {
+        report.reject(
+          badRow(error, table, (index) => records.describe(place, placements[index ?? -1]?.column)),
+          place,
+          raw,
+        );
+      }
+    }
+    return batch;
+  };
+}

@@ -1,0 +1,249 @@
+"""Runs one Python node. `step.ts` is the other side of the conversation.
+
+Every message is a frame: two 32-bit lengths, a JSON header, and a marshalled batch or nothing.
+This side asks and the other answers, one question at a time.
+"""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import json
+import math
+import os
+import signal
+import struct
+import sys
+import traceback
+from types import SimpleNamespace
+from typing import Iterator
+
+LENGTHS = struct.Struct("<II")
+LIFELINE = 3
+FLUSH_BYTES = 256 * 1024
+
+
+def die_with_parent() -> None:
+    """Leaves a process that kills this group when the run's end of the lifeline closes.
+
+    A thread would not do, since one long call into C can keep every other thread from running.
+    On Windows, Node's job object does the same.
+    """
+    if not hasattr(os, "fork"):
+        return
+    if os.fork() == 0:
+        os.closerange(0, LIFELINE)
+        try:
+            os.read(LIFELINE, 1)
+        finally:
+            os.killpg(0, signal.SIGKILL)
+    os.close(LIFELINE)
+
+
+class Channel:
+    """Takes over stdin and stdout, so that whatever the node prints goes to its log."""
+
+    def __init__(self) -> None:
+        self.answers = os.fdopen(os.dup(0), "rb")
+        self.questions = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+
+    def tell(self, header: dict, body: bytes = b"") -> None:
+        text = json.dumps(header).encode()
+        self.questions.write(LENGTHS.pack(len(text), len(body)) + text + body)
+
+    def ask(self, header: dict) -> tuple[dict, bytes]:
+        self.tell(header)
+        self.questions.flush()
+        lengths = self.answers.read(LENGTHS.size)
+        if not lengths:
+            os._exit(1)
+        text_length, body_length = LENGTHS.unpack(lengths)
+        return json.loads(self.answers.read(text_length)), self.answers.read(body_length)
+
+
+class Rows:
+    """A side input, which can be read once."""
+
+    def __init__(self, host: Host, side: int) -> None:
+        self.host, self.side = host, side
+
+    def __iter__(self) -> Iterator[object]:
+        self.host.call("open", side=self.side)
+        try:
+            for rows in self.host.batches(self.side):
+                yield from rows
+        finally:
+            self.host.channel.tell({"op": "close", "side": self.side})
+
+
+class Host:
+    def __init__(self, channel: Channel, name: str) -> None:
+        self.channel, self.name = channel, name
+        self.rejects = channel.ask({"op": "start"})[0]["rejects"]
+        self.api = importlib.import_module("playpen.node")
+        self.base = importlib.import_module(f"playpen.node_{name}").BaseNode
+        self.faults = (self.api.MisuseError, importlib.import_module("playpen.wire").FieldTypeError, NameError, ImportError)
+        self.cursor = self.api.Cursor()
+        self.posts: list[list[bytes]] = [[] for _ in self.base._outputs]
+        self.outputs = [kind(self.cursor, self.sender(posts)) for (_, kind, _), posts in zip(self.base._outputs, self.posts)]
+        self.unsent = 0
+        # While a worker call may yet be rejected: how many posts of each output came before it.
+        self.marks: list[int] | None = None
+        self.known: dict[str, object] = {}
+        self.at: str | int = "in its file"
+
+    def run(self) -> None:
+        user = self.create(importlib.import_module(f"{self.name}U"))
+        self.at = "in init"
+        getattr(user, "init", lambda: None)()
+        self.call("sendFacts")
+        worker = getattr(user, "worker", lambda thread, row: None)
+        cursor = self.cursor
+        for rows in self.batches(None):
+            for self.at, cursor.row in enumerate(rows):
+                if self.rejects:
+                    self.attempt(worker)
+                else:
+                    worker(0, cursor.row)
+            cursor.row = None
+        self.at = "in term"
+        getattr(user, "term", lambda: None)()
+        self.call("sendFacts")
+
+    def create(self, module: object) -> object:
+        kind = getattr(module, "User", None)
+        if not isinstance(kind, type):
+            raise self.api.MisuseError(f"src/python/{self.name}U.py must define a class User")
+        for method in (getattr(kind, name, None) for name in ("init", "worker", "term")):
+            # Calling one of these only makes an object, so its body would never run.
+            if inspect.iscoroutinefunction(method) or inspect.isgeneratorfunction(method):
+                raise self.api.MisuseError(f"{method.__name__} must be a plain method, with no async or yield")
+        for name in dir(kind):
+            if name.lower() in ("init", "worker", "term") and not hasattr(kind, name.lower()):
+                raise self.api.MisuseError(f"it has a method {name}, which is never called; did you mean {name.lower()}?")
+        user = kind.__new__(kind)
+        vars(user).update(
+            {name: output for (name, _, _), output in zip(self.base._outputs, self.outputs)},
+            **{name: Rows(self, side) for side, name in enumerate(self.base._sides)},
+            facts=SimpleNamespace(set=self.set_fact, get=lambda name: self.remembered("getFact", name=name)),
+            param=lambda name, *rest, **named: self.remembered("param", name=name, fallback=[*rest, *named.values()]),
+            signal=lambda name: self.call("signal", name=name),
+            waitSignals=lambda *names: self.call("waitSignals", names=names),
+            drain=lambda: self.call("drain"),
+            log=print,
+        )
+        user.__init__()
+        return user
+
+    def attempt(self, worker) -> None:
+        self.marks = [len(posts) for posts in self.posts]
+        try:
+            worker(0, self.cursor.row)
+        except Exception as error:
+            if isinstance(error, self.faults) or self.is_unknown_field(error):
+                raise
+            for posts, mark, output in zip(self.posts, self.marks, self.outputs):
+                del posts[mark:]
+                vars(output).clear()
+            self.channel.tell({"op": "reject", "at": self.at, "text": headline(error)})
+        self.marks = None
+
+    def is_unknown_field(self, error: Exception) -> bool:
+        kinds = [type(each).__name__ for each in (self.cursor.row, *self.outputs)]
+        return isinstance(error, AttributeError) and str(error).lstrip("'").startswith(tuple(kinds))
+
+    def sender(self, posts: list[bytes]):
+        def send(row: bytes) -> None:
+            posts.append(row)
+            self.unsent += len(row) + 2
+            if self.unsent >= FLUSH_BYTES and self.marks is None:
+                self.call("drain")
+
+        return send
+
+    def batches(self, side: int | None) -> Iterator[list]:
+        while True:
+            answer, body = self.request({"op": "next", "side": side})
+            if "table" not in answer:
+                return
+            yield self.base._queues[answer["table"]].unmarshal(body)
+
+    def set_fact(self, name: str, value: object) -> None:
+        check_json(value)
+        self.known.clear()
+        self.call("setFact", name=name, value=value)
+
+    def remembered(self, op: str, **arguments: object) -> object:
+        key = repr((op, arguments))
+        if key not in self.known:
+            self.known[key] = self.call(op, **arguments)
+        return self.known[key]
+
+    def call(self, op: str, **arguments: object) -> object:
+        return self.request({"op": op, **arguments})[0].get("value")
+
+    def request(self, header: dict) -> tuple[dict, bytes]:
+        if self.marks is None:
+            for output, (posts, (_, _, queue)) in enumerate(zip(self.posts, self.base._outputs)):
+                if posts:
+                    self.channel.tell({"op": "post", "output": output}, queue.seal(posts))
+                    posts.clear()
+            self.unsent = 0
+        answer, body = self.channel.ask(header)
+        if "error" in answer:
+            raise self.api.MisuseError(answer["error"])
+        return answer, body
+
+
+def check_json(value: object) -> None:
+    """Refuses what would come back changed from a trip through JSON and JavaScript."""
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        value = list(value.values())
+    if isinstance(value, (list, tuple)):
+        for item in value:
+            check_json(item)
+    elif isinstance(value, int) and abs(value) <= 2**53 or isinstance(value, float) and math.isfinite(value):
+        pass
+    elif value is not None and not isinstance(value, str):
+        raise ValueError(f"a fact cannot hold {value!r:.60}: it is not exact in JSON")
+
+
+def headline(error: BaseException) -> str:
+    is_ours = type(error).__module__.startswith("playpen.")
+    return str(error) if is_ours else f"{type(error).__name__}: {error}"
+
+
+def user_trace(error: BaseException) -> str:
+    """The exception and its causes, with only the frames that are the user's."""
+    generated = os.path.join(sys.path[0], "playpen", "")
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename != __file__ and not frame.filename.startswith(generated) and "importlib" not in frame.filename
+    ]
+    lines = [headline(error), "".join(traceback.format_list(frames[-20:])).rstrip()]
+    if isinstance(error, SyntaxError):
+        lines.append("".join(traceback.format_exception_only(type(error), error)[:-1]).rstrip())
+    if error.__cause__ is not None:
+        lines.append(f"  caused by: {user_trace(error.__cause__)}")
+    return "\n".join(filter(None, lines)).replace(os.path.join(os.getcwd(), ""), "")
+
+
+def main(name: str) -> None:
+    die_with_parent()
+    sys.path[0] = os.path.abspath(os.path.join("src", "python"))
+    channel = Channel()
+    host = None
+    try:
+        host = Host(channel, name)
+        host.run()
+        channel.tell({"op": "end"})
+    except BaseException as error:
+        channel.tell({"op": "fail", "at": host.at if host else "at its start", "text": user_trace(error)})
+    channel.questions.flush()
+
+
+main(sys.argv[1])

@@ -1,0 +1,74 @@
+"""The base classes of Python nodes and their outputs."""
+
+from __future__ import annotations
+
+import difflib
+from typing import Callable, ClassVar, Dict, Generic, List, Optional, Protocol, TypeVar, Union
+
+Json = Union[None, bool, int, float, str, List["Json"], Dict[str, "Json"]]
+Input = TypeVar("Input")
+
+
+class MisuseError(Exception):
+    """A wrong use of the node's API. It stops the run even under on_error=reject."""
+
+
+class Facts(Protocol):
+    def set(self, name: str, value: Json) -> None:
+        """Sets a fact that the statement declares with setdyn."""
+
+    def get(self, name: str) -> Json:
+        """Gets a fact that the statement declares with getdyn or setdyn."""
+
+
+class Param(Protocol):
+    def __call__(self, name: str, fallback: Json = ...) -> Json:
+        """Reads a parameter. One that is not set stops the run, unless there is a fallback."""
+
+
+class Node:
+    """What a running node has besides its queues. The process sets these before `__init__`."""
+
+    facts: Facts
+    param: Param
+    signal: Callable[[str], None]
+    waitSignals: Callable[..., None]
+    drain: Callable[[], None]
+    log: Callable[..., None]
+
+
+class Cursor(Generic[Input]):
+    """Holds the row that `worker` has been called with, while that call lasts."""
+
+    __slots__ = ("row",)
+
+    def __init__(self) -> None:
+        self.row: Optional[Input] = None
+
+
+class Output(Generic[Input]):
+    """An output queue. Assign its fields, then call `Post`. Assignments are kept in `__dict__`."""
+
+    __slots__ = ("_cursor", "_send", "__dict__")
+    _fields: ClassVar[frozenset[str]]
+    _cursor: Cursor[Input]
+    _send: Callable[[bytes], None]
+
+    def __init__(self, cursor: Cursor[Input], send: Callable[[bytes], None]) -> None:
+        object.__setattr__(self, "_cursor", cursor)
+        object.__setattr__(self, "_send", send)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in self._fields:
+            raise self._unknown(name)
+        self.__dict__[name] = value
+
+    def __getattr__(self, name: str) -> object:
+        """A field that has not been assigned reads as what `Post` would send."""
+        if name not in self._fields:
+            raise self._unknown(name)
+        return getattr(self._cursor.row, name, None)
+
+    def _unknown(self, name: str) -> AttributeError:
+        near = difflib.get_close_matches(name.capitalize(), sorted(self._fields), 1)
+        return AttributeError(f"{type(self).__name__} has no field {name}" + (f"; did you mean {near[0]}?" if near else ""))
