@@ -28,18 +28,22 @@ export function printFailure(error: unknown): number {
   return error instanceof UsageError ? 2 : 1;
 }
 
-/** Prints all diagnostics, in the order of their files and lines. */
-export function printDiagnostics({ items }: Diagnostics): void {
+/** Prints all diagnostics. */
+export function printDiagnostics(diagnostics: Diagnostics): void {
+  for (const text of formatDiagnostics(diagnostics)) note(text);
+}
+
+/** All diagnostics in the order of their files and lines, and then the number of errors. */
+export function formatDiagnostics({ items }: Diagnostics): string[] {
   const rank = (item: Diagnostic): number => (SCHEMA_FILES.indexOf(pathOf(item)) + 3) % 3;
   const offset = ({ place }: Diagnostic): number => (typeof place === "string" ? -1 : place.offset);
   const sorted = items.toSorted(
     (a, b) => rank(a) - rank(b) || byCodeUnit(pathOf(a), pathOf(b)) || offset(a) - offset(b),
   );
   // A file that two processes include is checked twice.
-  const texts = new Set(sorted.map(formatDiagnostic));
-  for (const text of texts) note(text);
-  const errors = new Set(sorted.filter(({ severity }) => severity === "error").map(formatDiagnostic)).size;
-  if (errors > 0) note(count(errors, "error"));
+  const distinct = new Map(sorted.map((item) => [formatDiagnostic(item), item]));
+  const errors = [...distinct.values()].filter(({ severity }) => severity === "error").length;
+  return [...distinct.keys(), ...(errors > 0 ? [count(errors, "error")] : [])];
 }
 
 function pathOf({ place }: Diagnostic): string {

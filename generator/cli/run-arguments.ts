@@ -1,6 +1,6 @@
-import { didYouMean, list, PlaypenError, quote } from "../../runtime/errors.js";
+import { didYouMean, quote } from "../../runtime/errors.js";
 import type { Job } from "../../runtime/run/job.js";
-import type { ProcessDef } from "../process/model.js";
+import type { Prepared } from "../playpen/prepared.js";
 import { UsageError } from "./print.js";
 
 /** The options of `gen run`. */
@@ -12,24 +12,9 @@ export interface RunArguments {
   readonly watch?: boolean;
 }
 
-/** Finds the process that the user means: by its name, or else by its file's. */
-export function chooseProcess(wanted: string, processes: readonly ProcessDef[]): ProcessDef {
-  const key = wanted.toLowerCase().replace(/^.*[/\\]|\.strm$/g, "");
-  const found =
-    processes.find(({ name }) => name.toLowerCase() === key) ??
-    processes.find(({ file }) => file.path.toLowerCase() === `src/${key}.strm`);
-  if (found !== undefined) return found;
-  const names = processes.map(({ name }) => name);
-  const hint =
-    names.length === 0
-      ? "; write one in src/<name>.strm"
-      : didYouMean(key, names) || `; the processes are ${list(names)}`;
-  throw new PlaypenError(`there is no process ${quote(wanted)}${hint}`);
-}
-
 /** The name of the run's folder under `output/`. */
-export function runName(given: string | undefined, process: ProcessDef): string {
-  if (given === undefined) return process.name;
+export function runName(given: string | undefined, process: string): string {
+  if (given === undefined) return process;
   if (/^[\p{L}\p{N}_][\p{L}\p{N}_.+@ -]{0,99}(?<![. ])$/u.test(given)) return given;
   throw new UsageError(
     `--name ${quote(given)} cannot be a folder's name; use letters, digits, ".", "_" and "-"`,
@@ -38,20 +23,10 @@ export function runName(given: string | undefined, process: ProcessDef): string 
 
 /**
  * Lays `--var` and `--exec-when` over the job options. A name that nothing uses is a slip that would
- * leave a default in force, so it is refused. `code` is the nodes' source, which may read variables.
+ * leave a default in force, so it is refused.
  */
-export function withArguments(
-  job: Job,
-  given: RunArguments,
-  processes: readonly ProcessDef[],
-  code: string,
-): Job {
-  const steps = processes.flatMap((process) => process.steps);
-  const mentions = [code, ...steps.flatMap(({ params }) => params.map(({ param }) => param.text))].join("\n");
-  const knownVars = [
-    ...Object.keys(job.vars),
-    ...[...mentions.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name),
-  ];
+export function withArguments(job: Job, given: RunArguments, prepared: Prepared): Job {
+  const knownVars = [...Object.keys(job.vars), ...prepared.vars];
   const vars = given.var.map((pair): [string, string] => {
     const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (name === undefined || value === undefined)
@@ -61,7 +36,7 @@ export function withArguments(
       `--var ${name}: no process or job option names var.${name}${didYouMean(name, knownVars)}`,
     );
   });
-  const knownFlags = steps.flatMap(({ execWhen }) => execWhen);
+  const knownFlags = prepared.flags;
   const flags = given.execWhen
     .flatMap((each) => each.toLowerCase().split(","))
     .map((flag) => flag.trim())

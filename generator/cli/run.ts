@@ -1,72 +1,58 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { DEFAULT_JOB } from "../../runtime/run/job.js";
 import { superviseRun } from "../../runtime/run/supervise.js";
-import { isDatabase } from "../../runtime/stores/dialects.js";
-import { Diagnostics } from "../diagnostics.js";
-import { bundleProcess } from "../playpen/bundle.js";
-import { readConfig } from "../playpen/config.js";
 import { findPlaypen } from "../playpen/find.js";
-import { readJob } from "../playpen/job-options.js";
-import { regenerate } from "../playpen/regenerate.js";
-import type { StepDef } from "../process/model.js";
+import { recallPrepared } from "../playpen/prepared.js";
 import { interruption } from "./interrupt.js";
-import { note, printDiagnostics, printFailure, UsageError } from "./print.js";
-import { newStubLines } from "./queues.js";
-import { chooseProcess, runName, withArguments, type RunArguments } from "./run-arguments.js";
+import { note, printFailure, UsageError } from "./print.js";
+import { runName, withArguments, type RunArguments } from "./run-arguments.js";
 import { printSummary } from "./summary.js";
+
+const JOB_OPTIONS = "input/joboptions.json";
 
 /** `gen run`. */
 export async function runCommand(wanted: string, given: RunArguments): Promise<number> {
   const root = findPlaypen(process.cwd());
-  const optionsFile =
-    given.options === undefined ? undefined : { path: resolve(given.options), shown: given.options };
+  const key = wanted.toLowerCase().replaceAll(/^.*[/\\]|\.strm$/g, "");
+  const extraOptions =
+    given.options === undefined ? [] : [{ path: resolve(given.options), shown: given.options }];
   // A node's own relative paths then mean the same wherever `gen` was started.
   process.chdir(root);
   const signal = interruption();
 
+  // The generator and the readers of settings are slow to load, so each is loaded only if it has work.
   const runOnce = async (): Promise<number> => {
-    const generation = await regenerate(root);
-    printDiagnostics(generation.diagnostics);
-    if (generation.changes === undefined) return 1;
-    for (const line of newStubLines(generation)) note(line);
-    const chosen = chooseProcess(wanted, generation.processes);
-    const name = runName(given.name, chosen);
-    const appender = given.watch ? chosen.steps.find(appends) : undefined;
-    if (appender !== undefined)
+    const recalled = recallPrepared(root, key);
+    for (const warning of recalled?.warnings ?? []) note(warning);
+    const prepared = recalled ?? (await (await import("./prepare.js")).prepare(root, key));
+    if (prepared === undefined) return 1;
+    if (given.watch && prepared.appender !== undefined) {
       throw new UsageError(
-        `--watch is refused: ${appender.name} appends, and would add its rows again on each save`,
+        `--watch is refused: ${prepared.appender} appends, and would add its rows again on each save`,
       );
-    const problems = new Diagnostics();
-    const bundle = await bundleProcess(root, chosen.name, problems);
-    printDiagnostics(problems);
-    if (bundle === undefined) return 1;
-    const pythonCode = [...generation.stubs.keys()]
-      .filter((path) => path.endsWith(".py"))
-      .map((path) => readFileSync(path, "utf8"));
-    const job = withArguments(
-      readJob(root, optionsFile),
-      given,
-      generation.processes,
-      [bundle.code, ...pythonCode].join("\n"),
-    );
-    const config = await readConfig(root);
+    }
+    const optionFiles = [
+      ...(existsSync(JOB_OPTIONS) ? [{ path: JOB_OPTIONS, shown: JOB_OPTIONS }] : []),
+      ...extraOptions,
+    ];
+    const job =
+      optionFiles.length === 0
+        ? DEFAULT_JOB
+        : (await import("../playpen/job-options.js")).readJob(optionFiles);
     const record = await superviseRun({
       root,
-      process: chosen.name,
-      name,
-      bundle: bundle.path,
-      job,
-      config,
+      process: prepared.process,
+      name: runName(given.name, prepared.process),
+      bundle: join(root, prepared.bundle),
+      job: withArguments(job, given, prepared),
+      config: existsSync("config.yaml") ? (await import("../playpen/config.js")).readConfig(root) : {},
       signal,
     });
     printSummary(record);
     return record.status === "succeeded" ? 0 : 1;
   };
   return given.watch ? watchRuns(root, runOnce, signal) : runOnce();
-}
-
-function appends({ kind, options: { db, mode } }: StepDef): boolean {
-  return kind === "out" && (mode === undefined ? isDatabase(db) : mode.toLowerCase() !== "replace");
 }
 
 async function watchRuns(root: string, runOnce: () => Promise<number>, signal: AbortSignal): Promise<number> {

@@ -1,6 +1,5 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { findPlaypen, isSourceName } from "../playpen/find.js";
+import { findPlaypen, sourcePaths } from "../playpen/find.js";
 import { watchFiles } from "../playpen/watch.js";
 import { interruption } from "./interrupt.js";
 import { note, printFailure } from "./print.js";
@@ -10,10 +9,7 @@ import { generateAndReport } from "./queues.js";
 export async function watchCommand(): Promise<number> {
   const root = findPlaypen(process.cwd());
   const folder = join(root, "src");
-  const files = (): string[] =>
-    readdirSync(folder)
-      .filter(isSourceName)
-      .map((name) => join(folder, name));
+  const files = (): string[] => sourcePaths(root).map((path) => join(root, path));
   note("Watching src/ for changes. Ctrl-C stops.");
   const rebuild = (): Promise<unknown> => generateAndReport(root).catch(printFailure);
   await watchFiles({ folders: [folder], depth: 0, files }, rebuild, interruption());

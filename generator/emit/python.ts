@@ -82,10 +82,7 @@ function tableView(table: TableDef): object {
   };
 }
 
-function fieldView(
-  field: FieldDef,
-  index: number,
-): { name: string; write(value: string): string; [part: string]: unknown } {
+function fieldView(field: FieldDef, index: number): { name: string; [part: string]: unknown } {
   const { type, required, arraylen, descr } = field;
   const name = pythonName(field.name);
   const tag = varint(tagOf(field, index));
@@ -93,24 +90,28 @@ function fieldView(
   const start = `at + ${tag.length}`;
   const fixed = (code: string, size: number): string => `${code}, at + ${tag.length + size}`;
   const reads: Partial<Record<FieldType, string>> = {
-    num: fixed(`wire.double_at(data, ${start})[0]`, 8),
-    int: fixed(`wire.int_at(data, ${start})[0]`, 8),
+    num: fixed(`double_at(data, ${start})[0]`, 8),
+    int: fixed(`int_at(data, ${start})[0]`, 8),
     bool: fixed(`data[${start}] != 0`, 1),
   };
-  const write = (value: string): string => {
-    const checked = required ? `wire.required("${name}", ${value})` : value;
-    return `wire.write_${type}(${tagBytes}, "${name}", ${checked}${arraylen ? `, ${arraylen}` : ""})`;
+  const checked = required ? `wire.required("${name}", value)` : "value";
+  const anyValue = `wire.write_${type}(${tagBytes}, "${name}", ${checked}${arraylen ? `, ${arraylen}` : ""})`;
+  // In Python a call costs more than the work, so the commonest values are written in line.
+  const shortcuts: Partial<Record<FieldType, string>> = {
+    num: `${tagBytes} + double(value) if type(value) is float${required ? " and value == value" : ""}`,
+    char: `${tagBytes} + BYTES[len(text)] + text if type(value) is str and len(text := value.encode()) < 128`,
   };
   return {
     name,
     hint: required ? HINTS[type] : `${HINTS[type]} | None`,
     doc: descr && pythonLiteral(descr),
+    shortText: type === "char" && { length: `data[${start}]`, start: `at + ${tag.length + 1}` },
     isNext:
       tag.length === 1 ? `at < end and data[at] == ${tag.join()}` : `data.startswith(${tagBytes}, at, end)`,
     read: reads[type] ?? `wire.read_${type}(data, ${start})`,
     absent: required ? `wire.required("${name}", None)` : "None",
-    write,
-    writeOwn: write(`row.${name}`),
+    write: anyValue,
+    quickWrite: shortcuts[type] === undefined ? anyValue : `${shortcuts[type]} else ${anyValue}`,
   };
 }
 
@@ -120,13 +121,16 @@ function nodeView(node: NodeDef): object {
     table: literal(table.name),
     name: pythonName(table.name),
   });
+  const rowTypes = node.input.map(({ name }) => `queues.${tableNames(name).row}`);
   return {
     header: header(node.files),
     doc: pythonLiteral(node.descr || `The base of the node ${node.name}.`),
     inputType:
       node.input.length === 0
         ? "None"
-        : `Union[${node.input.map(({ name }) => `queues.${tableNames(name).row}`).join(", ")}]`,
+        : rowTypes.length === 1
+          ? rowTypes.join()
+          : `Union[${rowTypes.join(", ")}]`,
     reads: [...new Set([...node.input, ...node.sides])].map(port),
     sides: node.sides.map(port),
     outputs: node.outputs.map((table) => ({
@@ -134,13 +138,11 @@ function nodeView(node: NodeDef): object {
       kind: `${pascalCase(table.name)}Output`,
       fields: table.fields.map((field, index) => {
         const view = fieldView(field, index);
-        const copied = node.input.some(({ fields }) => fields.includes(field))
-          ? `getattr(row, "${view.name}", None)`
-          : "None";
-        return {
-          ...view,
-          post: view.write(`given["${view.name}"] if "${view.name}" in given else ${copied}`),
-        };
+        const holders = node.input.filter(({ fields }) => fields.includes(field)).length;
+        const inherited =
+          holders === node.input.length ? `row and row.${view.name}` : `getattr(row, "${view.name}", None)`;
+        const copied = holders === 0 ? "None" : inherited;
+        return { ...view, value: `given["${view.name}"] if "${view.name}" in given else ${copied}` };
       }),
     })),
   };

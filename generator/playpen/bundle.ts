@@ -4,12 +4,14 @@ import { build, stop, type Message, type Plugin } from "esbuild";
 import { explain } from "../../runtime/errors.js";
 import { SourceFile, type Diagnostics } from "../diagnostics.js";
 import { paths } from "../emit/names.js";
-import { replaceFile } from "./changes.js";
+import { replaceFile } from "./replace-file.js";
 
 /** A process and the user's nodes as one JavaScript module. */
 export interface Bundle {
   readonly path: string;
   readonly code: string;
+  /** The files that went into it. */
+  readonly inputs: readonly string[];
 }
 
 // The bundle must share this installation's runtime, whatever the playpen has installed.
@@ -29,11 +31,12 @@ export async function bundleProcess(
 ): Promise<Bundle | undefined> {
   const path = join(root, ".playpen", `${name.toLowerCase()}.mjs`);
   try {
-    const { outputFiles } = await build({
+    const { outputFiles, metafile } = await build({
       absWorkingDir: root,
       entryPoints: [paths.process(name)],
       outfile: path,
       write: false,
+      metafile: true,
       bundle: true,
       packages: "external",
       platform: "node",
@@ -47,7 +50,7 @@ export async function bundleProcess(
     const code = outputFiles[0]?.text ?? "";
     mkdirSync(dirname(path), { recursive: true });
     replaceFile(path, code);
-    return { path, code };
+    return { path, code, inputs: Object.keys(metafile.inputs) };
   } catch (error) {
     if (!(error instanceof Error && "errors" in error)) throw explain("cannot write to .playpen/", error);
     for (const message of error.errors as Message[]) report(root, message, diagnostics);

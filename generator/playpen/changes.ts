@@ -1,17 +1,9 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, explain } from "../../runtime/errors.js";
 import { hasHeader } from "../emit/header.js";
 import type { Generation } from "../generate.js";
+import { replaceFile } from "./replace-file.js";
 
 const STUB = /^src\/(?:nodes\/([^/]+)\/\1U\.ts|python\/\w+U\.py)$/;
 
@@ -72,18 +64,6 @@ export function applyChanges(
   each([...folders], "make", (folder) => mkdirSync(folder, { recursive: true }));
   each(stale, "write", (file, path) => replaceFile(file, files.get(path) ?? ""));
   each(newStubs, "create", (file, path) => writeFileSync(file, stubs.get(path) ?? "", { flag: "wx" }));
-}
-
-/** Writes a file so that no reader ever sees a part of it. */
-export function replaceFile(path: string, contents: string | Uint8Array): void {
-  const temporary = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(temporary, contents);
-    renameSync(temporary, path);
-  } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
-  }
 }
 
 /** The files in the folders that generation writes to. */

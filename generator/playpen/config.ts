@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "yaml";
 import { z } from "zod";
 import { didYouMean, explain, PlaypenError } from "../../runtime/errors.js";
 import type { Config } from "../../runtime/run/job.js";
@@ -7,11 +8,9 @@ import type { Config } from "../../runtime/run/job.js";
 const text = z.string({ error: "must be text" }).optional();
 const shape = { python: text, "database-conn-path": text, PLAY: z.unknown().optional() };
 
-/** Reads the playpen's `config.yaml`, if it has one. */
-export async function readConfig(root: string): Promise<Config> {
+/** Reads the playpen's `config.yaml`. */
+export function readConfig(root: string): Config {
   const path = join(root, "config.yaml");
-  if (!existsSync(path)) return {};
-  const { parse } = await import("yaml");
   let settings: unknown;
   try {
     settings = parse(readFileSync(path, "utf8"), { logLevel: "error" }) ?? {};

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { explain, PlaypenError } from "../../runtime/errors.js";
 
 /** Whether a file in `src/` is one that generation reads. Editors' hidden copies are not. */
-export function isSourceName(name: string): boolean {
+function isSourceName(name: string): boolean {
   return name === "dictionary.csv" || name === "tables.csv" || /^[^.~].*\.strm$/i.test(name);
 }
 
@@ -20,15 +20,24 @@ export function findPlaypen(start: string): string {
   }
 }
 
+/** The paths of a playpen's sources, from its root. */
+export function sourcePaths(root: string): string[] {
+  return attempt("src", () => readdirSync(join(root, "src")))
+    .filter(isSourceName)
+    .map((name) => `src/${name}`);
+}
+
 /** Reads a playpen's sources. */
 export function readSources(root: string): Map<string, Uint8Array> {
-  const read = <Result>(path: string, how: (path: string) => Result): Result => {
-    try {
-      return how(join(root, path));
-    } catch (error) {
-      throw explain(`cannot read ${path}`, error);
-    }
-  };
-  const names = read("src", (path) => readdirSync(path)).filter(isSourceName);
-  return new Map(names.map((name) => [`src/${name}`, read(`src/${name}`, (path) => readFileSync(path))]));
+  return new Map(
+    sourcePaths(root).map((path) => [path, attempt(path, () => readFileSync(join(root, path)))]),
+  );
+}
+
+function attempt<Result>(path: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw explain(`cannot read ${path}`, error);
+  }
 }

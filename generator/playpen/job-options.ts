@@ -1,5 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { didYouMean, explain, PlaypenError, reasonOf } from "../../runtime/errors.js";
 import { MAX_NESTING } from "../../runtime/limits.js";
@@ -54,10 +53,8 @@ const schema = section({
 
 type JobOptions = NonNullable<z.output<typeof schema>>;
 
-/** Reads `input/joboptions.json`, if there is one, and lays the `--options` file over it. */
-export function readJob(root: string, extra: { path: string; shown: string } | undefined): Job {
-  const usual = { path: join(root, "input", "joboptions.json"), shown: "input/joboptions.json" };
-  const files = [...(existsSync(usual.path) ? [usual] : []), ...(extra ? [extra] : [])];
+/** Reads job options files, each of which overrides those before it. */
+export function readJob(files: ReadonlyArray<{ path: string; shown: string }>): Job {
   return files.map(({ path, shown }) => readOptions(path, shown)).reduce(layOver, DEFAULT_JOB);
 }
 

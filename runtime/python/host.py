@@ -1,11 +1,12 @@
 """Runs one Python node. `step.ts` is the other side of the conversation.
 
 Every message is a frame: two 32-bit lengths, a JSON header, and a marshalled batch or nothing.
-This side asks and the other answers, one question at a time.
+This side asks and the other answers, in order.
 """
 
 from __future__ import annotations
 
+import gc
 import importlib
 import inspect
 import json
@@ -56,6 +57,9 @@ class Channel:
 
     def ask(self, header: dict) -> tuple[dict, bytes]:
         self.tell(header)
+        return self.answer()
+
+    def answer(self) -> tuple[dict, bytes]:
         self.questions.flush()
         lengths = self.answers.read(LENGTHS.size)
         if not lengths:
@@ -73,7 +77,7 @@ class Rows:
     def __iter__(self) -> Iterator[object]:
         self.host.call("open", side=self.side)
         try:
-            for rows in self.host.batches(self.side):
+            for rows in self.host.side_input(self.side):
                 yield from rows
         finally:
             self.host.channel.tell({"op": "close", "side": self.side})
@@ -94,6 +98,10 @@ class Host:
         self.marks: list[int] | None = None
         self.known: dict[str, object] = {}
         self.at: str | int = "in its file"
+        # The number of the batch that worker is on, and the answer to a peek at the one after it.
+        self.batch = 0
+        self.is_peeking = False
+        self.peeked: tuple[dict, bytes] = ({}, b"")
 
     def run(self) -> None:
         user = self.create(importlib.import_module(f"{self.name}U"))
@@ -102,9 +110,10 @@ class Host:
         self.call("sendFacts")
         worker = getattr(user, "worker", lambda thread, row: None)
         cursor = self.cursor
-        for rows in self.batches(None):
+        rejects = self.rejects
+        for rows in self.first_input():
             for self.at, cursor.row in enumerate(rows):
-                if self.rejects:
+                if rejects:
                     self.attempt(worker)
                 else:
                     worker(0, cursor.row)
@@ -147,8 +156,8 @@ class Host:
                 raise
             for posts, mark, output in zip(self.posts, self.marks, self.outputs):
                 del posts[mark:]
-                vars(output).clear()
-            self.channel.tell({"op": "reject", "at": self.at, "text": headline(error)})
+                output._clear()
+            self.channel.tell({"op": "reject", "batch": self.batch, "at": self.at, "text": headline(error)})
         self.marks = None
 
     def is_unknown_field(self, error: Exception) -> bool:
@@ -164,10 +173,29 @@ class Host:
 
         return send
 
-    def batches(self, side: int | None) -> Iterator[list]:
+    def first_input(self) -> Iterator[list]:
+        """Peeks at each batch before working on the one before, so that both sides keep busy."""
         while True:
-            answer, body = self.request({"op": "next", "side": side})
-            if "table" not in answer:
+            self.take_peeked()
+            (answer, body), self.peeked = self.peeked, ({}, b"")
+            if not answer:
+                answer, body = self.request({"op": "next"})
+            if not answer:
+                return
+            self.send_posts()
+            self.channel.tell({"op": "peek"})
+            self.channel.questions.flush()
+            self.is_peeking, self.batch = True, answer["batch"]
+            yield self.base._queues[answer["table"]].unmarshal(body)
+
+    def take_peeked(self) -> None:
+        if self.is_peeking:
+            self.is_peeking, self.peeked = False, self.channel.answer()
+
+    def side_input(self, side: int) -> Iterator[list]:
+        while True:
+            answer, body = self.request({"op": "side", "side": side})
+            if not answer:
                 return
             yield self.base._queues[answer["table"]].unmarshal(body)
 
@@ -185,13 +213,17 @@ class Host:
     def call(self, op: str, **arguments: object) -> object:
         return self.request({"op": op, **arguments})[0].get("value")
 
+    def send_posts(self) -> None:
+        for output, (posts, (_, _, queue)) in enumerate(zip(self.posts, self.base._outputs)):
+            if posts:
+                self.channel.tell({"op": "post", "output": output}, queue.seal(posts))
+                posts.clear()
+        self.unsent = 0
+
     def request(self, header: dict) -> tuple[dict, bytes]:
+        self.take_peeked()
         if self.marks is None:
-            for output, (posts, (_, _, queue)) in enumerate(zip(self.posts, self.base._outputs)):
-                if posts:
-                    self.channel.tell({"op": "post", "output": output}, queue.seal(posts))
-                    posts.clear()
-            self.unsent = 0
+            self.send_posts()
         answer, body = self.channel.ask(header)
         if "error" in answer:
             raise self.api.MisuseError(answer["error"])
@@ -235,6 +267,8 @@ def user_trace(error: BaseException) -> str:
 def main(name: str) -> None:
     die_with_parent()
     sys.path[0] = os.path.abspath(os.path.join("src", "python"))
+    # A batch is a thousand objects that all die together, which is no reason to look for cycles.
+    gc.set_threshold(20_000)
     channel = Channel()
     host = None
     try:
@@ -242,7 +276,7 @@ def main(name: str) -> None:
         host.run()
         channel.tell({"op": "end"})
     except BaseException as error:
-        channel.tell({"op": "fail", "at": host.at if host else "at its start", "text": user_trace(error)})
+        channel.tell({"op": "fail", "batch": host and host.batch, "at": host.at if host else "at its start", "text": user_trace(error)})
     channel.questions.flush()
 
 

@@ -47,27 +47,30 @@ class Cursor(Generic[Input]):
 
 
 class Output(Generic[Input]):
-    """An output queue. Assign its fields, then call `Post`. Assignments are kept in `__dict__`."""
+    """An output queue. Assign its fields, then call `Post`."""
 
-    __slots__ = ("_cursor", "_send", "__dict__")
+    # One attribute for all three, since on a class with __getattr__ every lookup is slow.
+    __slots__ = ("_state",)
+    _state: tuple[dict[str, object], Cursor[Input], Callable[[bytes], None]]
     _fields: ClassVar[frozenset[str]]
-    _cursor: Cursor[Input]
-    _send: Callable[[bytes], None]
 
     def __init__(self, cursor: Cursor[Input], send: Callable[[bytes], None]) -> None:
-        object.__setattr__(self, "_cursor", cursor)
-        object.__setattr__(self, "_send", send)
+        object.__setattr__(self, "_state", ({}, cursor, send))
 
     def __setattr__(self, name: str, value: object) -> None:
         if name not in self._fields:
             raise self._unknown(name)
-        self.__dict__[name] = value
+        self._state[0][name] = value
 
     def __getattr__(self, name: str) -> object:
-        """A field that has not been assigned reads as what `Post` would send."""
+        """A field reads as what `Post` would send."""
         if name not in self._fields:
             raise self._unknown(name)
-        return getattr(self._cursor.row, name, None)
+        given, cursor, _ = self._state
+        return given[name] if name in given else getattr(cursor.row, name, None)
+
+    def _clear(self) -> None:
+        self._state[0].clear()
 
     def _unknown(self, name: str) -> AttributeError:
         near = difflib.get_close_matches(name.capitalize(), sorted(self._fields), 1)

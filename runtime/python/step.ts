@@ -26,12 +26,14 @@ type Message =
   | Question
   | { op: "start" }
   | { op: "end" }
-  | { op: "next"; side: number | null }
+  /** The next batch of the first input. A `peek` takes one only if it is there already. */
+  | { op: "next" | "peek" }
+  | { op: "side"; side: number }
   | { op: "close"; side: number }
   | { op: "post"; output: number }
-  /** `at` is a row of the last batch, by its index, or else names the method. */
-  | { op: "reject"; at: number; text: string }
-  | { op: "fail"; at: number | string; text: string };
+  /** `at` is a row of the numbered batch, by its index, or else names the method. */
+  | { op: "reject"; batch: number; at: number; text: string }
+  | { op: "fail"; batch: number; at: number | string; text: string };
 
 /** Plans a Python node. */
 export function planPython(context: StepContext<PythonStep>): Work {
@@ -45,7 +47,9 @@ class PythonRunner {
   private readonly python: Interpreter;
   private readonly input: AsyncGenerator<WorkerRows>;
   private readonly sides: Array<AsyncGenerator<Batch>>;
-  private current: WorkerRows | undefined;
+  /** The batch that Python is working on, and the one after it, by number. */
+  private readonly sent = new Map<number, WorkerRows>();
+  private sentCount = 0;
 
   constructor(private readonly context: StepContext<PythonStep>) {
     const { step, flow, ports } = context;
@@ -70,22 +74,27 @@ class PythonRunner {
       case "start":
         return this.python.send({ rejects: this.reject !== undefined });
       case "next":
-        return this.sendRows(message.side);
+      case "peek":
+        return this.sendInput(message.op === "next");
+      case "side":
+        return this.sendSide(message.side);
       case "close":
-        return void (await this.sides[message.side]?.return(undefined));
+        await this.sides[message.side]?.return(undefined);
+        return undefined;
       case "post": {
         const outlet = this.context.outlets[message.output] as Outlet;
         for (const row of unmarshal(outlet.table, body)) outlet.push(row);
         return undefined;
       }
-      case "reject":
-        return this.reject?.(
-          message.text,
-          this.current?.place(message.at) ?? "",
-          this.current?.rows[message.at],
-        );
+      case "reject": {
+        const input = this.sent.get(message.batch) as WorkerRows;
+        return this.reject?.(message.text, input.place(message.at), input.rows[message.at]);
+      }
       case "fail": {
-        const when = typeof message.at === "number" ? `on ${this.current?.place(message.at)}` : message.at;
+        const when =
+          typeof message.at === "number"
+            ? `on ${this.sent.get(message.batch)?.place(message.at)}`
+            : message.at;
         throw new StepError(`node ${this.context.step.name} failed ${when}: ${message.text}`);
       }
       default:
@@ -99,17 +108,22 @@ class PythonRunner {
     }
   }
 
-  private async sendRows(side: number | null): Promise<void> {
+  private async sendInput(mayWait: boolean): Promise<void> {
     await this.context.drain();
-    if (side === null) this.current = (await this.input.next()).value as WorkerRows | undefined;
-    const batch =
-      side === null ? this.current?.batch : ((await this.sides[side]?.next())?.value as Batch | undefined);
+    const isThere = this.context.ports.input?.isEmpty === false;
+    const input =
+      mayWait || isThere ? ((await this.input.next()).value as WorkerRows | undefined) : undefined;
+    if (input === undefined) return this.python.send({});
+    this.sent.set(++this.sentCount, input);
+    this.sent.delete(this.sentCount - 2);
+    const { table } = input.batch.queue;
+    return this.python.send({ table: table.name, batch: this.sentCount }, marshal(table, input.rows));
+  }
+
+  private async sendSide(side: number): Promise<void> {
+    const batch = (await this.sides[side]?.next())?.value as Batch | undefined;
     if (batch === undefined) return this.python.send({});
-    const { table } = batch.queue;
-    return this.python.send(
-      { table: table.name },
-      marshal(table, (side === null ? this.current : batch)?.rows ?? []),
-    );
+    return this.python.send({ table: batch.queue.table.name }, marshal(batch.queue.table, batch.rows));
   }
 
   private answer(question: Question): unknown {

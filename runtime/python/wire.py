@@ -15,9 +15,9 @@ SCHEMA_TAG = b"\x11"
 
 double_at = struct.Struct("<d").unpack_from
 int_at = struct.Struct("<q").unpack_from
-_double = struct.Struct("<d").pack
+double = struct.Struct("<d").pack
 _int = struct.Struct("<q").pack
-_SMALL = [bytes([value]) for value in range(0x80)]
+BYTES = [bytes([value]) for value in range(0x80)]
 
 
 class FieldError(ValueError):
@@ -30,7 +30,7 @@ class FieldTypeError(TypeError):
 
 def varint(value: int) -> bytes:
     if value < 0x80:
-        return _SMALL[value]
+        return BYTES[value]
     return bytes([value & 0x7F | 0x80]) + varint(value >> 7)
 
 
@@ -93,8 +93,8 @@ def _as_float(field: str, value: object) -> float:
 
 def write_num(tag: bytes, field: str, value: object) -> bytes:
     if type(value) is float:
-        return tag + _double(value)
-    return b"" if value is None else tag + _double(_as_float(field, value))
+        return tag + double(value)
+    return b"" if value is None else tag + double(_as_float(field, value))
 
 
 def write_int(tag: bytes, field: str, value: object) -> bytes:
@@ -109,7 +109,7 @@ def write_int(tag: bytes, field: str, value: object) -> bytes:
 
 def write_bool(tag: bytes, field: str, value: object) -> bytes:
     if isinstance(value, bool):
-        return tag + _SMALL[value]
+        return tag + BYTES[value]
     if value is None:
         return b""
     raise _refuse(field, "True or False", value)
@@ -119,7 +119,7 @@ def write_char(tag: bytes, field: str, value: object) -> bytes:
     if isinstance(value, str):
         text = value.encode()
         length = len(text)
-        return tag + (_SMALL[length] if length < 0x80 else varint(length)) + text
+        return tag + (BYTES[length] if length < 0x80 else varint(length)) + text
     if value is None:
         return b""
     raise _refuse(field, "a str", value)

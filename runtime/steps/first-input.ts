@@ -27,6 +27,6 @@ export async function* firstInput(context: StepContext): AsyncGenerator<WorkerRo
       const source = origin === undefined ? "" : ` (${origin.describe(origin.places[at] ?? 0)})`;
       return `row ${grouped(before + at + 1)} of ${queue.name}${source}`;
     };
-    if (rows.length > 0) yield { batch, rows, place };
+    yield { batch, rows, place };
   }
 }

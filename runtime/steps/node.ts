@@ -95,7 +95,7 @@ class NodeRunner {
       try {
         // A rejected row is recorded as it came, so the node gets a copy then too.
         result = calls.begin(isShared || reject !== undefined ? queue.table.copy(row) : row, worker);
-        if (result !== undefined && isPlainObject(await result)) {
+        if (result !== undefined && isPlainObject(await Promise.resolve(result))) {
           throw new MisuseError(
             "worker returned an object, which goes nowhere; send a row with this.out.<queue>.post",
           );

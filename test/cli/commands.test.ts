@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { assertHas, Playpen, REPO, schema } from "../support/playpen.js";
+import { assertHas, node, Playpen, REPO, schema, until } from "../support/playpen.js";
 
 test("a new playpen runs, compiles, and takes the new field that its README describes", () => {
   const pen = new Playpen();
@@ -87,6 +87,26 @@ test("a stub is never changed, and is reported once it is unused", () => {
     `${stub}: warning: this stub is unused`,
   );
   assert.equal(pen.tree("src/nodes"), { "one/oneU.ts": edited });
+});
+
+test("a run that skips generation still sees every change", async () => {
+  const pen = new Playpen({
+    ...schema({ a: "n:num" }),
+    "src/p.strm": "node one()(a)\nout a -> y",
+    "src/rate.ts": "export const rate = 1;",
+    ...node("one", "init() { this.out.a.post({ n: rate }); }", 'import { rate } from "../../rate.js";'),
+  });
+  const afterSaving = async (files: Record<string, string>) => {
+    await until("a run that is remembered", () => (pen.ok("run", "p"), pen.has(".playpen/p.json")));
+    pen.ok("run", "p");
+    pen.write(files).ok("run", "p");
+    return pen.read("output/p/y.csv");
+  };
+  assert.is(await afterSaving({ "src/rate.ts": "export const rate = 2;" }), "n\n2\n");
+  assert.is(await afterSaving(schema({ a: "n:num m:num" })), "n,m\n2,\n");
+  const queue = pen.read("src/queues/index.ts");
+  await afterSaving({ "src/queues/index.ts": `${queue}// edited`, "src/q.strm": "node two()()" });
+  assert.equal([pen.read("src/queues/index.ts"), pen.has("src/nodes/two/twoU.ts")], [queue, true]);
 });
 
 test.run();

@@ -20,7 +20,7 @@ export interface Rendered {
 /** What to put in place of the user's text. */
 export interface Edits {
   /** The SQL for each slot. */
-  slot(index: number): string;
+  readonly slot: (index: number) => string;
   /** Text to put before and after tokens, by their index. */
   readonly around?: ReadonlyMap<number, readonly [string, string]>;
   /** A `//` comment to leave in, by its index, to see whether it also reads as a division. */
