@@ -6,3 +6,6 @@ export const MAX_COLUMNS = 16_384;
 
 /** The deepest nesting of an expression, a subprocess or a JSON value. */
 export const MAX_NESTING = 200;
+
+/** The most bytes that a workbook may unpack to. */
+export const MAX_WORKBOOK_BYTES = 512 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { STRICT_REPORT } from "./formats/format.js";
+import { STRICT_REPORT, type Workspace } from "./formats/format.js";
 import type { Table } from "./table.js";
 import { atPlace, checkRow } from "./values/check.js";
 
@@ -6,6 +6,13 @@ import { atPlace, checkRow } from "./values/check.js";
 export type CsvOptions = Readonly<Record<string, string | boolean>>;
 
 const BATCH_ROWS = 1024;
+
+const NO_WORKSPACE: Workspace = {
+  newPath(): never {
+    throw new TypeError("CSV needs no temporaries");
+  },
+  onEnd(): void {},
+};
 
 // The file code is loaded on first use, so a program that only marshals never pays for it.
 
@@ -19,7 +26,13 @@ export async function* readCsv<Row extends object>(
     import("./stores/file-kind.js"),
     import("./stores/local-bytes.js"),
   ]);
-  const source = readAs(path, localBytes(path, path), table, await asStatement("reader", options));
+  const source = readAs(
+    path,
+    localBytes(path, path),
+    table,
+    await asStatement("reader", options),
+    NO_WORKSPACE,
+  );
   for await (const { rows } of source.read(STRICT_REPORT)) yield* rows as Row[];
 }
 
@@ -34,11 +47,11 @@ export async function writeCsv<Row extends object>(
     import("./stores/file-kind.js"),
     import("./stores/staged-file.js"),
   ]);
-  const open = writeAs(path, table, await asStatement("writer", options));
+  const writing = writeAs(path, table, await asStatement("writer", options), NO_WORKSPACE);
   const file = new StagedFile(path, path);
   let number = 1;
   try {
-    const writer = open(file.bytes);
+    const writer = writing.open(file.bytes);
     let batch: Row[] = [];
     for await (const row of rows) {
       // A caller may reuse one object for every row.

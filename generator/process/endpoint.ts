@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { reasonOf } from "../../runtime/errors.js";
 import { formatOfPath, isGzipName } from "../../runtime/formats/formats.js";
 import { PARAM_NAME, PARAM_TOKEN } from "../../runtime/params/template.js";
-import { dialectsOf } from "../../runtime/stores/dialects.js";
+import { dialectsOf, FOREIGN_ENDING } from "../../runtime/stores/dialects.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { OptionSet } from "./options.js";
 import type { IoStatement } from "./syntax.js";
@@ -43,6 +43,9 @@ export function readEndpoint(
 
 function isTableName(outline: string): boolean {
   return (
-    /^[^/\\.]+(?:\.[^/\\.]+)+$/.test(outline) && formatOfPath(outline) === undefined && !isGzipName(outline)
+    /^[^/\\.]+(?:\.[^/\\.]+)+$/.test(outline) &&
+    formatOfPath(outline) === undefined &&
+    !isGzipName(outline) &&
+    !FOREIGN_ENDING.test(outline)
   );
 }

@@ -45,7 +45,9 @@ export function ioStep(statement: IoStatement, scope: Scope, diagnostics: Diagno
   const uses = scope.useAll([queue]);
   const shared = sharedOptions(options, uses, diagnostics);
   const execWhen = kind === "out" ? options.takeNames("exec_when").map(({ text }) => text.toLowerCase()) : [];
-  const stem = path.text.replace(/^.*[/\\]/, "").replace(/(?:\.(?:csv|tsv|txt|gz))+$/i, "");
+  const stem = path.text
+    .replace(/^.*[/\\]/, "")
+    .replace(/(?:\.(?:csv|tsv|txt|jsonl?|parquet|xlsx|sas7bdat|gz))+$/i, "");
   return {
     ...EMPTY_STEP,
     ...shared,

@@ -12,8 +12,9 @@ export interface SessionOptions {
   readonly spillFolder?: string;
   /** One unless given, since the order of parallel sums changes their last digits. */
   readonly threads?: number;
-  /** The only files that queries may touch. */
+  /** The only files and folders that queries may touch. */
   readonly allowedFiles?: readonly string[];
+  readonly allowedFolders?: readonly string[];
   readonly readOnly?: boolean;
 }
 
@@ -46,6 +47,7 @@ export class Session {
     spillFolder,
     threads = 1,
     allowedFiles = [],
+    allowedFolders = [],
     readOnly,
   }: SessionOptions = {}): Promise<Session> {
     const instance = await DuckDBInstance.create(file ?? ":memory:", {
@@ -60,6 +62,7 @@ export class Session {
     await session.run(`
       set TimeZone = 'UTC'; set Calendar = 'gregorian'; set errors_as_json = true;
       set allowed_paths = [${allowedFiles.map(sqlText).join(", ")}];
+      set allowed_directories = [${allowedFolders.map(sqlText).join(", ")}];
       set enable_external_access = false; set lock_configuration = true`);
     return session;
   }

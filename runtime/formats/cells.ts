@@ -24,7 +24,10 @@ export class FormError extends PlaypenError {
 
 /** The current row of a source. Generated code asks it for each field, by the field's index. */
 export abstract class Cells {
-  constructor(protected readonly table: TableShape) {}
+  constructor(
+    protected readonly table: TableShape,
+    private readonly truncates: boolean,
+  ) {}
 
   abstract num(index: number): number | null;
   abstract int(index: number): bigint | null;
@@ -38,7 +41,11 @@ export abstract class Cells {
     const values = this.elements(index);
     const { arraylen = Infinity } = fieldAt(this.table, index);
     if (values === null || values.length <= arraylen) return values;
-    throw new CellError(index, `has ${count(values.length, "element")}, but its arraylen is ${arraylen}`);
+    if (this.truncates) return values.slice(0, arraylen);
+    throw new CellError(
+      index,
+      `has ${count(values.length, "element")}, but its arraylen is ${arraylen}; the truncate flag drops the rest`,
+    );
   }
 
   /** Passes on the value of a required field, unless it is missing or NaN. */

@@ -79,6 +79,14 @@ export class ColumnMatcher {
     return { placements, missing, doubled };
   }
 
+  /** Each field's column, under a header that must fit. */
+  require(headers: readonly string[], place: string): readonly Placement[] {
+    const match = this.match(headers);
+    const problem = this.problem(headers, match);
+    if (problem !== undefined) throw new PlaypenError(`${place}: ${problem}`);
+    return match.placements;
+  }
+
   /** Says why a header does not fit, or nothing if it does. */
   problem(headers: readonly string[], { missing, doubled, placements }: ColumnMatch): string | undefined {
     if (missing.length === 0) return doubled.length > 0 ? `a column is doubled: ${list(doubled)}` : undefined;

@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { count, PlaypenError, quote, ValueError } from "../errors.js";
+import { count, grouped, PlaypenError, quote, ValueError } from "../errors.js";
+import { MAX_COLUMNS, MAX_ROW_BYTES } from "../limits.js";
 import { fieldAt, type Table, type TableShape } from "../table.js";
 import { CellError, FormError } from "./cells.js";
 
@@ -32,7 +33,17 @@ export const STRICT_REPORT: ReadReport = {
 export interface ByteSource {
   /** The name to show in messages. */
   readonly name: string;
+  /** Where the same bytes are on local disk, if they are. */
+  readonly path?: string;
   chunks(): AsyncIterable<Buffer>;
+}
+
+/** What a run lends to a format or a store that needs temporaries. */
+export interface Workspace {
+  /** A path in the run's scratch folder that nothing has yet. */
+  newPath(purpose: string): string;
+  /** Has something done when the run ends, however it ends. */
+  onEnd(cleanUp: () => void | Promise<void>): void;
 }
 
 /** Takes rows and stores them in a local file. */
@@ -59,13 +70,24 @@ export interface FormatReader<Schema extends z.ZodObject = z.ZodObject> {
     table: Table<Row>,
     options: z.output<Schema>,
     report: ReadReport,
+    workspace: Workspace,
   ): AsyncIterable<SourceRows<Row>>;
 }
 
 /** A way to turn rows into bytes. */
 export interface FormatWriter<Schema extends z.ZodObject = z.ZodObject> {
   readonly options: Schema;
-  open<Row extends object>(target: ByteTarget, table: Table<Row>, options: z.output<Schema>): RowWriter<Row>;
+  open<Row extends object>(
+    target: ByteTarget,
+    table: Table<Row>,
+    options: z.output<Schema>,
+    workspace: Workspace,
+  ): RowWriter<Row>;
+  /** For a format whose one file holds several outputs. `open` then writes only one part of it. */
+  readonly parts?: {
+    nameOf(table: TableShape, options: z.output<Schema>): string;
+    join(parts: ReadonlyArray<{ name: string; path: string }>, target: ByteTarget): Promise<void>;
+  };
 }
 
 /**
@@ -88,4 +110,23 @@ export function badRow(error: unknown, table: TableShape, place: (index?: number
 /** The error for a row with too many or too few cells. */
 export function wrongLength(line: number, found: number, expected: number): ValueError {
   return new ValueError(`line ${line} has ${count(found, "cell")}, expected ${expected}`);
+}
+
+/** The error for a row past the size limit. */
+export function rowTooLong(place: string, hint = "; is a quote left open?"): PlaypenError {
+  return new PlaypenError(`${place}: the row is longer than the limit of ${MAX_ROW_BYTES >> 20} MiB${hint}`);
+}
+
+/** The error for a row past the column limit. */
+export function rowTooWide(place: string): PlaypenError {
+  return new PlaypenError(`${place}: the row has more than the limit of ${grouped(MAX_COLUMNS)} columns`);
+}
+
+/** A writer that is opened when it is first used. */
+export function lazyWriter<Row>(open: () => Promise<RowWriter<Row>>): RowWriter<Row> {
+  let opened: Promise<RowWriter<Row>> | undefined;
+  return {
+    write: async (rows) => (await (opened ??= open())).write(rows),
+    close: async () => (await (opened ??= open())).close(),
+  };
 }

@@ -1,6 +1,10 @@
 import { csvReader } from "./csv/read.js";
 import { csvWriter } from "./csv/write.js";
 import type { FormatReader, FormatWriter } from "./format.js";
+import { jsonLinesReader, jsonReader } from "./json/read.js";
+import { jsonLinesWriter, jsonWriter } from "./json/write.js";
+import { parquetReader, parquetWriter } from "./parquet/format.js";
+import { xlsxReader, xlsxWriter } from "./xlsx/format.js";
 
 /** A file format. */
 export interface Format {
@@ -14,6 +18,15 @@ export interface Format {
 /** Every format, under the name that `db=` takes. */
 export const FORMATS = {
   csv: { title: "CSV", endings: [".csv", ".tsv", ".txt"], reader: csvReader, writer: csvWriter },
+  json: { title: "JSON", endings: [".json"], reader: jsonReader, writer: jsonWriter },
+  jsonl: {
+    title: "JSON Lines",
+    endings: [".jsonl", ".ndjson"],
+    reader: jsonLinesReader,
+    writer: jsonLinesWriter,
+  },
+  parquet: { title: "Parquet", endings: [".parquet"], reader: parquetReader, writer: parquetWriter },
+  xlsx: { title: "Excel", endings: [".xlsx"], reader: xlsxReader, writer: xlsxWriter },
 } as const satisfies Record<string, Format>;
 
 /** The format that `db=` names, if it names one. */

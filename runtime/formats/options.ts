@@ -42,6 +42,15 @@ export function parsedBy<Value>(parse: (text: string) => Value): z.ZodType<Value
   });
 }
 
+/** An option that names a text encoding. */
+export const encoding = parsedBy((label) => {
+  try {
+    return new TextDecoder(label).encoding;
+  } catch {
+    throw new Error("it is no known encoding; try windows-1252, utf-16le or shift_jis");
+  }
+});
+
 function parseColumns(text: string): Map<string, string> {
   const columns = new Map<string, string>();
   // A comma only starts a new pair before `field=`, so a header may hold commas.

@@ -1,3 +1,5 @@
+import type { ValueError } from "../errors.js";
+import { MAX_ROW_BYTES } from "../limits.js";
 import type { Table } from "../table.js";
 import type { Placement } from "./columns.js";
 import { badRow, type ReadReport, type SourceRows } from "./format.js";
@@ -12,6 +14,12 @@ export interface Block {
   /** The number that messages give a row. */
   place(row: number): number;
   value(row: number, column: number): Value;
+  /** Roughly the memory that it holds, where rows can be large. */
+  readonly bytes?: number;
+  /** Why a row could not be split into cells, if it could not. */
+  fault?(row: number): ValueError | undefined;
+  /** A row as it was written, where it is text. */
+  raw?(row: number): string;
 }
 
 /** A source that has types of its own, with its columns matched to a table's fields. */
@@ -32,14 +40,14 @@ export async function* readRecords<Row extends object>(
 ): AsyncGenerator<SourceRows<Row>> {
   const evidence = new FormEvidence(table, true);
   const opening: Block[] = [];
-  let sampled = 0;
+  let [sampled, heldBytes] = [0, 0];
   let convert: ((block: Block) => SourceRows<Row>) | undefined;
   const settled = (): ((block: Block) => SourceRows<Row>) =>
     (convert ??= converter(records, table, new TextValues(table, options, evidence.settle()), report));
   for await (const block of records.blocks) {
     opening.push(block);
     if (sampled < SAMPLE_ROWS) sample(block, Math.min(block.size, SAMPLE_ROWS - sampled), records, evidence);
-    sampled += block.size;
+    sampled += (heldBytes += block.bytes ?? 0) > MAX_ROW_BYTES ? SAMPLE_ROWS : block.size;
     if (sampled >= SAMPLE_ROWS) for (const held of opening.splice(0)) yield settled()(held);
   }
   for (const held of opening) yield settled()(held);
@@ -67,13 +75,16 @@ function converter<Row extends object>(
   let row = 0;
   const cells = new ValueCells(table, placements, (column) => current.value(row, column), texts);
   const raw = (): unknown =>
+    current.raw?.(row) ??
     Object.fromEntries(headers.map((header, column) => [header, plainValue(current.value(row, column))]));
   return (block) => {
     const batch: SourceRows<Row> = { rows: [], places: [] };
     current = block;
     for (row = 0; row < block.size; row++) {
       const place = block.place(row);
+      const fault = block.fault?.(row);
       try {
+        if (fault !== undefined) throw fault;
         batch.rows.push(table.read(cells));
         batch.places.push(place);
       } catch (error) {

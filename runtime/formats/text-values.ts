@@ -40,7 +40,7 @@ export class TextValues {
 
   constructor(
     private readonly table: TableShape,
-    private readonly options: TextOptions,
+    readonly options: TextOptions,
     private readonly forms: readonly FieldForm[],
   ) {
     const { decimal, thousands } = options;

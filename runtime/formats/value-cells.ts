@@ -45,7 +45,7 @@ export class ValueCells extends Cells {
     private readonly valueAt: (column: number) => Value,
     private readonly texts: TextValues,
   ) {
-    super(table);
+    super(table, texts.options.truncate);
   }
 
   num(index: number): number | null {

@@ -26,9 +26,15 @@ export class Outputs {
 
   /** Adds the sink of the statement at `position`, unless another has its target. */
   add(node: string, position: number, sink: Sink): void {
-    const rival = this.entries.find((entry) => entry.sink.identity === sink.identity);
-    if (rival !== undefined)
-      throw new PlaypenError(`${rival.node} also writes ${sink.name}; two outputs cannot share a target`);
+    const clashes = (other: Sink): boolean =>
+      other.identity === sink.identity &&
+      (!other.part || !sink.part || other.part.toLowerCase() === sink.part.toLowerCase());
+    const rival = this.entries.find((entry) => clashes(entry.sink));
+    if (rival !== undefined) {
+      const hint =
+        sink.part === undefined ? "two outputs cannot share a target" : "give each output its own sheet=";
+      throw new PlaypenError(`${rival.node} also writes ${sink.name}; ${hint}`);
+    }
     this.entries.push({ node, position, sink, isPublished: false });
   }
 
@@ -36,6 +42,15 @@ export class Outputs {
   async publishEarly(signals: readonly string[]): Promise<void> {
     const names = new Set(signals.map((signal) => signal.toLowerCase()));
     const wanted = this.entries.filter(({ node }) => names.has(node.toLowerCase()));
+    for (const { node, sink } of wanted) {
+      const other = this.entries.find(
+        (entry) => entry.sink.identity === sink.identity && !wanted.includes(entry),
+      );
+      if (other === undefined) continue;
+      throw new PlaypenError(
+        `${node} cannot be published without ${other.node}, which also fills ${sink.name}; wait for both`,
+      );
+    }
     if (wanted.length > 0) await this.inTurn(wanted);
   }
 

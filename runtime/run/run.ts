@@ -4,6 +4,7 @@ import { explain, PlaypenError, reasonOf } from "../errors.js";
 import type { Process, Step } from "../flow/process.js";
 import { runFlow } from "../flow/run-flow.js";
 import { Stopped } from "../flow/scheduler.js";
+import type { Workspace } from "../formats/format.js";
 import { Secrets } from "../params/secrets.js";
 import type { Config, Job } from "./job.js";
 import { Outputs } from "./outputs.js";
@@ -24,7 +25,7 @@ export interface RunSettings {
 export type RunListener = (state: RunState, isCommitting: boolean) => void;
 
 /** One run of a process: its folders, its outputs and its first failure. */
-export class Run {
+export class Run implements Workspace {
   readonly root: string;
   readonly outputFolder: string;
   readonly recordFolder: string;
@@ -40,6 +41,7 @@ export class Run {
   private reject: (error: unknown) => void = () => {};
   private hasFailed = false;
   private readonly cleanUps: Array<() => void | Promise<void>> = [];
+  private readonly sharedThings = new Map<string, unknown>();
   private readonly openFiles = new Map<string, number>();
 
   constructor(settings: RunSettings, listener: RunListener = () => {}) {
@@ -89,7 +91,16 @@ export class Run {
     this.reject(error);
   }
 
-  /** Has something done when the run ends, however it ends. */
+  newPath(purpose: string): string {
+    return this.scratch.newPath(purpose);
+  }
+
+  /** The one thing of this run that has the key, which is made on first use. */
+  shared<Thing>(key: string, make: () => Thing): Thing {
+    if (!this.sharedThings.has(key)) this.sharedThings.set(key, make());
+    return this.sharedThings.get(key) as Thing;
+  }
+
   onEnd(cleanUp: () => void | Promise<void>): void {
     this.cleanUps.push(cleanUp);
   }

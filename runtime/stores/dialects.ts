@@ -14,6 +14,9 @@ export interface Dialect {
   readonly schemas: readonly z.ZodObject[];
 }
 
+/** Endings that name a file, though not one that can be read or written. */
+export const FOREIGN_ENDING = /\.(?:xls|xlsb|xlsm|ods|zip|bz2|xz|zst|xpt|dta|sav|feather|avro|orc)$/i;
+
 const names = parsedBy((text) => text.split(",").map((name) => name.trim()));
 
 /** The options of an S3 output, beyond those of its format. */
@@ -89,6 +92,11 @@ export function dialectsOf(direction: Direction, path: string, db: string | unde
       `${scheme}:// is not a kind of path that can be used here; a node with no input can fetch it`,
     );
   }
+  const foreign = db === undefined ? FOREIGN_ENDING.exec(path)?.[0] : undefined;
+  if (foreign !== undefined)
+    throw new PlaypenError(
+      `${foreign} files are not supported; the formats are ${list(Object.keys(FORMATS))}`,
+    );
   const known = formatNamed(db) ?? formatOfPath(path);
   const open = Object.entries(FORMATS).flatMap(([kind, format]) => (canUse(direction, kind) ? [format] : []));
   const formats: Format[] = known ? [known] : /\*(?:\.gz)?$/i.test(path) ? open : [FORMATS.csv];

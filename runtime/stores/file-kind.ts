@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PlaypenError } from "../errors.js";
-import type { ByteSource, ByteTarget, FormatWriter, RowWriter } from "../formats/format.js";
+import type { ByteSource, ByteTarget, FormatWriter, RowWriter, Workspace } from "../formats/format.js";
 import { FORMATS, formatNamed, formatOfPath, isGzipName, type Format } from "../formats/formats.js";
 import { gunzipped, gzipped } from "../formats/gzip.js";
 import { flag } from "../formats/options.js";
@@ -22,14 +22,20 @@ export function isCompressed(path: string, options: RawOptions): boolean {
 }
 
 /** Joins a store's bytes to the reader of their format. */
-export function readAs(path: string, bytes: ByteSource, table: Table, options: RawOptions): Source {
+export function readAs(
+  path: string,
+  bytes: ByteSource,
+  table: Table,
+  options: RawOptions,
+  workspace: Workspace,
+): Source {
   const { reader } = formatOf(path, options);
   const parsed = parseOptions(reader.options, options);
   const plain = isCompressed(path, options) ? gunzipped(bytes) : bytes;
   return {
     name: bytes.name,
     place: (place) => reader.place(bytes.name, place),
-    read: (report) => reader.read(plain, table, parsed, report),
+    read: (report) => reader.read(plain, table, parsed, report, workspace),
   };
 }
 
@@ -39,16 +45,27 @@ export function writerOf({ writer, title }: Format): FormatWriter {
   return writer;
 }
 
-/** Checks the options for writing a file, and returns the function that starts writing it. */
-export function writeAs(
-  path: string,
-  table: Table,
-  options: RawOptions,
-): (target: ByteTarget) => RowWriter<object> {
+/** A format's writer, with its options checked. */
+export interface FileWriting {
+  /** Which part of the file this output is, in a format that holds several. */
+  readonly part: string | undefined;
+  /** Starts writing the file, or else only this output's part. */
+  open(target: ByteTarget): RowWriter<object>;
+  /** Makes the file from its parts. */
+  join(parts: ReadonlyArray<{ name: string; path: string }>, target: ByteTarget): Promise<void>;
+}
+
+/** Checks the options for writing a file. */
+export function writeAs(path: string, table: Table, options: RawOptions, workspace: Workspace): FileWriting {
   const writer = writerOf(formatOf(path, options));
   const parsed = parseOptions(
     writer.options,
     /\.tsv(\.gz)?$/i.test(path) ? { delim: "\t", ...options } : options,
   );
-  return (target) => writer.open(isCompressed(path, options) ? gzipped(target) : target, table, parsed);
+  const whole = (target: ByteTarget): ByteTarget => (isCompressed(path, options) ? gzipped(target) : target);
+  return {
+    part: writer.parts?.nameOf(table, parsed),
+    open: (target) => writer.open(writer.parts ? target : whole(target), table, parsed, workspace),
+    join: async (parts, target) => writer.parts?.join(parts, whole(target)),
+  };
 }

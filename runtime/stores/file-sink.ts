@@ -1,9 +1,9 @@
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { PlaypenError } from "../errors.js";
-import type { RowWriter } from "../formats/format.js";
 import { formatOfPath, isGzipName } from "../formats/formats.js";
 import { formatOf, isCompressed, writeAs } from "./file-kind.js";
 import { StagedFile } from "./staged-file.js";
+import { stagedSink } from "./staged-sink.js";
 import type { Endpoint, Sink } from "./store.js";
 
 /** Opens a local output, under the run's folder unless its path is absolute. */
@@ -23,15 +23,5 @@ export function openFileSink({ path, options, table, run }: Endpoint): Sink {
     throw new PlaypenError(`cannot write ${name}: _run/ holds the run's own records`);
   }
   const file = new StagedFile(target, name.replaceAll("\\", "/"), run.scratch);
-  const open = writeAs(target, table, options);
-  return {
-    name: file.name,
-    // Lower case, since the playpen should also run on a disk that ignores case.
-    identity: file.target.toLowerCase(),
-    appends: false,
-    stage: async (): Promise<RowWriter<object>> => open(file.bytes),
-    prepare: () => file.prepare(),
-    commit: () => file.commit(),
-    abort: () => file.abort(),
-  };
+  return stagedSink(file, writeAs(target, table, options, run), run);
 }

@@ -29,7 +29,7 @@ export function openFileSource({ path, options, table, run }: Endpoint): Source 
           `both ${shown(ending)} and ${shown(other)} exist; write the ending of the one to read`,
         );
       }
-      return readAs(real(ending), localBytes(real(ending), shown(ending)), table, options);
+      return readAs(real(ending), localBytes(real(ending), shown(ending)), table, options, run);
     }
   }
   const places = list(folders.map((folder) => (folder === "" ? "the playpen's root" : `${folder}/`)));

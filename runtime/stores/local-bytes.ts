@@ -10,6 +10,7 @@ const CHUNK_BYTES = 64 * 1024;
 export function localBytes(path: string, name: string): ByteSource {
   return {
     name,
+    path,
     async *chunks(): AsyncGenerator<Buffer> {
       try {
         yield* createReadStream(path, { highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>;

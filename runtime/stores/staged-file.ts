@@ -5,11 +5,14 @@ import { basename, dirname, join, resolve } from "node:path";
 import { codeOf, explain, PlaypenError } from "../errors.js";
 import type { Scratch } from "../run/scratch.js";
 import { LocalTarget } from "./local-bytes.js";
+import type { StagedBytes } from "./staged-sink.js";
 
 /** A file that is written out of sight, and then takes its target's place in one step. */
-export class StagedFile {
+export class StagedFile implements StagedBytes {
+  readonly appends = false;
+  readonly identity: string;
   readonly bytes: LocalTarget;
-  readonly target: string;
+  private readonly target: string;
   private readonly beside: string;
 
   constructor(
@@ -19,6 +22,8 @@ export class StagedFile {
     private readonly scratch?: Scratch,
   ) {
     this.target = followLinks(resolve(path));
+    // Lower case, since the playpen should also run on a disk that ignores case.
+    this.identity = this.target.toLowerCase();
     this.beside = temporaryBeside(this.target);
     this.bytes = new LocalTarget(scratch?.newPath("output") ?? this.beside, name);
     this.checkTarget();

@@ -27,6 +27,8 @@ export interface Sink {
   readonly name: string;
   /** Equal for two sinks that would overwrite each other. */
   readonly identity: string;
+  /** The sheet that it fills. Sinks with different parts may share an identity. */
+  readonly part?: string;
   /** Whether committing twice would double the rows. Such sinks go last, so that a rerun is safe. */
   readonly appends: boolean;
   /** Starts keeping rows on local disk. */

@@ -28,7 +28,7 @@ export class CsvCells extends Cells {
     private readonly placements: readonly Placement[],
     private readonly values: TextValues,
   ) {
-    super(table);
+    super(table, values.options.truncate);
     this.columns = Int32Array.from(placements, ({ column }) => column);
     this.decimalMarks = Int32Array.from(
       table.fields,

@@ -1,7 +1,8 @@
-import { count, grouped, PlaypenError } from "../../errors.js";
-import { MAX_COLUMNS, MAX_ROW_BYTES } from "../../limits.js";
+import { count, PlaypenError } from "../../errors.js";
+import { MAX_ROW_BYTES } from "../../limits.js";
 import type { TableShape } from "../../table.js";
 import { ColumnMatcher, HEADER_ROWS, HeaderSearch, type Placement } from "../columns.js";
+import { rowTooLong, rowTooWide } from "../format.js";
 import { FormEvidence, SAMPLE_ROWS, type FieldForm } from "../forms.js";
 import type { TextWindow } from "../text-window.js";
 import type { CsvReadOptions } from "./options.js";
@@ -44,20 +45,6 @@ export async function settleLayout(
   return { ...header, forms: await sampleForms(window, table, header) };
 }
 
-/** The error for a row past the size limit. */
-export function rowTooLong(name: string, line: number): PlaypenError {
-  return new PlaypenError(
-    `${name}:${line}: the row is longer than the limit of ${MAX_ROW_BYTES >> 20} MiB; is a quote left open?`,
-  );
-}
-
-/** The error for a row past the column limit. */
-export function rowTooWide(name: string, line: number): PlaypenError {
-  return new PlaypenError(
-    `${name}:${line}: the row has more than the limit of ${grouped(MAX_COLUMNS)} columns`,
-  );
-}
-
 /** Reads the opening rows once for each delimiter that the file might use. */
 class OpeningRows {
   constructor(
@@ -88,9 +75,9 @@ class OpeningRows {
           await window.grow();
           found = scan();
         }
-        if (found && scanner.fault === "too-wide") throw rowTooWide(this.name, reading.line);
+        if (found && scanner.fault === "too-wide") throw rowTooWide(`${this.name}:${reading.line}`);
         if (!found) readings.delete(reading);
-        if (!found && !window.isLast && readings.size === 0) throw rowTooLong(this.name, reading.line);
+        if (!found && !window.isLast && readings.size === 0) throw rowTooLong(`${this.name}:${reading.line}`);
         if (!found) continue;
         [reading.at, reading.line] = [reading.at + scanner.next, scanner.nextLine];
         if (!scanner.isBlankFrom(0)) yield scanner;

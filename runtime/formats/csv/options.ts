@@ -1,18 +1,10 @@
 import { z } from "zod";
-import { flag, parsedBy, textOptions } from "../options.js";
+import { encoding, flag, parsedBy, textOptions } from "../options.js";
 
 const delimiter = parsedBy((text) => {
   const character = /^(\\t|tab)$/i.test(text) ? "\t" : text;
   if (/^[\t !#$%&*,/;=@^|~]$/.test(character)) return character;
   throw new Error(String.raw`it must be one of , ; | ^ ~ ! # $ % & * / = @, a space or "\t"`);
-});
-
-const encoding = parsedBy((label) => {
-  try {
-    return new TextDecoder(label).encoding;
-  } catch {
-    throw new Error("it is no known encoding; try windows-1252, utf-16le or shift_jis");
-  }
 });
 
 /** The options of an `in` statement that reads CSV. */

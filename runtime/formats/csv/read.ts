@@ -3,6 +3,8 @@ import { MAX_ROW_BYTES } from "../../limits.js";
 import type { Table } from "../../table.js";
 import {
   badRow,
+  rowTooLong,
+  rowTooWide,
   wrongLength,
   type ByteSource,
   type FormatReader,
@@ -12,7 +14,7 @@ import {
 import { TextValues } from "../text-values.js";
 import { TextWindow } from "../text-window.js";
 import { CsvCells } from "./cells.js";
-import { hasWidth, rowTooLong, rowTooWide, settleLayout, type CsvLayout } from "./layout.js";
+import { hasWidth, settleLayout, type CsvLayout } from "./layout.js";
 import { csvReadOptions, type CsvReadOptions } from "./options.js";
 import { BARE, CsvScanner } from "./scanner.js";
 
@@ -42,7 +44,7 @@ async function* readCsv<Row extends object>(
       for (let batch = parser.next(); batch.rows.length > 0; batch = parser.next()) yield batch;
       if (window.isLast) return;
       window.drop(scanner.next, scanner.nextLine);
-      if (window.bytes.length > MAX_ROW_BYTES) throw rowTooLong(source.name, window.line);
+      if (window.bytes.length > MAX_ROW_BYTES) throw rowTooLong(`${source.name}:${window.line}`);
       await window.grow();
     }
   } finally {
@@ -77,7 +79,7 @@ class CsvRows<Row extends object> {
     const rows: Row[] = [];
     const places: number[] = [];
     while (rows.length < BATCH_ROWS && scanner.scan()) {
-      if (scanner.next - scanner.rowStart > MAX_ROW_BYTES) throw rowTooLong(this.name, scanner.line);
+      if (scanner.next - scanner.rowStart > MAX_ROW_BYTES) throw rowTooLong(`${this.name}:${scanner.line}`);
       try {
         if (scanner.fault !== undefined) this.refuseFault();
         if (scanner.isBlankFrom(0)) {
@@ -109,7 +111,7 @@ class CsvRows<Row extends object> {
 
   private refuseFault(): never {
     const { fault, line, nextLine } = this.scanner;
-    if (fault === "too-wide") throw rowTooWide(this.name, line);
+    if (fault === "too-wide") throw rowTooWide(`${this.name}:${line}`);
     const message =
       fault === "open-quote"
         ? "a quote opens in this row and never closes"

@@ -1,0 +1,130 @@
+import { PlaypenError, quote } from "../../errors.js";
+import { MAX_NESTING, MAX_ROW_BYTES } from "../../limits.js";
+import { rowTooLong } from "../format.js";
+import type { TextWindow } from "../text-window.js";
+
+const [LF, QUOTE, COMMA, COLON, BACKSLASH] = [0x0a, 0x22, 0x2c, 0x3a, 0x5c];
+const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+
+/** The text of one row of a JSON file. */
+export interface JsonText {
+  readonly text: string;
+  readonly line: number;
+  /** How many keys it has at any depth. `JSON.parse` would hide a doubled one. */
+  readonly keys: number;
+}
+
+/** What may come next between the rows of a file that is not JSON Lines. */
+type Expecting = "start" | "first row" | "row" | "comma" | "loose row" | "end";
+
+/**
+ * Cuts a file into the texts of its rows: the lines of JSON Lines, or else the objects of one array,
+ * or objects that follow each other.
+ */
+export class JsonSplitter {
+  private expecting: Expecting = "start";
+  private at = 0;
+  private line = 1;
+
+  constructor(
+    private readonly name: string,
+    private readonly window: TextWindow,
+    private readonly byLines: boolean,
+  ) {}
+
+  async *batches(): AsyncGenerator<JsonText[]> {
+    const { window } = this;
+    do {
+      await window.grow();
+      const rows: JsonText[] = [];
+      for (let row = this.next(); row !== undefined; row = this.next()) rows.push(row);
+      window.drop(this.at, this.line);
+      this.at = 0;
+      if (window.bytes.length > MAX_ROW_BYTES) throw this.tooLong();
+      yield rows;
+    } while (!window.isLast);
+    const isWhole =
+      this.byLines ||
+      (window.bytes.length === 0 && (this.expecting === "end" || this.expecting === "loose row"));
+    if (!isWhole)
+      throw this.fault(
+        this.expecting === "start" && window.bytes.length === 0 ? "the file is empty" : "the JSON is cut off",
+      );
+  }
+
+  private next(): JsonText | undefined {
+    const { bytes } = this.window;
+    for (; this.at < bytes.length; this.at++) {
+      const byte = bytes[this.at] as number;
+      if (byte === LF) this.line++;
+      if (byte === LF || byte === 0x20 || byte === 0x0d || byte === 0x09) continue;
+      if (this.byLines || this.startsRow(byte)) return this.row();
+    }
+    return undefined;
+  }
+
+  /** Says whether a byte starts a row, and otherwise takes it as the punctuation between rows. */
+  private startsRow(byte: number): boolean {
+    const { expecting } = this;
+    if (byte === OPEN_OBJECT && expecting !== "comma" && expecting !== "end") return true;
+    if (byte === OPEN_ARRAY && expecting === "start") this.expecting = "first row";
+    else if (byte === COMMA && expecting === "comma") this.expecting = "row";
+    else if (byte === CLOSE_ARRAY && (expecting === "comma" || expecting === "first row"))
+      this.expecting = "end";
+    else {
+      const wanted =
+        expecting === "comma"
+          ? '"," or "]"'
+          : expecting === "end"
+            ? "the end of the file"
+            : "an object for each row";
+      throw this.fault(
+        `expected ${wanted}, got ${quote(this.window.bytes.toString("utf8", this.at, this.at + 20))}`,
+      );
+    }
+    return false;
+  }
+
+  private row(): JsonText | undefined {
+    const { byLines, window } = this;
+    const { bytes } = window;
+    let [depth, keys, lines, inText, at] = [0, 0, 0, false, this.at];
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at] as number;
+      if (byte === LF) {
+        if (byLines) break;
+        lines++;
+      } else if (inText) {
+        if (byte === QUOTE) inText = false;
+        else if (byte === BACKSLASH && bytes[at + 1] !== LF) at++;
+      } else if (byte === QUOTE) {
+        inText = true;
+      } else if (byte === COLON) {
+        keys++;
+      } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+        if (++depth > MAX_NESTING)
+          throw this.fault(`the row is nested deeper than the limit of ${MAX_NESTING}`);
+      } else if ((byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) && --depth === 0 && !byLines) {
+        break;
+      }
+    }
+    if (at >= bytes.length && !(byLines && window.isLast)) return undefined;
+    if (at - this.at > MAX_ROW_BYTES) throw this.tooLong();
+    const end = byLines ? Math.min(at, bytes.length) : at + 1;
+    const row = { text: bytes.toString("utf8", this.at, end), line: this.line, keys };
+    [this.at, this.line] = [end, this.line + lines];
+    this.expecting = this.expecting === "start" || this.expecting === "loose row" ? "loose row" : "comma";
+    return row;
+  }
+
+  private tooLong(): PlaypenError {
+    return rowTooLong(
+      `${this.name}:${this.line}`,
+      "; the file must be an array of rows, or have a row on each line",
+    );
+  }
+
+  private fault(message: string): PlaypenError {
+    return new PlaypenError(`${this.name}:${this.line}: ${message}`);
+  }
+}

@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { grouped } from "../../errors.js";
+import { lazyWriter, type FormatReader, type FormatWriter } from "../format.js";
+import { textOptions } from "../options.js";
+
+// DuckDB does the work, and is loaded only when a Parquet file is used.
+
+/** Reads Parquet. */
+export const parquetReader: FormatReader<typeof textOptions> = {
+  options: textOptions,
+  place: (name, row) => `${name}, row ${grouped(row)}`,
+  async *read(...given) {
+    yield* (await import("./read.js")).readParquet(...given);
+  },
+};
+
+/** Writes Parquet. */
+export const parquetWriter: FormatWriter = {
+  options: z.object({}),
+  open: (target, table, _, workspace) =>
+    lazyWriter(async () => (await import("./write.js")).openParquet(target, table, workspace)),
+};

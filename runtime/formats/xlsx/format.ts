@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { grouped } from "../../errors.js";
+import type { FormatReader, FormatWriter } from "../format.js";
+import { flag, textOptions } from "../options.js";
+import { textWriter } from "../text-writer.js";
+import { SheetCells } from "./write-sheet.js";
+
+const LONGEST_SHEET_NAME = 31;
+
+const readOptions = textOptions.extend({
+  sheet: z.string().optional(),
+  header: flag(true),
+  keep_empty: flag(),
+});
+
+const writeOptions = z.object({
+  sheet: z
+    .string()
+    .regex(/^(?!'|history$)[^\\/?*[\]:\p{Cc}]{1,31}(?<!')$/iu, {
+      error: "must be 1 to 31 characters, with none of \\ / ? * [ ] :",
+    })
+    .optional(),
+});
+
+export type XlsxReadOptions = z.output<typeof readOptions>;
+
+// The zip and XML libraries are loaded only when a workbook is used.
+
+/** Reads one sheet of a workbook. */
+export const xlsxReader: FormatReader<typeof readOptions> = {
+  options: readOptions,
+  place: (name, row) => `${name}, row ${grouped(row)}`,
+  async *read(...given) {
+    yield* (await import("./read.js")).readXlsx(...given);
+  },
+};
+
+/** Writes one sheet of a workbook. */
+export const xlsxWriter: FormatWriter<typeof writeOptions> = {
+  options: writeOptions,
+  open: (target, table) => textWriter(target, table, new SheetCells(table)),
+  parts: {
+    nameOf: ({ name }, { sheet }) =>
+      sheet ?? (/^history$/i.test(name) ? `${name}_` : name.slice(0, LONGEST_SHEET_NAME)),
+    join: async (sheets, target) => (await import("./write-book.js")).writeBook(sheets, target),
+  },
+};

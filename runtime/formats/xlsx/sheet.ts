@@ -1,0 +1,124 @@
+import { MAX_COLUMNS } from "../../limits.js";
+import { DAY_MS, epochDays, microsOfDay } from "../../values/calendar.js";
+import { instantOf, parseClear } from "../../values/date-text.js";
+import { rowTooWide } from "../format.js";
+import { Exact, Time, Unusable, type Value } from "../value-cells.js";
+import type { XmlListener } from "./archive.js";
+import { RichText, type Book, type Sheet } from "./book.js";
+import { columnOf, timeOfSerial, unescapeText } from "./notation.js";
+
+/** A row of a sheet that has at least one value. Cells with none are gaps in `cells`. */
+export interface SheetRow {
+  readonly number: number;
+  readonly cells: ReadonlyArray<Value | undefined>;
+}
+
+/** Excel's way to say that a value is missing. A `char` field gets it as text, as it would from CSV. */
+export const NOT_AVAILABLE = "#N/A";
+
+/** Streams the rows of one sheet. */
+export class SheetReader implements XmlListener {
+  /** The ranges of merged cells. They are listed after the rows. */
+  readonly merged: string[] = [];
+
+  private readonly rich = new RichText();
+  private ready: SheetRow[] = [];
+  private cells: Array<Value | undefined> = [];
+  private number = 0;
+  private column = -1;
+  private cell = { type: "n", style: 0, hasFormula: false };
+  private written: string | undefined;
+  private inValue = false;
+
+  constructor(
+    private readonly book: Book,
+    private readonly sheet: Sheet,
+  ) {}
+
+  async *batches(): AsyncGenerator<SheetRow[]> {
+    const pieces = this.book.archive.stream(this.sheet.part, this);
+    try {
+      while (!(await pieces.next()).done) yield this.ready.splice(0);
+    } finally {
+      await pieces.return(undefined);
+    }
+  }
+
+  open(tag: string, { r, t = "n", s = "0", ref = "" }: Readonly<Record<string, string | undefined>>): void {
+    if (tag === "c") {
+      this.column = r === undefined ? this.column + 1 : columnOf(r);
+      if (this.column >= MAX_COLUMNS) throw rowTooWide(`${this.book.archive.name}, row ${this.number}`);
+      this.cell = { type: t, style: Number(s), hasFormula: false };
+      this.written = undefined;
+    } else if (tag === "v") {
+      [this.written, this.inValue] = ["", true];
+    } else if (tag === "row") {
+      [this.number, this.column, this.cells] = [r === undefined ? this.number + 1 : Number(r), -1, []];
+    } else if (tag === "f") {
+      this.cell.hasFormula = true;
+    } else if (tag === "mergeCell") {
+      this.merged.push(ref);
+    } else {
+      this.rich.open(tag);
+    }
+  }
+
+  text(text: string): void {
+    if (this.inValue) this.written += text;
+    else this.rich.text(text);
+  }
+
+  close(tag: string): void {
+    this.inValue = false;
+    this.rich.close(tag);
+    if (tag === "is") this.written = this.rich.take();
+    const value = tag === "c" ? this.value() : null;
+    if (value !== null) this.cells[this.column] = value;
+    if (tag === "row" && this.cells.length > 0) this.ready.push({ number: this.number, cells: this.cells });
+  }
+
+  private value(): Value {
+    const { written, cell } = this;
+    if (written === undefined || (written === "" && cell.type !== "inlineStr" && cell.type !== "str")) {
+      return cell.hasFormula
+        ? new Unusable("a formula with no result; open the workbook in Excel and save it")
+        : null;
+    }
+    switch (cell.type) {
+      case "inlineStr":
+        return written;
+      case "str":
+        return unescapeText(written);
+      case "s":
+        return this.book.strings[Number(written)] ?? new Unusable("a string that the workbook lacks");
+      case "b":
+        return written === "1" || written === "true";
+      case "e":
+        return written === NOT_AVAILABLE ? written : new Unusable(`the error ${written}`);
+      case "d":
+        return isoTime(written);
+      default:
+        return this.numeric(written);
+    }
+  }
+
+  private numeric(written: string): Value {
+    const value = Number(written);
+    const style = this.book.styles[this.cell.style] ?? 0;
+    if (!Number.isFinite(value)) return new Unusable(`the damaged number ${written}`);
+    if (style === "time" && value >= 0 && value < 1) return new Time(0, Math.round(value * DAY_MS) * 1000);
+    if (typeof style === "string") return timeOfSerial(value, this.book.dateSystem);
+    // 731 in the format 00000 is the code 00731, and digits past a double's must not be lost.
+    const isCode = /^-?\d+$/.test(written) && (written.length > 15 || (written.length < style && value >= 0));
+    return isCode ? new Exact(written.padStart(style, "0")) : value;
+  }
+}
+
+function isoTime(text: string): Value {
+  const moment = parseClear(text);
+  const instant = moment && instantOf(moment);
+  if (instant === undefined) return text;
+  return microsOfDay(instant) === 0
+    ? new Time(epochDays(instant))
+    : new Time(epochDays(instant), microsOfDay(instant));
+}

@@ -1,0 +1,94 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { assertHas, node, numbers, Playpen, schema } from "../support/playpen.js";
+
+function playpen(process: string, files = {}) {
+  return new Playpen({
+    ...schema({ a: "k:int n:num", b: "n:num!", ns: "n:num" }),
+    "src/p.strm": process,
+    "input/x.csv": numbers(4),
+    ...files,
+  });
+}
+
+const rejects = (pen: Playpen, name: string) =>
+  pen
+    .read(`output/p/_run/${name}.rejects.jsonl`)
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+const counts = (pen: Playpen, name: string) =>
+  ["rowsIn", "rowsOut", "filtered", "skipped", "rejected"].map((key) => pen.record().nodes[name][key]);
+
+test("an input's rows are each passed on, filtered, skipped or rejected", () => {
+  const pen = playpen('in x -> a on_error=reject where="n > 1"\nout a -> y', {
+    "input/x.csv": 'k,n\n1,1\n2,2\n\n3,x\n4\n"5"x,5\n,\n6,6\n',
+  });
+  assertHas(
+    pen.ok("run", "p").stdout,
+    /filtered +skipped +rejected\nin_a +8 +2 +1 +2 +3\n[^]*in_a.rejects.jsonl/,
+  );
+  assert.equal([pen.read("output/p/y.csv"), counts(pen, "in_a")], ["k,n\n2,2\n6,6\n", [8, 2, 1, 2, 3]]);
+  assert.equal(rejects(pen, "in_a")[0], {
+    place: "input/x.csv:5",
+    reason: 'input/x.csv:5:2: column "n": expected a number, got "x"',
+    row: "3,x",
+  });
+  assert.equal(
+    rejects(pen, "in_a").map(({ row }) => row),
+    ["3,x", "4", '"5"x,5'],
+  );
+});
+
+test("JSON Lines rejects a line that is not JSON, and keeps it as written", () => {
+  const pen = playpen("in x.jsonl -> a on_error=reject\nout a -> y", {
+    "input/x.jsonl": '{"k":1,"n":"x"}\n{"k":2,"n\n{"k":3,"n":3}\n',
+  });
+  pen.ok("run", "p");
+  assert.equal(
+    [pen.read("output/p/y.csv"), rejects(pen, "in_a").map(({ row }) => row)],
+    ["k,n\n3,3\n", ['{"k":1,"n":"x"}', '{"k":2,"n']],
+  );
+});
+
+test("more than max_rejects stop the run, and so do faults of more than one row", () => {
+  const run = (text: string) =>
+    playpen("in x -> a on_error=reject max_rejects=1\nout a -> y", { "input/x.csv": `k;n\n${text}` });
+  run("1;x\n2;y\n").fails("more than 1 row rejected (max_rejects)", "run", "p");
+  run('1;"2\n2;3\n').fails("never closes", "run", "p");
+  run('1;"2\n2;3\n3;"4\n').fails("after its closing quote", "run", "p");
+  run("1;1,234\n").fails("decimal=", "run", "p");
+});
+
+const NODES = {
+  typescript: node(
+    "one",
+    "worker(input) { this.out.b.post(); if (input.n === 2) { input.n = 0; throw new Error('two'); } this.out.b.post({ n: input.n === 3 ? NaN : 9 }); }",
+  ),
+  python: {
+    "src/python/oneU.py":
+      "class User:\n    def worker(self, t, input):\n        self.B.Post()\n        self.B.N = float('nan') if input.N == 3 else 9\n        if input.N == 2: raise ValueError('two')\n        self.B.Post()\n",
+  },
+};
+
+const BUGS = {
+  typescript: node("one", "worker() { this.out.b.post({ n: '1' }); }"),
+  python: {
+    "src/python/oneU.py":
+      "class User:\n    def worker(self, t, input):\n        self.B.N = '1'\n        self.B.Post()\n",
+  },
+};
+
+for (const [lang, files] of Object.entries(NODES)) {
+  test(`a ${lang} node's rejected row posts nothing, but a fault in its code stops the run`, () => {
+    const pen = playpen(`in x -> ns\nnode one(ns)(b) lang=${lang} on_error=reject\nout b -> y`, files);
+    pen.ok("run", "p");
+    assert.equal([pen.read("output/p/y.csv"), counts(pen, "one")], ["n\n1\n9\n4\n9\n", [4, 4, 0, 0, 2]]);
+    const [two, three] = rejects(pen, "one");
+    assert.equal([two.place, two.row, three.row], ["row 2 of ns (input/x.csv:3)", { n: 2 }, { n: 3 }]);
+    assertHas(`${two.reason} ${three.reason}`, /two .*is required, but is NaN/);
+    pen.write(BUGS[lang]).fails("must be a", "run", "p");
+  });
+}
+
+test.run();

@@ -1,0 +1,48 @@
+import { renameSync } from "node:fs";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { duck } from "../support/duckdb.js";
+import { Playpen, schema } from "../support/playpen.js";
+
+async function playpen(fields: string, select: string, options = "") {
+  const pen = new Playpen({
+    ...schema({ a: fields }),
+    "src/p.strm": `in "k=1/x[1].parquet" -> a ${options}\nout a -> y\nout a -> y.parquet`,
+    "k=1/x1.parquet": "",
+  });
+  await duck(`copy (${select}) to '${pen.path("made.parquet")}'`);
+  renameSync(pen.path("made.parquet"), pen.path("k=1/x[1].parquet"));
+  return pen;
+}
+
+test("other programs' types go to the fields that can hold them", async () => {
+  const pen = await playpen(
+    "k:int money:num exact:char big:int t:datetime ns:datetime d:date xs:array id:char",
+    `select 7::tinyint K, 12.30::decimal(9,2) money, 12345678901234567890.10::decimal(38,2) exact, 5::ubigint big, {'a': 1} unused,
+      timestamptz '2025-03-30 04:30:00+02' t, '1969-12-31 23:59:59.5'::timestamp_ns ns, timestamp '2025-03-01' d, [1, null] xs, uuid '00000000-0000-0000-0000-000000000001' id`,
+  );
+  pen.ok("run", "p");
+  assert.is(
+    pen.read("output/p/y.csv").split("\n")[1],
+    '7,12.3,12345678901234567890.10,5,2025-03-30T02:30:00Z,1969-12-31T23:59:59.500Z,2025-03-01,"[1,NaN]",00000000-0000-0000-0000-000000000001',
+  );
+  const types = await duck(`select column_type from (describe from '${pen.path("output/p/y.parquet")}')`);
+  assert.is(types.join(" "), "BIGINT DOUBLE VARCHAR BIGINT TIMESTAMP TIMESTAMP DATE DOUBLE[] VARCHAR");
+});
+
+test("a value that does not fit names its row, and a missing column its name", async () => {
+  (await playpen("k:int", "from (values (1::ubigint), (18446744073709551615)) t(k)")).fails(
+    'x[1].parquet, row 2: column "k": "18446744073709551615" does not fit',
+    "run",
+    "p",
+  );
+  (await playpen("t:datetime", "select '2025-01-01 00:00:00.000000001'::timestamp_ns t")).fails(
+    "finer than a microsecond",
+    "run",
+    "p",
+  );
+  (await playpen("d:date", "select 'infinity'::date d")).fails("outside the years", "run", "p");
+  (await playpen("k:int", "select 1 other")).fails('no column "k"', "run", "p");
+});
+
+test.run();

@@ -1,0 +1,142 @@
+// What every format and every store must do. Each is put through it by way of `out` and `in` statements.
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { ALL_TYPES } from "./arbitraries.js";
+import { node, Playpen, schema } from "./playpen.js";
+
+const EDGES: Record<string, string[]> = {
+  n: [
+    "0",
+    "-0",
+    "0.1",
+    "-1.5",
+    "1e-7",
+    "123456789.12345679",
+    "1.7976931348623157e+308",
+    "5e-324",
+    "NaN",
+    "Infinity",
+    "-Infinity",
+  ],
+  i: ["0", "-1", "999999999999999", "9007199254740993", "9223372036854775807", "-9223372036854775808"],
+  c: [
+    '""',
+    "00731",
+    "NA",
+    "=1+1",
+    "Łódź 😀 東京",
+    '" a "',
+    '"a,b;""c"" \'d\'"',
+    '"x\r\ny\tz\\N\\"',
+    "_x000D_ <&>",
+    '"\ufeffbom"',
+    "long".repeat(2000),
+    "\u0001",
+  ],
+  b: ["true", "false"],
+  d: ["2024-02-29", "1969-12-31", "1900-03-01", "9999-12-31", "0001-01-01"],
+  t: [
+    "2025-03-30T02:30:00Z",
+    "2025-03-30T00:00:00Z",
+    "1969-12-31T23:59:59.999Z",
+    "9999-12-31T23:59:59.999999Z",
+    "0001-01-01T00:00:00.000001Z",
+  ],
+  a: ["[]", "[1]", '"[0.1,NaN,-Infinity,-0]"'],
+};
+
+const HEADER = "k,n,i,c,b,d,t,a\n";
+
+/** Rows that each hold one edge value, with all else missing. */
+function edgeRows(picks: (field: string, value: string) => boolean) {
+  const names = Object.keys(EDGES);
+  const rows = names.flatMap((field) =>
+    EDGES[field]
+      .filter((value) => picks(field, value))
+      .map((value) => names.map((name) => (name === field ? value : ""))),
+  );
+  return rows.map((cells, at) => `${at + 1},${cells.join(",")}\n`);
+}
+
+export interface Subject {
+  /** What follows the arrow of `out`, for a new target of this name, with any options. */
+  target(name: string): string;
+  /** What precedes the arrow of `in` for the same, and the options. */
+  source(name: string): [string, string?];
+  /** Edge values that it cannot hold, and must refuse with this message. */
+  refuses?: { picks(field: string, value: string): boolean; message: RegExp };
+  /** Fields that it has no type for. */
+  lacks?: string[];
+  /** Changes that reading back makes, and that its docs state. */
+  readsBack?(csv: string): string;
+  prepare?(pen: Playpen): void | Promise<void>;
+  test?: typeof test.skip;
+}
+
+export function contract(title: string, subject: Subject) {
+  const { refuses, lacks = [], test: check = test } = subject;
+  const fields = ALL_TYPES.split(" ")
+    .filter((field) => !lacks.includes(field[0]))
+    .join(" ");
+  const held = edgeRows((field, value) => !lacks.includes(field) && !refuses?.picks(field, value));
+
+  async function playpen(name: string, rows: string[]) {
+    const [source, options = ""] = subject.source(name);
+    const pen = new Playpen({
+      ...schema({ a: fields, b: fields }),
+      "input/x.csv": HEADER + rows.join(""),
+      "src/write.strm": `in x -> a\nout a -> ${subject.target(name)}\nout a -> plain.csv`,
+      "src/read.strm": `in ${source} -> a ${options}\nsql from a into b order by k;\nout b -> plain.csv`,
+      "src/fail.strm": `in x -> a\nnode half(a)(b)\nout b -> ${subject.target(name)}`,
+      ...node(
+        "half",
+        "seen = 0; worker() { if (++this.seen === 20000) throw new Error('half-way'); this.out.b.post(); }",
+      ),
+    });
+    await subject.prepare?.(pen);
+    return pen;
+  }
+
+  async function roundTrip(name: string, rows: string[]) {
+    const pen = await playpen(name, rows);
+    pen.ok("run", "write");
+    pen.ok("run", "read");
+    const written = pen.read("output/write/plain.csv");
+    assert.fixture(pen.read("output/read/plain.csv"), subject.readsBack?.(written) ?? written);
+    assert.is(pen.record("read").nodes.in_a.rowsOut, rows.length);
+    return pen;
+  }
+
+  check(
+    `${title}: every type's edge values and missing values come back, also after a run that fails half-way`,
+    async () => {
+      const pen = await roundTrip("edges", [...held, "999,,,,,,,\n"]);
+      const before = pen.read("output/read/plain.csv");
+      pen
+        .write({ "input/x.csv": HEADER + "1,1,1,a,true,,,\n".repeat(30_000) })
+        .fails("half-way", "run", "fail", "--name", "write");
+      pen.ok("run", "read");
+      assert.fixture(pen.read("output/read/plain.csv"), before);
+      assert.equal(
+        Object.keys(pen.tree("output/write/_run")).filter((path) => !path.startsWith("history")),
+        ["run.json"],
+      );
+    },
+  );
+
+  check(`${title}: an empty table comes back`, async () => void (await roundTrip("empty", [])));
+
+  check(`${title}: many rows come back`, async () => {
+    await roundTrip(
+      "many",
+      Array.from({ length: 130_000 }, (_, at) => `${at},${at / 8},,row number ${at},,2025-01-31,,\n`),
+    );
+  });
+
+  if (refuses === undefined) return;
+  check(`${title}: what it cannot hold is refused, with its row and field`, async () => {
+    const pen = await playpen("refused", []);
+    for (const row of edgeRows((field, value) => refuses.picks(field, value)))
+      pen.write({ "input/x.csv": HEADER + row }).fails(refuses.message, "run", "write");
+  });
+}
