@@ -1,0 +1,95 @@
+import type { z } from "zod";
+import { grouped, PlaypenError } from "../../errors.js";
+import { fieldAt, type Table } from "../../table.js";
+import { ColumnMatcher, type Placement } from "../columns.js";
+import type { ByteSource, FormatReader, ReadReport, SourceRows } from "../format.js";
+import { parsedBy, textOptions } from "../options.js";
+import { readRecords, type Block } from "../records.js";
+import type { Value } from "../value-cells.js";
+import { openDataSet, type DataSet, type OpenDataSet, type SasColumn } from "./data-set.js";
+import { damaged } from "./header.js";
+import { storedRows, type StoredRow } from "./rows.js";
+import { encodingNamed } from "./text.js";
+import { fieldReader, rawReader, rowPlace, type ValueReader } from "./values.js";
+
+export type { SasColumn } from "./data-set.js";
+export type { SasKind } from "./dates.js";
+
+const BLOCK_BYTES = 64 * 1024;
+
+const sasOptions = textOptions.extend({ encoding: parsedBy(encodingNamed).optional() });
+
+/** Reads SAS data sets (`.sas7bdat`). */
+export const sasReader: FormatReader<typeof sasOptions> = { options: sasOptions, place: rowPlace, read };
+
+/** The columns of a SAS data set, read from no more of it than describes them. */
+export async function sasColumns(source: ByteSource, encoding?: string): Promise<SasColumn[]> {
+  const dataSet = await openDataSet(source, encoding);
+  await dataSet.close();
+  return dataSet.columns.map(({ name, label, kind }) => ({ name, label, kind }));
+}
+
+async function* read<Row extends object>(
+  source: ByteSource,
+  table: Table<Row>,
+  options: z.output<typeof sasOptions>,
+  report: ReadReport,
+): AsyncGenerator<SourceRows<Row>> {
+  const matcher = new ColumnMatcher(table, options.columns);
+  const dataSet = await openDataSet(source, options.encoding);
+  try {
+    const headers = dataSet.columns.map(({ name }) => name);
+    const match = matcher.match(headers);
+    const problem = matcher.problem(headers, match);
+    if (problem !== undefined) throw new PlaypenError(`${source.name}: ${problem}`);
+    // One column may feed fields of different types, so each field has readers of its own, after the file's.
+    const readers = dataSet.columns.map((column) => rawReader(dataSet, column));
+    const placements = match.placements.map(({ column, spread }, index): Placement => {
+      const { type } = fieldAt(table, index);
+      const first = readers.length;
+      const columns = (spread ?? [column]).flatMap((at) => dataSet.columns[at] ?? []);
+      const own = columns.map((stored) => readers.push(fieldReader(dataSet, stored, type)) - 1);
+      return spread === undefined ? { column: first } : { column: first, spread: own };
+    });
+    const blocks = readBlocks(source, dataSet, readers);
+    const describe = (row: number): string => rowPlace(source.name, row);
+    yield* readRecords({ headers, placements, blocks, describe }, table, options, report);
+  } finally {
+    await dataSet.close();
+  }
+}
+
+async function* readBlocks(
+  source: ByteSource,
+  dataSet: OpenDataSet,
+  readers: readonly ValueReader[],
+): AsyncGenerator<Block> {
+  const rowBytes = dataSet.rowSize.bytes;
+  const blockRows = Math.ceil(BLOCK_BYTES / Math.max(rowBytes, 1));
+  // The opening blocks are held back together, so only the one being read is expanded.
+  const bytes = Buffer.alloc(blockRows * rowBytes);
+  let expanded: readonly StoredRow[] | undefined;
+  const blockOf = (rows: readonly StoredRow[]): Block => {
+    const place = (row: number): number => rows[row]?.number ?? 0;
+    const value = (row: number, column: number): Value => {
+      if (expanded !== rows) expandRows(dataSet, rows, bytes);
+      expanded = rows;
+      return readers[column]?.(bytes, row * rowBytes, place(row)) ?? null;
+    };
+    return { size: rows.length, place, value };
+  };
+  for await (const rows of storedRows(source, dataSet)) {
+    for (let at = 0; at < rows.length; at += blockRows) yield blockOf(rows.slice(at, at + blockRows));
+  }
+}
+
+function expandRows({ rowSize, expand, layout }: DataSet, rows: readonly StoredRow[], output: Buffer): void {
+  let at = 0;
+  for (const { number, bytes, start, length, isCompressed } of rows) {
+    const isSound = isCompressed
+      ? expand(bytes.subarray(start, start + length), output.subarray(at, at + rowSize.bytes))
+      : bytes.copy(output, at, start, start + length) === rowSize.bytes && length === rowSize.bytes;
+    if (!isSound) throw damaged(layout.name, `row ${grouped(number)} does not unpack to the length of a row`);
+    at += rowSize.bytes;
+  }
+}

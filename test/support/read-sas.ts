@@ -1,0 +1,35 @@
+import { STRICT_REPORT } from "../../dist/runtime/formats/format.js";
+import { sasReader } from "../../dist/runtime/formats/sas/read.js";
+
+/** The file x.sas7bdat, arriving `size` bytes at a time. It counts its passes, and those left open. */
+export function sasSource(file: Buffer | Iterable<Buffer>, size = 65_536) {
+  const bytes = Buffer.isBuffer(file) ? file : Buffer.concat([...file]);
+  const source = {
+    name: "x.sas7bdat",
+    passes: 0,
+    open: 0,
+    async *chunks() {
+      source.passes++;
+      source.open++;
+      try {
+        for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+      } finally {
+        source.open--;
+      }
+    },
+  };
+  return source;
+}
+
+/** Reads fields given as `[name, type]`, each row as an array, with no need to generate a queue. */
+export async function readSas(source, fields: string[][], options = {}, report = STRICT_REPORT) {
+  const table = {
+    name: "t",
+    fields: fields.map(([name, type]) => ({ name, type })),
+    read: (cells) => fields.map(([, type], index) => cells[type](index)),
+  };
+  const rows: unknown[][] = [];
+  for await (const batch of sasReader.read(source, table, sasReader.options.parse(options), report))
+    rows.push(...batch.rows);
+  return rows;
+}
