@@ -1,5 +1,6 @@
 import { DuckDBInstance, type DuckDBConnection } from "@duckdb/node-api";
 import { reasonOf } from "../errors.js";
+import type { Workspace } from "../formats/format.js";
 
 const INTERRUPT_EVERY_MS = 20;
 
@@ -34,12 +35,19 @@ export class DuckError extends Error {
 /** One connection to an embedded DuckDB that cannot reach the network, or files it was not given. */
 export class Session {
   private readonly busy = new Set<Promise<unknown>>();
-  private isClosed = false;
+  private closing: Promise<void> | undefined;
 
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly connection: DuckDBConnection,
   ) {}
+
+  /** Opens a session that is closed when the run ends. A thread that ends with DuckDB at work aborts the process. */
+  static openIn(workspace: Workspace, options: SessionOptions): Promise<Session> {
+    let opening: Promise<Session> | undefined;
+    workspace.onEnd(async () => (await opening)?.close());
+    return (opening = Session.open(options));
+  }
 
   static async open({
     file,
@@ -69,7 +77,8 @@ export class Session {
 
   /** Does something with the connection. Its failure comes as a `DuckError`. */
   async use<Result>(action: (connection: DuckDBConnection) => Promise<Result> | Result): Promise<Result> {
-    if (this.isClosed) throw new DuckError("the database has been closed", "Connection", undefined);
+    if (this.closing !== undefined)
+      throw new DuckError("the database has been closed", "Connection", undefined);
     const work = (async (): Promise<Result> => action(this.connection))();
     this.busy.add(work);
     try {
@@ -86,9 +95,11 @@ export class Session {
   }
 
   /** Stops whatever is running, and lets go of the database. */
-  async close(): Promise<void> {
-    if (this.isClosed) return;
-    this.isClosed = true;
+  close(): Promise<void> {
+    return (this.closing ??= this.shutDown());
+  }
+
+  private async shutDown(): Promise<void> {
     // An interrupt that comes just before a query starts is lost, so it is repeated.
     const interrupts = setInterval(() => this.connection.interrupt(), INTERRUPT_EVERY_MS);
     await Promise.allSettled(this.busy);

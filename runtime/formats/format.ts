@@ -35,6 +35,7 @@ export interface ByteSource {
   readonly name: string;
   /** Where the same bytes are on local disk, if they are. */
   readonly path?: string;
+  /** Reads from the start. It may be called again, also while an earlier pass is open. */
   chunks(): AsyncIterable<Buffer>;
 }
 
@@ -42,7 +43,7 @@ export interface ByteSource {
 export interface Workspace {
   /** A path in the run's scratch folder that nothing has yet. */
   newPath(purpose: string): string;
-  /** Has something done when the run ends, however it ends. */
+  /** Has something done when the run ends, however it ends. Throws if it has failed already. */
   onEnd(cleanUp: () => void | Promise<void>): void;
 }
 

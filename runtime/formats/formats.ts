@@ -4,6 +4,7 @@ import type { FormatReader, FormatWriter } from "./format.js";
 import { jsonLinesReader, jsonReader } from "./json/read.js";
 import { jsonLinesWriter, jsonWriter } from "./json/write.js";
 import { parquetReader, parquetWriter } from "./parquet/format.js";
+import { sasReader } from "./sas/read.js";
 import { xlsxReader, xlsxWriter } from "./xlsx/format.js";
 
 /** A file format. */
@@ -27,6 +28,7 @@ export const FORMATS = {
   },
   parquet: { title: "Parquet", endings: [".parquet"], reader: parquetReader, writer: parquetWriter },
   xlsx: { title: "Excel", endings: [".xlsx"], reader: xlsxReader, writer: xlsxWriter },
+  sas: { title: "SAS", endings: [".sas7bdat"], reader: sasReader },
 } as const satisfies Record<string, Format>;
 
 /** The format that `db=` names, if it names one. */

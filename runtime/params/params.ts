@@ -133,7 +133,7 @@ export class Params {
       var: `pass --var ${key}=… or set system.var.${key} in the job options${didYouMean(key, Object.keys(this.sources.vars))}`,
       env: "set it in the environment",
       opt: `set processoptions.${key} in the job options`,
-      dyn: "the node that declares it ended without setting it",
+      dyn: "the node that declares it set it to null, or not at all",
     };
     throw new PlaypenError(`the parameter ${param.text} has no value: ${how[name.slice(0, 3)]}`);
   }

@@ -130,6 +130,11 @@ class Host:
             # Calling one of these only makes an object, so its body would never run.
             if inspect.iscoroutinefunction(method) or inspect.isgeneratorfunction(method):
                 raise self.api.MisuseError(f"{method.__name__} must be a plain method, with no async or yield")
+        if hasattr(kind, "worker"):
+            try:
+                inspect.signature(kind.__new__(kind).worker).bind(0, None)
+            except TypeError:
+                raise self.api.MisuseError("its worker must be: def worker(self, threadNum, input)") from None
         for name in dir(kind):
             if name.lower() in ("init", "worker", "term") and not hasattr(kind, name.lower()):
                 raise self.api.MisuseError(f"it has a method {name}, which is never called; did you mean {name.lower()}?")
@@ -244,6 +249,9 @@ def check_json(value: object) -> None:
 
 
 def headline(error: BaseException) -> str:
+    if isinstance(error, AttributeError) and "did you mean" not in str(error) and getattr(error, "name", None):
+        near = [name for name in dir(error.obj) if name.lower() == error.name.lower()]
+        return f"AttributeError: {error}" + (f"; did you mean {near[0]}?" if near else "")
     is_ours = type(error).__module__.startswith("playpen.")
     return str(error) if is_ours else f"{type(error).__name__}: {error}"
 

@@ -57,8 +57,8 @@ class PythonRunner {
     this.reject = rejecterOf(context, parseOptions(rejectOptions, expandOptions(context)));
     this.input = firstInput(context);
     this.sides = ports.sides.map((inbox) => context.read(inbox));
-    this.python = new Interpreter(step.name, flow.run, (line) => this.services.log(line));
     flow.run.onEnd(() => this.python.stop());
+    this.python = new Interpreter(step.name, flow.run, (line) => this.services.log(line));
   }
 
   async run(): Promise<void> {

@@ -54,6 +54,11 @@ export class Outputs {
     if (wanted.length > 0) await this.inTurn(wanted);
   }
 
+  /** Whether this run has published the target with this identity. */
+  hasPublished(identity: string): boolean {
+    return this.entries.some(({ sink, isPublished }) => isPublished && sink.identity === identity);
+  }
+
   publishAll(): Promise<void> {
     return this.inTurn(this.entries);
   }

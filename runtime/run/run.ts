@@ -102,6 +102,7 @@ export class Run implements Workspace {
   }
 
   onEnd(cleanUp: () => void | Promise<void>): void {
+    if (this.hasFailed) throw new Stopped();
     this.cleanUps.push(cleanUp);
   }
 

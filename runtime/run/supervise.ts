@@ -31,13 +31,12 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
   const recordFolder = join(runFolder, "_run");
   const outputFolder = job.usedate ? join(runFolder, started.toISOString().slice(0, 10)) : runFolder;
   const claim = await claimRun(recordFolder, name);
+  let thread: Worker | undefined;
   try {
     archiveRecords(recordFolder, claim.followsDeadRun);
     const scratchFolder = claim.scratch.folder;
-    const state = await runThread(
-      { root, outputFolder, recordFolder, scratchFolder, job, config, bundle },
-      request.signal,
-    );
+    thread = startThread({ root, outputFolder, recordFolder, scratchFolder, job, config, bundle });
+    const state = await outcomeOf(thread, request.signal);
     const record: RunRecord = {
       status: state.error === undefined ? "succeeded" : "failed",
       process: request.process,
@@ -61,13 +60,18 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
     return record;
   } finally {
     await claim.release();
+    // This comes last, since ending a thread that is stuck with native code at work can abort the process.
+    setImmediate(() => void thread?.terminate());
   }
 }
 
-async function runThread(workerData: ThreadData, signal: AbortSignal): Promise<RunState> {
+function startThread(workerData: ThreadData): Worker {
   // A node's `Date` must not depend on where it runs.
   process.env.TZ = "UTC";
-  const thread = new Worker(new URL("thread.js", import.meta.url), { workerData });
+  return new Worker(new URL("thread.js", import.meta.url), { workerData });
+}
+
+async function outcomeOf(thread: Worker, signal: AbortSignal): Promise<RunState> {
   let last: ThreadMessage = { state: { inputs: [], outputs: [], nodes: {} }, phase: "running" };
   let patience: NodeJS.Timeout | undefined;
   let interrupt = (): void => {};
@@ -90,12 +94,9 @@ async function runThread(workerData: ThreadData, signal: AbortSignal): Promise<R
           : `the run crashed: ${reasonOf(cause)}`,
       );
     });
-    thread.on("exit", (code) =>
-      resolve(`the run ended early with status ${code}; does a node call process.exit?`),
-    );
+    thread.on("exit", (code) => resolve(`the run ended early with status ${code}`));
   });
   clearInterval(patience);
   signal.removeEventListener("abort", interrupt);
-  await thread.terminate();
   return error === undefined ? last.state : { ...last.state, error };
 }

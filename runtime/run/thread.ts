@@ -6,6 +6,7 @@ import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { PlaypenError } from "../errors.js";
 import type { Process } from "../flow/process.js";
 import { userTrace } from "../steps/failure.js";
+import { MisuseError } from "../steps/post.js";
 import type { RunState } from "./record.js";
 import { Run, type RunSettings } from "./run.js";
 
@@ -38,6 +39,11 @@ process.on("uncaughtException", (error) => {
     ),
   );
 });
+process.exit = (): never => {
+  const error = new MisuseError("a node called process.exit; to end early, return or throw");
+  run.fail(error);
+  throw error;
+};
 port.on("message", () => run.fail(new PlaypenError("interrupted")));
 port.unref();
 

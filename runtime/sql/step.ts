@@ -28,8 +28,11 @@ export function planSql(context: StepContext<SqlStep>): Work {
   return async () => {
     const { threads, truncate } = parseOptions(sqlOptions, expandOptions(context));
     const { job, scratch } = flow.run;
-    const session = await Session.open({ threads, memory: job.memory, spillFolder: scratch.newPath("sql") });
-    flow.run.onEnd(() => session.close());
+    const session = await Session.openIn(flow.run, {
+      threads,
+      memory: job.memory,
+      spillFolder: scratch.newPath("sql"),
+    });
     try {
       for (const table of tables) await session.run(createTable(table));
       const loaders: TableLoader[] = [];

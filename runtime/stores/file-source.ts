@@ -1,12 +1,13 @@
 import { readdirSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { codeOf, didYouMean, list, PlaypenError } from "../errors.js";
 import { formatOfPath, isGzipName } from "../formats/formats.js";
 import { formatOf, isCompressed, readAs } from "./file-kind.js";
 import { localBytes } from "./local-bytes.js";
+import { fileIdentity } from "./staged-file.js";
 import type { Endpoint, Source } from "./store.js";
 
-/** Finds a local input: in `input/`, then the playpen's root, then along `lookthroughpath`. */
+/** Finds a local input: in `input/`, then the playpen's root, then along `lookthroughpath`, then among what the run has published. */
 export function openFileSource({ path, options, table, run }: Endpoint): Source {
   const folders = isAbsolute(path.text) ? [""] : ["input", "", ...run.job.lookthroughpath];
   const usual =
@@ -18,11 +19,16 @@ export function openFileSource({ path, options, table, run }: Endpoint): Source 
     : usual
       ? [[usual, `${usual}.gz`], [""]]
       : [[""], [".gz"]];
-  for (const folder of folders) {
+  const own = relative(run.root, run.outputFolder);
+  for (const folder of [...folders, own]) {
     const shown = (ending: string): string => join(folder, path.shown + ending).replaceAll("\\", "/");
     const real = (ending: string): string => resolve(run.root, folder, path.text + ending);
     for (const endings of groups) {
-      const [ending, other] = endings.filter((candidate) => isFile(real(candidate)));
+      const [ending, other] = endings.filter(
+        (candidate) =>
+          isFile(real(candidate)) &&
+          (folders.includes(folder) || run.outputs.hasPublished(fileIdentity(real(candidate)))),
+      );
       if (ending === undefined) continue;
       if (other !== undefined) {
         throw new PlaypenError(

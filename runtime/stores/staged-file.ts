@@ -22,8 +22,7 @@ export class StagedFile implements StagedBytes {
     private readonly scratch?: Scratch,
   ) {
     this.target = followLinks(resolve(path));
-    // Lower case, since the playpen should also run on a disk that ignores case.
-    this.identity = this.target.toLowerCase();
+    this.identity = fileIdentity(this.target);
     this.beside = temporaryBeside(this.target);
     this.bytes = new LocalTarget(scratch?.newPath("output") ?? this.beside, name);
     this.checkTarget();
@@ -63,6 +62,11 @@ export class StagedFile implements StagedBytes {
       throw new PlaypenError(`cannot write ${this.name}: it exists and is not a regular file`);
     }
   }
+}
+
+/** The same for any two paths of one file. Case is ignored, since some disks ignore it. */
+export function fileIdentity(path: string): string {
+  return followLinks(path).toLowerCase();
 }
 
 /** A hidden name in a file's own folder, from which a rename cannot fail half-way. */

@@ -4,7 +4,7 @@ import { assertHas, node, numbers, Playpen, schema } from "../support/playpen.js
 
 function playpen(process: string, files = {}) {
   return new Playpen({
-    ...schema({ a: "k:int n:num", b: "n:num!", ns: "n:num" }),
+    ...schema({ a: "k:int n:num", b: "n:num m:num!", ns: "n:num" }),
     "src/p.strm": process,
     "input/x.csv": numbers(4),
     ...files,
@@ -63,19 +63,19 @@ test("more than max_rejects stop the run, and so do faults of more than one row"
 const NODES = {
   typescript: node(
     "one",
-    "worker(input) { this.out.b.post(); if (input.n === 2) { input.n = 0; throw new Error('two'); } this.out.b.post({ n: input.n === 3 ? NaN : 9 }); }",
+    "worker(input) { this.out.b.post({ m: 0 }); if (input.n === 2) { input.n = 0; throw new Error('two'); } this.out.b.post({ m: input.n === 3 ? NaN : 9 }); }",
   ),
   python: {
     "src/python/oneU.py":
-      "class User:\n    def worker(self, t, input):\n        self.B.Post()\n        self.B.N = float('nan') if input.N == 3 else 9\n        if input.N == 2: raise ValueError('two')\n        self.B.Post()\n",
+      "class User:\n    def worker(self, t, input):\n        self.B.M = 0\n        self.B.Post()\n        self.B.M = float('nan') if input.N == 3 else 9\n        if input.N == 2: raise ValueError('two')\n        self.B.Post()\n",
   },
 };
 
 const BUGS = {
-  typescript: node("one", "worker() { this.out.b.post({ n: '1' }); }"),
+  typescript: node("one", "worker() { this.out.b.post({ m: '1' }); }"),
   python: {
     "src/python/oneU.py":
-      "class User:\n    def worker(self, t, input):\n        self.B.N = '1'\n        self.B.Post()\n",
+      "class User:\n    def worker(self, t, input):\n        self.B.M = '1'\n        self.B.Post()\n",
   },
 };
 
@@ -83,7 +83,10 @@ for (const [lang, files] of Object.entries(NODES)) {
   test(`a ${lang} node's rejected row posts nothing, but a fault in its code stops the run`, () => {
     const pen = playpen(`in x -> ns\nnode one(ns)(b) lang=${lang} on_error=reject\nout b -> y`, files);
     pen.ok("run", "p");
-    assert.equal([pen.read("output/p/y.csv"), counts(pen, "one")], ["n\n1\n9\n4\n9\n", [4, 4, 0, 0, 2]]);
+    assert.equal(
+      [pen.read("output/p/y.csv"), counts(pen, "one")],
+      ["n,m\n1,0\n1,9\n4,0\n4,9\n", [4, 4, 0, 0, 2]],
+    );
     const [two, three] = rejects(pen, "one");
     assert.equal([two.place, two.row, three.row], ["row 2 of ns (input/x.csv:3)", { n: 2 }, { n: 3 }]);
     assertHas(`${two.reason} ${three.reason}`, /two .*is required, but is NaN/);

@@ -37,7 +37,7 @@ test("a node can release its own input with an early signal or fact", () => {
 test("an output that is waited for is published at once, and a later failure says so", () => {
   const read = 'await this.waitSignals("first"); console.log(readFileSync("output/p/y.csv", "utf8").length);';
   const pen = playpen(
-    "in x -> a\nout a -> y name=first\nin output/p/y.csv -> b getsig=first\nout b -> z\nnode check(b)()",
+    "in x -> a\nout a -> y name=first\nin y -> b getsig=first\nout b -> z\nnode check(b)()",
     node(
       "check",
       `async init() { ${read} } term() { throw new Error("late"); }`,

@@ -103,7 +103,7 @@ survives(
 );
 survives(
   "SQL",
-  "in x -> a\nsql select c, a.n, ${var.x} as i from a into b where c like 'a${var.y}%' group by c; // c\nout b -> y",
+  "in x -> a\nsql select 1 as k, c, a.n, ${var.x} as i from a into b where c like 'a${var.y}%' group by c; // c\nout b -> y",
   120,
   (bytes) => generates({ "src/p.strm": bytes }),
 );

@@ -27,7 +27,10 @@ test("other programs' types go to the fields that can hold them", async () => {
     '7,12.3,12345678901234567890.10,5,2025-03-30T02:30:00Z,1969-12-31T23:59:59.500Z,2025-03-01,"[1,NaN]",00000000-0000-0000-0000-000000000001',
   );
   const types = await duck(`select column_type from (describe from '${pen.path("output/p/y.parquet")}')`);
-  assert.is(types.join(" "), "BIGINT DOUBLE VARCHAR BIGINT TIMESTAMP TIMESTAMP DATE DOUBLE[] VARCHAR");
+  assert.equal(
+    types.flat(),
+    "BIGINT DOUBLE VARCHAR BIGINT TIMESTAMP TIMESTAMP DATE DOUBLE[] VARCHAR".split(" "),
+  );
 });
 
 test("a value that does not fit names its row, and a missing column its name", async () => {

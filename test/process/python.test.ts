@@ -115,6 +115,8 @@ const MISTAKES: Array<[object, string | RegExp]> = [
   [worker("os._exit(0)"), "py: the Python interpreter ended early, with status 0"],
   [worker("os.kill(os.getpid(), signal.SIGKILL)"), "the Python interpreter was killed (SIGKILL)"],
   [user("async def worker(self, threadNum, input): pass"), "no async or yield"],
+  [user("def worker(self, input): pass"), "def worker(self, threadNum, input)"],
+  [worker("input.n"), "did you mean N?"],
   [{ "src/python/pyU.py": "" }, "must define a class User"],
   [{ "config.yaml": "python: no-such-python\n" }, "cannot start no-such-python"],
   [{ "config.yaml": "pyhton: x\n" }, 'pyhton is not a setting; did you mean "python"?'],

@@ -67,6 +67,18 @@ const RESULTS: Array<[string, string]> = [
     "select ${var.code} as grade, ${var.low} as amount, {{.var.big}} as id, ${var.day} as day into r",
     "007,10.5,9007199254740993,2025-02-28",
   ],
+  [
+    "select quantile_cont(amount, ${var.q}) + quantile_disc(amount, ${var.q}::double) as amount, concat('x', ${var.code}) as grade from loans into r",
+    "x007,55,,",
+  ],
+  [
+    "select coalesce(${var.q}, 0) * amount as amount, ${var.code} || grade as grade from loans into r where id = 1",
+    "007B,7.5,,",
+  ],
+  [
+    "select count(*) as id from loans into r where list_contains(string_split(${var.list}, ','), grade)",
+    ",,3,",
+  ],
   ["select count(*) as id from loans into r where grade = ${var.evil} or 10.0 >= ${var.near}", ",,0,"],
 ];
 
@@ -81,6 +93,8 @@ test("joins, grouping, windows, comments and parameters give the right rows", ()
   });
   const vars = [
     "low=10.5",
+    "q=0.75",
+    "list=A,B",
     "day=2025-02-28",
     "g=A",
     "one=1",
@@ -133,6 +147,10 @@ const MISTAKES: Record<string, string | RegExp> = {
   "select * from read_csv('input/loans.csv'), loans into r0": "a query reads only queues",
   "select amount // 2 as amount\n from loans into r0": "could be a comment or a division",
   'select "${var.x}" from loans into r0': "always a value",
+  "select id from loans into r0 where ${var.a} > ${var.b}": "could be a number or text here",
+  "with p as (select ${var.x} as t) select id from loans, p into r0 where id = t":
+    "could be a number or text here",
+  "select row_number() over (order by ${var.x}) as id from loans into r0": "never a column",
   "insert into r0 select * from loans": "syntax error",
 };
 
@@ -202,6 +220,15 @@ test("a sort of more than system.memory spills, and leaves nothing behind", () =
     [pen.read("output/p/y.csv"), Object.keys(pen.tree("output/p"))],
     ["grade,amount,id,day\ntrue,0,,\n", ["_run/run.json", "y.csv"]],
   );
+});
+
+test("a bad row that comes while DuckDB is starting is reported like any other", () => {
+  const pen = new Playpen({
+    ...SCHEMA,
+    "src/p.strm": "in x -> ns\nsql from ns into wide;\nout wide -> y.parquet",
+    "input/x.csv": "n\noops\n",
+  });
+  for (let round = 0; round < 3; round++) pen.fails("input/x.csv:2:1", "run", "p");
 });
 
 test("a failure elsewhere stops a long query", () => {

@@ -124,7 +124,9 @@ export function contract(title: string, subject: Subject) {
     },
   );
 
-  check(`${title}: an empty table comes back`, async () => void (await roundTrip("empty", [])));
+  check(`${title}: an empty table comes back`, async () => {
+    await roundTrip("empty", []);
+  });
 
   check(`${title}: many rows come back`, async () => {
     await roundTrip(

@@ -5,34 +5,14 @@ import type { SqlBinding } from "../../../runtime/flow/process.js";
 import { SourceError, type Diagnostics } from "../../diagnostics.js";
 import type { Schema, TableDef } from "../../schema/model.js";
 import { resultProblems, type ResultColumn } from "./result.js";
-import type { Edits, QueryText, Rendered } from "./text.js";
+import { evidentType, SAMPLES, typeOfSlot, type BindingType } from "./slot-type.js";
+import type { Edits, QueryText, Rendered, Slot } from "./text.js";
 import { nodesIn, orderedByKeys, parseQuery } from "./tree.js";
-
-type BindingType = SqlBinding["type"];
-
-/** A stand-in of each type. Text comes first, so a place that takes anything keeps `007` as it is. */
-const SAMPLES: ReadonlyMap<BindingType, string> = new Map([
-  ["char", "null::varchar"],
-  ["numeric", "null::double"],
-  ["int", "null::integer"],
-  ["date", "null::date"],
-  ["datetime", "null::timestamp"],
-  ["bool", "null::boolean"],
-]);
-
-const INFERRED: ReadonlyArray<[RegExp, BindingType]> = [
-  [/INT(EGER)?$/, "int"],
-  [/^(FLOAT|DOUBLE|DECIMAL)$/, "numeric"],
-  [/^DATE$/, "date"],
-  [/^TIMESTAMP/, "datetime"],
-  [/^BOOLEAN$/, "bool"],
-  [/^VARCHAR$/, "char"],
-];
 
 /** Binds a query against empty tables, and works out the SQL and parameter types that a run will use. */
 export class QueryCheck {
   private readonly around = new Map<number, readonly [string, string]>();
-  private readonly types: BindingType[] = [];
+  private readonly types: Array<BindingType | undefined>;
 
   constructor(
     private readonly session: Session,
@@ -40,12 +20,15 @@ export class QueryCheck {
     private readonly target: TableDef,
     private readonly schema: Schema,
     private readonly diagnostics: Diagnostics,
-  ) {}
+  ) {
+    this.types = text.slots.map(evidentType);
+  }
 
   async run(): Promise<{ query: string; bindings: SqlBinding[] }> {
     const { text, diagnostics } = this;
     await this.sumUngrouped();
-    for (const index of text.slots.keys()) this.types.push(await this.typeOfSlot(index));
+    for (const [index, slot] of text.slots.entries())
+      this.types[index] ??= await this.typeOfSlot(slot, index);
     const rendered = this.render();
     const columns = await this.describe(rendered);
     if (columns instanceof DuckError) throw locate(columns, text, rendered);
@@ -97,24 +80,22 @@ export class QueryCheck {
     }
   }
 
-  /** The type that DuckDB infers for a parameter, or else the first with which the query works. */
-  private async typeOfSlot(index: number): Promise<BindingType> {
+  private typeOfSlot(slot: Slot, index: number): Promise<BindingType> {
     const withSlot = (sql: string): Rendered =>
       this.render({ slot: (at) => (at === index ? sql : this.sample(at)) });
-    const inferred = await this.session
-      .use(
-        async (connection) => DuckDBTypeId[(await connection.prepare(withSlot("$1").sql)).parameterTypeId(1)],
-      )
-      .catch(() => "");
-    const known = INFERRED.find(([pattern]) => pattern.test(inferred))?.[1];
-    if (known !== undefined) return known;
-    let best: { type: BindingType; problems: number } | undefined;
-    for (const [type, sample] of SAMPLES) {
-      const columns = await this.describe(withSlot(sample));
-      const problems = columns instanceof DuckError ? Infinity : resultProblems(columns, this.target).length;
-      if (best === undefined || problems < best.problems) best = { type, problems };
-    }
-    return best?.type ?? "char";
+    return typeOfSlot(slot, {
+      inferred: () =>
+        this.session
+          .use(
+            async (connection) =>
+              DuckDBTypeId[(await connection.prepare(withSlot("$1").sql)).parameterTypeId(1)],
+          )
+          .catch(() => ""),
+      problemsWith: async (sample) => {
+        const columns = await this.describe(withSlot(sample));
+        return columns instanceof DuckError ? Infinity : resultProblems(columns, this.target).length;
+      },
+    });
   }
 
   private async refuseAmbiguousSlashes(): Promise<void> {

@@ -8,6 +8,11 @@ import { sqlTokens, type SqlToken } from "./tokens.js";
 export interface Slot {
   readonly template: string;
   readonly place: Place;
+  readonly isQuoted: boolean;
+  /** In lower case: the tokens on either side of it, and the function whose brackets it is in. */
+  readonly before: string;
+  readonly after: string;
+  readonly call: string;
 }
 
 /** SQL that DuckDB can read, with the way back to the user's text. */
@@ -55,7 +60,14 @@ export class QueryText {
     }
     this.intoTokens = [keyword[0], name[0]];
     this.into = { text: name[1].text.replaceAll('"', ""), place: this.placeOf(name[0]) };
-    for (const [index, token] of solid) this.noteSlot(index, token);
+    const words = solid.map(([, { text }]) => text.toLowerCase());
+    const calls: string[] = [];
+    for (const [position, [index, token]] of solid.entries()) {
+      const [before = "", after = ""] = [words[position - 1], words[position + 1]];
+      if (token.text === "(") calls.push(before);
+      if (token.text === ")") calls.pop();
+      this.noteSlot(index, token, { before, after, call: calls.at(-1) ?? "" });
+    }
   }
 
   placeOf(token: number): Place {
@@ -81,7 +93,11 @@ export class QueryText {
     return { sql: pieces.join(""), tokenAt };
   }
 
-  private noteSlot(index: number, { kind, text }: SqlToken): void {
+  private noteSlot(
+    index: number,
+    { kind, text }: SqlToken,
+    around: Pick<Slot, "before" | "after" | "call">,
+  ): void {
     if (!PARAM_TOKEN.test(text)) return;
     const place = this.placeOf(index);
     if (kind === "quoted")
@@ -99,6 +115,9 @@ export class QueryText {
     } catch (error) {
       throw new SourceError(place, reasonOf(error));
     }
-    this.slotOfToken.set(index, this.slots.push({ template, place }) - 1);
+    this.slotOfToken.set(
+      index,
+      this.slots.push({ template, place, isQuoted: kind === "string", ...around }) - 1,
+    );
   }
 }

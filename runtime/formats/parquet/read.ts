@@ -19,8 +19,7 @@ export async function* readParquet<Row extends object>(
   const path = await localCopy(source, workspace);
   // DuckDB takes any path for a pattern, and folders such as year=2025 for columns.
   const pattern = path.replaceAll(/[*?[]/g, "[$&]");
-  const session = await Session.open({ allowedFolders: [dirname(path), dirname(pattern)] });
-  workspace.onEnd(() => session.close());
+  const session = await Session.openIn(workspace, { allowedFolders: [dirname(path), dirname(pattern)] });
   const sql = `read_parquet(${sqlText(pattern)}, hive_partitioning = false)`;
   try {
     yield* relationRows(

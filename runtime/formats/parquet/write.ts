@@ -22,8 +22,10 @@ export async function openParquet<Row extends object>(
 ): Promise<RowWriter<Row>> {
   const folder = workspace.newPath("parquet");
   await mkdir(folder);
-  const session = await Session.open({ allowedFolders: [folder], spillFolder: join(folder, "spill") });
-  workspace.onEnd(() => session.close());
+  const session = await Session.openIn(workspace, {
+    allowedFolders: [folder],
+    spillFolder: join(folder, "spill"),
+  });
   const groups: string[] = [];
   let loader: TableLoader | undefined;
   let [rows, bytes, fewestRows] = [0, 0, GROUP_ROWS];
