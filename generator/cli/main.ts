@@ -21,8 +21,8 @@ function enter(folder: string | undefined): void {
   }
 }
 
-function command(usage: string, summary: string, example: string): Command {
-  return program.command(usage).description(summary).addHelpText("after", `\nExample:\n  ${example}`);
+function command(usage: string, summary: string, example: string, parent = program): Command {
+  return parent.command(usage).description(summary).addHelpText("after", `\nExample:\n  ${example}`);
 }
 
 function collect(value: string, earlier: readonly string[] = []): string[] {
@@ -72,6 +72,32 @@ command(
   .action(async (name: string, options: Partial<RunArguments>) =>
     exitWith(await (await import("./run.js")).runCommand(name, { var: [], execWhen: [], ...options })),
   );
+
+const secret = command(
+  "secret",
+  "keep database logins in the local store, or in Vault if VAULT_ADDR is set",
+  "gen secret list",
+);
+const secrets = (): Promise<typeof import("./secret.js")> => import("./secret.js");
+
+command(
+  "set <path> <key=value...>",
+  "store a login, and ask for its password",
+  "gen secret set risk/pg host=db.example.com port=5432 database=risk user=etl",
+  secret,
+)
+  .option("--password-stdin", "read the password from standard input")
+  .action(async (path: string, pairs: string[], options: { passwordStdin?: boolean }) =>
+    exitWith(await (await secrets()).setSecret(path, pairs, options)),
+  );
+
+command("list [prefix]", "list the paths of secrets", "gen secret list risk", secret).action(
+  async (prefix: string | undefined) => exitWith(await (await secrets()).listSecrets(prefix)),
+);
+
+command("rm <path>", "remove a secret", "gen secret rm risk/pg", secret).action(async (path: string) =>
+  exitWith(await (await secrets()).removeSecret(path)),
+);
 
 // `gen … | head` closes the pipe early, which is no reason to fail the work.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

@@ -4,6 +4,7 @@ import { DEFAULT_JOB } from "../../runtime/run/job.js";
 import { superviseRun } from "../../runtime/run/supervise.js";
 import { findPlaypen } from "../playpen/find.js";
 import { recallPrepared } from "../playpen/prepared.js";
+import { loadConfig } from "../playpen/settings.js";
 import { interruption } from "./interrupt.js";
 import { note, printFailure, UsageError } from "./print.js";
 import { runName, withArguments, type RunArguments } from "./run-arguments.js";
@@ -46,7 +47,7 @@ export async function runCommand(wanted: string, given: RunArguments): Promise<n
       name: runName(given.name, prepared.process),
       bundle: join(root, prepared.bundle),
       job: withArguments(job, given, prepared),
-      config: existsSync("config.yaml") ? (await import("../playpen/config.js")).readConfig(root) : {},
+      config: await loadConfig(),
       signal,
     });
     printSummary(record);

@@ -12,7 +12,7 @@ const COUNTS = {
 
 /** Prints how a run ended: its counts and outputs, or its error and what it left. */
 export function printSummary(record: RunRecord): void {
-  const targets = record.outputs.map(({ target }) => target);
+  const targets = [...new Set(record.outputs.map(({ target }) => target))];
   if (record.error !== undefined) {
     note(`error: ${record.error}`);
     note(

@@ -2,7 +2,7 @@ import { didYouMean, quote } from "../../runtime/errors.js";
 import { MAX_NESTING } from "../../runtime/limits.js";
 import { SourceError, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
 import { Cursor, KEYWORDS } from "./cursor.js";
-import { sqlTokens } from "./sql/tokens.js";
+import { sqlTokens } from "../../runtime/sql/tokens.js";
 import type {
   IoStatement,
   Option,

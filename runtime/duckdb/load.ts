@@ -34,10 +34,15 @@ export class TableLoader {
     this.cells = new ChunkCells(table);
   }
 
-  static async open(session: Session, table: Table): Promise<TableLoader> {
+  /** Starts loading the table of the queue's own name, unless another is given. */
+  static async open(
+    session: Session,
+    table: Table,
+    [name, schema, catalog]: readonly (string | undefined)[] = [],
+  ): Promise<TableLoader> {
     return new TableLoader(
       session,
-      await session.use((connection) => connection.createAppender(table.name)),
+      await session.use((connection) => connection.createAppender(name ?? table.name, schema, catalog)),
       table,
     );
   }

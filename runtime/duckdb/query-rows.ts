@@ -1,14 +1,18 @@
-import { ColumnMatcher, type Placement } from "../formats/columns.js";
+import type { DuckDBValue } from "@duckdb/node-api";
+import { ColumnMatcher, narrowColumns } from "../formats/columns.js";
 import type { ReadReport, SourceRows } from "../formats/format.js";
 import type { TextOptions } from "../formats/options.js";
 import { readRecords } from "../formats/records.js";
 import type { Table } from "../table.js";
 import { resultBlocks } from "./results.js";
-import { sqlName, type Session } from "./session.js";
+import { type Session } from "./session.js";
+import { sqlName } from "../sql/quote.js";
 
 /** Something in DuckDB that can follow `from`, and how messages name it and its rows. */
 export interface Relation {
   readonly sql: string;
+  /** The values of its placeholders. */
+  readonly values?: readonly DuckDBValue[];
   readonly name: string;
   place(row: number): string;
 }
@@ -21,17 +25,16 @@ export async function* relationRows<Row extends object>(
   options: TextOptions,
   report: ReadReport,
 ): AsyncGenerator<SourceRows<Row>> {
+  const values = [...(relation.values ?? [])];
   const all = (
-    await session.use((connection) => connection.run(`select * from ${relation.sql} limit 0`))
+    await session.use((connection) => connection.run(`select * from ${relation.sql} limit 0`, values))
   ).columnNames();
-  const matched = new ColumnMatcher(table, options.columns).require(all, relation.name);
-  const headers: string[] = [];
-  const select = (column: number): number => headers.push(all[column] ?? "") - 1;
-  const placements = matched.map(({ column, spread }): Placement =>
-    spread ? { column: headers.length, spread: spread.map(select) } : { column: select(column) },
+  const { columns, placements } = narrowColumns(
+    new ColumnMatcher(table, options.columns).require(all, relation.name),
   );
+  const headers = columns.map((column) => all[column] ?? "");
   const result = await session.use((connection) =>
-    connection.stream(`select ${headers.map(sqlName).join(", ")} from ${relation.sql}`),
+    connection.stream(`select ${headers.map(sqlName).join(", ")} from ${relation.sql}`, values),
   );
   yield* readRecords(
     { headers, placements, blocks: resultBlocks(session, result), describe: (row) => relation.place(row) },

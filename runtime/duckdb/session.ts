@@ -1,6 +1,7 @@
 import { DuckDBInstance, type DuckDBConnection } from "@duckdb/node-api";
 import { reasonOf } from "../errors.js";
 import type { Workspace } from "../formats/format.js";
+import { sqlText } from "../sql/quote.js";
 
 const INTERRUPT_EVERY_MS = 20;
 
@@ -40,6 +41,7 @@ export class Session {
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly connection: DuckDBConnection,
+    private readonly ownsInstance = true,
   ) {}
 
   /** Opens a session that is closed when the run ends. A thread that ends with DuckDB at work aborts the process. */
@@ -65,13 +67,20 @@ export class Session {
       temp_directory: spillFolder ?? "",
       ...(memory !== undefined && { memory_limit: memory }),
       ...(readOnly && { access_mode: "READ_ONLY" }),
-    });
+    }).catch((error: unknown) => Promise.reject(translate(error)));
     const session = new Session(instance, await instance.connect());
     await session.run(`
-      set TimeZone = 'UTC'; set Calendar = 'gregorian'; set errors_as_json = true;
+      set global TimeZone = 'UTC'; set global Calendar = 'gregorian'; set errors_as_json = true;
       set allowed_paths = [${allowedFiles.map(sqlText).join(", ")}];
       set allowed_directories = [${allowedFolders.map(sqlText).join(", ")}];
-      set enable_external_access = false; set lock_configuration = true`);
+      set enable_external_access = false`);
+    return session;
+  }
+
+  /** A second connection to the same database. It must be closed before this one. */
+  async another(): Promise<Session> {
+    const session = new Session(this.instance, await this.instance.connect(), false);
+    await session.run("set errors_as_json = true");
     return session;
   }
 
@@ -105,7 +114,7 @@ export class Session {
     await Promise.allSettled(this.busy);
     clearInterval(interrupts);
     this.connection.closeSync();
-    this.instance.closeSync();
+    if (this.ownsInstance) this.instance.closeSync();
   }
 }
 
@@ -120,14 +129,4 @@ function translate(error: unknown): unknown {
   } = JSON.parse(json) as Partial<Record<string, string>>;
   const message = exception_message.trim().replaceAll(/\n+/g, "\n  ");
   return new DuckError(message, exception_type, position === undefined ? undefined : Number(position));
-}
-
-/** Text as a SQL string. */
-export function sqlText(text: string): string {
-  return `'${text.replaceAll("'", "''")}'`;
-}
-
-/** A name as a quoted SQL identifier. */
-export function sqlName(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
 }

@@ -1,6 +1,6 @@
 import { BIGINT, BOOLEAN, DATE, DOUBLE, LIST, TIMESTAMP, VARCHAR, type DuckDBType } from "@duckdb/node-api";
 import type { Field, FieldType, TableShape } from "../table.js";
-import { sqlName } from "./session.js";
+import { sqlName } from "../sql/quote.js";
 
 /** The DuckDB type of each field type. */
 export const DUCK_TYPES: Readonly<Record<FieldType, DuckDBType>> = {

@@ -158,3 +158,13 @@ function elementNumbers(name: string, headers: Iterable<string>): string[] {
   const stem = looseName(name);
   return [...headers].filter((header) => header.startsWith(stem) && /^\d+$/.test(header.slice(stem.length)));
 }
+
+/** For a source that can leave columns out: those that are needed, and the fields' places among them. */
+export function narrowColumns(wide: readonly Placement[]): { columns: number[]; placements: Placement[] } {
+  const columns: number[] = [];
+  const keep = (column: number): number => columns.push(column) - 1;
+  const placements = wide.map(({ column, spread }) =>
+    spread ? { column: columns.length, spread: spread.map(keep) } : { column: keep(column) },
+  );
+  return { columns, placements };
+}

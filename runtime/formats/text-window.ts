@@ -15,11 +15,12 @@ export class TextWindow {
   isLast = false;
 
   private readonly chunks: AsyncIterator<Buffer>;
-  private atStart = true;
 
   constructor(
     private readonly source: ByteSource,
     private readonly encoding = "utf-8",
+    /** Whether a byte order mark may still come. */
+    private atStart = true,
   ) {
     const chunks = encoding === "utf-8" ? source.chunks() : transcode(source, encoding);
     this.chunks = chunks[Symbol.asyncIterator]();

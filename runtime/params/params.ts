@@ -19,6 +19,8 @@ export interface Expanded {
   readonly text: string;
   /** The same with `env` parameters left as written, for messages and records. */
   readonly shown: string;
+  /** The values of the facts in it. */
+  readonly facts?: readonly string[];
 }
 
 const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
@@ -94,11 +96,13 @@ export class Params {
 
   private fill(template: string, isPath: boolean): Expanded {
     let [text, shown] = ["", ""];
+    const facts: string[] = [];
     let firstFact: { name: string; folderEnd: number } | undefined;
     for (const part of parseTemplate(template)) {
       const name = typeof part === "string" ? "" : this.require(part).name;
       const piece = typeof part === "string" ? part : this.char(`\${${part.text}}`);
       if (name.startsWith("dyn.")) firstFact ??= { name, folderEnd: text.search(/[^/\\]*$/) };
+      if (name.startsWith("dyn.")) facts.push(piece);
       text += piece;
       shown += name.startsWith("env.") ? `\${${name}}` : piece;
     }
@@ -109,7 +113,7 @@ export class Params {
     ) {
       throw new PlaypenError(`\${${firstFact.name}} would lead the path ${quote(shown)} out of its folder`);
     }
-    return { text, shown };
+    return { text, shown, facts };
   }
 
   private typed<Value>(template: string, wanted: string, parse: (text: string) => Value | undefined): Value {

@@ -17,6 +17,8 @@ export interface Job {
 export interface Config {
   /** The interpreter of Python nodes. */
   readonly python?: string | undefined;
+  /** The path in the secret store for statements that name none. */
+  readonly connection?: string | undefined;
 }
 
 /** The job options of a run that is given none. */

@@ -21,6 +21,7 @@ export class Outputs {
   private readonly entries: Entry[] = [];
   private turn: Promise<unknown> = Promise.resolve();
   private isAborted = false;
+  private isCommitting = false;
 
   constructor(private readonly listener: PublishListener) {}
 
@@ -66,7 +67,7 @@ export class Outputs {
   /** Drops every unpublished output. Commits that have begun end first. */
   async abort(): Promise<void> {
     this.isAborted = true;
-    await this.turn;
+    if (this.isCommitting) await this.turn;
     await Promise.allSettled(
       this.entries.filter((entry) => !entry.isPublished).map(({ sink }) => sink.abort()),
     );
@@ -83,16 +84,24 @@ export class Outputs {
     const attempt = (entry: Entry, action: Promise<void>): Promise<void> =>
       action.catch((error: unknown) => Promise.reject(inStep(entry.node, error)));
     for (const entry of entries) if (!this.isAborted) await attempt(entry, entry.sink.prepare());
+    for (const entry of entries)
+      if (!this.isAborted) await attempt(entry, entry.sink.verify?.() ?? Promise.resolve());
     if (this.isAborted) throw new PlaypenError("the run has stopped");
-    this.listener.committing(true);
+    this.listener.committing((this.isCommitting = true));
     try {
       for (const entry of entries.toSorted((a, b) => Number(a.sink.appends) - Number(b.sink.appends))) {
+        if (entry.isPublished) continue;
         await attempt(entry, entry.sink.commit());
-        entry.isPublished = true;
-        this.listener.published(entry.node, entry.sink.name);
+        const { commitsWith } = entry.sink;
+        for (const done of entries.filter(
+          (other) => other === entry || (commitsWith !== undefined && other.sink.commitsWith === commitsWith),
+        )) {
+          done.isPublished = true;
+          this.listener.published(done.node, done.sink.name);
+        }
       }
     } finally {
-      this.listener.committing(false);
+      this.listener.committing((this.isCommitting = false));
     }
   }
 }

@@ -38,8 +38,9 @@ export class Run implements Workspace {
   /** Rejects with the run's first failure. */
   readonly failure: Promise<never>;
 
+  hasFailed = false;
+
   private reject: (error: unknown) => void = () => {};
-  private hasFailed = false;
   private readonly cleanUps: Array<() => void | Promise<void>> = [];
   private readonly sharedThings = new Map<string, unknown>();
   private readonly openFiles = new Map<string, number>();

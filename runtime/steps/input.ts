@@ -18,6 +18,7 @@ export async function planInput(context: StepContext<InputStep>, process: Proces
       options: expandOptions(context),
       table: outlet.table,
       run: flow.run,
+      params: flow.params,
     });
   if (!startsAtOnce(step)) return async () => pump(context, await open(), outlet);
 

@@ -7,10 +7,13 @@ import { factsOf, parseParam } from "../params/template.js";
 /** A statement's options as text. */
 export type RawOptions = Readonly<Record<string, string>>;
 
-/** A step's options with their parameters filled in. */
+/** A step's options with their parameters filled in. Those of `select` are left to be bound. */
 export function expandOptions({ step, flow }: StepContext): RawOptions {
   return Object.fromEntries(
-    Object.entries(step.options ?? {}).map(([name, value]) => [name, flow.params.expand(value).text]),
+    Object.entries(step.options ?? {}).map(([name, value]) => [
+      name,
+      name === "select" ? value : flow.params.expand(value).text,
+    ]),
   );
 }
 

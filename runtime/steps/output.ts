@@ -16,6 +16,7 @@ export async function planOutput(context: StepContext<OutputStep>, process: Proc
       options: expandOptions(context),
       table,
       run: flow.run,
+      params: flow.params,
     });
     flow.run.outputs.add(step.name, process.steps.indexOf(step), sink);
     return sink;

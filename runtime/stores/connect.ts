@@ -1,31 +1,51 @@
-import { PlaypenError } from "../errors.js";
-import { refuseUnknown } from "../steps/options.js";
-import { dialectsOf, isDatabase, isS3, type Direction } from "./dialects.js";
+import { parseOptions, refuseUnknown } from "../steps/options.js";
+import type { Database, TableName } from "./database/database.js";
+import { parseTableName } from "./database/names.js";
+import { dialectsOf, duckdbOptions, isDatabase, type Direction } from "./dialects.js";
 import { openFileSink } from "./file-sink.js";
 import { openFileSource } from "./file-source.js";
 import type { Endpoint, Sink, Source } from "./store.js";
 
+// Each client library is slow to load, so each is loaded by the first statement that needs it.
+
 /** Finds what an `in` statement reads. */
 export async function openSource(endpoint: Endpoint): Promise<Source> {
   check("in", endpoint);
-  return openFileSource(endpoint);
+  if (!isDatabase(endpoint.options.db)) return openFileSource(endpoint);
+  const name = parseTableName(endpoint.path);
+  return (await import("./database/source.js")).openTableSource(
+    await openDatabase(endpoint, name),
+    name,
+    endpoint,
+  );
 }
 
 /** Opens what an `out` statement writes. Nothing there changes yet. */
 export async function openSink(endpoint: Endpoint): Promise<Sink> {
   check("out", endpoint);
-  return openFileSink(endpoint);
+  if (!isDatabase(endpoint.options.db)) return openFileSink(endpoint);
+  const name = parseTableName(endpoint.path);
+  return (await import("./database/sink.js")).TableSink.open(
+    await openDatabase(endpoint, name),
+    name,
+    endpoint,
+  );
+}
+
+/** The database that a statement's `db=` and its options name. */
+export async function openDatabase(
+  { options, run }: Pick<Endpoint, "options" | "run">,
+  name: TableName,
+): Promise<Database> {
+  const kind = options.db?.toLowerCase();
+  if (kind === "duckdb")
+    return (await import("./duckdb.js")).duckdbFile(parseOptions(duckdbOptions, options).file, run);
+  const stored = await (await import("./secrets/login.js")).readLogin(options.connection, run);
+  const login = { ...stored, database: name.database ?? stored.database };
+  return (await import("./postgres/database.js")).postgres(login);
 }
 
 function check(direction: Direction, { path, options }: Endpoint): void {
-  for (const { title, schemas } of dialectsOf(direction, path.text.replaceAll("*", "_"), options.db)) {
+  for (const { title, schemas } of dialectsOf(direction, path.text.replaceAll("*", "_"), options.db))
     refuseUnknown(options, schemas, title);
-  }
-  if (isDatabase(options.db)) {
-    throw new PlaypenError(
-      `${path.shown} names a database table, and this version has no database connectors; for a file, add db=csv`,
-    );
-  }
-  if (isS3(path.text))
-    throw new PlaypenError(`${path.shown} names an S3 object, and this version has no S3 connector`);
 }

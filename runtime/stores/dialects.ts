@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { didYouMean, list, PlaypenError, quote } from "../errors.js";
 import { FORMATS, formatNamed, formatOfPath, type Format } from "../formats/formats.js";
-import { columnOptions, flag, oneOf, parsedBy, wholeNumber } from "../formats/options.js";
+import { columnOptions, flag, oneOf, parsedBy, textOptions, wholeNumber } from "../formats/options.js";
 import { rejectOptions } from "../steps/rejects.js";
 import { fileOptions, writerOf } from "./file-kind.js";
 
@@ -23,7 +23,7 @@ const names = parsedBy((text) => text.split(",").map((name) => name.trim()));
 export const s3WriteOptions = z.object({ mode: oneOf("replace", "append").default("replace") });
 
 /** The options of every database input. */
-export const tableReadOptions = columnOptions.extend({ db: z.string(), select: z.string().optional() });
+export const tableReadOptions = textOptions.extend({ db: z.string(), select: z.string().optional() });
 
 /** The options of every database output. */
 export const tableWriteOptions = columnOptions.extend({

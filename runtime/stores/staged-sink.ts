@@ -41,6 +41,7 @@ export function stagedSink(store: StagedBytes, writing: FileWriting, run: Run): 
     identity,
     appends,
     part,
+    commitsWith: identity,
     stage: async (): Promise<RowWriter<object>> => writing.open(bytes),
     prepare: file.prepare,
     commit: file.commit,

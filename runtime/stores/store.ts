@@ -1,5 +1,5 @@
 import type { ReadReport, RowWriter, SourceRows } from "../formats/format.js";
-import type { Expanded } from "../params/params.js";
+import type { Expanded, Params } from "../params/params.js";
 import type { Run } from "../run/run.js";
 import type { RawOptions } from "../steps/options.js";
 import type { Table } from "../table.js";
@@ -10,6 +10,7 @@ export interface Endpoint {
   readonly options: RawOptions;
   readonly table: Table;
   readonly run: Run;
+  readonly params: Params;
 }
 
 /** Rows that have been found and can be read. */
@@ -31,10 +32,14 @@ export interface Sink {
   readonly part?: string;
   /** Whether committing twice would double the rows. Such sinks go last, so that a rerun is safe. */
   readonly appends: boolean;
+  /** Equal for sinks that one commit publishes together. */
+  readonly commitsWith?: string;
   /** Starts keeping rows on local disk. */
   stage(): Promise<RowWriter<object>>;
   /** Does all of publishing that can fail, with no visible effect. */
   prepare(): Promise<void>;
+  /** Does the checks that must wait until every sink is prepared. */
+  verify?(): Promise<void>;
   commit(): Promise<void>;
   /** Undoes `stage` and `prepare`. */
   abort(): Promise<void>;

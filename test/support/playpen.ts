@@ -25,6 +25,9 @@ export const DATA = process.env.PLAYPEN_TEST_DATA;
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "playpen-test-")));
 const running = new Set<ReturnType<typeof spawn>>();
+// No test may see the settings, secrets or cloud account of whoever runs it.
+for (const name of Object.keys(process.env)) if (/^(VAULT_|AWS_|PG)/.test(name)) delete process.env[name];
+Object.assign(process.env, { XDG_CONFIG_HOME: join(scratch, "config"), AWS_EC2_METADATA_DISABLED: "true" });
 process.on("exit", () => {
   for (const child of running) child.kill("SIGKILL");
   rmSync(scratch, { recursive: true, force: true });
@@ -121,11 +124,25 @@ export class Playpen {
     return this.exec(process.execPath, [GEN, ...args]);
   }
 
-  exec(command: string, args: string[]) {
+  /** Stores a login in this playpen's own secret store. */
+  secret(path: string, { password = "", ...values }: Record<string, string | number>) {
+    this.env.XDG_CONFIG_HOME ??= tempFolder();
+    const pairs = Object.entries(values).map(([key, value]) => `${key}=${value}`);
+    const { status, stderr } = this.exec(
+      process.execPath,
+      [GEN, "secret", "set", path, ...pairs, "--password-stdin"],
+      `${password}\n`,
+    );
+    assert.is(status, 0, stderr);
+    return this;
+  }
+
+  exec(command: string, args: string[], input = "") {
     const env = { ...process.env, ...this.env };
     const { status, stdout, stderr } = spawnSync(command, args, {
       cwd: this.root,
       env,
+      input,
       encoding: "utf8",
       timeout: 120_000,
       killSignal: "SIGKILL",

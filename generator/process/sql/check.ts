@@ -1,5 +1,6 @@
 import { DuckDBTypeId } from "@duckdb/node-api";
-import { DuckError, sqlName, type Session } from "../../../runtime/duckdb/session.js";
+import { DuckError, type Session } from "../../../runtime/duckdb/session.js";
+import { sqlName } from "../../../runtime/sql/quote.js";
 import { quote } from "../../../runtime/errors.js";
 import type { SqlBinding } from "../../../runtime/flow/process.js";
 import { SourceError, type Diagnostics } from "../../diagnostics.js";

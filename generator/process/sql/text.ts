@@ -1,8 +1,8 @@
-import { quote, reasonOf } from "../../../runtime/errors.js";
+import { reasonOf } from "../../../runtime/errors.js";
 import { PARAM_TOKEN, paramsIn } from "../../../runtime/params/template.js";
 import { SourceError, type Place, type Word } from "../../diagnostics.js";
 import type { ParamUse } from "../model.js";
-import { sqlTokens, type SqlToken } from "./tokens.js";
+import { sqlTokens, templateOf, type SqlToken } from "../../../runtime/sql/tokens.js";
 
 /** A parameter, or a string with parameters in it, which becomes one bound value. */
 export interface Slot {
@@ -93,31 +93,19 @@ export class QueryText {
     return { sql: pieces.join(""), tokenAt };
   }
 
-  private noteSlot(
-    index: number,
-    { kind, text }: SqlToken,
-    around: Pick<Slot, "before" | "after" | "call">,
-  ): void {
-    if (!PARAM_TOKEN.test(text)) return;
+  private noteSlot(index: number, token: SqlToken, around: Pick<Slot, "before" | "after" | "call">): void {
+    if (!PARAM_TOKEN.test(token.text)) return;
     const place = this.placeOf(index);
-    if (kind === "quoted")
-      throw new SourceError(place, `a parameter is always a value, so it cannot be the name ${text}`);
-    if (kind === "string" && !text.startsWith("'"))
-      throw new SourceError(place, `a parameter needs a plain string, not ${quote(text)}`);
-    const template =
-      kind === "string"
-        ? text
-            .slice(1, -1)
-            .replaceAll(new RegExp(`${PARAM_TOKEN.source}|''`, "g"), (part) => (part === "''" ? "'" : part))
-        : text;
+    let template: string;
     try {
+      template = templateOf(token);
       this.params.push(...paramsIn(template).map((param) => ({ param, place })));
     } catch (error) {
       throw new SourceError(place, reasonOf(error));
     }
     this.slotOfToken.set(
       index,
-      this.slots.push({ template, place, isQuoted: kind === "string", ...around }) - 1,
+      this.slots.push({ template, place, isQuoted: token.kind === "string", ...around }) - 1,
     );
   }
 }

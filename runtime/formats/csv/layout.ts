@@ -24,7 +24,8 @@ export interface CsvLayout {
   readonly forms: readonly FieldForm[];
 }
 
-type Header = Omit<CsvLayout, "forms">;
+/** The layout but for its forms. */
+export type Header = Omit<CsvLayout, "forms">;
 
 /** Finds the delimiter, header and forms, and leaves the window at the first row of data. */
 export async function settleLayout(
@@ -144,7 +145,12 @@ async function byPosition(opening: OpeningRows, table: TableShape): Promise<Head
   );
 }
 
-async function sampleForms(window: TextWindow, table: TableShape, header: Header): Promise<FieldForm[]> {
+/** Settles the forms of numbers and dates from the rows at the start of the window. */
+export async function sampleForms(
+  window: TextWindow,
+  table: TableShape,
+  header: Header,
+): Promise<FieldForm[]> {
   const evidence = new FormEvidence(table, header.delimiter === ",");
   const scanner = new CsvScanner(header.delimiter.charCodeAt(0), true);
   for (let rows = 0, at = 0; ; at += scanner.next, await window.grow()) {

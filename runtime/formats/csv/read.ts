@@ -1,6 +1,7 @@
 import { PlaypenError, ValueError } from "../../errors.js";
 import { MAX_ROW_BYTES } from "../../limits.js";
 import type { Table } from "../../table.js";
+import type { Placement } from "../columns.js";
 import {
   badRow,
   rowTooLong,
@@ -11,10 +12,11 @@ import {
   type ReadReport,
   type SourceRows,
 } from "../format.js";
+import type { TextOptions } from "../options.js";
 import { TextValues } from "../text-values.js";
 import { TextWindow } from "../text-window.js";
 import { CsvCells } from "./cells.js";
-import { hasWidth, settleLayout, type CsvLayout } from "./layout.js";
+import { hasWidth, sampleForms, settleLayout, type CsvLayout } from "./layout.js";
 import { csvReadOptions, type CsvReadOptions } from "./options.js";
 import { BARE, CsvScanner } from "./scanner.js";
 
@@ -37,32 +39,67 @@ async function* readCsv<Row extends object>(
   try {
     const layout = await settleLayout(source.name, window, table, options);
     report.preamble(layout.preamble);
-    const parser = new CsvRows(source.name, table, layout, options, report);
-    const { scanner } = parser;
-    for (;;) {
-      scanner.load(window.bytes, window.line, window.isLast);
-      for (let batch = parser.next(); batch.rows.length > 0; batch = parser.next()) yield batch;
-      if (window.isLast) return;
-      window.drop(scanner.next, scanner.nextLine);
-      if (window.bytes.length > MAX_ROW_BYTES) throw rowTooLong(`${source.name}:${window.line}`);
-      await window.grow();
-    }
+    const place = (line: number, column?: number): string =>
+      `${source.name}:${line}${column === undefined ? "" : `:${column + 1}`}`;
+    yield* new CsvRows(table, layout, options, report, { countsRows: false, place }).read(window);
   } finally {
     await window.close();
   }
 }
 
+/** CSV that a database writes: no header, nothing to trim, and every line a row. */
+export interface Dump {
+  readonly placements: readonly Placement[];
+  readonly width: number;
+  place(row: number): string;
+}
+
+/** Reads a database's own CSV. */
+export async function* readDump<Row extends object>(
+  source: ByteSource,
+  table: Table<Row>,
+  dump: Dump,
+  options: TextOptions,
+  report: ReadReport,
+): AsyncGenerator<SourceRows<Row>> {
+  const window = new TextWindow(source, "utf-8", false);
+  try {
+    const header = {
+      delimiter: ",",
+      width: dump.width,
+      namedWidth: dump.width,
+      placements: dump.placements,
+      preamble: 0,
+    };
+    const layout = { ...header, forms: await sampleForms(window, table, header) };
+    const exact = { ...options, header: false, trim: false, keep_empty: true };
+    yield* new CsvRows(table, layout, exact, report, {
+      countsRows: true,
+      place: (row) => dump.place(row),
+    }).read(window);
+  } finally {
+    await window.close();
+  }
+}
+
+/** How a source's rows are numbered, by line or by row, and named in messages. */
+interface Numbering {
+  readonly countsRows: boolean;
+  place(number: number, column?: number): string;
+}
+
 /** Turns the rows that its scanner finds into a table's rows. */
 class CsvRows<Row extends object> {
-  readonly scanner: CsvScanner;
+  private readonly scanner: CsvScanner;
   private readonly cells: CsvCells;
+  private number = 0;
 
   constructor(
-    private readonly name: string,
     private readonly table: Table<Row>,
     private readonly layout: CsvLayout,
     private readonly options: CsvReadOptions,
     private readonly report: ReadReport,
+    private readonly numbering: Numbering,
   ) {
     this.scanner = new CsvScanner(layout.delimiter.charCodeAt(0), options.trim);
     this.cells = new CsvCells(
@@ -73,13 +110,27 @@ class CsvRows<Row extends object> {
     );
   }
 
+  async *read(window: TextWindow): AsyncGenerator<SourceRows<Row>> {
+    const { scanner, numbering } = this;
+    for (;;) {
+      scanner.load(window.bytes, window.line, window.isLast);
+      for (let batch = this.next(); batch.rows.length > 0; batch = this.next()) yield batch;
+      if (window.isLast) return;
+      window.drop(scanner.next, scanner.nextLine);
+      if (window.bytes.length > MAX_ROW_BYTES)
+        throw rowTooLong(numbering.place(numbering.countsRows ? this.number + 1 : window.line));
+      await window.grow();
+    }
+  }
+
   /** The next few rows, or none when the scanner needs more bytes. */
-  next(): SourceRows<Row> {
+  private next(): SourceRows<Row> {
     const { scanner, table, cells, layout } = this;
     const rows: Row[] = [];
     const places: number[] = [];
     while (rows.length < BATCH_ROWS && scanner.scan()) {
-      if (scanner.next - scanner.rowStart > MAX_ROW_BYTES) throw rowTooLong(`${this.name}:${scanner.line}`);
+      this.number = this.numbering.countsRows ? this.number + 1 : scanner.line;
+      if (scanner.next - scanner.rowStart > MAX_ROW_BYTES) throw rowTooLong(this.place());
       try {
         if (scanner.fault !== undefined) this.refuseFault();
         if (scanner.isBlankFrom(0)) {
@@ -89,10 +140,10 @@ class CsvRows<Row extends object> {
           throw wrongLength(scanner.line, scanner.cellCount, expected);
         }
         rows.push(table.read(cells));
-        places.push(scanner.line);
+        places.push(this.number);
       } catch (error) {
         const problem = badRow(error, table, (index) => this.place(index));
-        this.report.reject(problem, scanner.line, () => scanner.raw());
+        this.report.reject(problem, this.number, () => scanner.raw());
       }
     }
     return { rows, places };
@@ -111,7 +162,7 @@ class CsvRows<Row extends object> {
 
   private refuseFault(): never {
     const { fault, line, nextLine } = this.scanner;
-    if (fault === "too-wide") throw rowTooWide(`${this.name}:${line}`);
+    if (fault === "too-wide") throw rowTooWide(this.place());
     const message =
       fault === "open-quote"
         ? "a quote opens in this row and never closes"
@@ -122,7 +173,6 @@ class CsvRows<Row extends object> {
   }
 
   private place(index?: number): string {
-    const column = index === undefined ? undefined : this.layout.placements[index]?.column;
-    return `${this.name}:${this.scanner.line}${column === undefined ? "" : `:${column + 1}`}`;
+    return this.numbering.place(this.number, this.layout.placements[index ?? -1]?.column);
   }
 }

@@ -28,6 +28,15 @@ function openCsv<Row extends object>(
     for (const field of table.fields) out.char(headerOf(field));
     out.endRow();
   }
+  return writeRows(target, table, out);
+}
+
+/** Writes rows through `out`, and sends its bytes on as they gather. */
+export function writeRows<Row extends object>(
+  target: ByteTarget,
+  table: Table<Row>,
+  out: CsvBytes,
+): RowWriter<Row> {
   return {
     async write(rows: readonly Row[]): Promise<void> {
       for (const row of rows) {
@@ -44,7 +53,7 @@ function openCsv<Row extends object>(
 }
 
 /** Formats cells as bytes. Each is followed by the delimiter, and `endRow` replaces the last. */
-class CsvBytes extends ByteWriter implements CellWriter {
+export class CsvBytes extends ByteWriter implements CellWriter {
   private readonly delimiter: number;
 
   constructor(private readonly delimiterText: string) {
@@ -92,7 +101,7 @@ class CsvBytes extends ByteWriter implements CellWriter {
     this.bytes[this.end - 1] = LF;
   }
 
-  private scalar(text: string | null): void {
+  protected scalar(text: string | null): void {
     this.reserve(LONGEST_SCALAR);
     if (text !== null) this.ascii(text);
     this.bytes[this.end++] = this.delimiter;

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { relationRows } from "../../duckdb/query-rows.js";
-import { DuckError, Session, sqlText } from "../../duckdb/session.js";
+import { DuckError, Session } from "../../duckdb/session.js";
+import { sqlText } from "../../sql/quote.js";
 import { PlaypenError } from "../../errors.js";
 import type { Table } from "../../table.js";
 import type { ByteSource, ReadReport, SourceRows, Workspace } from "../format.js";

@@ -1,7 +1,8 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { TableLoader } from "../../duckdb/load.js";
-import { DuckError, Session, sqlName, sqlText } from "../../duckdb/session.js";
+import { DuckError, Session } from "../../duckdb/session.js";
+import { sqlName, sqlText } from "../../sql/quote.js";
 import { createTable } from "../../duckdb/types.js";
 import { ValueError } from "../../errors.js";
 import { headerOf, type Table } from "../../table.js";

@@ -1,4 +1,5 @@
-import { PARAM_TOKEN } from "../../../runtime/params/template.js";
+import { PlaypenError, quote } from "../errors.js";
+import { PARAM_TOKEN } from "../params/template.js";
 
 const KINDS = [
   "space",
@@ -41,4 +42,15 @@ export function* sqlTokens(text: string, start = 0): Generator<SqlToken> {
     const kind = KINDS[match.slice(1).findIndex((group) => group !== undefined)] ?? "mark";
     yield { kind, text: match[0], offset: match.index };
   }
+}
+
+/** The text, with its parameters, that a token holding a parameter stands for. Throws if it is not a value. */
+export function templateOf({ kind, text }: SqlToken): string {
+  if (kind === "param") return text;
+  if (kind === "quoted")
+    throw new PlaypenError(`a parameter is always a value, so it cannot be the name ${text}`);
+  if (!text.startsWith("'")) throw new PlaypenError(`a parameter needs a plain string, not ${quote(text)}`);
+  return text
+    .slice(1, -1)
+    .replaceAll(new RegExp(`${PARAM_TOKEN.source}|''`, "g"), (part) => (part === "''" ? "'" : part));
 }

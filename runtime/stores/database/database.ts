@@ -1,0 +1,131 @@
+import type { ByteTarget, ReadReport, RowWriter, SourceRows } from "../../formats/format.js";
+import type { TextOptions } from "../../formats/options.js";
+import type { RawOptions } from "../../steps/options.js";
+import type { Field, Table } from "../../table.js";
+
+/** How long a statement waits for another's lock before it fails. */
+export const LOCK_WAIT_MS = 30_000;
+
+/** `[database.][schema.]table`, as the user wrote it. */
+export interface TableName {
+  readonly database?: string | undefined;
+  readonly schema?: string | undefined;
+  readonly table: string;
+}
+
+/** A column of a database table, with what is needed to know which values it holds unchanged. */
+export interface DbColumn {
+  readonly name: string;
+  /** The type as the database writes it, such as `numeric(18,2)`. */
+  readonly type: string;
+  readonly kind:
+    | "double"
+    | "real"
+    | "decimal"
+    | "integer"
+    | "text"
+    | "bool"
+    | "date"
+    | "timestamp"
+    | "time"
+    | "array"
+    | "other";
+  readonly isNullable: boolean;
+  /** For `text`, the most characters. For `integer`, the bits, negative if it is unsigned. For `decimal`, the precision. */
+  readonly size?: number | undefined;
+  /** For `decimal`, `timestamp` and `time`, the digits kept after the point. */
+  readonly scale?: number | undefined;
+}
+
+/** A table or view that exists. */
+export interface DbTable {
+  /** Its whole name, quoted for SQL. */
+  readonly sql: string;
+  readonly columns: readonly DbColumn[];
+}
+
+/** A parameter's value for a query. */
+export interface SqlParam {
+  readonly text: string;
+  /** Whether it stood in quotes, and so is text whatever it looks like. */
+  readonly isQuoted: boolean;
+}
+
+/** One `select` to read. */
+export interface Query {
+  readonly sql: string;
+  readonly params: readonly SqlParam[];
+  /** What messages call it. */
+  readonly name: string;
+  place(row: number): string;
+}
+
+/** Staged rows, and where they go. */
+export interface Load {
+  /** The file that `stage` wrote. */
+  readonly path: string;
+  readonly table: Table;
+  readonly target: DbTable;
+  /** The target's column for each of the table's fields. */
+  readonly columns: readonly DbColumn[];
+  /**
+   * The rows to delete first: none, all, or those whose values in these fields, given by their index,
+   * are among the staged rows. There, a missing value equals a missing value.
+   */
+  readonly replaces: "none" | "all" | readonly number[];
+  readonly options: RawOptions;
+}
+
+/** One connection to a database. Its errors are `PlaypenError`s that say the cause and hold no secret. */
+export interface Connection {
+  /** The table of this name: exactly, or else ignoring case. Nothing if there is none. */
+  findTable(name: TableName): Promise<DbTable | undefined>;
+  /** Streams a query's rows. It matches columns to fields by name, and changes nothing. */
+  read<Row extends object>(
+    query: Query,
+    table: Table<Row>,
+    options: TextOptions,
+    report: ReadReport,
+  ): AsyncIterable<SourceRows<Row>>;
+  /** Runs a statement of ours, and gives any rows as text. */
+  execute(sql: string, params?: readonly string[]): Promise<Array<Array<string | null>>>;
+  /** Starts a transaction whose waits for locks end after `LOCK_WAIT_MS`. */
+  begin(): Promise<void>;
+  /** Until the transaction ends, keeps out other runs that would write or create this table. */
+  lock(name: TableName): Promise<void>;
+  load(load: Load): Promise<void>;
+  /** Does the checks that would otherwise wait for the commit. */
+  verify(): Promise<void>;
+  commit(): Promise<void>;
+  /** Stops whatever is running and lets go. What is not committed is undone. It never throws. */
+  close(): Promise<void>;
+}
+
+/** A database that can be connected to, and its way of writing SQL. */
+export interface Database {
+  /** Equal for two that may share a transaction. It holds no secret. */
+  readonly identity: string;
+  /** Whether there is nothing there yet, so that connecting to write would create it. */
+  readonly isAbsent?: boolean;
+  connect(purpose: "read" | "write"): Promise<Connection>;
+  quote(name: string): string;
+  /** The placeholder of the parameter at `index`, from 0. */
+  placeholder(index: number): string;
+  /** The column that `create` makes for a field. Throws if the database has no such type. */
+  columnFor(field: Field, name: string): DbColumn;
+  /** Starts a file of rows in the form that `load` reads. Their values fit `columns` as far as `DbColumn` tells. */
+  stage(target: ByteTarget, table: Table, columns: readonly DbColumn[]): RowWriter<object>;
+}
+
+/** How to reach and log in to a server. */
+export interface Login {
+  readonly host: string;
+  readonly port: number | undefined;
+  readonly database: string | undefined;
+  readonly user: string;
+  readonly password: string;
+  /** Whether the login must only be sent over TLS, to a server whose certificate is verified. */
+  readonly needsTls: boolean;
+  /** Certificates to trust instead of the usual ones, as PEM. */
+  readonly ca: string | undefined;
+}

@@ -1,0 +1,45 @@
+import { grouped, PlaypenError } from "../../errors.js";
+import type { ReadReport, SourceRows } from "../../formats/format.js";
+import { parseOptions } from "../../steps/options.js";
+import { tableReadOptions } from "../dialects.js";
+import type { Endpoint, Source } from "../store.js";
+import type { Connection, Database, TableName } from "./database.js";
+import { connectIn } from "./transaction.js";
+import { bindSelect } from "./select.js";
+
+/** Finds a database input. The connection is only held while it is being checked or read. */
+export async function openTableSource(
+  database: Database,
+  tableName: TableName,
+  { path, options, table, run, params }: Endpoint,
+): Promise<Source> {
+  const parsed = parseOptions(tableReadOptions, options);
+  const name = path.shown;
+  const connect = (): Promise<Connection> => connectIn(run, database, "read");
+  const place = (row: number): string => `${name}, row ${grouped(row)}`;
+
+  const probe = await connect();
+  const ownTable = async (): Promise<string> => {
+    const found = await probe.findTable(tableName);
+    if (found === undefined)
+      throw new PlaypenError(
+        `there is no table ${name}${/^\w+\.\w{2,4}$/.test(name) ? "; for a file, add db=csv" : ""}`,
+      );
+    return found.sql;
+  };
+  const query = await bindSelect(parsed.select ?? "select *", database, params, ownTable).finally(() =>
+    probe.close(),
+  );
+  return {
+    name,
+    place,
+    async *read(report: ReadReport): AsyncGenerator<SourceRows<object>> {
+      const connection = await connect();
+      try {
+        yield* connection.read({ ...query, name, place }, table, parsed, report);
+      } finally {
+        await connection.close();
+      }
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import { open } from "node:fs/promises";
+import type { ByteTarget, RowWriter } from "../../formats/format.js";
+import type { Table } from "../../table.js";
+import { marshal, unmarshal } from "../../wire/batch.js";
+
+/** Stages rows as marshalled batches, each after its length, for a database that is loaded row by row. */
+export function stageBatches(target: ByteTarget, table: Table): RowWriter<object> {
+  return {
+    async write(rows: readonly object[]): Promise<void> {
+      const bytes = marshal(table, rows);
+      await target.write(new Uint8Array(Uint32Array.of(bytes.length).buffer));
+      await target.write(bytes);
+    },
+    close: () => target.close(),
+  };
+}
+
+/** Reads back what `stageBatches` wrote. */
+export async function* stagedBatches(path: string, table: Table): AsyncGenerator<object[]> {
+  const file = await open(path);
+  try {
+    for (const length = new Uint32Array(1); (await file.read(length)).bytesRead > 0;) {
+      yield unmarshal(table, (await file.read(new Uint8Array(length[0] ?? 0))).buffer);
+    }
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,256 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { DuckDBTypeId, type DuckDBValue } from "@duckdb/node-api";
+import { TableLoader } from "../duckdb/load.js";
+import { relationRows } from "../duckdb/query-rows.js";
+import { DuckError, Session } from "../duckdb/session.js";
+import { createTable, DUCK_TYPES } from "../duckdb/types.js";
+import { PlaypenError, quote, reasonOf } from "../errors.js";
+import type { ReadReport, SourceRows } from "../formats/format.js";
+import type { TextOptions } from "../formats/options.js";
+import type { Run } from "../run/run.js";
+import { sqlName } from "../sql/quote.js";
+import type { Table } from "../table.js";
+import {
+  LOCK_WAIT_MS,
+  type Connection,
+  type Database,
+  type DbColumn,
+  type DbTable,
+  type Load,
+  type Query,
+  type SqlParam,
+  type TableName,
+} from "./database/database.js";
+import { chooseTable, parseTableName, tableSql } from "./database/names.js";
+import { stageBatches, stagedBatches } from "./database/staged-batches.js";
+import { fileIdentity } from "./staged-file.js";
+
+const RETRY_MS = 50;
+
+/** A DuckDB file: in the playpen's root unless its path is absolute, or it is only in `input/`. */
+export function duckdbFile(file: string, run: Run): Database {
+  const candidates = [resolve(run.root, file), resolve(run.root, "input", file)];
+  const path = candidates.find((candidate) => existsSync(candidate)) ?? resolve(run.root, file);
+  const identity = `duckdb ${fileIdentity(path)}`;
+  const handle = run.shared(identity, () => new FileHandle(path, file, run));
+  return {
+    identity,
+    isAbsent: !existsSync(path),
+    connect: (purpose) => handle.connect(purpose),
+    quote: sqlName,
+    placeholder: (index) => `$${index + 1}`,
+    columnFor: ({ type }, name) => columnOf(name, DUCK_TYPES[type].toString(), true),
+    stage: stageBatches,
+  };
+}
+
+/**
+ * Keeps a file open only while a connection needs it, since an open file locks other processes out.
+ * Within a run it must never be open twice, because DuckDB's lock does not work inside one process.
+ */
+class FileHandle {
+  private open: { session: Session; canWrite: boolean } | undefined;
+  private users = 0;
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly path: string,
+    private readonly name: string,
+    private readonly run: Run,
+  ) {}
+
+  async connect(purpose: "read" | "write"): Promise<Connection> {
+    if (purpose === "read" && !existsSync(this.path))
+      throw new PlaypenError(`there is no DuckDB file ${this.name}`);
+    for (const deadline = Date.now() + LOCK_WAIT_MS; ; await setTimeout(RETRY_MS)) {
+      const session = await this.inTurn(() => this.join(purpose === "write"));
+      if (session !== undefined)
+        return new DuckConnection(session, () => this.inTurn(() => this.leave(session)));
+      if (Date.now() > deadline || this.run.hasFailed)
+        throw new PlaypenError(
+          `${this.name} is held open by another process or step; close it there, and run again`,
+        );
+    }
+  }
+
+  private inTurn<Result>(action: () => Promise<Result>): Promise<Result> {
+    const done = this.turn.then(action);
+    this.turn = done.catch(() => {});
+    return done;
+  }
+
+  /** Gives nothing while the file is locked. */
+  private async join(canWrite: boolean): Promise<Session | undefined> {
+    if (this.open !== undefined && canWrite && !this.open.canWrite) return undefined;
+    try {
+      if (canWrite) mkdirSync(dirname(this.path), { recursive: true });
+      const options = {
+        file: this.path,
+        readOnly: !canWrite,
+        memory: this.run.job.memory,
+        spillFolder: this.run.newPath("duckdb"),
+      };
+      this.open ??= { session: await Session.open(options), canWrite };
+    } catch (error) {
+      if (/Could not set lock|already open/.test(reasonOf(error))) return undefined;
+      throw new PlaypenError(`cannot open ${this.name}: ${reasonOf(error)}`);
+    }
+    this.users++;
+    return this.open.session.another();
+  }
+
+  private async leave(session: Session): Promise<void> {
+    await session.close();
+    if (--this.users > 0) return;
+    await this.open?.session.close();
+    this.open = undefined;
+  }
+}
+
+class DuckConnection implements Connection {
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly release: () => Promise<void>,
+  ) {}
+
+  async findTable(name: TableName): Promise<DbTable | undefined> {
+    const sql = `select schema_name, table_name, column_name, data_type, is_nullable::varchar from duckdb_columns()
+      where database_name = current_database() and lower(table_name) = lower($1) and lower(schema_name) = lower($2) order by column_index`;
+    const rows = (await this.execute(sql, [name.table, name.schema ?? "main"])) as string[][];
+    const found = chooseTable(
+      name,
+      rows.slice(0, 1).map(([schema = "", table = ""]) => ({ schema, table })),
+    );
+    const [[catalog = ""] = []] = (await this.execute("select current_database()")) as string[][];
+    const columns = rows.map(([, , column = "", type = "", nullable]) =>
+      columnOf(column, type, nullable === "true"),
+    );
+    return found && { sql: `${sqlName(catalog)}.${tableSql({ quote: sqlName }, found)}`, columns };
+  }
+
+  async *read<Row extends object>(
+    query: Query,
+    table: Table<Row>,
+    options: TextOptions,
+    report: ReadReport,
+  ): AsyncGenerator<SourceRows<Row>> {
+    try {
+      const statement = await this.session.use((connection) => connection.prepare(query.sql));
+      const values = query.params.map((param, at) =>
+        valueOf(param, DuckDBTypeId[statement.parameterTypeId(at + 1)]),
+      );
+      yield* relationRows(
+        this.session,
+        { sql: `(${query.sql})`, values, name: query.name, place: (row) => query.place(row) },
+        table,
+        options,
+        report,
+      );
+    } catch (error) {
+      throw plainly(error);
+    }
+  }
+
+  async execute(sql: string, params: readonly string[] = []): Promise<Array<Array<string | null>>> {
+    const reader = await this.session
+      .use((connection) => connection.runAndReadAll(sql, [...params]))
+      .catch((error: unknown) => Promise.reject(plainly(error)));
+    return reader.getRows().map((row) => row.map((value) => value?.toString() ?? null));
+  }
+
+  async begin(): Promise<void> {
+    await this.execute("begin");
+  }
+
+  /** The file's own lock already keeps other runs out. */
+  async lock(): Promise<void> {}
+
+  async load({ path, table, target, columns, replaces }: Load): Promise<void> {
+    const names = columns.map(({ name }) => sqlName(name));
+    const hasOurLayout =
+      target.columns.length === columns.length &&
+      table.fields.every(
+        ({ type }, at) =>
+          target.columns[at] === columns[at] && columns[at]?.type === DUCK_TYPES[type].toString(),
+      );
+    if (replaces === "all") await this.execute(`delete from ${target.sql}`);
+    if (hasOurLayout && typeof replaces === "string") return this.append(path, table, target.sql);
+
+    const rows = "temp.main.playpen_rows";
+    await this.execute(createTable({ ...table, name: "playpen_rows" }).replace("create", "create temporary"));
+    await this.append(path, table, rows);
+    const sources = table.fields.map(({ name }, at) => `cast(new.${sqlName(name)} as ${columns[at]?.type})`);
+    if (typeof replaces !== "string") {
+      const matches = replaces.map((at) => `${sources[at]} is not distinct from old.${names[at]}`);
+      await this.execute(
+        `delete from ${target.sql} as old where exists (from ${rows} as new where ${matches.join(" and ")})`,
+      );
+    }
+    await this.execute(
+      `insert into ${target.sql} (${names.join(", ")}) select ${sources.join(", ")} from ${rows} as new`,
+    );
+    await this.execute(`drop table ${rows}`);
+    return undefined;
+  }
+
+  /** DuckDB defers no checks. */
+  async verify(): Promise<void> {}
+
+  async commit(): Promise<void> {
+    await this.execute("commit");
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.release());
+  }
+
+  private async append(path: string, table: Table, target: string): Promise<void> {
+    const { database, schema, table: name } = parseTableName({ text: target, shown: target });
+    try {
+      const loader = await TableLoader.open(this.session, table, [name, schema, database]);
+      for await (const rows of stagedBatches(path, table)) await loader.write(rows);
+      await loader.close();
+    } catch (error) {
+      throw plainly(error);
+    }
+  }
+}
+
+function columnOf(name: string, type: string, isNullable: boolean): DbColumn {
+  const column = { name, type, isNullable };
+  const [, unsigned, width = ""] = /^(U?)(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.exec(type) ?? [];
+  const bits = { TINYINT: 8, SMALLINT: 16, INTEGER: 32, BIGINT: 64, HUGEINT: 128 }[width];
+  if (bits !== undefined) return { ...column, kind: "integer", size: unsigned ? -bits : bits };
+  const decimal = /^DECIMAL\((\d+),(\d+)\)$/.exec(type);
+  if (decimal) return { ...column, kind: "decimal", size: Number(decimal[1]), scale: Number(decimal[2]) };
+  if (type.startsWith("TIMESTAMP") && !type.endsWith("]"))
+    return { ...column, kind: "timestamp", scale: { TIMESTAMP_S: 0, TIMESTAMP_MS: 3 }[type] ?? 6 };
+  const kinds: Partial<Record<string, DbColumn["kind"]>> = {
+    DOUBLE: "double",
+    FLOAT: "real",
+    VARCHAR: "text",
+    BOOLEAN: "bool",
+    DATE: "date",
+    TIME: "time",
+  };
+  return { ...column, kind: /^DOUBLE\[\d*\]$/.test(type) ? "array" : (kinds[type] ?? "other") };
+}
+
+/** DuckDB would round text that it casts to a number, so a number is bound as one. */
+function valueOf({ text, isQuoted }: SqlParam, inferred: string): DuckDBValue {
+  const wantsNumber = /INT(?:EGER)?$|^(?:FLOAT|DOUBLE|DECIMAL)$/.test(inferred);
+  if (!wantsNumber && (isQuoted || inferred !== "INVALID")) return text;
+  if (/^-?(?:0|[1-9]\d{0,17})$/.test(text) || (wantsNumber && /^-?\d{1,38}$/.test(text)))
+    return Number(text) === (Number(text) | 0) ? Number(text) : BigInt(text);
+  if (/^-?\d*\.\d+(?:e[+-]?\d+)?$/i.test(text)) return Number(text);
+  if (wantsNumber) throw new PlaypenError(`a parameter of select= must be a number, got ${quote(text)}`);
+  return text;
+}
+
+function plainly(error: unknown): unknown {
+  return error instanceof DuckError ? new PlaypenError(`DuckDB: ${error.message}`) : error;
+}

@@ -1,0 +1,231 @@
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import pg from "pg";
+import { from as copyFrom, to as copyTo } from "pg-copy-streams";
+import { PlaypenError, reasonOf } from "../../errors.js";
+import { ColumnMatcher, narrowColumns } from "../../formats/columns.js";
+import { readDump } from "../../formats/csv/read.js";
+import type { ReadReport, SourceRows } from "../../formats/format.js";
+import type { TextOptions } from "../../formats/options.js";
+import { sqlName } from "../../sql/quote.js";
+import { sqlTokens } from "../../sql/tokens.js";
+import type { Table } from "../../table.js";
+import {
+  LOCK_WAIT_MS,
+  type Connection,
+  type DbTable,
+  type Load,
+  type Login,
+  type Query,
+  type TableName,
+} from "../database/database.js";
+import { chooseTable, tableSql } from "../database/names.js";
+import { COLUMNS_SQL, describeType, readable } from "./columns.js";
+
+const CONNECT_MS = 15_000;
+
+// Values travel as text, so how the server writes and reads them must not depend on its settings.
+const SETTINGS = `set TimeZone = 'UTC'; set DateStyle = 'ISO, YMD'; set extra_float_digits = 3; set client_encoding = 'UTF8';
+  set standard_conforming_strings = on; set lc_monetary = 'C'; set lock_timeout = ${LOCK_WAIT_MS}`;
+
+const TABLES_SQL = `
+  select nspname, relname from pg_class c join pg_namespace n on n.oid = relnamespace
+  where relkind in ('r', 'p', 'v', 'm', 'f') and lower(relname) = lower($1)
+    and case when $2 = '' then pg_table_is_visible(c.oid) else lower(nspname) = lower($2) end`;
+
+/** One connection to PostgreSQL. The driver's own parsers shift dates and drop digits, so none is used. */
+export class PgConnection implements Connection {
+  /** Rejects when the connection is lost, which a stream in progress would otherwise never hear. */
+  private readonly lost: Promise<never>;
+
+  private constructor(private readonly client: pg.Client) {
+    this.lost = new Promise((_, reject) =>
+      client.on("error", reject).on("end", () => reject(new Error("the connection was closed"))),
+    );
+    this.lost.catch(() => {});
+  }
+
+  static async open({
+    host,
+    port = 5432,
+    database,
+    user,
+    password,
+    needsTls,
+    ca,
+  }: Login): Promise<PgConnection> {
+    const client = new pg.Client({
+      host,
+      port,
+      user,
+      database: database ?? user,
+      // As a function, an empty password is not replaced by one from the environment.
+      password: () => password,
+      ssl: needsTls && { rejectUnauthorized: true, host, ...(ca !== undefined && { ca }) },
+      application_name: "playpen",
+      connectionTimeoutMillis: CONNECT_MS,
+      keepAlive: true,
+      types: { getTypeParser: () => (text: string) => text },
+    });
+    const connection = new PgConnection(client);
+    try {
+      await client.connect();
+      await client.query(SETTINGS);
+      return connection;
+    } catch (error) {
+      await connection.close();
+      const reason = reasonOf(error instanceof AggregateError ? error.errors[0] : error);
+      const hint = /SSL|certificate/.test(reason)
+        ? "; add sslrootcert to its secret to trust it, or sslmode=disable to log in without TLS"
+        : "";
+      throw new PlaypenError(`cannot connect to PostgreSQL at ${host}:${port}: ${reason}${hint}`);
+    }
+  }
+
+  async findTable(name: TableName): Promise<DbTable | undefined> {
+    const candidates = (await this.execute(TABLES_SQL, [name.table, name.schema ?? ""])) as string[][];
+    const found = chooseTable(
+      name,
+      candidates.map(([schema = "", table = ""]) => ({ schema, table })),
+    );
+    if (found === undefined) return undefined;
+    const sql = tableSql({ quote: sqlName }, found);
+    const rows = (await this.execute(COLUMNS_SQL, [sql])) as string[][];
+    return {
+      sql,
+      columns: rows.map(([column = "", type = "", nullable, base = ""]) => ({
+        name: column,
+        type,
+        isNullable: nullable === "t",
+        ...describeType(base),
+      })),
+    };
+  }
+
+  async *read<Row extends object>(
+    query: Query,
+    table: Table<Row>,
+    options: TextOptions,
+    report: ReadReport,
+  ): AsyncGenerator<SourceRows<Row>> {
+    await this.execute("begin read only");
+    const sql = await this.withParams(query);
+    const { fields } = await this.guard(this.client.query(`select * from (${sql}) as q limit 0`));
+    const matched = new ColumnMatcher(table, options.columns).require(
+      fields.map(({ name }) => name),
+      query.name,
+    );
+    const { columns, placements } = narrowColumns(matched);
+    const list = columns.map((column) => readable(`c${column}`, fields[column]?.dataTypeID ?? 0));
+    const copy = `copy (select ${list.join(", ")} from (${sql}) as q (${fields.map((_, at) => `c${at}`).join(", ")})) to stdout (format csv)`;
+    const stream = this.client.query(copyTo(copy));
+    this.lost.catch((error: Error) => stream.destroy(error));
+    stream.on("error", () => {});
+    async function* chunks(): AsyncGenerator<Buffer> {
+      try {
+        yield* stream as AsyncIterable<Buffer>;
+      } catch (error) {
+        throw failure(error);
+      }
+    }
+    yield* readDump(
+      { name: query.name, chunks },
+      table,
+      { placements, width: columns.length, place: (row) => query.place(row) },
+      options,
+      report,
+    );
+  }
+
+  async execute(text: string, params: readonly string[] = []): Promise<Array<Array<string | null>>> {
+    return (
+      await this.guard(
+        this.client.query<Array<string | null>>({ text, values: [...params], rowMode: "array" }),
+      )
+    ).rows;
+  }
+
+  async begin(): Promise<void> {
+    // At a stricter level, a replace would not see the rows of a run that it has just waited for.
+    await this.execute("begin isolation level read committed");
+  }
+
+  async lock({ table }: TableName): Promise<void> {
+    await this.execute("select pg_advisory_xact_lock(hashtext('playpen'), hashtext(lower($1)))", [table]);
+  }
+
+  async load({ path, target, columns, replaces }: Load): Promise<void> {
+    const names = columns.map(({ name }) => sqlName(name)).join(", ");
+    const copyInto = (table: string): Promise<void> =>
+      this.guard(
+        pipeline(
+          createReadStream(path),
+          this.client.query(copyFrom(`copy ${table} (${names}) from stdin (format csv)`)),
+        ),
+      );
+    if (replaces === "all") await this.execute(`delete from ${target.sql}`);
+    if (typeof replaces === "string") return copyInto(target.sql);
+
+    await this.execute(`create temporary table playpen_rows as select ${names} from ${target.sql} limit 0`);
+    await copyInto("pg_temp.playpen_rows");
+    await this.execute("analyze pg_temp.playpen_rows");
+    const keys = replaces.map((index) => sqlName(columns[index]?.name ?? ""));
+    // Arrays are equal when both hold null, and unlike `is not distinct from` they can be hashed.
+    const [old, arriving] = ["old", "new"].map((side) =>
+      keys.map((key) => `array[${side}.${key}]`).join(", "),
+    );
+    await this.execute(
+      `delete from ${target.sql} as old where (${old}) in (select ${arriving} from pg_temp.playpen_rows as new)`,
+    );
+    await this.execute(
+      `insert into ${target.sql} (${names}) overriding system value select ${names} from pg_temp.playpen_rows`,
+    );
+    await this.execute("drop table pg_temp.playpen_rows");
+    return undefined;
+  }
+
+  async verify(): Promise<void> {
+    await this.execute("set constraints all immediate");
+  }
+
+  async commit(): Promise<void> {
+    await this.execute("commit");
+  }
+
+  async close(): Promise<void> {
+    // A polite goodbye would wait behind a statement in progress.
+    void this.client.end().catch(() => {});
+    this.client.connection.stream.destroy();
+  }
+
+  /** `COPY` takes no parameters, so each is bound into a setting, and read from there as the type that its place needs. */
+  private async withParams({ sql, params }: Query): Promise<string> {
+    if (params.length === 0) return sql;
+    await this.execute(`prepare playpen_query as ${sql}`);
+    const types = await this.execute(
+      "select format_type(unnest(parameter_types), -1) from pg_prepared_statements where name = 'playpen_query'",
+    );
+    for (const [at, { text }] of params.entries())
+      await this.execute("select set_config($1, $2, true)", [`playpen.p${at + 1}`, text]);
+    const tokens = [...sqlTokens(sql)].map(({ text }) => text);
+    const setting = (number: string): string =>
+      `(current_setting('playpen.p${number}')::${types[Number(number) - 1]?.[0]})`;
+    return tokens
+      .map((text, at) => (tokens[at - 1] === "$" ? setting(text) : text === "$" ? "" : text))
+      .join("");
+  }
+
+  private guard<Result>(work: Promise<Result>): Promise<Result> {
+    return Promise.race([work, this.lost]).catch((error: unknown) => Promise.reject(failure(error)));
+  }
+}
+
+function failure(error: unknown): PlaypenError {
+  if (!(error instanceof pg.DatabaseError))
+    return new PlaypenError(`the connection to PostgreSQL was lost: ${reasonOf(error)}`);
+  const row = /^COPY .*?, line (\d+)(?:, column (.*?):)?/.exec(error.where ?? "");
+  const place = row ? ` (row ${row[1]}${row[2] ? `, column "${row[2]}"` : ""})` : "";
+  return new PlaypenError(
+    `PostgreSQL: ${error.message}${place}${error.detail ? `. ${error.detail.slice(0, 300)}` : ""}`,
+  );
+}
