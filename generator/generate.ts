@@ -8,7 +8,7 @@ import { byCodeUnit } from "./name-map.js";
 import type { ProcessDef } from "./process/model.js";
 import { collectNodes } from "./process/nodes.js";
 import { readProcesses } from "./process/read-processes.js";
-import type { TableDef } from "./schema/model.js";
+import type { FieldDef, TableDef } from "./schema/model.js";
 import { readSchema } from "./schema/read-schema.js";
 
 export const DICTIONARY = "src/dictionary.csv";
@@ -20,6 +20,7 @@ export type Sources = ReadonlyMap<string, Uint8Array>;
 /** All that a playpen's sources give. With an error among the diagnostics, there are no files. */
 export interface Generation {
   readonly diagnostics: Diagnostics;
+  readonly fields: readonly FieldDef[];
   readonly tables: readonly TableDef[];
   readonly processes: readonly ProcessDef[];
   /** The generated files, by path. */
@@ -41,9 +42,10 @@ export async function generate(sources: Sources): Promise<Generation> {
     diagnostics,
   );
   const nodes = collectNodes(processes, diagnostics);
+  const fields = schema?.fields.values() ?? [];
   const tables = schema?.tables.values() ?? [];
   if (diagnostics.errorCount > 0)
-    return { diagnostics, tables, processes, files: new Map(), stubs: new Map() };
+    return { diagnostics, fields, tables, processes, files: new Map(), stubs: new Map() };
   const [inTypeScript, inPython] = [
     nodes.filter(({ kind }) => kind === "node"),
     nodes.filter(({ kind }) => kind === "python"),
@@ -55,7 +57,7 @@ export async function generate(sources: Sources): Promise<Generation> {
     ...emitPython(inPython),
   ];
   const stubs = [...inTypeScript.map(emitNodeStub), ...inPython.map(emitPythonStub)];
-  return { diagnostics, tables, processes, files: new Map(files), stubs: new Map(stubs) };
+  return { diagnostics, fields, tables, processes, files: new Map(files), stubs: new Map(stubs) };
 }
 
 function decode(

@@ -13,3 +13,6 @@ export const PACKAGE_ROOT = packageFolder("playpen-gen");
 
 /** The version of playpen-gen. */
 export const VERSION = (require("playpen-gen/package.json") as { version: string }).version;
+
+/** This installation's `playpen-gen/runtime`. */
+export const RUNTIME_URL = new URL("index.js", import.meta.url).href;

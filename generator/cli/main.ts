@@ -1,7 +1,9 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { reasonOf } from "../../runtime/errors.js";
 import { VERSION } from "../../runtime/package-root.js";
+import type { InferArguments } from "./infer.js";
+import type { LoadArguments } from "./load.js";
 import { printFailure, UsageError } from "./print.js";
 import type { RunArguments } from "./run-arguments.js";
 
@@ -71,6 +73,46 @@ command(
   .option("--watch", "run again on each save in src/ or input/")
   .action(async (name: string, options: Partial<RunArguments>) =>
     exitWith(await (await import("./run.js")).runCommand(name, { var: [], execWhen: [], ...options })),
+  );
+
+/** Adds the options that name a database. */
+function withDatabase(base: Command): Command {
+  return base
+    .option("--db <kind>", "pg, mssql or duckdb; or a file format, to override the ending")
+    .option("--connection <path>", "the login's path in the secret store")
+    .option("--file <path>", "the DuckDB file");
+}
+
+withDatabase(
+  command(
+    "infer <source> [option=value...]",
+    "print the dictionary and table rows that a file, object or table needs",
+    "gen infer loans.xlsx sheet=March --table loans --write",
+  ),
+)
+  .option("--table <name>", "the table's name (default: the source's)")
+  .option("--write", "add the rows to the playpen")
+  .action(async (source: string, pairs: string[], options: InferArguments) =>
+    exitWith(await (await import("./infer.js")).inferCommand(source, pairs, options)),
+  );
+
+withDatabase(
+  command(
+    "load <source...>",
+    "load files or folders into database tables, or run a job file",
+    "gen load exports --ext csv,xlsx --mode append --move-to done",
+  ),
+)
+  .option("--schema <name>", "the schema of the tables")
+  .option("--table <name>", "one table for all the files (default: one named after each)")
+  .addOption(
+    new Option("--mode <mode>", "what to do with a table that exists").choices(["append", "replace"]),
+  )
+  .option("--ext <endings>", "in a folder, only files with these endings")
+  .option("--like <pattern>", "in a folder, only files whose names match this SQL LIKE pattern")
+  .option("--move-to <dir>", "where to move files that have loaded")
+  .action(async (sources: string[], options: LoadArguments) =>
+    exitWith(await (await import("./load.js")).loadCommand(sources, options)),
   );
 
 const secret = command(

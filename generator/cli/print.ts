@@ -59,6 +59,6 @@ function formatDiagnostic({ severity, place, message }: Diagnostic): string {
 }
 
 /** Text from a user's file must not be able to steer the terminal. */
-function printable(text: string): string {
+export function printable(text: string): string {
   return text.replaceAll(/[^\P{Cc}\n\t]/gu, "\ufffd");
 }

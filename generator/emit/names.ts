@@ -98,3 +98,22 @@ export const paths = {
   pythonPackage: "src/python/playpen",
   pythonStub: (node: string): string => `src/python/${node.toLowerCase()}U.py`,
 } as const;
+
+const LONGEST_WORDS = 56;
+
+/** Any text as lower-case words joined by `_`, short enough for every database to take as a name. */
+export function wordsOf(text: string): string {
+  const words = Array.from(
+    (
+      text
+        .normalize("NFC")
+        .toLowerCase()
+        .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
+    )
+      .join("_")
+      .slice(0, LONGEST_WORDS)
+      .toWellFormed(),
+  );
+  while (Buffer.byteLength(words.join("")) > LONGEST_WORDS) words.pop();
+  return words.join("");
+}

@@ -9,15 +9,13 @@ const shape = { python: text, "database-conn-path": text, PLAY: z.unknown().opti
 
 /** Reads `config.yaml` files, each of which overrides those before it. */
 export function readConfig(paths: readonly string[]): Config {
-  return paths
-    .map(readFile)
-    .reduce(
-      (under, over) => ({
-        python: over.python ?? under.python,
-        connection: over.connection ?? under.connection,
-      }),
-      {},
-    );
+  return paths.map(readFile).reduce(
+    (under, over) => ({
+      python: over.python ?? under.python,
+      connection: over.connection ?? under.connection,
+    }),
+    {},
+  );
 }
 
 function readFile(path: string): Config {

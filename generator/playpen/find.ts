@@ -7,17 +7,20 @@ function isSourceName(name: string): boolean {
   return name === "dictionary.csv" || name === "tables.csv" || /^[^.~].*\.strm$/i.test(name);
 }
 
-/** The root of the playpen that a folder is in. */
+/** The root of the playpen that a folder is in, if it is in one. */
+export function playpenAround(folder: string): string | undefined {
+  if (["dictionary.csv", "tables.csv"].some((name) => existsSync(join(folder, "src", name))))
+    return realpathSync(folder);
+  return dirname(folder) === folder ? undefined : playpenAround(dirname(folder));
+}
+
+/** The root of the playpen that a folder must be in. */
 export function findPlaypen(start: string): string {
-  for (let folder = start; ; folder = dirname(folder)) {
-    if (["dictionary.csv", "tables.csv"].some((name) => existsSync(join(folder, "src", name))))
-      return realpathSync(folder);
-    if (dirname(folder) === folder) {
-      throw new PlaypenError(
-        `${start} is not in a playpen: no folder from there up has src/tables.csv. Make one with: gen new <dir>`,
-      );
-    }
-  }
+  const root = playpenAround(start);
+  if (root !== undefined) return root;
+  throw new PlaypenError(
+    `${start} is not in a playpen: no folder from there up has src/tables.csv. Make one with: gen new <dir>`,
+  );
 }
 
 /** The paths of a playpen's sources, from its root. */

@@ -41,7 +41,8 @@ export function readEndpoint(
   return { path, options: db === undefined ? rest : { db, ...rest } };
 }
 
-function isTableName(outline: string): boolean {
+/** Whether a path with no `db=` names a database table: it is dotted, with no known file ending. */
+export function isTableName(outline: string): boolean {
   return (
     /^[^/\\.]+(?:\.[^/\\.]+)+$/.test(outline) &&
     formatOfPath(outline) === undefined &&

@@ -7,6 +7,9 @@ import { readSheet, type SheetRow } from "./sheet.js";
 const COLUMNS = ["name", "type", "descr", "inherit"] as const;
 const QUEUE_TYPES = ["fanout", "nofanout"];
 
+/** The columns of `tables.csv`. */
+export const TABLES_SHEET = { columns: COLUMNS, needed: ["name"] } as const;
+
 type Row = SheetRow<(typeof COLUMNS)[number]>;
 
 /** A field's row in `tables.csv`. */
@@ -30,7 +33,7 @@ export function readBlocks(
   fields: NameMap<FieldDef>,
   diagnostics: Diagnostics,
 ): Block[] | undefined {
-  const rows = readSheet(file, { columns: COLUMNS, needed: ["name"] }, diagnostics);
+  const rows = readSheet(file, TABLES_SHEET, diagnostics);
   if (rows === undefined) return undefined;
   const blocks: Block[] = [];
   let opensBlock = true;

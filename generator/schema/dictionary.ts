@@ -9,6 +9,9 @@ import { readSheet, type SheetRow } from "./sheet.js";
 
 const COLUMNS = ["name", "type", "descr", "arraylen", "required", "column", "format"] as const;
 
+/** The columns of `dictionary.csv`. */
+export const DICTIONARY_SHEET = { columns: COLUMNS, needed: ["name", "type"] } as const;
+
 /** The words that other tools use for each type. */
 const OTHER_NAMES: Readonly<Record<FieldType, readonly string[]>> = {
   num: ["number", "numeric", "float", "double", "decimal", "real"],
@@ -22,7 +25,7 @@ const OTHER_NAMES: Readonly<Record<FieldType, readonly string[]>> = {
 
 /** Reads `dictionary.csv`. Gives nothing if the file cannot be read at all. */
 export function readDictionary(file: SourceFile, diagnostics: Diagnostics): NameMap<FieldDef> | undefined {
-  const rows = readSheet(file, { columns: COLUMNS, needed: ["name", "type"] }, diagnostics);
+  const rows = readSheet(file, DICTIONARY_SHEET, diagnostics);
   if (rows === undefined) return undefined;
   const fields = new NameMap<FieldDef>();
   for (const row of rows.filter(({ isEmpty }) => !isEmpty)) {

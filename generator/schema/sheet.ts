@@ -45,6 +45,30 @@ export function readSheet<Column extends string>(
   }));
 }
 
+/** How a schema file is laid out, for adding to it. */
+export interface SheetLayout {
+  readonly delimiter: string;
+  /** The header's line, from 1, and its columns by their usual names. */
+  readonly headerLine: number;
+  readonly columns: readonly string[];
+  /** The most cells in any row. */
+  readonly width: number;
+}
+
+/** The layout of a schema file that `readSheet` can read. */
+export function sheetLayout(file: SourceFile, spec: SheetSpec<string>): SheetLayout | undefined {
+  const header = findHeader(file, spec);
+  if (header === undefined) return undefined;
+  const { rows } = readRows(file, header.delimiter, header.offset, -1);
+  const width = rows.reduce((most, { length }) => Math.max(most, length), 0);
+  return {
+    delimiter: header.delimiter,
+    headerLine: file.locate(header.offset).line,
+    columns: (rows[0] ?? []).map(columnName),
+    width,
+  };
+}
+
 function columnName({ text }: Word): string {
   const name = looseName(text);
   return Object.hasOwn(ALIASES, name) ? (ALIASES[name] ?? name) : name;

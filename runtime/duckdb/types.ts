@@ -1,4 +1,5 @@
 import { BIGINT, BOOLEAN, DATE, DOUBLE, LIST, TIMESTAMP, VARCHAR, type DuckDBType } from "@duckdb/node-api";
+import type { DbColumn } from "../stores/database/database.js";
 import type { Field, FieldType, TableShape } from "../table.js";
 import { sqlName } from "../sql/quote.js";
 
@@ -20,4 +21,25 @@ export function createTable(
 ): string {
   const columns = fields.map((field) => `${sqlName(columnOf(field))} ${DUCK_TYPES[field.type].toString()}`);
   return `create table ${sqlName(name)} (${columns.join(", ")})`;
+}
+
+/** What a column of a DuckDB type holds. */
+export function columnOf(name: string, type: string, isNullable: boolean): DbColumn {
+  const column = { name, type, isNullable };
+  const [, unsigned, width = ""] = /^(U?)(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.exec(type) ?? [];
+  const bits = { TINYINT: 8, SMALLINT: 16, INTEGER: 32, BIGINT: 64, HUGEINT: 128 }[width];
+  if (bits !== undefined) return { ...column, kind: "integer", size: unsigned ? -bits : bits };
+  const decimal = /^DECIMAL\((\d+),(\d+)\)$/.exec(type);
+  if (decimal) return { ...column, kind: "decimal", size: Number(decimal[1]), scale: Number(decimal[2]) };
+  if (type.startsWith("TIMESTAMP") && !type.endsWith("]"))
+    return { ...column, kind: "timestamp", scale: { TIMESTAMP_S: 0, TIMESTAMP_MS: 3 }[type] ?? 6 };
+  const kinds: Partial<Record<string, DbColumn["kind"]>> = {
+    DOUBLE: "double",
+    FLOAT: "real",
+    VARCHAR: "text",
+    BOOLEAN: "bool",
+    DATE: "date",
+    TIME: "time",
+  };
+  return { ...column, kind: /^DOUBLE\[\d*\]$/.test(type) ? "array" : (kinds[type] ?? "other") };
 }

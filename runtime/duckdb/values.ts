@@ -72,7 +72,7 @@ function valueOf(item: DuckDBValue, type: DuckDBType): Value {
   }
   return item instanceof DuckDBUUIDValue
     ? item.toString()
-    : new Unusable(`a value of the type ${type.toString()}`);
+    : new Unusable(`a value of the type ${type.toString()}`, () => item.toString());
 }
 
 function timeOf(micros: bigint, tooFine = false): Time {

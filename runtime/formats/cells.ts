@@ -2,6 +2,8 @@ import { count, PlaypenError, ValueError } from "../errors.js";
 import { fieldAt, type TableShape } from "../table.js";
 import type { IsoDate, IsoDateTime } from "../values/calendar.js";
 
+import type { Value } from "./value-cells.js";
+
 /** A cell that does not fit the field at `index`. The row can be rejected and the rest read. */
 export class CellError extends ValueError {
   constructor(
@@ -35,6 +37,8 @@ export abstract class Cells {
   abstract bool(index: number): boolean | null;
   abstract date(index: number): IsoDate | null;
   abstract datetime(index: number): IsoDateTime | null;
+  /** The value as the source has it, for inferring a type. */
+  abstract raw(index: number): Value;
   protected abstract elements(index: number): number[] | null;
 
   array(index: number): readonly number[] | null {

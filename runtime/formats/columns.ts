@@ -34,7 +34,11 @@ export class ColumnMatcher {
       const usual = field.column === undefined ? [field.name] : [field.column, field.name];
       return { field, names: given === undefined ? usual : [given] };
     });
-    this.exactNames = new Set(this.wanted.flatMap(({ names }) => names.map(exactName)));
+    this.exactNames = new Set(
+      this.wanted.flatMap(({ names }) =>
+        names.map((name) => exactName(name.replace(/#\d+$/, ""))).concat(names.map(exactName)),
+      ),
+    );
   }
 
   match(headers: readonly string[]): ColumnMatch {
@@ -57,7 +61,7 @@ export class ColumnMatcher {
       return columns[0];
     };
     const place = (field: Field, name: string): Placement | undefined => {
-      const column = find(name);
+      const column = find(name) ?? numbered(name, headers);
       if (column !== undefined) return { column };
       if (field.type !== "array") return undefined;
       const numbers = elementNumbers(name, byName.keys());
@@ -148,6 +152,31 @@ export function checkMapped(
   if (unknown === undefined) return;
   const hint = didYouMean(unknown, names) || "; write the field first, as in field=Header";
   throw new PlaypenError(`columns= names ${quote(unknown)}, which is not a field of ${name}${hint}`);
+}
+
+/** `amount#2` is the second column with that header, and `#3` is the third column if it has none. */
+function numbered(name: string, headers: readonly string[]): number | undefined {
+  const [, stem, number] = /^(.*)#(\d+)$/s.exec(name) ?? [];
+  if (stem === undefined) return undefined;
+  if (stem === "") return headers[Number(number) - 1]?.trim() === "" ? Number(number) - 1 : undefined;
+  return [...headers.keys()].filter((column) => exactName(headers[column] ?? "") === exactName(stem))[
+    Number(number) - 1
+  ];
+}
+
+/** For each column of a header, the name that finds it and no other. */
+export function columnReferences(headers: readonly string[]): string[] {
+  const [totals, seen] = [new Map<string, number>(), new Map<string, number>()];
+  for (const key of headers.map(exactName)) totals.set(key, (totals.get(key) ?? 0) + 1);
+  return headers.map((header, column) => {
+    const key = exactName(header);
+    seen.set(key, (seen.get(key) ?? 0) + 1);
+    return key === ""
+      ? `#${column + 1}`
+      : totals.get(key) === 1
+        ? header.trim()
+        : `${header.trim()}#${seen.get(key)}`;
+  });
 }
 
 function exactName(header: string): string {

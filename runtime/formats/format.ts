@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { count, grouped, PlaypenError, quote, ValueError } from "../errors.js";
 import { MAX_COLUMNS, MAX_ROW_BYTES } from "../limits.js";
-import { fieldAt, type Table, type TableShape } from "../table.js";
+import { fieldAt, type FieldType, type Table, type TableShape } from "../table.js";
 import { CellError, FormError } from "./cells.js";
 
 /** Rows on their way out of a source, with the line or row number of each. */
@@ -61,11 +61,23 @@ export interface ByteTarget {
   close(): Promise<void>;
 }
 
+/** A column of a source that has no table yet. */
+export interface SourceColumn {
+  readonly header: string;
+  /** Its type, where the source declares one. */
+  readonly type?: FieldType | undefined;
+  /** Whether all its values come as text, so that `12` may be a number. */
+  readonly isUntyped?: boolean;
+  readonly label?: string;
+}
+
 /** A way to turn bytes into rows. */
 export interface FormatReader<Schema extends z.ZodObject = z.ZodObject> {
   readonly options: Schema;
   /** Names the place of a row, for messages. */
   place(name: string, place: number): string;
+  /** Lists the columns, with no table to look for. */
+  columns(source: ByteSource, options: z.output<Schema>, workspace: Workspace): Promise<SourceColumn[]>;
   read<Row extends object>(
     source: ByteSource,
     table: Table<Row>,

@@ -76,6 +76,7 @@ export const textOptions = columnOptions.extend({
   dateformat: parsedBy((text) => (compilePattern(text), text)).optional(),
   decimal: z.enum([".", ","], { error: 'must be "." or ","' }).optional(),
   thousands: z.enum([",", ".", " ", "'", ""], { error: `must be ",", ".", " ", "'" or ""` }).optional(),
+  na: parsedBy((text) => text.split(",").map((word) => word.trim())).optional(),
   percent: oneOf("points", "fraction").optional(),
 });
 

@@ -1,4 +1,4 @@
-import { quote } from "../errors.js";
+import { PlaypenError, quote } from "../errors.js";
 import { fieldAt, type TableShape } from "../table.js";
 import { dateFromDays, type IsoDate, type IsoDateTime } from "../values/calendar.js";
 import { isInt } from "../values/check.js";
@@ -33,6 +33,11 @@ const FALSE = /^(?:false|f|no|n|0)$/i;
 const BRACKETED = /^(?:\[(.*)\]|\{(.*)\})$/s;
 const PLAIN_FORM: NumberForm = { decimal: ".", thousands: "" };
 
+/** Whether text is one of the usual spellings of a missing value. */
+export function isMissingText(text: string): boolean {
+  return MISSING.test(text);
+}
+
 /** Reads the text of cells as typed values, in the forms settled for each field. */
 export class TextValues {
   private readonly givenForm: NumberForm | undefined;
@@ -44,6 +49,11 @@ export class TextValues {
     private readonly forms: readonly FieldForm[],
   ) {
     const { decimal, thousands } = options;
+    if (options.percent !== undefined && !table.fields.some(({ format }) => format === "percent")) {
+      throw new PlaypenError(
+        `percent= applies to fields with the format percent, and ${table.name} has none`,
+      );
+    }
     const settles = decimal !== undefined || thousands === "," || thousands === "." || thousands === "";
     this.givenForm = settles ? formOf(decimal, thousands) : undefined;
     this.patterns = table.fields.map(({ type, format }) => {
@@ -65,13 +75,13 @@ export class TextValues {
 
   num(index: number, cell: string): number | null {
     const text = cell.trim();
-    if (MISSING.test(text)) return null;
+    if (this.isMissing(text)) return null;
     return parseNonFinite(text) ?? this.numOf(index, text, this.scaled(index, text));
   }
 
   int(index: number, cell: string): bigint | null {
     const text = cell.trim();
-    if (MISSING.test(text)) return null;
+    if (this.isMissing(text)) return null;
     const decimal = this.decimal(index, text, "a whole number");
     const whole = this.intOf(index, text, decimal);
     // This is how a spreadsheet saves a long identifier, with its last digits already lost.
@@ -82,8 +92,11 @@ export class TextValues {
   }
 
   /** Reads the digits of a source's own number type, which no option or form bears on. */
-  exactNum(index: number, digits: string): number {
-    return parseNonFinite(digits) ?? this.numOf(index, digits, this.plain(index, digits));
+  exactNum(index: number, digits: string, powerOfTen = 0): number {
+    const nonFinite = parseNonFinite(digits);
+    if (nonFinite !== undefined) return nonFinite;
+    const decimal = this.plain(index, digits);
+    return this.numOf(index, digits, { ...decimal, exponent: decimal.exponent + powerOfTen });
   }
 
   /** The same for an `int` field. */
@@ -104,7 +117,7 @@ export class TextValues {
     const text = cell.trim();
     if (TRUE.test(text)) return true;
     if (FALSE.test(text)) return false;
-    if (MISSING.test(text)) return null;
+    if (this.isMissing(text)) return null;
     throw new CellError(index, `expected true/false, yes/no or 1/0, got ${quote(text)}`);
   }
 
@@ -130,7 +143,7 @@ export class TextValues {
   /** Reads `[1,2.5]` or `{1,2.5}`. Commas separate there, so a point is always decimal. */
   array(index: number, cell: string): number[] | null {
     const text = cell.trim();
-    if (MISSING.test(text)) return null;
+    if (this.isMissing(text)) return null;
     const refuse = (): never => {
       throw new CellError(index, `expected numbers in brackets, such as [1,2.5], got ${quote(text)}`);
     };
@@ -139,9 +152,13 @@ export class TextValues {
     if (body.trim() === "") return [];
     return body.split(",").map((part) => {
       const element = part.trim();
-      if (MISSING.test(element)) return NaN;
+      if (this.isMissing(element)) return NaN;
       return parseNonFinite(element) ?? toNum(parseDecimal(element, PLAIN_FORM) ?? refuse()) ?? refuse();
     });
+  }
+
+  private isMissing(text: string): boolean {
+    return isMissingText(text) || (this.options.na?.includes(text) ?? false);
   }
 
   private plain(index: number, digits: string): Decimal {
@@ -154,7 +171,7 @@ export class TextValues {
     const value = toNum(decimal);
     if (value === undefined) throw new CellError(index, `${quote(text)} is too large for a num`);
     // A long whole number is most likely an identifier, and its neighbours would become equal.
-    if (decimal.exponent === 0 && Math.abs(value) >= 2 ** 53 && !this.options.truncate) {
+    if (decimal.exponent <= 0 && !/e/i.test(text) && Math.abs(value) >= 2 ** 53 && !this.options.truncate) {
       const { whole } = toWhole(decimal);
       if (BigInt(value) !== whole && String(value) !== String(whole)) {
         throw new CellError(
@@ -225,7 +242,7 @@ export class TextValues {
   }
 
   private moment(index: number, text: string): Moment | null {
-    if (MISSING.test(text)) return null;
+    if (this.isMissing(text)) return null;
     const pattern = this.patterns[index];
     if (pattern === undefined) return parseClear(text) ?? this.ordered(index, text);
     // ISO stays readable beside a pattern, since that is how outputs are written.

@@ -28,9 +28,15 @@ export class Exact {
   constructor(readonly text: string) {}
 }
 
-/** A value that no field can take. `what` completes "got …". */
+/** A fraction that its source shows as a percentage, so that there is no doubt about its scale. */
+export class Percentage extends Exact {}
+
+/** A value of no field's type. `what` completes "got …". If it has a `text`, a `char` field can take that. */
 export class Unusable {
-  constructor(readonly what: string) {}
+  constructor(
+    readonly what: string,
+    readonly text?: () => string,
+  ) {}
 }
 
 /** What a source that has types of its own holds in one cell. */
@@ -49,11 +55,11 @@ export class ValueCells extends Cells {
   }
 
   num(index: number): number | null {
-    return this.asNum(index, this.value(index));
+    return this.asNum(index, this.raw(index));
   }
 
   int(index: number): bigint | null {
-    const value = this.value(index);
+    const value = this.raw(index);
     if (value === null || isInt(value)) return value;
     if (typeof value === "string") return this.texts.int(index, value);
     if (typeof value === "number" && Number.isSafeInteger(value)) return BigInt(value);
@@ -67,9 +73,11 @@ export class ValueCells extends Cells {
   }
 
   char(index: number): string | null {
-    const value = this.value(index);
+    const value = this.raw(index);
     if (value === null || typeof value === "string") return value;
     if (typeof value === "boolean") return String(value);
+    if (value instanceof Unusable && value.text) return value.text();
+    if (Array.isArray(value)) return jsonOf(value);
     if (!(value instanceof Time)) return digitsOf(value) ?? this.refuse(index, "text", value);
     return value.micros === undefined
       ? this.asDate(index, value)
@@ -77,7 +85,7 @@ export class ValueCells extends Cells {
   }
 
   bool(index: number): boolean | null {
-    const value = this.value(index);
+    const value = this.raw(index);
     if (value === null || typeof value === "boolean") return value;
     return this.texts.bool(
       index,
@@ -86,13 +94,13 @@ export class ValueCells extends Cells {
   }
 
   date(index: number): IsoDate | null {
-    const value = this.value(index);
+    const value = this.raw(index);
     if (value instanceof Time) return this.asDate(index, value);
     return value === null ? null : this.texts.date(index, this.dateText(index, value));
   }
 
   datetime(index: number): IsoDateTime | null {
-    const value = this.value(index);
+    const value = this.raw(index);
     if (value instanceof Time) return this.asInstant(index, value);
     return value === null ? null : this.texts.datetime(index, this.dateText(index, value));
   }
@@ -101,20 +109,25 @@ export class ValueCells extends Cells {
     const spread = this.placements[index]?.spread;
     if (spread !== undefined)
       return joinElements(spread.map((column) => this.asNum(index, this.valueAt(column))));
-    const value = this.value(index);
+    const value = this.raw(index);
     if (value === null) return null;
     if (typeof value === "string") return this.texts.array(index, value);
     if (!Array.isArray(value)) return this.refuse(index, "an array of numbers", value);
     return value.map((element: Value) => this.asNum(index, element) ?? NaN);
   }
 
-  private value(index: number): Value {
+  raw(index: number): Value {
     const placement = this.placements[index];
     return placement === undefined ? null : this.valueAt(placement.column);
   }
 
   private asNum(index: number, value: Value): number | null {
-    if (value === null || typeof value === "number") return value;
+    if (value === null) return null;
+    const isPoints =
+      this.texts.options.percent === "points" && this.table.fields[index]?.format === "percent";
+    const points = isPoints && !(value instanceof Percentage) ? digitsOf(value) : undefined;
+    if (points !== undefined) return this.texts.exactNum(index, points, -2);
+    if (typeof value === "number") return value;
     if (typeof value === "string") return this.texts.num(index, value);
     return this.texts.exactNum(index, digitsOf(value) ?? this.refuse(index, "a number", value));
   }
@@ -149,6 +162,13 @@ export class ValueCells extends Cells {
 function digitsOf(value: Value): string | undefined {
   if (typeof value === "number") return numText(value);
   return typeof value === "bigint" ? String(value) : value instanceof Exact ? value.text : undefined;
+}
+
+function jsonOf(value: Value): string {
+  if (Array.isArray(value)) return `[${value.map(jsonOf).join(",")}]`;
+  return value instanceof Unusable && value.text
+    ? value.text()
+    : (digitsOf(value) ?? JSON.stringify(plainValue(value)));
 }
 
 function describe(value: Value): string {

@@ -78,10 +78,15 @@ export class Run implements Workspace {
       const isOurs = error instanceof Error && !(error instanceof PlaypenError);
       this.state.error = this.secrets.conceal(isOurs ? `internal error: ${error.stack}` : reasonOf(error));
     }
+    await this.cleanUp();
+    return this.state;
+  }
+
+  /** Lets go of all that the run holds. */
+  async cleanUp(): Promise<void> {
     await Promise.allSettled(this.cleanUps.map(async (cleanUp) => cleanUp()));
     for (const descriptor of this.openFiles.values()) closeSync(descriptor);
     this.openFiles.clear();
-    return this.state;
   }
 
   /** Fails the run, unless it has failed already. */

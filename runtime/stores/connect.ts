@@ -1,5 +1,5 @@
 import { parseOptions, refuseUnknown } from "../steps/options.js";
-import type { Database, TableName } from "./database/database.js";
+import type { Database, Login, TableName } from "./database/database.js";
 import { parseTableName } from "./database/names.js";
 import { dialectsOf, duckdbOptions, isDatabase, type Direction } from "./dialects.js";
 import { openFileSink } from "./file-sink.js";
@@ -41,7 +41,12 @@ export async function openDatabase(
   if (kind === "duckdb")
     return (await import("./duckdb.js")).duckdbFile(parseOptions(duckdbOptions, options).file, run);
   const stored = await (await import("./secrets/login.js")).readLogin(options.connection, run);
-  const login = { ...stored, database: name.database ?? stored.database };
+  return openServer(kind, { ...stored, database: name.database ?? stored.database });
+}
+
+/** The PostgreSQL or SQL Server database of a login. */
+export async function openServer(kind: string | undefined, login: Login): Promise<Database> {
+  void kind;
   return (await import("./postgres/database.js")).postgres(login);
 }
 

@@ -95,7 +95,7 @@ export function dialectsOf(direction: Direction, path: string, db: string | unde
   const foreign = db === undefined ? FOREIGN_ENDING.exec(path)?.[0] : undefined;
   if (foreign !== undefined)
     throw new PlaypenError(
-      `${foreign} files are not supported; the formats are ${list(Object.keys(FORMATS))}`,
+      `${foreign} files are not supported; save it in one of these formats: ${list(Object.keys(FORMATS))}`,
     );
   const known = formatNamed(db) ?? formatOfPath(path);
   const open = Object.entries(FORMATS).flatMap(([kind, format]) => (canUse(direction, kind) ? [format] : []));

@@ -5,7 +5,7 @@ import { DuckDBTypeId, type DuckDBValue } from "@duckdb/node-api";
 import { TableLoader } from "../duckdb/load.js";
 import { relationRows } from "../duckdb/query-rows.js";
 import { DuckError, Session } from "../duckdb/session.js";
-import { createTable, DUCK_TYPES } from "../duckdb/types.js";
+import { columnOf, createTable, DUCK_TYPES } from "../duckdb/types.js";
 import { PlaypenError, quote, reasonOf } from "../errors.js";
 import type { ReadReport, SourceRows } from "../formats/format.js";
 import type { TextOptions } from "../formats/options.js";
@@ -16,7 +16,6 @@ import {
   LOCK_WAIT_MS,
   type Connection,
   type Database,
-  type DbColumn,
   type DbTable,
   type Load,
   type Query,
@@ -218,26 +217,6 @@ class DuckConnection implements Connection {
       throw plainly(error);
     }
   }
-}
-
-function columnOf(name: string, type: string, isNullable: boolean): DbColumn {
-  const column = { name, type, isNullable };
-  const [, unsigned, width = ""] = /^(U?)(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.exec(type) ?? [];
-  const bits = { TINYINT: 8, SMALLINT: 16, INTEGER: 32, BIGINT: 64, HUGEINT: 128 }[width];
-  if (bits !== undefined) return { ...column, kind: "integer", size: unsigned ? -bits : bits };
-  const decimal = /^DECIMAL\((\d+),(\d+)\)$/.exec(type);
-  if (decimal) return { ...column, kind: "decimal", size: Number(decimal[1]), scale: Number(decimal[2]) };
-  if (type.startsWith("TIMESTAMP") && !type.endsWith("]"))
-    return { ...column, kind: "timestamp", scale: { TIMESTAMP_S: 0, TIMESTAMP_MS: 3 }[type] ?? 6 };
-  const kinds: Partial<Record<string, DbColumn["kind"]>> = {
-    DOUBLE: "double",
-    FLOAT: "real",
-    VARCHAR: "text",
-    BOOLEAN: "bool",
-    DATE: "date",
-    TIME: "time",
-  };
-  return { ...column, kind: /^DOUBLE\[\d*\]$/.test(type) ? "array" : (kinds[type] ?? "other") };
 }
 
 /** DuckDB would round text that it casts to a number, so a number is bound as one. */

@@ -35,6 +35,7 @@ export function readAs(
   return {
     name: bytes.name,
     place: (place) => reader.place(bytes.name, place),
+    columns: () => reader.columns(plain, parsed, workspace),
     read: (report) => reader.read(plain, table, parsed, report, workspace),
   };
 }

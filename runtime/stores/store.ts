@@ -1,4 +1,4 @@
-import type { ReadReport, RowWriter, SourceRows } from "../formats/format.js";
+import type { ReadReport, RowWriter, SourceColumn, SourceRows } from "../formats/format.js";
 import type { Expanded, Params } from "../params/params.js";
 import type { Run } from "../run/run.js";
 import type { RawOptions } from "../steps/options.js";
@@ -19,6 +19,8 @@ export interface Source {
   readonly name: string;
   /** Names a line or row, for messages. */
   place(place: number): string;
+  /** Lists its columns, whatever the table is. */
+  columns(): Promise<SourceColumn[]>;
   read(report: ReadReport): AsyncIterable<SourceRows<object>>;
 }
 

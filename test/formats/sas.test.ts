@@ -5,16 +5,18 @@ import { gzipSync } from "node:zlib";
 import { parse } from "csv-parse/sync";
 import { test } from "uvu";
 import { PlaypenError } from "../../dist/runtime/errors.js";
-import { sasColumns } from "../../dist/runtime/formats/sas/read.js";
+import { sasReader } from "../../dist/runtime/formats/sas/read.js";
 import { testWithData } from "../support/needs.js";
 import { assertHas, DATA, messageOf, Playpen, schema } from "../support/playpen.js";
 import { readSas, sasSource } from "../support/read-sas.js";
 import { writeSas } from "../support/sas.js";
 
+const sasColumns = (source) => sasReader.columns(source, { truncate: false }, undefined as never);
+
 const publicFile = (name: string) => readFileSync(join(DATA ?? "", "sas", name));
 const publicNames = () => readdirSync(join(DATA ?? "", "sas")).filter((name) => name.endsWith(".sas7bdat"));
 const fieldsOf = async (bytes: Buffer) =>
-  (await sasColumns(sasSource(bytes))).map(({ name, kind }) => [name, kind === "text" ? "char" : "num"]);
+  (await sasColumns(sasSource(bytes))).map(({ header, type }) => [header, type === "char" ? "char" : "num"]);
 
 /** Writes the values as a column, and reads them into a field of the given type. */
 async function valuesOf(column, values: unknown[], type: string, options = {}, code = 20) {
@@ -101,7 +103,7 @@ test("dates need a format, text or eight digits", async () => {
       await refuses("years 1 to 9999", { format }, [value], "datetime");
 });
 
-test("sasColumns gives names, labels and kinds", async () => {
+test("the columns have their names, labels and types", async () => {
   const kinds = {
     date: "MMDDYYS YYQRC NLDATEYM EURDFDE B8601DA weekdatx",
     datetime: "DATEAMPM DTDATE NLDATMAP EURDFDT E8601DN IS8601DZ",
@@ -113,8 +115,8 @@ test("sasColumns gives names, labels and kinds", async () => {
   );
   const columns = wanted.map((column) => ({ ...column, format: column.name }));
   deepStrictEqual(await sasColumns(sasSource(writeSas([...columns, { name: "c", ...TEXT }], []))), [
-    ...wanted,
-    { name: "c", label: "", kind: "text" },
+    ...wanted.map(({ name, label, kind }) => ({ header: name, label, type: { time: "datetime", number: "num" }[kind] ?? kind })),
+    { header: "c", label: "", type: "char" },
   ]);
 });
 

@@ -116,6 +116,8 @@ const REFUSALS: Array<[string, () => Promise<unknown>]> = [
   ["a formula with no result", () => read("n", column("n", "<c><f>1+1</f></c>"))],
   ["expected a number, got the date 2019-12-31", () => read("n", column("n", styled(STYLE.date, 43_830)))],
   ["expected a date, got 2024", () => read("d", column("d", 2024))],
+  ["the impossible date 0", () => read("d", column("d", styled(STYLE.date, 0)))],
+  ["expected a date, got 10325", () => read("d", column("d", 10_325), {}, { dateformat: "ddmmyy" })],
   ["the impossible date 60", () => read("d", column("d", styled(STYLE.date, 60)))],
   ["use a datetime field", () => read("d", column("d", styled(STYLE.date, 43_830.5)))],
   ["cannot hold to the last digit", () => read("i", column("i", styled(0, "9.0071992547409904E+17")))],
@@ -135,6 +137,21 @@ const REFUSALS: Array<[string, () => Promise<unknown>]> = [
 
 for (const [message, call] of REFUSALS)
   test(`refuses with ${message}`, async () => assertHas(await messageOf(call), message));
+
+test("percent=points scales plain numbers of any format, but not cells shown as percentages", async () => {
+  const { PQueue } = await new Playpen({
+    "src/dictionary.csv": "name,type,format\np,num,percent",
+    "src/tables.csv": "name,descr\np,P\np",
+  }).queues();
+  const book = await workbook(column("p", 12.5, styled(STYLE.percent, 0.125), "12.5%"));
+  const points = async (bytes, name) =>
+    (await readBytes(PQueue, bytes, { percent: "points" }, 999, name)).rows.map(({ p }) => p);
+  deepStrictEqual(
+    [await points(book, "x.xlsx"), await points('[{"p": 12.5}]', "x.json")],
+    [[0.125, 0.125, 0.125], [0.125]],
+  );
+  assertHas(await messageOf(() => readBytes(PQueue, book, {}, 999, "x.xlsx")), "percent=points");
+});
 
 const FILES = {
   ...schema({ a: "c:char n:num d:date b:bool", other: "c:char" }),

@@ -34,7 +34,9 @@ export class CsvCells extends Cells {
       table.fields,
       (_, at) => values.decimalMark(at)?.charCodeAt(0) ?? NO_MARK,
     );
-    this.isPlain = table.fields.map(({ format }, at) => format !== "percent" && values.readsIso(at));
+    this.isPlain = table.fields.map(
+      ({ format }, at) => format !== "percent" && values.readsIso(at) && values.options.na === undefined,
+    );
   }
 
   num(index: number): number | null {
@@ -44,7 +46,7 @@ export class CsvCells extends Cells {
   int(index: number): bigint | null {
     const column = this.columns[index] as number;
     if (this.isEmpty(column)) return null;
-    const value = this.plainNumber(column, NO_MARK);
+    const value = this.isPlain[index] ? this.plainNumber(column, NO_MARK) : NaN;
     return Number.isNaN(value) ? this.values.int(index, this.scanner.text(column)) : BigInt(value);
   }
 
@@ -72,6 +74,10 @@ export class CsvCells extends Cells {
     const text = this.paddedInstant(column);
     if (this.isPlain[index] && isDateTime(text)) return text;
     return this.values.datetime(index, this.scanner.text(column));
+  }
+
+  raw(index: number): string | null {
+    return this.char(index);
   }
 
   protected elements(index: number): number[] | null {
@@ -107,7 +113,7 @@ export class CsvCells extends Cells {
     const digits = end - first - (markAt < 0 ? 0 : 1);
     if (digits === 0) return NaN;
     if (digits > EXACT_DIGITS)
-      return markAt >= 0 && mark === 0x2e ? finite(Number(this.scanner.text(column))) : NaN;
+      return markAt >= 0 && mark === 0x2e ? belowLong(Number(this.scanner.text(column))) : NaN;
     if (markAt >= 0) value /= POWERS_OF_TEN[end - markAt - 1] as number;
     return negative ? -value : value;
   }
@@ -128,6 +134,7 @@ export class CsvCells extends Cells {
   }
 }
 
-function finite(value: number): number {
-  return Number.isFinite(value) ? value : NaN;
+/** Past this size a double may lose whole digits, which `TextValues` looks into. */
+function belowLong(value: number): number {
+  return Math.abs(value) < 2 ** 53 ? value : NaN;
 }

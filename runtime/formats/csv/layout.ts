@@ -34,16 +34,25 @@ export async function settleLayout(
   table: TableShape,
   options: CsvReadOptions,
 ): Promise<CsvLayout> {
+  const opening = await openRows(name, window, options);
+  const header = options.header
+    ? await findHeader(opening, table, options)
+    : await byPosition(opening, table);
+  return { ...header, forms: await sampleForms(window, table, header) };
+}
+
+/** Starts on a file, and passes over a `sep=` line. */
+export async function openRows(
+  name: string,
+  window: TextWindow,
+  options: CsvReadOptions,
+): Promise<OpeningRows> {
   await window.grow();
   while (!window.isLast && window.bytes.length < 16) await window.grow();
   const declared = /^"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\n|\r|$)/i.exec(window.bytes.toString("latin1", 0, 64));
   if (declared) window.drop(declared[0].length, 2);
   const given = options.delim ?? declared?.[1];
-  const opening = new OpeningRows(name, window, given === undefined ? DELIMITERS : [given]);
-  const header = options.header
-    ? await findHeader(opening, table, options)
-    : await byPosition(opening, table);
-  return { ...header, forms: await sampleForms(window, table, header) };
+  return new OpeningRows(name, window, given === undefined ? DELIMITERS : [given]);
 }
 
 /** Reads the opening rows once for each delimiter that the file might use. */
@@ -103,7 +112,11 @@ async function findHeader(opening: OpeningRows, table: TableShape, options: CsvR
     const placements = search.offer(headers, `${opening.name}:${scanner.line}`);
     if (placements === undefined) continue;
     opening.dropThrough(scanner);
-    const namedWidth = headers.findLastIndex((header) => header !== "") + 1;
+    const namedWidth =
+      Math.max(
+        headers.findLastIndex((header) => header !== ""),
+        ...placements.map(({ column }) => column),
+      ) + 1;
     return {
       delimiter: String.fromCharCode(scanner.delimiter),
       width: headers.length,

@@ -16,6 +16,7 @@ import type { TextOptions } from "../options.js";
 import { TextValues } from "../text-values.js";
 import { TextWindow } from "../text-window.js";
 import { CsvCells } from "./cells.js";
+import { csvColumns } from "./columns.js";
 import { hasWidth, sampleForms, settleLayout, type CsvLayout } from "./layout.js";
 import { csvReadOptions, type CsvReadOptions } from "./options.js";
 import { BARE, CsvScanner } from "./scanner.js";
@@ -26,6 +27,7 @@ const BATCH_ROWS = 1024;
 export const csvReader: FormatReader<typeof csvReadOptions> = {
   options: csvReadOptions,
   place: (name, line) => `${name}:${line}`,
+  columns: csvColumns,
   read: readCsv,
 };
 

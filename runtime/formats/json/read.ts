@@ -14,6 +14,7 @@ import { encoding, textOptions } from "../options.js";
 import { readRecords, type Block } from "../records.js";
 import { TextWindow } from "../text-window.js";
 import type { Value } from "../value-cells.js";
+import { jsonColumns } from "./columns.js";
 import { parseRow, type JsonRow } from "./row.js";
 import { JsonSplitter, type JsonText } from "./split.js";
 
@@ -25,6 +26,7 @@ function reader(byLines: boolean): FormatReader<typeof options> {
   return {
     options,
     place: (name, line) => `${name}:${line}`,
+    columns: (source, given) => jsonColumns(source, given.encoding, byLines),
     read: (source, table, given, report) => readJson(source, table, given, report, byLines),
   };
 }

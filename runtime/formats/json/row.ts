@@ -8,9 +8,10 @@ import type { JsonText } from "./split.js";
 const MAY_BE_ALTERED = /(?<![\d.])\d{16}|\d[eE][+-]?\d{3}|NaN|Infinity/;
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:Infinity|NaN|(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)/g;
 const DIGITS_KEY = "\0digits";
+const MARKED = /\{"\\u0000digits":"([^"]*)"\}/g;
 
-/** The value of a key that holds an object. */
-export const AN_OBJECT = new Unusable("an object");
+/** What the value of a key that holds an object is called. */
+export const AN_OBJECT = "an object";
 
 /** A row's keys and values. The key `b` of an object under `a` is called `a_b`. */
 export interface JsonRow {
@@ -53,7 +54,7 @@ function flatten(object: Readonly<Record<string, unknown>>, prefix: string, row:
       keys += 1 + flatten(value, `${prefix}${key}_`, row);
       // A field of this very name must see the object, or it would pass for missing.
       row.keys.push(prefix + key);
-      row.values.push(AN_OBJECT);
+      row.values.push(valueOf(value));
     } else {
       keys += 1 + keysIn(value);
       row.keys.push(prefix === "" ? key : prefix + key);
@@ -71,7 +72,7 @@ function keysIn(value: unknown): number {
 function valueOf(value: unknown): Value {
   if (typeof value !== "object" || value === null) return value as Value;
   if (Array.isArray(value)) return value.map(valueOf);
-  if (isObject(value)) return AN_OBJECT;
+  if (isObject(value)) return new Unusable(AN_OBJECT, () => JSON.stringify(value).replaceAll(MARKED, "$1"));
   const digits = String(Reflect.get(value, DIGITS_KEY));
   return parseNonFinite(digits) ?? new Exact(digits);
 }

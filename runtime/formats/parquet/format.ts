@@ -9,6 +9,7 @@ import { textOptions } from "../options.js";
 export const parquetReader: FormatReader<typeof textOptions> = {
   options: textOptions,
   place: (name, row) => `${name}, row ${grouped(row)}`,
+  columns: async (source, _, workspace) => (await import("./read.js")).parquetColumns(source, workspace),
   async *read(...given) {
     yield* (await import("./read.js")).readParquet(...given);
   },

@@ -2,34 +2,53 @@ import { dirname } from "node:path";
 import { relationRows } from "../../duckdb/query-rows.js";
 import { DuckError, Session } from "../../duckdb/session.js";
 import { sqlText } from "../../sql/quote.js";
+import { columnOf } from "../../duckdb/types.js";
+import { sourceColumn } from "../../stores/database/names.js";
 import { PlaypenError } from "../../errors.js";
 import type { Table } from "../../table.js";
-import type { ByteSource, ReadReport, SourceRows, Workspace } from "../format.js";
+import type { ByteSource, ReadReport, SourceColumn, SourceRows, Workspace } from "../format.js";
 import type { TextOptions } from "../options.js";
 import { localCopy } from "../spool.js";
 import { parquetReader } from "./format.js";
 
 /** Streams the rows of a Parquet file. */
-export async function* readParquet<Row extends object>(
+export function readParquet<Row extends object>(
   source: ByteSource,
   table: Table<Row>,
   options: TextOptions,
   report: ReadReport,
   workspace: Workspace,
 ): AsyncGenerator<SourceRows<Row>> {
+  const place = (row: number): string => parquetReader.place(source.name, row);
+  return withParquet(source, workspace, (session, sql) =>
+    relationRows(session, { sql, name: source.name, place }, table, options, report),
+  );
+}
+
+/** Lists the columns of a Parquet file. */
+export async function parquetColumns(source: ByteSource, workspace: Workspace): Promise<SourceColumn[]> {
+  const columns: SourceColumn[] = [];
+  const described = withParquet(source, workspace, async function* (session, sql) {
+    yield* (
+      await session.use((connection) => connection.runAndReadAll(`describe from ${sql}`))
+    ).getRows() as string[][];
+  });
+  for await (const [name = "", type = ""] of described)
+    columns.push(sourceColumn(columnOf(name, type, true)));
+  return columns;
+}
+
+async function* withParquet<Item>(
+  source: ByteSource,
+  workspace: Workspace,
+  use: (session: Session, sql: string) => AsyncIterable<Item>,
+): AsyncGenerator<Item> {
   const path = await localCopy(source, workspace);
   // DuckDB takes any path for a pattern, and folders such as year=2025 for columns.
   const pattern = path.replaceAll(/[*?[]/g, "[$&]");
   const session = await Session.openIn(workspace, { allowedFolders: [dirname(path), dirname(pattern)] });
-  const sql = `read_parquet(${sqlText(pattern)}, hive_partitioning = false)`;
   try {
-    yield* relationRows(
-      session,
-      { sql, name: source.name, place: (row) => parquetReader.place(source.name, row) },
-      table,
-      options,
-      report,
-    );
+    yield* use(session, `read_parquet(${sqlText(pattern)}, hive_partitioning = false)`);
   } catch (error) {
     if (!(error instanceof DuckError)) throw error;
     throw new PlaypenError(

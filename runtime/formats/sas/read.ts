@@ -1,32 +1,44 @@
 import type { z } from "zod";
-import { grouped, PlaypenError } from "../../errors.js";
+import { grouped } from "../../errors.js";
 import { fieldAt, type Table } from "../../table.js";
 import { ColumnMatcher, type Placement } from "../columns.js";
-import type { ByteSource, FormatReader, ReadReport, SourceRows } from "../format.js";
+import type { ByteSource, FormatReader, ReadReport, SourceColumn, SourceRows } from "../format.js";
 import { parsedBy, textOptions } from "../options.js";
 import { readRecords, type Block } from "../records.js";
 import type { Value } from "../value-cells.js";
-import { openDataSet, type DataSet, type OpenDataSet, type SasColumn } from "./data-set.js";
+import { openDataSet, type DataSet, type OpenDataSet } from "./data-set.js";
 import { damaged } from "./header.js";
 import { storedRows, type StoredRow } from "./rows.js";
 import { encodingNamed } from "./text.js";
 import { fieldReader, rawReader, rowPlace, type ValueReader } from "./values.js";
-
-export type { SasColumn } from "./data-set.js";
-export type { SasKind } from "./dates.js";
 
 const BLOCK_BYTES = 64 * 1024;
 
 const sasOptions = textOptions.extend({ encoding: parsedBy(encodingNamed).optional() });
 
 /** Reads SAS data sets (`.sas7bdat`). */
-export const sasReader: FormatReader<typeof sasOptions> = { options: sasOptions, place: rowPlace, read };
+export const sasReader: FormatReader<typeof sasOptions> = {
+  options: sasOptions,
+  place: rowPlace,
+  columns,
+  read,
+};
 
-/** The columns of a SAS data set, read from no more of it than describes them. */
-export async function sasColumns(source: ByteSource, encoding?: string): Promise<SasColumn[]> {
+const FIELD_TYPES = {
+  number: "num",
+  text: "char",
+  date: "date",
+  datetime: "datetime",
+  time: "datetime",
+} as const;
+
+async function columns(
+  source: ByteSource,
+  { encoding }: z.output<typeof sasOptions>,
+): Promise<SourceColumn[]> {
   const dataSet = await openDataSet(source, encoding);
   await dataSet.close();
-  return dataSet.columns.map(({ name, label, kind }) => ({ name, label, kind }));
+  return dataSet.columns.map(({ name, label, kind }) => ({ header: name, label, type: FIELD_TYPES[kind] }));
 }
 
 async function* read<Row extends object>(
@@ -39,16 +51,13 @@ async function* read<Row extends object>(
   const dataSet = await openDataSet(source, options.encoding);
   try {
     const headers = dataSet.columns.map(({ name }) => name);
-    const match = matcher.match(headers);
-    const problem = matcher.problem(headers, match);
-    if (problem !== undefined) throw new PlaypenError(`${source.name}: ${problem}`);
     // One column may feed fields of different types, so each field has readers of its own, after the file's.
     const readers = dataSet.columns.map((column) => rawReader(dataSet, column));
-    const placements = match.placements.map(({ column, spread }, index): Placement => {
+    const placements = matcher.require(headers, source.name).map(({ column, spread }, index): Placement => {
       const { type } = fieldAt(table, index);
       const first = readers.length;
-      const columns = (spread ?? [column]).flatMap((at) => dataSet.columns[at] ?? []);
-      const own = columns.map((stored) => readers.push(fieldReader(dataSet, stored, type)) - 1);
+      const stored = (spread ?? [column]).flatMap((at) => dataSet.columns[at] ?? []);
+      const own = stored.map((each) => readers.push(fieldReader(dataSet, each, type)) - 1);
       return spread === undefined ? { column: first } : { column: first, spread: own };
     });
     const blocks = readBlocks(source, dataSet, readers);

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import type { Archive, XmlListener } from "./archive.js";
 import { unescapeText } from "./notation.js";
 
-/** What a number cell's format says of it: a date, a time of day, or the width that zeros pad it to. */
-export type NumberStyle = "date" | "time" | number;
+/** What a number cell's format says of it: a date, a time of day, a percentage, or the width that zeros pad it to. */
+export type NumberStyle = "date" | "time" | "percent" | number;
 
 /** A sheet of a workbook. */
 export interface Sheet {
@@ -17,6 +17,8 @@ export interface Book {
   readonly archive: Archive;
   readonly sheets: readonly Sheet[];
   readonly dateSystem: 1900 | 1904;
+  /** Whether the program that wrote it left its formulas for Excel to work out. */
+  readonly isUncalculated: boolean;
   readonly strings: readonly string[];
   readonly styles: readonly NumberStyle[];
 }
@@ -28,9 +30,11 @@ export async function readBook(archive: Archive): Promise<Book> {
   const relations = await relationsOf(archive, main);
   const sheets: Sheet[] = [];
   let dateSystem: 1900 | 1904 = 1900;
+  let isUncalculated = false;
   await archive.read(main, {
     open(tag, attributes): void {
       if (tag === "workbookPr" && /^(?:1|true)$/.test(attributes.date1904 ?? "")) dateSystem = 1904;
+      if (tag === "calcPr") isUncalculated = /^(?:1|true)$/.test(attributes.fullCalcOnLoad ?? "");
       const id =
         tag === "sheet" ? Object.entries(attributes).find(([key]) => key.endsWith(":id"))?.[1] : undefined;
       const part = relations.find((relation) => relation.id === id && relation.type === "worksheet")?.part;
@@ -47,7 +51,7 @@ export async function readBook(archive: Archive): Promise<Book> {
     if (type === "sharedStrings") await archive.read(part, sharedStrings(strings));
     if (type === "styles") await archive.read(part, numberStyles(styles));
   }
-  return { archive, sheets, dateSystem, strings, styles };
+  return { archive, sheets, dateSystem, isUncalculated, strings, styles };
 }
 
 async function relationsOf(
@@ -123,16 +127,19 @@ function styleOf(id: number, code: string | undefined): NumberStyle {
     // The built-in formats. Those from 27 to 58 are East Asian, and those from 71 Thai.
     const within = (...ranges: Array<[number, number]>): boolean =>
       ranges.some(([low, high]) => id >= low && id <= high);
+    if (within([9, 10])) return "percent";
     return within([18, 21], [32, 33], [45, 45], [47, 47])
       ? "time"
       : within([14, 22], [27, 36], [50, 58], [71, 81])
         ? "date"
         : 0;
   }
-  if (/^0+$/.test(code)) return code.length;
+  const zeros = /^(0+)(?:_.)*(?:;|$)/.exec(code)?.[1];
+  if (zeros !== undefined) return zeros.length;
   // Elapsed time, such as [h]:mm, is a number of days.
   const letters = /\[(?:h+|m+|s+)\]/i.test(code)
     ? ""
     : code.replaceAll(/"[^"]*"|\[[^\]]*\]|[\\_*].|general/gi, "");
+  if (letters.includes("%")) return "percent";
   return /[dy]/i.test(letters) ? "date" : /[hs]/i.test(letters) ? "time" : /m/i.test(letters) ? "date" : 0;
 }

@@ -30,6 +30,7 @@ export type XlsxReadOptions = z.output<typeof readOptions>;
 export const xlsxReader: FormatReader<typeof readOptions> = {
   options: readOptions,
   place: (name, row) => `${name}, row ${grouped(row)}`,
+  columns: async (...given) => (await import("./columns.js")).xlsxColumns(...given),
   async *read(...given) {
     yield* (await import("./read.js")).readXlsx(...given);
   },

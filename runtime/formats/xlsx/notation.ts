@@ -10,7 +10,7 @@ export const FIRST_TRUE_SERIAL = 61;
 
 /** The day and time of a serial number. Excel keeps times to the millisecond. */
 export function timeOfSerial(serial: number, system: 1900 | 1904): Time | Unusable {
-  if (serial < 0 || (system === 1900 && Math.floor(serial) === FIRST_TRUE_SERIAL - 1))
+  if (serial < 1 || (system === 1900 && Math.floor(serial) === FIRST_TRUE_SERIAL - 1))
     return new Unusable(`the impossible date ${serial}`);
   const ms = Math.round(serial * DAY_MS);
   const [day, rest] = [Math.floor(ms / DAY_MS), ms % DAY_MS];

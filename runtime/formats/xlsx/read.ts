@@ -1,5 +1,5 @@
 import { didYouMean, list, PlaypenError, quote, type ValueError } from "../../errors.js";
-import type { Table, TableShape } from "../../table.js";
+import { fieldAt, type Field, type Table, type TableShape } from "../../table.js";
 import { ColumnMatcher, HEADER_ROWS, HeaderSearch, type Placement } from "../columns.js";
 import { wrongLength, type ByteSource, type ReadReport, type SourceRows, type Workspace } from "../format.js";
 import { readRecords, type Block } from "../records.js";
@@ -92,7 +92,12 @@ async function findHeader(book: Book, sheet: Sheet, search: HeaderSearch): Promi
   let preamble = 0;
   for await (const rows of new SheetReader(book, sheet).batches()) {
     for (const row of rows) {
-      const headers = headersOf(row);
+      // A column with no header may lie beyond the last that has one.
+      const named = headersOf(row);
+      const headers = Array.from(
+        { length: Math.max(named.length, ...rows.slice(0, HEADER_ROWS).map(({ cells }) => cells.length)) },
+        (_, at) => named[at] ?? "",
+      );
       const placements = search.offer(
         headers,
         `${book.archive.name}, sheet ${sheet.name}, row ${row.number}`,
@@ -112,9 +117,13 @@ async function* blocksOf(
   report: ReadReport,
 ): AsyncGenerator<Block> {
   const reader = new SheetReader(book, found.sheet);
-  const dateColumns = new Set(
-    found.placements.filter((_, at) => table.fields[at]?.type.startsWith("date")).map(({ column }) => column),
+  const columnsOf = (picks: (field: Field) => boolean): Set<number> =>
+    new Set(found.placements.filter((_, at) => picks(fieldAt(table, at))).map(({ column }) => column));
+  const dateColumns = columnsOf(
+    ({ type, format }) => type.startsWith("date") && (options.dateformat ?? format) === undefined,
   );
+  // A plain 12.5 in a sheet is as doubtful as one in CSV, so it goes the way of text.
+  const doubtful = columnsOf(({ format }) => format === "percent" && options.percent === undefined);
   const width = options.header ? Infinity : table.fields.length;
   let last = found.headerRow;
   for await (const batch of reader.batches()) {
@@ -133,6 +142,7 @@ async function* blocksOf(
       place: (row) => rows[row]?.number ?? 0,
       value(row, column): Value {
         const value = rows[row]?.cells[column] ?? null;
+        if (typeof value === "number" && doubtful.has(column)) return String(value);
         const isSerial =
           typeof value === "number" &&
           value >= FIRST_SERIAL &&

@@ -2,7 +2,7 @@ import { MAX_COLUMNS } from "../../limits.js";
 import { DAY_MS, epochDays, microsOfDay } from "../../values/calendar.js";
 import { instantOf, parseClear } from "../../values/date-text.js";
 import { rowTooWide } from "../format.js";
-import { Exact, Time, Unusable, type Value } from "../value-cells.js";
+import { Exact, Percentage, Time, Unusable, type Value } from "../value-cells.js";
 import type { XmlListener } from "./archive.js";
 import { RichText, type Book, type Sheet } from "./book.js";
 import { columnOf, timeOfSerial, unescapeText } from "./notation.js";
@@ -79,7 +79,12 @@ export class SheetReader implements XmlListener {
 
   private value(): Value {
     const { written, cell } = this;
-    if (written === undefined || (written === "" && cell.type !== "inlineStr" && cell.type !== "str")) {
+    const isPlaceholder = written === "0" && cell.hasFormula && this.book.isUncalculated;
+    if (
+      written === undefined ||
+      isPlaceholder ||
+      (written === "" && cell.type !== "inlineStr" && cell.type !== "str")
+    ) {
       return cell.hasFormula
         ? new Unusable("a formula with no result; open the workbook in Excel and save it")
         : null;
@@ -94,7 +99,7 @@ export class SheetReader implements XmlListener {
       case "b":
         return written === "1" || written === "true";
       case "e":
-        return written === NOT_AVAILABLE ? written : new Unusable(`the error ${written}`);
+        return written === NOT_AVAILABLE ? written : new Unusable(`the error ${written}`, () => written);
       case "d":
         return isoTime(written);
       default:
@@ -107,6 +112,7 @@ export class SheetReader implements XmlListener {
     const style = this.book.styles[this.cell.style] ?? 0;
     if (!Number.isFinite(value)) return new Unusable(`the damaged number ${written}`);
     if (style === "time" && value >= 0 && value < 1) return new Time(0, Math.round(value * DAY_MS) * 1000);
+    if (style === "percent") return new Percentage(String(value));
     if (typeof style === "string") return timeOfSerial(value, this.book.dateSystem);
     // 731 in the format 00000 is the code 00731, and digits past a double's must not be lost.
     const isCode = /^-?\d+$/.test(written) && (written.length > 15 || (written.length < style && value >= 0));

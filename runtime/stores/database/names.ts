@@ -1,6 +1,8 @@
 import { list, PlaypenError, quote } from "../../errors.js";
 import type { Expanded } from "../../params/params.js";
-import type { Database, TableName } from "./database.js";
+import type { SourceColumn } from "../../formats/format.js";
+import type { FieldType } from "../../table.js";
+import type { Database, DbColumn, TableName } from "./database.js";
 
 const PART = /"((?:[^"]|"")+)"|\[((?:[^\]]|\]\])+)\]|([^.]+)/y;
 
@@ -40,4 +42,25 @@ export function chooseTable<Found extends { readonly schema: string; readonly ta
   throw new PlaypenError(
     `the name fits ${list(best.map(({ schema, table }) => `${schema}.${table}`))}; write it in its exact case`,
   );
+}
+
+const FIELD_TYPES: Readonly<Partial<Record<DbColumn["kind"], FieldType>>> = {
+  double: "num",
+  real: "num",
+  text: "char",
+  bool: "bool",
+  date: "date",
+  timestamp: "datetime",
+  time: "datetime",
+};
+
+/** A database's column as a source's. The type of any other kind depends on its values. */
+export function sourceColumn({ name, kind, type, size = 64 }: DbColumn): SourceColumn {
+  const fieldType =
+    kind === "integer" && size <= 64 && size > -64
+      ? "int"
+      : kind === "array" && type.endsWith("[]")
+        ? "array"
+        : FIELD_TYPES[kind];
+  return { header: name, type: fieldType, isUntyped: kind === "decimal" };
 }

@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { didYouMean, grouped, PlaypenError, quote } from "../../errors.js";
 import { ColumnMatcher } from "../../formats/columns.js";
 import type { RowWriter } from "../../formats/format.js";
@@ -24,7 +25,7 @@ export class TableSink implements Sink {
   private readonly replaces: Load["replaces"];
   private columns: readonly DbColumn[] = [];
 
-  private constructor(
+  constructor(
     private readonly database: Database,
     private readonly tableName: TableName,
     private readonly endpoint: Endpoint,
@@ -111,6 +112,7 @@ export class TableSink implements Sink {
       replaces,
       options: endpoint.options,
     });
+    await rm(this.bytes.path);
   }
 
   verify(): Promise<void> {

@@ -1,10 +1,11 @@
 import { grouped, PlaypenError } from "../../errors.js";
-import type { ReadReport, SourceRows } from "../../formats/format.js";
+import type { ReadReport, SourceColumn, SourceRows } from "../../formats/format.js";
 import { parseOptions } from "../../steps/options.js";
 import { tableReadOptions } from "../dialects.js";
 import type { Endpoint, Source } from "../store.js";
-import type { Connection, Database, TableName } from "./database.js";
+import type { Connection, Database, DbColumn, TableName } from "./database.js";
 import { connectIn } from "./transaction.js";
+import { sourceColumn } from "./names.js";
 import { bindSelect } from "./select.js";
 
 /** Finds a database input. The connection is only held while it is being checked or read. */
@@ -19,12 +20,14 @@ export async function openTableSource(
   const place = (row: number): string => `${name}, row ${grouped(row)}`;
 
   const probe = await connect();
+  let columns: readonly DbColumn[] | undefined;
   const ownTable = async (): Promise<string> => {
     const found = await probe.findTable(tableName);
     if (found === undefined)
       throw new PlaypenError(
         `there is no table ${name}${/^\w+\.\w{2,4}$/.test(name) ? "; for a file, add db=csv" : ""}`,
       );
+    ({ columns } = found);
     return found.sql;
   };
   const query = await bindSelect(parsed.select ?? "select *", database, params, ownTable).finally(() =>
@@ -33,6 +36,11 @@ export async function openTableSource(
   return {
     name,
     place,
+    async columns(): Promise<SourceColumn[]> {
+      if (columns === undefined || parsed.select !== undefined)
+        throw new PlaypenError("only a whole table's columns can be listed; make a view of the query");
+      return columns.map(sourceColumn);
+    },
     async *read(report: ReadReport): AsyncGenerator<SourceRows<object>> {
       const connection = await connect();
       try {

@@ -45,6 +45,8 @@ export class Transaction {
   }
 
   async abort(): Promise<void> {
-    await (await this.open)?.close();
+    const { open } = this;
+    this.open = undefined;
+    await (await open?.catch(() => undefined))?.close();
   }
 }

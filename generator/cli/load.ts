@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import { count, grouped, PlaypenError } from "../../runtime/errors.js";
+import type { Run } from "../../runtime/run/run.js";
+import { openDatabase } from "../../runtime/stores/connect.js";
+import { isDatabase } from "../../runtime/stores/dialects.js";
+import { withLoneRun } from "../infer/workspace.js";
+import { findFiles, moveInto, type FileChoice, type LoadFile } from "../load/files.js";
+import { readJobFile } from "../load/job.js";
+import { Loader, type Destination, type LoadMode } from "../load/loader.js";
+import { interruption } from "./interrupt.js";
+import { note, say, UsageError } from "./print.js";
+import { Progress } from "./progress.js";
+import { databaseOptions, readPairs, type DatabaseArguments } from "./source-arguments.js";
+
+/** The options of `gen load`. */
+export interface LoadArguments extends DatabaseArguments, FileChoice {
+  readonly schema?: string;
+  readonly mode?: LoadMode;
+  readonly moveTo?: string;
+}
+
+/** `gen load`. */
+export async function loadCommand(words: readonly string[], given: LoadArguments): Promise<number> {
+  const isPair = (word: string): boolean => /^\w+=/.test(word) && !existsSync(word);
+  const [paths, options] = [words.filter((word) => !isPair(word)), readPairs(words.filter(isPair))];
+  const job = paths.length === 1 ? readJobFile(paths.join()) : undefined;
+  const flag = Object.keys(given).find((key) => key !== "mode" && key !== "moveTo");
+  if (job !== undefined && flag !== undefined)
+    throw new UsageError(`--${flag} does not go with a job file, which says it all itself`);
+  const target = databaseOptions({
+    ...((given.db?.toLowerCase() ?? (given.connection ? "pg" : "duckdb")) === "duckdb" && {
+      file: "tables.duckdb",
+    }),
+    ...given,
+  });
+  if (!isDatabase(target.db)) throw new UsageError("--db is pg, mssql or duckdb");
+  if (target.db?.toLowerCase() === "duckdb" ? given.connection : given.file)
+    throw new UsageError("--file goes with DuckDB, and --connection with pg or mssql");
+  const files = job ? [job.file] : findFiles(paths, given, options, (line) => note(`note: ${line}`));
+
+  return withLoneRun(async (run) => {
+    const destination: Destination = job
+      ? await job.connect(run)
+      : {
+          kind: target.db?.toLowerCase() ?? "",
+          schema: given.schema,
+          database: await openDatabase({ options: target, run }, { table: "" }),
+        };
+    const lines = await loadAll(run, destination, files, given.mode ?? (job && "replace"), given.moveTo);
+    const width = Math.max(...files.map(({ shown }) => shown.length));
+    for (const [at, { text }] of lines.entries())
+      say(`${files[at]?.shown.padEnd(width)}  ${run.secrets.conceal(text)}`);
+    const failed = lines.filter(({ hasFailed }) => hasFailed).length;
+    if (failed > 0) note(`error: ${failed} of ${count(files.length, "file")} failed`);
+    return failed > 0 ? 1 : 0;
+  });
+}
+
+async function loadAll(
+  run: Run,
+  destination: Destination,
+  files: readonly LoadFile[],
+  mode: LoadMode | undefined,
+  moveTo: string | undefined,
+): Promise<Array<{ text: string; hasFailed: boolean }>> {
+  const [progress, signal] = [new Progress(), interruption()];
+  const loader = await Loader.open(run, destination);
+  const filled = new Set<string>();
+  const lines = [];
+  for (const [at, file] of files.entries()) {
+    const onRows = (doing: string, rows: number): void => {
+      if (signal.aborted) throw new PlaypenError("interrupted");
+      progress.update(() => `[${at + 1}/${files.length}] ${doing} ${file.shown}: ${grouped(rows)} rows`);
+    };
+    let text = "";
+    try {
+      onRows("reading", 0);
+      // With --table, the files after the first add to what that one has made or replaced.
+      const { rows, notes } = await loader.load(file, filled.has(file.table) ? "append" : mode, onRows);
+      filled.add(file.table);
+      text = [
+        `${file.table}: ${rows === undefined ? "skipped, since the table already holds this file" : count(rows, "row")}`,
+        ...notes,
+      ].join("; ");
+      if (moveTo !== undefined) text += `; moved to ${moveInto(moveTo, file.path)}`;
+      lines.push({ text, hasFailed: false });
+    } catch (error) {
+      if (!(error instanceof PlaypenError)) throw error;
+      lines.push({
+        text: text === "" ? `failed: ${error.message}` : `${text}; but ${error.message}`,
+        hasFailed: true,
+      });
+    }
+  }
+  progress.clear();
+  return lines;
+}

@@ -1,0 +1,89 @@
+import { count, PlaypenError, quote } from "../../runtime/errors.js";
+import type { Cells } from "../../runtime/formats/cells.js";
+import { columnReferences } from "../../runtime/formats/columns.js";
+import { STRICT_REPORT } from "../../runtime/formats/format.js";
+import type { Field } from "../../runtime/table.js";
+import { TypeGuess } from "./guess.js";
+import { probeTable, scan, tryFields, type OpenSource } from "./probe.js";
+
+/** A column, and the type that all its values survive. */
+export interface InferredColumn extends Pick<Field, "type" | "format"> {
+  readonly header: string;
+  /** The name that finds it, even if its header is empty or doubled. */
+  readonly column: string;
+  readonly label: string;
+  /** With no values, any type would do. */
+  readonly hasValues: boolean;
+  /** Whether it has whole numbers that a `num` would round. */
+  readonly isLong: boolean;
+}
+
+/** What reading a whole source has shown. */
+export interface Inference {
+  readonly columns: readonly InferredColumn[];
+  readonly rows: number;
+  /** What the user should know about the result. */
+  readonly notes: readonly string[];
+}
+
+/** The fields that read these columns, under names that mean nothing. */
+export function numberedFields(
+  columns: ReadonlyArray<Pick<InferredColumn, "type" | "format" | "column">>,
+): Field[] {
+  return columns.map(({ type, format, column }, at) => ({
+    name: `field__${at}`,
+    type,
+    column,
+    ...(format !== undefined && { format }),
+  }));
+}
+
+/** Reads a whole source, and works out the type of each column. `onRows` hears how far each pass has got. */
+export async function infer(open: OpenSource, onRows: (rows: number) => void): Promise<Inference> {
+  const source = await open(probeTable([]));
+  const found = await source.columns();
+  const references = columnReferences(found.map(({ header }) => header));
+  const guesses = found.map(({ isUntyped = false }) => new TypeGuess(isUntyped));
+  const look = (cells: Cells): void => {
+    for (let at = 0; at < guesses.length; at++) {
+      const guess = guesses[at] as TypeGuess;
+      if (!guess.isSettled) guess.add(cells.raw(at));
+    }
+  };
+  const notes: string[] = [];
+  const preamble = (rows: number): void =>
+    void (rows > 0 && notes.push(`${count(rows, "row")} above the header passed over`));
+  const probe = probeTable(
+    numberedFields(found.map(({ type = "char" }, at) => ({ type, column: references[at] ?? "" }))),
+    look,
+  );
+  const rows = await scan(open, probe, onRows, { ...STRICT_REPORT, preamble });
+
+  let columns = found.flatMap(({ header, label = "", type }, at): InferredColumn[] => {
+    const guess = guesses[at] as TypeGuess;
+    if (header.trim() === "" && !guess.hasValues) return [];
+    const { hasValues, isLong } = guess;
+    return [
+      {
+        header,
+        label,
+        column: references[at] ?? "",
+        hasValues: hasValues || type !== undefined,
+        isLong,
+        ...(type ? { type } : guess.result()),
+      },
+    ];
+  });
+  if (columns.length === 0) throw new PlaypenError(`${source.name}: it has no columns`);
+  // One column's form can settle another's, so each change of type calls for another try.
+  for (let isProven = !guesses.some(({ needsProof, isSettled }) => needsProof && !isSettled); !isProven;) {
+    const complaints = await tryFields(open, numberedFields(columns), onRows);
+    isProven = complaints.size === 0;
+    columns = columns.map(({ format, ...column }, at) => {
+      if (!complaints.has(at)) return { ...column, ...(format !== undefined && { format }) };
+      notes.push(`${quote(column.column)} is char, since as ${column.type}: ${complaints.get(at)}`);
+      return { ...column, type: "char" };
+    });
+  }
+  return { columns, rows, notes };
+}

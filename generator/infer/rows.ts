@@ -1,0 +1,39 @@
+import { SourceFile } from "../diagnostics.js";
+import { sheetLayout, type SheetSpec } from "../schema/sheet.js";
+
+/** A row of a schema file, by column. An empty one separates blocks. */
+export type SchemaRow = Readonly<Record<string, string | undefined>>;
+
+/**
+ * A schema file's text with rows added at its end, in its own delimiter and line ends. Nothing else
+ * changes, except that the header gains a column that the rows need.
+ */
+export function withRows(text: string, spec: SheetSpec<string>, rows: readonly SchemaRow[]): string {
+  if (rows.length === 0) return text;
+  const {
+    delimiter = ",",
+    headerLine = 1,
+    columns: present = [],
+    width = 0,
+  } = sheetLayout(new SourceFile("", text.replace(/^\ufeff/, "")), spec) ?? {};
+  const lacking = spec.columns.filter(
+    (column) => !present.includes(column) && rows.some((row) => row[column]),
+  );
+  // A cell under no header must not end up under a new one.
+  const added =
+    lacking.length === 0 ? [] : [...Array.from({ length: width - present.length }, () => ""), ...lacking];
+  const pieces = text.split(/(\r\n|\n|\r)/);
+  pieces[(headerLine - 1) * 2] += added.map((column) => delimiter + column).join("");
+  const lineEnd = pieces[1] ?? "\n";
+  const lines = rows.map((row) => {
+    const cells = [...present, ...added].map((column) => cellText(row[column] ?? "", delimiter));
+    return cells.slice(0, cells.findLastIndex((cell) => cell !== "") + 1).join(delimiter) + lineEnd;
+  });
+  return pieces.join("") + (pieces.at(-1) === "" ? "" : lineEnd) + lines.join("");
+}
+
+function cellText(text: string, delimiter: string): string {
+  // The reader trims the space, and a spreadsheet no longer sees a formula.
+  const safe = /^[=+\-@]/.test(text) ? ` ${text}` : text;
+  return /^ |["\r\n]/.test(safe) || safe.includes(delimiter) ? `"${safe.replaceAll('"', '""')}"` : safe;
+}

@@ -1,0 +1,171 @@
+import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { PlaypenError } from "../../runtime/errors.js";
+import { looseName } from "../../runtime/formats/columns.js";
+import { STRICT_REPORT } from "../../runtime/formats/format.js";
+import type { Run } from "../../runtime/run/run.js";
+import { openSource } from "../../runtime/stores/connect.js";
+import type { Connection, Database, DbTable, TableName } from "../../runtime/stores/database/database.js";
+import { TableSink } from "../../runtime/stores/database/sink.js";
+import { connectIn, Transaction } from "../../runtime/stores/database/transaction.js";
+import { localBytes } from "../../runtime/stores/local-bytes.js";
+import type { Field } from "../../runtime/table.js";
+import { wordsOf } from "../emit/names.js";
+import { infer, numberedFields, type InferredColumn } from "../infer/infer.js";
+import type { OpenSource } from "../infer/probe.js";
+import { endpointOf } from "../infer/workspace.js";
+import { Codecs } from "./codecs.js";
+import type { LoadFile } from "./files.js";
+import { LoadRecord } from "./meta.js";
+import { reconcile } from "./widen.js";
+
+/** What to do with a table that exists. */
+export type LoadMode = "append" | "replace";
+
+/** Where tables are loaded. */
+export interface Destination {
+  /** As `db=` names it. */
+  readonly kind: string;
+  readonly database: Database;
+  readonly schema: string | undefined;
+}
+
+/** How a load went. There are no `rows` if the table already held the file. */
+export interface Loaded {
+  readonly rows?: number;
+  readonly notes: readonly string[];
+}
+
+type OnRows = (doing: string, rows: number) => void;
+
+const INDEX: Field = { name: "__index__", type: "int" };
+
+/** Loads files into tables, each in a transaction of its own. */
+export class Loader {
+  private readonly codecs: Codecs;
+  private readonly record: LoadRecord;
+  private readonly transaction: Transaction;
+
+  private constructor(
+    private readonly run: Run,
+    private readonly destination: Destination,
+  ) {
+    this.codecs = new Codecs(run);
+    this.record = new LoadRecord(destination);
+    this.transaction = Transaction.of(run, destination.database);
+  }
+
+  static async open(run: Run, destination: Destination): Promise<Loader> {
+    const loader = new Loader(run, destination);
+    // This connection keeps a DuckDB file open from one file's transaction to the next.
+    const connection = await connectIn(run, destination.database, "write");
+    await connection.begin();
+    await loader.record.create(connection);
+    await connection.commit();
+    return loader;
+  }
+
+  async load(file: LoadFile, mode: LoadMode | undefined, onRows: OnRows): Promise<Loaded> {
+    if (file.problem !== undefined) throw new PlaypenError(file.problem);
+    const stamp = stampOf(file.path);
+    const hash = createHash("sha256");
+    for await (const chunk of localBytes(file.path, file.shown).chunks()) hash.update(chunk);
+    const digest = hash.digest("hex");
+    const name = { schema: this.destination.schema, table: file.table };
+    try {
+      const connection = await this.transaction.join();
+      await connection.lock(name);
+      const existing = await connection.findTable(name);
+      if (existing !== undefined && mode === undefined)
+        throw new PlaypenError(`the table ${file.table} exists; add --mode append or --mode replace`);
+      const key = file.table.toLowerCase();
+      if (existing === undefined || mode === "replace") await this.record.forget(connection, key);
+      else if (await this.record.holds(connection, key, digest)) return { notes: [] };
+      const loaded = await this.fill(connection, file, name, existing, mode ?? "append", onRows);
+      if (stampOf(file.path) !== stamp) throw new PlaypenError("it changed while it was being read");
+      await this.record.add(connection, key, file.path, digest, loaded.rows);
+      await this.transaction.verify();
+      await this.transaction.commit();
+      return loaded;
+    } finally {
+      await this.transaction.abort();
+    }
+  }
+
+  private async fill(
+    connection: Connection,
+    file: LoadFile,
+    name: TableName,
+    existing: DbTable | undefined,
+    mode: LoadMode,
+    onRows: OnRows,
+  ): Promise<Required<Loaded>> {
+    const { run, destination, codecs } = this;
+    const open: OpenSource = (table) =>
+      openSource(endpointOf(run, file.path, file.options, table, file.shown));
+    const { columns, notes } = await infer(open, (rows) => onRows("reading", rows));
+    const names = columnNames(columns);
+    const settled = [];
+    for (const [at, column] of columns.entries()) {
+      const stored = existing?.columns.find(
+        (each) => each.name !== INDEX.name && looseName(each.name) === looseName(names[at] ?? ""),
+      );
+      const own =
+        column.type === "array" && destination.kind === "mssql"
+          ? { ...column, type: "char" as const }
+          : column;
+      const type =
+        existing && stored ? await reconcile(own, stored, existing, connection, destination) : own.type;
+      settled.push({
+        type,
+        column: column.column,
+        ...(type !== "char" && column.format !== undefined && { format: column.format }),
+      });
+    }
+    const fields = numberedFields(settled);
+    const source = await open(await codecs.tableOf(fields));
+    const table = await codecs.tableOf([
+      ...fields.map(({ name: field, type }, at) => ({ name: field, type, column: names[at] ?? "" })),
+      INDEX,
+    ]);
+    const endpoint = endpointOf(run, file.table, { db: destination.kind, create: "true", mode }, table);
+    const sink = new TableSink(
+      destination.database,
+      name,
+      endpoint,
+      existing && (await connection.findTable(name)),
+    );
+    let count = 0;
+    try {
+      const writer = await sink.stage();
+      for await (const { rows } of source.read(STRICT_REPORT)) {
+        for (const row of rows as Array<{ __index__?: bigint }>) row.__index__ = BigInt(++count);
+        await writer.write(rows);
+        onRows("loading", count);
+      }
+      await writer.close();
+      await sink.prepare();
+    } catch (error) {
+      await sink.abort();
+      throw error;
+    }
+    return { rows: count, notes };
+  }
+}
+
+/** Names that need no quotes in a query, and that differ from each other however they are compared. */
+function columnNames(columns: readonly InferredColumn[]): string[] {
+  const taken = new Set<string>();
+  return columns.map(({ header, column }) => {
+    const stem = wordsOf(header) || `column_${wordsOf(column)}`.replace(/_$/, "");
+    let name = stem;
+    for (let number = 2; taken.has(looseName(name)); number++) name = `${stem}_${number}`;
+    taken.add(looseName(name));
+    return name;
+  });
+}
+
+function stampOf(path: string): string {
+  const stat = statSync(path, { throwIfNoEntry: false });
+  return [stat?.size, stat?.mtimeMs].join();
+}

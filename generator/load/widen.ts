@@ -1,0 +1,56 @@
+import { PlaypenError, quote } from "../../runtime/errors.js";
+import type { Connection, DbColumn, DbTable } from "../../runtime/stores/database/database.js";
+import type { FieldType } from "../../runtime/table.js";
+import type { InferredColumn } from "../infer/infer.js";
+import type { Destination } from "./loader.js";
+
+/** The field type that each kind of column is read as, when the file gives no reason for another. */
+const OWN_TYPES: Readonly<Record<DbColumn["kind"], FieldType>> = {
+  double: "num",
+  real: "num",
+  decimal: "num",
+  integer: "int",
+  text: "char",
+  bool: "bool",
+  date: "date",
+  timestamp: "datetime",
+  time: "datetime",
+  array: "array",
+  other: "char",
+};
+
+/** Makes a stored column hold a file's values as well as its own, and gives the type to read those as. */
+export async function reconcile(
+  { type, hasValues, isLong }: InferredColumn,
+  stored: DbColumn,
+  table: DbTable,
+  connection: Connection,
+  { database, kind }: Destination,
+): Promise<FieldType> {
+  const own = OWN_TYPES[stored.kind];
+  if (!hasValues || own === type || own === "char") return own;
+  if (own === "num" && type === "int" && (!isLong || stored.kind === "decimal")) return type;
+  if (own === "datetime" && type === "date") return own;
+
+  const name = database.quote(stored.name);
+  const holdsLong = async (): Promise<boolean> => {
+    const [[found] = []] = await connection.execute(
+      `select count(*) from ${table.sql} where ${name} > ${2 ** 53} or ${name} < ${-(2 ** 53)}`,
+    );
+    return found !== "0";
+  };
+  const isWider =
+    (own === "date" && type === "datetime") || (own === "int" && type === "num" && !(await holdsLong()));
+  const wider = isWider ? type : "char";
+  // SQL Server turns a float into text with only six digits.
+  if (kind === "mssql" && wider === "char" && own === "num") {
+    throw new PlaypenError(
+      `the column ${quote(stored.name)} holds numbers, and the file has other values; make it a text column first`,
+    );
+  }
+  const target = database.columnFor({ name: stored.name, type: wider }, stored.name).type;
+  await connection.execute(
+    `alter table ${table.sql} alter column ${name} ${kind === "mssql" ? target : `type ${target} using cast(${name} as ${target})`}`,
+  );
+  return wider;
+}

@@ -1,0 +1,225 @@
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { duck } from "../support/duckdb.js";
+import { testWithData } from "../support/needs.js";
+import { assertHas, DATA, numbers, Playpen, tempFolder, until } from "../support/playpen.js";
+import { startPostgres } from "../support/postgres.js";
+import { testWithProgram } from "../support/servers.js";
+
+const joined = (rows: unknown[][]) => rows.map((row) => row.map(String).join(",")).join(" ");
+const sql = async (pen: Playpen, text: string) => joined(await duck(text, pen.path("tables.duckdb")));
+
+test("a folder loads with no set-up, and one bad file does not stop the others", async () => {
+  const pen = new Playpen({
+    "in/Sales 2025.csv": "Title\nZip;Amount (€);Größe\n00731;1,5;x\n\n00732;2;y\n",
+    "in/data.csv": "n\n1\n",
+    "in/data.json": '[{"id": 9007199254740993, "who": {"name": "a", "tags": ["x", {"y": 1}]}}]',
+    "in/bad.csv": "a,b\n1,2\n3,4\n5\n",
+    "in/a-b.csv": "n\n1\n",
+    "in/a_b.csv": "n\n2\n",
+    "in/notes.md": "",
+  });
+  symlinkSync("nowhere", pen.path("in/gone.csv"));
+  const { stdout } = pen.fails(/notes.md[^]*4 of 7 files failed/, "load", "in");
+  assertHas(stdout, /Sales 2025.csv +sales_2025: 2 rows; 1 row above the header/);
+  assertHas(
+    stdout,
+    /a-b.csv +failed: it would share the table[^]*bad.csv +failed: in\/bad.csv:4: line 4 has 1 cell[^]*gone.csv +failed: cannot read/,
+  );
+  assert.is(
+    await sql(pen, "select table_name from information_schema.tables order by 1"),
+    "_load_meta data_csv data_json sales_2025",
+  );
+  assert.is(
+    await sql(pen, "select zip, amount, größe, __index__ from sales_2025"),
+    "00731,1.5,x,1 00732,2,y,2",
+  );
+  assert.is(
+    await sql(pen, "select id, who_name, who_tags from data_json"),
+    '9007199254740993,a,["x",{"y":1}]',
+  );
+  assert.is(
+    await sql(
+      pen,
+      "select rows, length(hash), file like '%data.csv', loaded_at > '2025-01-01' from _load_meta where table_name = 'data_csv'",
+    ),
+    "1,64,true,true",
+  );
+  mkdirSync(pen.path("empty"));
+  pen.fails("empty has no data files", "load", "empty");
+});
+
+/** Loads three months into one table, each wider than the last. */
+async function widen(pen: Playpen, flags: string[], query: (text: string) => Promise<string>, table: string) {
+  const load = (text: string, ...more: string[]) =>
+    pen.write({ "m.csv": text }).gen("load", "m.csv", ...flags, ...more);
+  const first = "id,n,d,code\n9007199254740993,1,2025-01-31,7\n";
+  assert.is(load(first).status, 0);
+  assertHas(load(first).stdout, "the table m exists; add --mode");
+  assertHas(load(first, "--mode", "append").stdout, "already holds this file");
+  assertHas(
+    load("ID,n,d,code,extra\n0.5,1.25,2025-02-28 10:00:00,007,true\n", "--mode", "append").stdout,
+    "m: 1 row",
+  );
+  assertHas(load("n,d,extra\nx,,1\n2,,1\n3\n", "--mode", "append").stdout, "failed");
+  assertHas(load("n,d,extra\n2,2025-03-31,\n", "--mode", "append").stdout, "m: 1 row");
+  const rows =
+    "9007199254740993,1,2025-01-31 00:00:00,7,null,1 0.5,1.25,2025-02-28 10:00:00,007,true,1 null,2,2025-03-31 00:00:00,null,null,1";
+  assert.is(
+    await query(`select id, n::real, d::text, code, extra::text, __index__ from ${table} order by d`),
+    rows,
+  );
+  assert.is(load("n\n9\n", "--mode", "replace").status, 0);
+  assertHas(load(first, "--mode", "append").stdout, "m: 1 row");
+  assert.is(await query(`select count(*) from ${table}`), "2");
+}
+
+test("a later file widens a DuckDB table without losing a value", async () => {
+  const pen = new Playpen();
+  await widen(pen, ["--schema", "raw"], (text) => sql(pen, text), "raw.m");
+});
+
+test("--ext and --like choose files, --table joins them, and --move-to never overwrites", async () => {
+  const pen = new Playpen({
+    "in/sales_1.csv": numbers(1),
+    "in/SALES_2.csv": numbers(2),
+    "in/sales_3.json": "[]",
+    "in/sales_4.csv": "",
+    "in/other.csv": numbers(9),
+    "done/sales_1.csv": "older",
+  });
+  pen.fails(
+    "1 of 3 files failed",
+    "load",
+    "in",
+    "--ext",
+    "csv",
+    "--like",
+    "sales%",
+    "--table",
+    "sales",
+    "--move-to",
+    "done",
+  );
+  assert.is(await sql(pen, "select count(*) from sales"), "3");
+  assert.equal(Object.keys(pen.tree("in")), ["other.csv", "sales_3.json", "sales_4.csv"]);
+  assert.equal(pen.tree("done"), {
+    "SALES_2.csv": numbers(2),
+    "sales_1.2.csv": numbers(1),
+    "sales_1.csv": "older",
+  });
+});
+
+test("a load that is killed half-way leaves the table and the file whole, and the next clears up", async () => {
+  const pen = new Playpen({ "t.csv": numbers(2) });
+  const temporaries = (pen.env.TMPDIR = tempFolder());
+  pen.ok("load", "t.csv");
+  const run = pen
+    .write({ "t.csv": numbers(1_000_000) })
+    .start("load", "t.csv", "--mode", "replace", "--move-to", "done");
+  await until("rows to be staged", () =>
+    readdirSync(temporaries, { recursive: true }).some((name) => name.includes("table-")),
+  );
+  run.child.kill("SIGKILL");
+  await run.ended;
+  assert.equal(
+    [await sql(pen, "select count(*), (select sum(rows) from _load_meta) from t"), pen.has("t.csv")],
+    ["2,2", true],
+  );
+  pen.ok("load", "t.csv", "--mode", "replace");
+  assert.equal(
+    [await sql(pen, "select count(*), max(__index__) from t"), readdirSync(temporaries)],
+    ["1000000,1000000", []],
+  );
+});
+
+function job(dbo: string, change = (text: string) => text) {
+  const steps = [
+    {
+      transforms: [
+        { use: "runner.iov2.transform#ExtraColumnsTransform" },
+        { use: "runner.iov2.transform#ColumnsTransform" },
+      ],
+      use: "runner.iov2.steps#Input",
+    },
+    { use: "runner.iov2.steps#CreateTable" },
+    { transforms: [{ use: "runner.iov2.transform#FlattenTransform" }], use: "runner.iov2.steps#Output" },
+    { use: "runner.iov2.steps#CollectMeta" },
+  ];
+  const input = {
+    delimiter: ",",
+    encoding: "UTF-8",
+    includes_header: true,
+    source: "people.csv",
+    use: "xsv.iov2#XsvInput2",
+  };
+  const output = { dbo, schema: "test", tablename: "people", use: "call:runner.iov2.db#todb" };
+  return {
+    "jobs/job.json": change(JSON.stringify({ input, output, steps })),
+    "jobs/people.csv": "name\na\nb\n",
+  };
+}
+
+test("a job with an unknown use or key is refused", () => {
+  const fails = (from: string, to: string, message: string) =>
+    new Playpen(job("duckdb:///x.duckdb", (text) => text.replace(from, to))).fails(
+      message,
+      "load",
+      "jobs/job.json",
+    );
+  fails("XsvInput2", "Salesforce", 'input.use is the unknown "xsv.iov2#Salesforce"');
+  fails("#CollectMeta", "#DropAll", "steps.3.use is the unknown");
+  fails('"delimiter"', '"skip_rows"', "input has skip_rows");
+});
+
+testWithProgram("initdb", "apt-get install postgresql")(
+  "PostgreSQL takes the same loads, a job, and inference",
+  async () => {
+    const server = await startPostgres();
+    const { user, password, port } = server.login;
+    const pen = new Playpen(
+      job(`postgresql://${user}:${encodeURIComponent(password)}@127.0.0.1:${port}/postgres`),
+    ).secret("pg", server.login);
+    await widen(
+      pen,
+      ["--db", "pg", "--connection", "pg", "--schema", "raw"],
+      async (text) => joined(await server.sql(text)),
+      "raw.m",
+    );
+    assertHas(
+      pen.ok("infer", "raw.m", "--connection", "pg").stdout,
+      "id,char\nn,num\nd,datetime\ncode,char\nindex,int,__index__\nextra,bool\n",
+    );
+    for (let round = 0; round < 2; round++) pen.ok("load", "jobs/job.json");
+    assert.is(joined(await server.sql("select name, __index__ from test.people")), "a,1 b,2");
+    await server.stop();
+    assert.not.match(pen.fails("cannot connect", "load", "jobs/job.json").stderr, "hidden");
+  },
+);
+
+testWithData("one command loads the public SAS and weather files, with their expected values", async () => {
+  const pen = new Playpen();
+  pen.ok("load", `${DATA}/sas`, `${DATA}/weather`);
+  assert.is(
+    await sql(
+      pen,
+      "select count(*), round(sum(precipitation), 6), count_if(weather = 'rain') from seattle_weather",
+    ),
+    "1461,4426,641",
+  );
+  for (const name of readdirSync(`${DATA}/sas`)
+    .filter((file) => file.endsWith(".sas7bdat"))
+    .map((file) => file.replace(".sas7bdat", ""))) {
+    assert.is(
+      await sql(pen, `select count(*) from ${name}_sas7bdat`),
+      await sql(pen, `select count(*) from ${name}_csv`),
+      name,
+    );
+  }
+  const sums = (table: string) =>
+    sql(pen, `select country, sum(actual)::int from ${table} group by 1 order by 1`);
+  assert.is(await sums("productsales_sas7bdat"), await sums(`'${DATA}/sas/productsales.csv'`));
+});
+
+test.run();

@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { contract } from "../support/contract.js";
+import { databasePlaypen, databaseSuite } from "../support/database-suite.js";
+import { duck } from "../support/duckdb.js";
+import { tempFolder } from "../support/playpen.js";
+
+const file = join(tempFolder(), "it's.duckdb");
+const subject = {
+  test,
+  db: `db=duckdb(file="${file}")`,
+  prepare() {},
+  sql: (text: string) => duck(text, file),
+};
+
+contract("DuckDB", {
+  target: (name) => `${name} db=duckdb(file="data/x.duckdb") create mode=replace`,
+  source: (name) => [`main.${name}`, 'db=duckdb(file="data/x.duckdb")'],
+});
+
+databaseSuite("DuckDB", subject);
+
+test("a missing file is neither read nor made, and one that is no database is left alone", () => {
+  const pen = databasePlaypen(
+    { ...subject, db: 'db=duckdb(file="x.duckdb")' },
+    "in t -> a DB\nout a -> u DB create",
+  );
+  pen.fails("there is no DuckDB file x.duckdb", "run", "p");
+  assert.not(pen.has("x.duckdb"));
+  pen.write({ "x.duckdb": "my notes" }).fails("cannot open x.duckdb", "run", "p");
+  assert.is(pen.read("x.duckdb"), "my notes");
+});
+
+test.run();

@@ -1,0 +1,218 @@
+// What every database must do, beyond the contract of all stores. The SQL here is common to them.
+import type { test } from "uvu";
+import * as assert from "uvu/assert";
+import { node, numbers, Playpen, schema } from "./playpen.js";
+
+export interface DatabaseSubject {
+  test: typeof test.skip;
+  /** The options that reach the database. */
+  db: string;
+  prepare(pen: Playpen): void;
+  /** Runs SQL, and gives the last result's rows. */
+  sql(text: string): Promise<unknown[][]>;
+}
+
+const TABLES = {
+  a: "n:num",
+  b: "n:num",
+  months: "day:date id:int note:char",
+  wide: "n:num note:char",
+  times: "t:datetime",
+  odd: "x:char",
+};
+
+/** A playpen whose process has `DB` for the options that reach the database. */
+export function databasePlaypen(subject: DatabaseSubject, process: string, files = {}) {
+  const pen = new Playpen({
+    ...schema(TABLES),
+    "src/p.strm": process.replaceAll("DB", subject.db),
+    "input/x.csv": numbers(3),
+    ...files,
+  });
+  subject.prepare(pen);
+  return pen;
+}
+
+export function databaseSuite(title: string, subject: DatabaseSubject) {
+  const check = (name: string, body: () => Promise<void>) => subject.test(`${title}: ${name}`, body);
+  const playpen = (process: string, files = {}) => databasePlaypen(subject, process, files);
+  const sql = async (text: string) =>
+    (await subject.sql(text)).map((row) => row.map(String).join(",")).join(" ");
+
+  check("append is the default, replace swaps all rows, and create adds missing columns", async () => {
+    const pen = playpen("in x -> a\nout a -> modes DB create mode=${var.mode ?? 'append'}");
+    pen.ok("run", "p");
+    pen.ok("run", "p");
+    assert.is(await sql("select count(*) from modes"), "6");
+    pen.ok("run", "p", "--var", "mode=replace");
+    playpen("in x -> wide\nout wide -> MODES DB create", { "input/x.csv": "n,note\n4,new\n" }).ok("run", "p");
+    assert.is(await sql("select * from modes order by n"), "1,null 2,null 3,null 4,new");
+  });
+
+  check("key= replaces only the rows whose keys arrive, missing ones too", async () => {
+    await sql(
+      "create table monthly (note text, extra int default 9, id bigint, day date); insert into monthly values ('jan', 0, 1, '2025-01-31'), ('old', 0, 2, '2025-02-28'), ('old', 0, 3, null)",
+    );
+    const pen = playpen("in x -> months\nout months -> monthly DB mode=replace key=Day", {
+      "input/x.csv": "day,id,note\n2025-02-28,4,new\n2025-02-28,5,new\n,6,new\n",
+    });
+    pen.ok("run", "p");
+    pen.ok("run", "p");
+    assert.is(
+      await sql("select id, note, extra from monthly order by id"),
+      "1,jan,0 4,new,9 5,new,9 6,new,9",
+    );
+  });
+
+  check("a process can read a table and replace it", async () => {
+    await sql("create table doubled (n float8); insert into doubled values (1), (2)");
+    playpen("in doubled -> a DB\nsql select n * 2 as n from a into b;\nout b -> doubled DB mode=replace").ok(
+      "run",
+      "p",
+    );
+    assert.is(await sql("select n from doubled order by n"), "2 4");
+  });
+
+  check("an output that is waited for is committed, and can be read back", async () => {
+    const pen = playpen(
+      "in x -> a\nout a -> early DB create name=first\nin early -> b DB getsig=first\nout b -> late DB create",
+    );
+    pen.ok("run", "p");
+    assert.is(await sql("select sum(n) from late"), "6");
+  });
+
+  check("a constraint violation on the last row leaves every table and file as it was", async () => {
+    await sql(
+      "create table fine (n float8); create table strict (n float8 check (n < 50000)); insert into fine values (-1); insert into strict values (-1)",
+    );
+    const pen = playpen(
+      "in x -> a\nout a -> fine DB mode=replace\nout a -> made DB create\nout a -> y\nout a -> strict DB mode=replace",
+      { "input/x.csv": numbers(50_000) },
+    );
+    pen.fails(/out_a_strict: .*check constraint[^]*No output was changed/i, "run", "p");
+    assert.is(await sql("select * from fine union all select * from strict"), "-1 -1");
+    assert.is(await sql("select count(*) from information_schema.tables where table_name = 'made'"), "0");
+    assert.equal(Object.keys(pen.tree("output/p")), ["_run/run.json"]);
+  });
+
+  check("a missing table or column is found before any node starts", async () => {
+    await sql("create table narrow (n float8, notes text)");
+    const pen = playpen(
+      "in nowhere -> a DB\nout a -> nothing DB\nnode loud()(wide)\nout wide -> narrow DB",
+      node("loud", "init() { console.log('started'); }"),
+    );
+    const { stdout } = pen.fails(
+      /no table nowhere[^]*no table nothing; make it, or add the create flag[^]*no column "note" \(did you mean "notes"\?\)/,
+      "run",
+      "p",
+    );
+    assert.is(stdout, "");
+    playpen("in narrow -> wide DB\nout wide -> y").fails('narrow: no column "note"', "run", "p");
+    playpen("in x -> a\nout a -> narrow DB\nout a -> NARROW DB").fails("share a target", "run", "p");
+  });
+
+  check("names and values full of quotes and semicolons stay text", async () => {
+    const evil = `a"; drop table x; --'`;
+    const csv = `"${evil.replaceAll('"', '""')}"`;
+    const pen = playpen('in x -> odd\nout odd -> ${var.evil} DB create columns="x=${var.evil}"', {
+      "input/x.csv": `x\n${csv}\n\\.\nother\n`,
+    });
+    pen.write({
+      "src/q.strm": `in \${var.evil} -> odd ${subject.db} columns="x=\${var.evil}" where="x != 'other'"\nout odd -> y`,
+    });
+    for (const name of ["p", "q"]) pen.ok("run", name, "--var", `evil=${evil}`);
+    assert.is(pen.read("output/q/y.csv"), `x\n${csv}\n\\.\n`);
+  });
+
+  check("select= binds its parameters, and with no from reads the statement's table", async () => {
+    await sql(
+      "create table picked (id bigint, day date, note text); insert into picked values (1, '2025-01-31', 'a''b'), (2, '2025-02-28', 'a''b'), (3, '2025-02-28', 'c')",
+    );
+    const select =
+      "select * where day > ${var.day} and id < ${var.id} and note like '${var.note}%' -- last\n order by id;";
+    const pen = playpen(`in picked -> months DB select="${select}"\nout months -> y`);
+    const run = (note: string, id = "9") => [
+      "run",
+      "p",
+      "--var",
+      "day=2025-02-01",
+      "--var",
+      `id=${id}`,
+      "--var",
+      `note=${note}`,
+    ];
+    pen.ok(...run("a'"));
+    assert.is(pen.read("output/p/y.csv"), "day,id,note\n2025-02-28,2,a'b\n");
+    pen.ok(...run("' or '1' like '1"));
+    assert.is(pen.read("output/p/y.csv"), "day,id,note\n");
+    pen.fails("9 or true", ...run("a", "9 or true"));
+    playpen('in picked -> a DB select="select 1 as n; delete from picked"\nout a -> y').fails(
+      "one statement",
+      "run",
+      "p",
+    );
+    assert.is(await sql("select count(*) from picked"), "3");
+  });
+
+  check("what a column would round or cut is refused, unless truncate is given", async () => {
+    const cases = [
+      ["n", "a", "decimal(5,2)", "1.239", "1.24"],
+      ["n", "a", "integer", "7.9", "7"],
+      ["n", "a", "real", "0.123456789", undefined],
+      ["t", "times", "date", "2025-03-01T10:00:00Z", "2025-03-01"],
+      ["t", "times", "time", "2025-03-01T10:00:00Z", "10:00:00"],
+    ];
+    for (const [at, [column, queue, type, value, stored]] of cases.entries()) {
+      await sql(`create table cut${at} (${column} ${type})`);
+      const pen = playpen(`in x -> ${queue}\nout ${queue} -> cut${at} DB truncate=\${var.cut ?? false}`, {
+        "input/x.csv": `${column}\n${value}\n`,
+      });
+      pen.fails(new RegExp(`row 1, column "${column}": .* would .*truncate`), "run", "p");
+      if (stored === undefined) continue;
+      pen.ok("run", "p", "--var", "cut=true");
+      assert.is(await sql(`select * from cut${at}`), stored);
+    }
+    playpen("in x -> a\nout a -> cut1 DB truncate", { "input/x.csv": "n\n3000000000\n" }).fails(
+      "cannot hold 3000000000",
+      "run",
+      "p",
+    );
+    playpen("in x -> a\nout a -> cut3 DB columns=n=t").fails("the num field n cannot be written", "run", "p");
+  });
+
+  check("a decimal goes exactly to and from char, and a time is read on 1970-01-01", async () => {
+    await sql(
+      "create table exact (x decimal(38,2), n decimal(9,2), t time); insert into exact values (123456789012345678901234.56, 0.10, '02:30:00.5')",
+    );
+    const pen = playpen(
+      "in exact -> odd DB\nin exact -> a DB\nin exact -> times DB\nout odd -> exact DB\nout a -> a\nout times -> t",
+    );
+    pen.ok("run", "p");
+    assert.is(await sql("select x from exact"), "123456789012345678901234.56 123456789012345678901234.56");
+    assert.equal(
+      [pen.read("output/p/a.csv"), pen.read("output/p/t.csv")],
+      ["n\n0.1\n", "t\n1970-01-01T02:30:00.500Z\n"],
+    );
+  });
+
+  check("two appends at once both arrive, and two replaces leave one set of rows", async () => {
+    const pen = playpen("in x -> a\nout a -> race DB create mode=${var.mode}", {
+      "input/x.csv": numbers(30_000),
+    });
+    pen.ok("queues");
+    for (const [mode, rows] of [
+      ["append", "60000"],
+      ["replace", "30000"],
+    ]) {
+      const runs = ["one", "two"].map((name) =>
+        pen.start("run", "p", "--name", name, "--var", `mode=${mode}`),
+      );
+      assert.equal(
+        await Promise.all(runs.map(({ ended }) => ended)),
+        [0, 0],
+        runs.map(({ stderr }) => stderr).join(),
+      );
+      assert.is(await sql("select count(*) from race"), rows);
+    }
+  });
+}

@@ -1,0 +1,60 @@
+import { execFileSync } from "node:child_process";
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import pg from "pg";
+import { findProgram, freePort, startServer } from "./servers.js";
+
+export const PASSWORD = `hidden 'word";`;
+
+const NOBODY = 65_534;
+
+/** Starts PostgreSQL on loopback, with the superuser `etl`. `files` are put beside its data, in `folder`. */
+export async function startPostgres(settings: string[] = [], files: Record<string, string> = {}) {
+  const bin = dirname(String(findProgram("initdb")));
+  const folder = mkdtempSync(join(tmpdir(), "playpen-postgres-"));
+  // PostgreSQL refuses to run as root.
+  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
+  for (const [name, text] of Object.entries({ password: PASSWORD, ...files }))
+    writeFileSync(join(folder, name), text, { mode: 0o600 });
+  for (const name of user ? [".", "password", ...Object.keys(files)] : [])
+    chownSync(join(folder, name), NOBODY, NOBODY);
+  const options = { cwd: folder, ...user };
+  execFileSync(
+    join(bin, "initdb"),
+    "-D data -U etl --pwfile password -A scram-sha-256 -E UTF8 --locale=C --no-sync".split(" "),
+    options,
+  );
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 9 }));
+
+  const login = {
+    host: "127.0.0.1",
+    port: await freePort(),
+    database: "postgres",
+    user: "etl",
+    password: PASSWORD,
+  };
+  const connect = async () => {
+    const client = new pg.Client({ ...login, types: { getTypeParser: () => String } }).on("error", () => {});
+    await client.connect();
+    return client;
+  };
+  /** Runs SQL, and gives the last result's rows as text. */
+  const sql = async (text: string) => {
+    const client = await connect();
+    const results = [await client.query({ text, rowMode: "array" }).finally(() => client.end())].flat();
+    return results.at(-1)?.rows ?? [];
+  };
+  const flags = [
+    `port=${login.port}`,
+    "listen_addresses=127.0.0.1",
+    "unix_socket_directories=",
+    "fsync=off",
+    ...settings,
+  ].flatMap((each) => ["-c", each]);
+  const start = () =>
+    startServer([join(bin, "postgres"), "-D", "data", ...flags], options, () => sql("select 1"), "SIGQUIT");
+  let server = await start();
+  const restart = async () => void (server = await start());
+  return { login, bin, sql, connect, stop: () => server.stop(), restart };
+}
