@@ -1,0 +1,211 @@
+import { statSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import { PlaypenError } from "../../errors.js";
+import type { Scratch } from "../../run/scratch.js";
+import { localBytes, LocalTarget } from "../local-bytes.js";
+import type { StagedBytes } from "../staged-sink.js";
+import type { Appender } from "./append.js";
+import { causeOf, explainS3, isConflict, isRefusal, nameOf } from "./failure.js";
+import type { S3Object, Version } from "./object.js";
+import { accountsFor, Receipt } from "./receipts.js";
+import { SMALLEST_PART, Upload, type Properties } from "./upload.js";
+
+// Of the runs that race, one wins each round.
+const MOST_RACES = 60;
+const MOST_UNANSWERED = 3;
+const LOOKS = 4;
+const PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 3000;
+
+/** An object whose bytes are written to local disk, uploaded out of sight, and then shown in one step. */
+export class StagedObject implements StagedBytes {
+  readonly name: string;
+  readonly identity: string;
+  readonly appends: boolean;
+  readonly bytes: LocalTarget;
+
+  private readonly receipt = new Receipt();
+  /** The version that an append builds on. */
+  private base: Version | undefined;
+  private upload: Upload | undefined;
+  private preparing: Promise<void> | undefined;
+  private races = 0;
+
+  constructor(
+    private readonly object: S3Object,
+    private readonly scratch: Scratch,
+    /** Without it, the object is replaced. */
+    private readonly appender: Appender | undefined,
+  ) {
+    this.name = object.name;
+    this.identity = `s3://${object.address.Bucket}/${object.address.Key}`;
+    this.appends = appender !== undefined;
+    this.bytes = new LocalTarget(scratch.newPath("output"), object.name);
+  }
+
+  /** Fails early if the bucket cannot be reached, or the rows would not fit the object. */
+  async check(): Promise<void> {
+    try {
+      const version = await this.object.current();
+      if (version !== undefined) await this.appender?.check(version);
+    } catch (error) {
+      // Replacing an object does not need it to be readable.
+      const isUnreadable = ["AccessDenied", "InvalidObjectState"].includes(nameOf(error));
+      if (!isConflict(error) && (this.appends || !isUnreadable)) throw this.explain(error);
+    }
+  }
+
+  prepare(): Promise<void> {
+    this.preparing = this.appender ? this.uploadAppended(this.appender) : this.uploadAlone();
+    return this.preparing.catch((error: unknown) => Promise.reject(this.explain(error)));
+  }
+
+  async commit(): Promise<void> {
+    try {
+      await (this.appender ? this.commitAppended(this.appender) : this.commitAlone());
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
+  async abort(): Promise<void> {
+    this.bytes.release();
+    this.object.stop();
+    await this.preparing?.catch(() => {});
+    await this.upload?.abort();
+  }
+
+  private async uploadAlone(): Promise<void> {
+    const { size } = statSync(this.bytes.path);
+    const Metadata = this.receipt.forReplacing(size);
+    this.upload = await Upload.start(this.object, { Metadata }, this.scratch);
+    await this.upload.send(this.staged(), size);
+  }
+
+  private async commitAlone(): Promise<void> {
+    try {
+      await this.upload?.complete({});
+    } catch (error) {
+      if (isRefusal(error) || !this.receipt.isIn(await this.lookAfter(error))) throw error;
+    }
+  }
+
+  /** Uploads the object as it is now with the rows added. It leaves no upload if there is nothing to add. */
+  private async uploadAppended(appender: Appender): Promise<void> {
+    for (; ; await this.giveWay()) {
+      await this.dropUpload();
+      this.upload = undefined;
+      const base = (this.base = await this.object.current());
+      // A commit that seemed lost may have arrived late.
+      if (this.receipt.isIn(base)) return;
+      try {
+        const kept = base !== undefined && (await appender.check(base)) ? base : undefined;
+        if (kept !== undefined && !appender.hasRows) return;
+        return await this.uploadAfter(kept, await (kept ? appender.joint(kept) : appender.header()));
+      } catch (error) {
+        if (!isConflict(error)) throw error;
+      }
+    }
+  }
+
+  private async uploadAfter(kept: Version | undefined, joint: Buffer): Promise<void> {
+    const added = joint.length + statSync(this.bytes.path).size;
+    const Metadata = this.receipt.forAppending(this.base, (kept?.size ?? 0) + added);
+    this.upload = await Upload.start(this.object, { ...propertiesOf(this.base), Metadata }, this.scratch);
+    if (kept !== undefined && kept.size < SMALLEST_PART) {
+      const old = this.object.bytes(kept).chunks();
+      return this.upload.send(chain(old, [joint], this.staged()), kept.size + added);
+    }
+    if (kept !== undefined) await this.upload.copy(kept);
+    await this.upload.send(chain([joint], this.staged()), added);
+  }
+
+  private async commitAppended(appender: Appender): Promise<void> {
+    for (let unanswered = 0; this.upload !== undefined;) {
+      const { base, upload } = this;
+      // MinIO accepts If-Match for a missing key, which would bring a deleted object back.
+      if ((await this.object.current())?.etag === base?.etag) {
+        try {
+          return await upload.complete(base ? { IfMatch: base.etag } : { IfNoneMatch: "*" });
+        } catch (error) {
+          if (!isRefusal(error)) {
+            const now = await this.lookAfter(error);
+            if (this.receipt.isIn(now)) return;
+            if (!accountsFor(now, base)) throw this.inDoubt(error);
+            if (now?.etag === base?.etag && ++unanswered === MOST_UNANSWERED) throw error;
+          } else if (!isConflict(error)) {
+            throw error;
+          }
+        }
+      }
+      await this.giveWay();
+      await this.uploadAppended(appender);
+    }
+  }
+
+  /** The object after a commit with no clear answer. The upload goes first, so that it cannot land later. */
+  private async lookAfter(failure: unknown): Promise<Version | undefined> {
+    for (let look = 1; look <= LOOKS; look++) {
+      try {
+        const isClosed = await this.dropUpload();
+        const now = await this.object.current();
+        if (isClosed || this.receipt.isIn(now)) return now;
+      } catch {
+        // The server may yet come back.
+      }
+      if (look < LOOKS) await setTimeout(PAUSE_MS * 3 ** look);
+    }
+    throw this.inDoubt(failure);
+  }
+
+  /** Whether the upload is closed now. One that is not stays in the journal. */
+  private async dropUpload(): Promise<boolean> {
+    try {
+      await this.upload?.abort();
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private async giveWay(): Promise<void> {
+    if (++this.races > MOST_RACES)
+      throw new PlaypenError(`cannot append to ${this.name}: other writers keep changing it`);
+    const longest = Math.min(PAUSE_MS * this.races, LONGEST_PAUSE_MS);
+    await setTimeout(Math.random() * longest, undefined, { signal: this.object.signal });
+  }
+
+  private staged(): AsyncIterable<Buffer> {
+    return localBytes(this.bytes.path, `the staged copy of ${this.name}`).chunks();
+  }
+
+  private inDoubt(failure: unknown): PlaypenError {
+    return new PlaypenError(
+      `cannot tell whether ${this.name} was ${this.appends ? "appended to" : "replaced"}: ` +
+        `${causeOf(failure)}; look at it before running again`,
+    );
+  }
+
+  private explain(error: unknown): PlaypenError {
+    return explainS3(`cannot ${this.appends ? "append to" : "write"} ${this.name}`, error);
+  }
+}
+
+/** What an append carries over, since to S3 it makes a new object. */
+function propertiesOf(version: Version | undefined): Properties {
+  const headers = version?.headers ?? {};
+  return {
+    CacheControl: headers.CacheControl,
+    ContentDisposition: headers.ContentDisposition,
+    ContentEncoding: headers.ContentEncoding,
+    ContentLanguage: headers.ContentLanguage,
+    ContentType: headers.ContentType,
+    StorageClass: headers.StorageClass,
+    ServerSideEncryption: headers.ServerSideEncryption,
+    SSEKMSKeyId: headers.SSEKMSKeyId,
+  };
+}
+
+async function* chain(...sources: Array<AsyncIterable<Buffer> | Buffer[]>): AsyncGenerator<Buffer> {
+  for (const source of sources) yield* source;
+}
