@@ -88,3 +88,6 @@ export function explain(doing: string, error: unknown): PlaypenError {
   if (error instanceof PlaypenError) return error;
   return new PlaypenError(`${doing}: ${reasonOf(error)}`, { cause: error });
 }
+
+/** A commit whose answer was lost, so that its target may or may not have changed. */
+export class InDoubtError extends PlaypenError {}

@@ -16,7 +16,7 @@ export function printSummary(record: RunRecord): void {
   if (record.error !== undefined) {
     note(`error: ${record.error}`);
     note(
-      `${record.name} failed. ${targets.length === 0 ? "No output was changed." : `Already published: ${targets.join(", ")}.`}`,
+      `${record.name} failed. ${targets.length === 0 ? `No ${record.inDoubt ? "other " : ""}output was changed.` : `Already published: ${targets.join(", ")}.`}`,
     );
     return;
   }

@@ -51,8 +51,9 @@ export async function infer(open: OpenSource, onRows: (rows: number) => void): P
     }
   };
   const notes: string[] = [];
-  const preamble = (rows: number): void =>
-    void (rows > 0 && notes.push(`${count(rows, "row")} above the header passed over`));
+  const preamble = (rows: number): void => {
+    if (rows > 0) notes.push(`${count(rows, "row")} above the header passed over`);
+  };
   const probe = probeTable(
     numberedFields(found.map(({ type = "char" }, at) => ({ type, column: references[at] ?? "" }))),
     look,

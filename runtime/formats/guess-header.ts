@@ -23,7 +23,8 @@ function isTitle(row: readonly string[], below: ReadonlyArray<readonly string[]>
   const fuller = below.find((cells) => cells.length === width && filled(cells) > Math.max(1, width / 2));
   if (fuller === undefined) return row.length !== width && below.some((cells) => cells.length === width);
   if (row.length !== width && filled(row) === 1) return true;
-  const isSparse = row.length !== width || (filled(row) <= width / 2 && (row[0] !== "" || (filled(row) === 1 && width > 2)));
+  const isSparse =
+    row.length !== width || (filled(row) <= width / 2 && (row[0] !== "" || (filled(row) === 1 && width > 2)));
   // Years as headers are the one kind of number that a header has.
   return isSparse && !fuller.some((cell) => isNumber(cell) && !/^(?:19|20)\d\d$/.test(cell));
 }

@@ -27,6 +27,8 @@ export interface RunState {
   readonly nodes: Record<string, StepRecord>;
   error?: string;
   failedNode?: string;
+  /** Whether the target that the error names may have changed all the same. */
+  inDoubt?: true;
 }
 
 /** The contents of `_run/run.json`. */

@@ -1,6 +1,6 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { explain, PlaypenError, reasonOf } from "../errors.js";
+import { explain, InDoubtError, PlaypenError, reasonOf } from "../errors.js";
 import type { Process, Step } from "../flow/process.js";
 import { runFlow } from "../flow/run-flow.js";
 import { Stopped } from "../flow/scheduler.js";
@@ -75,6 +75,7 @@ export class Run implements Workspace {
       await Promise.race([this.failure, done]);
     } catch (error) {
       await this.outputs.abort();
+      if (error instanceof Error && error.cause instanceof InDoubtError) this.state.inDoubt = true;
       const isOurs = error instanceof Error && !(error instanceof PlaypenError);
       this.state.error = this.secrets.conceal(isOurs ? `internal error: ${error.stack}` : reasonOf(error));
     }

@@ -1,7 +1,7 @@
 import { parseOptions, refuseUnknown } from "../steps/options.js";
 import type { Database, Login, TableName } from "./database/database.js";
 import { parseTableName } from "./database/names.js";
-import { dialectsOf, duckdbOptions, isDatabase, type Direction } from "./dialects.js";
+import { dialectsOf, duckdbOptions, isDatabase, isS3, type Direction } from "./dialects.js";
 import { openFileSink } from "./file-sink.js";
 import { openFileSource } from "./file-source.js";
 import type { Endpoint, Sink, Source } from "./store.js";
@@ -11,7 +11,11 @@ import type { Endpoint, Sink, Source } from "./store.js";
 /** Finds what an `in` statement reads. */
 export async function openSource(endpoint: Endpoint): Promise<Source> {
   check("in", endpoint);
-  if (!isDatabase(endpoint.options.db)) return openFileSource(endpoint);
+  if (!isDatabase(endpoint.options.db)) {
+    return isS3(endpoint.path.text)
+      ? (await import("./s3/source.js")).openS3Source(endpoint)
+      : openFileSource(endpoint);
+  }
   const name = parseTableName(endpoint.path);
   return (await import("./database/source.js")).openTableSource(
     await openDatabase(endpoint, name),
@@ -23,7 +27,11 @@ export async function openSource(endpoint: Endpoint): Promise<Source> {
 /** Opens what an `out` statement writes. Nothing there changes yet. */
 export async function openSink(endpoint: Endpoint): Promise<Sink> {
   check("out", endpoint);
-  if (!isDatabase(endpoint.options.db)) return openFileSink(endpoint);
+  if (!isDatabase(endpoint.options.db)) {
+    return isS3(endpoint.path.text)
+      ? (await import("./s3/sink.js")).openS3Sink(endpoint)
+      : openFileSink(endpoint);
+  }
   const name = parseTableName(endpoint.path);
   return (await import("./database/sink.js")).TableSink.open(
     await openDatabase(endpoint, name),

@@ -56,13 +56,15 @@ export interface FileWriting {
   join(parts: ReadonlyArray<{ name: string; path: string }>, target: ByteTarget): Promise<void>;
 }
 
+/** An output's options, with the tab that a `.tsv` ending stands for. */
+export function withUsualDelimiter(path: string, options: RawOptions): RawOptions {
+  return /\.tsv(\.gz)?$/i.test(path) ? { delim: "\t", ...options } : options;
+}
+
 /** Checks the options for writing a file. */
 export function writeAs(path: string, table: Table, options: RawOptions, workspace: Workspace): FileWriting {
   const writer = writerOf(formatOf(path, options));
-  const parsed = parseOptions(
-    writer.options,
-    /\.tsv(\.gz)?$/i.test(path) ? { delim: "\t", ...options } : options,
-  );
+  const parsed = parseOptions(writer.options, withUsualDelimiter(path, options));
   const whole = (target: ByteTarget): ByteTarget => (isCompressed(path, options) ? gzipped(target) : target);
   return {
     part: writer.parts?.nameOf(table, parsed),

@@ -115,7 +115,11 @@ test("the columns have their names, labels and types", async () => {
   );
   const columns = wanted.map((column) => ({ ...column, format: column.name }));
   deepStrictEqual(await sasColumns(sasSource(writeSas([...columns, { name: "c", ...TEXT }], []))), [
-    ...wanted.map(({ name, label, kind }) => ({ header: name, label, type: { time: "datetime", number: "num" }[kind] ?? kind })),
+    ...wanted.map(({ name, label, kind }) => ({
+      header: name,
+      label,
+      type: { time: "datetime", number: "num" }[kind] ?? kind,
+    })),
     { header: "c", label: "", type: "char" },
   ]);
 });

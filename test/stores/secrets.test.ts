@@ -85,65 +85,63 @@ test("TLS is needed everywhere but on loopback, unless it is turned off", () => 
 
 const withVault = testWithProgram("vault", "micromamba create -y -p DIR -c conda-forge vault");
 
-(findProgram("initdb") ? withVault : test.skip)(
-  "Vault's KV engines, 1 and 2, hold a login that a run uses",
-  async () => {
-    const VAULT_ADDR = `http://127.0.0.1:${await freePort()}`;
-    const api = (path: string, body?: object) =>
-      fetch(`${VAULT_ADDR}/v1/${path}`, {
-        method: body ? "POST" : "GET",
-        headers: { "X-Vault-Token": "root" },
-        ...(body && { body: JSON.stringify(body) }),
-      });
-    const flags = [
-      "-dev",
-      "-dev-root-token-id=root",
-      `-dev-listen-address=${VAULT_ADDR.slice(7)}`,
-      "-dev-no-store-token",
-    ];
-    const vault = await startServer(
-      [String(findProgram("vault")), "server", ...flags],
-      { env: { HOME: tempFolder() } },
-      async () => (await api("secret/config")).ok,
-    );
-    const postgres = await startPostgres();
-    await api("sys/mounts/team/old", { type: "kv", options: { version: "1" } });
-    await api("sys/policy/reader", { policy: 'path "secret/data/risk/*" { capabilities = ["read"] }' });
-    const reader = (await (await api("auth/token/create", { policies: ["reader"] })).json()).auth
-      .client_token;
+const withBoth = findProgram("initdb") ? withVault : testWithProgram("initdb", "apt-get install postgresql");
 
-    const pen = new Playpen({
-      ...schema({ a: "n:num" }),
-      "src/p.strm": "in x -> a\nout a -> public.t create connection=${var.path}",
-      "input/x.csv": numbers(1),
+withBoth("Vault's KV engines, 1 and 2, hold a login that a run uses", async () => {
+  const VAULT_ADDR = `http://127.0.0.1:${await freePort()}`;
+  const api = (path: string, body?: object) =>
+    fetch(`${VAULT_ADDR}/v1/${path}`, {
+      method: body ? "POST" : "GET",
+      headers: { "X-Vault-Token": "root" },
+      ...(body && { body: JSON.stringify(body) }),
     });
-    pen.env = { VAULT_ADDR, VAULT_TOKEN: "root" };
-    pen.secret("risk/pg", postgres.login).secret("team/old/pg", postgres.login);
-    await api("secret/data/by/hand", { data: postgres.login });
-    assert.is((await (await api("team/old/pg")).json()).data.user, "etl");
-    assert.equal(
-      [pen.ok("secret", "list").stdout, pen.ok("secret", "list", "team/old").stdout],
-      ["by/hand\nrisk/pg\n", "team/old/pg\n"],
-    );
-    for (const path of ["risk/pg", "secret/by/hand", "team/old/pg"])
-      pen.ok("run", "p", "--var", `path=${path}`);
-    pen.ok("secret", "rm", "team/old/pg");
-    pen.fails("there is no secret team/old/pg in Vault", "run", "p", "--var", "path=team/old/pg");
+  const flags = [
+    "-dev",
+    "-dev-root-token-id=root",
+    `-dev-listen-address=${VAULT_ADDR.slice(7)}`,
+    "-dev-no-store-token",
+  ];
+  const vault = await startServer(
+    [String(findProgram("vault")), "server", ...flags],
+    { env: { HOME: tempFolder() } },
+    async () => (await api("secret/config")).ok,
+  );
+  const postgres = await startPostgres();
+  await api("sys/mounts/team/old", { type: "kv", options: { version: "1" } });
+  await api("sys/policy/reader", { policy: 'path "secret/data/risk/*" { capabilities = ["read"] }' });
+  const reader = (await (await api("auth/token/create", { policies: ["reader"] })).json()).auth.client_token;
 
-    pen.env.VAULT_TOKEN = reader;
-    pen.ok("run", "p", "--var", "path=risk/pg");
-    assert.equal(await postgres.sql("select count(*) from t"), [["4"]]);
-    pen.fails("permission denied", "run", "p", "--var", "path=by/hand");
-    pen.env.VAULT_TOKEN = "hidden-token";
-    assert.not.match(
-      pen.fails("check VAULT_TOKEN", "run", "p", "--var", "path=risk/pg").stderr +
-        Object.values(pen.tree("output")).join(),
-      "hidden",
-    );
-    await vault.stop();
-    pen.fails("cannot reach Vault", "secret", "list");
-    await postgres.stop();
-  },
-);
+  const pen = new Playpen({
+    ...schema({ a: "n:num" }),
+    "src/p.strm": "in x -> a\nout a -> public.t create connection=${var.path}",
+    "input/x.csv": numbers(1),
+  });
+  pen.env = { VAULT_ADDR, VAULT_TOKEN: "root" };
+  pen.secret("risk/pg", postgres.login).secret("team/old/pg", postgres.login);
+  await api("secret/data/by/hand", { data: postgres.login });
+  assert.is((await (await api("team/old/pg")).json()).data.user, "etl");
+  assert.equal(
+    [pen.ok("secret", "list").stdout, pen.ok("secret", "list", "team/old").stdout],
+    ["by/hand\nrisk/pg\n", "team/old/pg\n"],
+  );
+  for (const path of ["risk/pg", "secret/by/hand", "team/old/pg"])
+    pen.ok("run", "p", "--var", `path=${path}`);
+  pen.ok("secret", "rm", "team/old/pg");
+  pen.fails("there is no secret team/old/pg in Vault", "run", "p", "--var", "path=team/old/pg");
+
+  pen.env.VAULT_TOKEN = reader;
+  pen.ok("run", "p", "--var", "path=risk/pg");
+  assert.equal(await postgres.sql("select count(*) from t"), [["4"]]);
+  pen.fails("permission denied", "run", "p", "--var", "path=by/hand");
+  pen.env.VAULT_TOKEN = "hidden-token";
+  assert.not.match(
+    pen.fails("check VAULT_TOKEN", "run", "p", "--var", "path=risk/pg").stderr +
+      Object.values(pen.tree("output")).join(),
+    "hidden",
+  );
+  await vault.stop();
+  pen.fails("cannot reach Vault", "secret", "list");
+  await postgres.stop();
+});
 
 test.run();

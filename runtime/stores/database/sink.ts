@@ -11,7 +11,7 @@ import type { Endpoint, Sink } from "../store.js";
 import type { Connection, Database, DbColumn, DbTable, Load, TableName } from "./database.js";
 import { fitOf } from "./fit.js";
 import { tableSql } from "./names.js";
-import { connectIn, Transaction } from "./transaction.js";
+import { Transaction, withConnection } from "./transaction.js";
 
 /** A database output. Its rows are staged on disk, and loaded only when the run is published. */
 export class TableSink implements Sink {
@@ -47,13 +47,10 @@ export class TableSink implements Sink {
 
   /** Checks that the table can take the queue's rows. Nothing in the database changes. */
   static async open(database: Database, tableName: TableName, endpoint: Endpoint): Promise<TableSink> {
-    const probe = database.isAbsent ? undefined : await connectIn(endpoint.run, database, "read");
-    return new TableSink(
-      database,
-      tableName,
-      endpoint,
-      await probe?.findTable(tableName).finally(() => probe.close()),
-    );
+    const existing = database.isAbsent
+      ? undefined
+      : await withConnection(endpoint.run, database, (probe) => probe.findTable(tableName));
+    return new TableSink(database, tableName, endpoint, existing);
   }
 
   get appends(): boolean {

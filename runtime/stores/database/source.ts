@@ -4,7 +4,7 @@ import { parseOptions } from "../../steps/options.js";
 import { tableReadOptions } from "../dialects.js";
 import type { Endpoint, Source } from "../store.js";
 import type { Connection, Database, DbColumn, TableName } from "./database.js";
-import { connectIn } from "./transaction.js";
+import { connectIn, withConnection } from "./transaction.js";
 import { sourceColumn } from "./names.js";
 import { bindSelect } from "./select.js";
 
@@ -16,12 +16,10 @@ export async function openTableSource(
 ): Promise<Source> {
   const parsed = parseOptions(tableReadOptions, options);
   const name = path.shown;
-  const connect = (): Promise<Connection> => connectIn(run, database, "read");
   const place = (row: number): string => `${name}, row ${grouped(row)}`;
 
-  const probe = await connect();
   let columns: readonly DbColumn[] | undefined;
-  const ownTable = async (): Promise<string> => {
+  const ownTable = async (probe: Connection): Promise<string> => {
     const found = await probe.findTable(tableName);
     if (found === undefined)
       throw new PlaypenError(
@@ -30,8 +28,8 @@ export async function openTableSource(
     ({ columns } = found);
     return found.sql;
   };
-  const query = await bindSelect(parsed.select ?? "select *", database, params, ownTable).finally(() =>
-    probe.close(),
+  const query = await withConnection(run, database, (probe) =>
+    bindSelect(parsed.select ?? "select *", database, params, () => ownTable(probe)),
   );
   return {
     name,
@@ -42,7 +40,7 @@ export async function openTableSource(
       return columns.map(sourceColumn);
     },
     async *read(report: ReadReport): AsyncGenerator<SourceRows<object>> {
-      const connection = await connect();
+      const connection = await connectIn(run, database, "read");
       try {
         yield* connection.read({ ...query, name, place }, table, parsed, report);
       } finally {

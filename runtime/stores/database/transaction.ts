@@ -1,3 +1,4 @@
+import { InDoubtError, reasonOf } from "../../errors.js";
 import type { Run } from "../../run/run.js";
 import type { Connection, Database } from "./database.js";
 
@@ -6,6 +7,20 @@ export function connectIn(run: Run, database: Database, purpose: "read" | "write
   let connecting: Promise<Connection> | undefined;
   run.onEnd(async () => (await connecting)?.close());
   return (connecting = database.connect(purpose));
+}
+
+/** Uses a connection for reading, and closes it. */
+export async function withConnection<Result>(
+  run: Run,
+  database: Database,
+  use: (connection: Connection) => Promise<Result>,
+): Promise<Result> {
+  const connection = await connectIn(run, database, "read");
+  try {
+    return await use(connection);
+  } finally {
+    await connection.close();
+  }
 }
 
 /** The one transaction in which a run's outputs to a database are published. */
@@ -40,7 +55,11 @@ export class Transaction {
   async commit(): Promise<void> {
     const connection = await this.open;
     this.open = undefined;
-    await connection?.commit();
+    await connection?.commit().catch((error: unknown) => {
+      throw new InDoubtError(
+        `cannot tell whether the commit went through: ${reasonOf(error)}; look at the tables before running again`,
+      );
+    });
     await connection?.close();
   }
 

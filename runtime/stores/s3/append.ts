@@ -10,7 +10,7 @@ import { MAX_ROW_BYTES } from "../../limits.js";
 import { parseOptions } from "../../steps/options.js";
 import { headerOf } from "../../table.js";
 import { isPlainObject } from "../../values/json.js";
-import { formatOf, isCompressed, writeAs, type FileWriting } from "../file-kind.js";
+import { formatOf, isCompressed, withUsualDelimiter, writeAs, type FileWriting } from "../file-kind.js";
 import type { Endpoint } from "../store.js";
 import type { S3Object, Version } from "./object.js";
 import { isOwnWork } from "./receipts.js";
@@ -39,8 +39,8 @@ export class Appender {
     this.isGzip = isCompressed(path.text, options);
     this.names = table.fields.map(headerOf);
     if (format === FORMATS.csv) {
-      const { delim, header } = parseOptions(csvWriteOptions, options);
-      this.csv = { delimiter: delim ?? (/\.tsv(\.gz)?$/i.test(path.text) ? "\t" : ","), hasHeader: header };
+      const { delim, header } = parseOptions(csvWriteOptions, withUsualDelimiter(path.text, options));
+      this.csv = { delimiter: delim ?? ",", hasHeader: header };
     }
     const bare = writeAs(path.text, table, { ...options, header: "false" }, run);
     this.writing = {

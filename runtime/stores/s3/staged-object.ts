@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { PlaypenError } from "../../errors.js";
+import { InDoubtError, PlaypenError } from "../../errors.js";
 import type { Scratch } from "../../run/scratch.js";
 import { localBytes, LocalTarget } from "../local-bytes.js";
 import type { StagedBytes } from "../staged-sink.js";
@@ -180,7 +180,7 @@ export class StagedObject implements StagedBytes {
   }
 
   private inDoubt(failure: unknown): PlaypenError {
-    return new PlaypenError(
+    return new InDoubtError(
       `cannot tell whether ${this.name} was ${this.appends ? "appended to" : "replaced"}: ` +
         `${causeOf(failure)}; look at it before running again`,
     );
