@@ -9,3 +9,6 @@ export const MAX_NESTING = 200;
 
 /** The most bytes that a workbook may unpack to. */
 export const MAX_WORKBOOK_BYTES = 512 * 1024 * 1024;
+
+/** The heap of a thread that moves rows. Rows die young, and a larger nursery adds memory but no speed. */
+export const THREAD_LIMITS = { maxYoungGenerationSizeMb: 24 };

@@ -38,6 +38,8 @@ export async function prepare(root: string, key: string): Promise<Prepared | und
     bundle: relative(root, bundle.path),
     vars: [...mentions.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name),
     flags: steps.flatMap(({ execWhen }) => execWhen),
+    threaded: steps.filter(isThreaded).map(({ name }) => name),
+    unthreaded: steps.filter((step) => !isThreaded(step)).map(({ name }) => name),
     appender: chosen.steps.find(appends)?.name,
     warnings: formatDiagnostics(generation.diagnostics),
   };
@@ -68,6 +70,10 @@ function chooseProcess(key: string, processes: readonly ProcessDef[]): ProcessDe
       ? "; write one in src/<name>.strm"
       : didYouMean(key, names) || `; the processes are ${list(names)}`;
   throw new PlaypenError(`there is no process ${quote(key)}${hint}`);
+}
+
+function isThreaded({ kind, options }: StepDef): boolean {
+  return kind !== "sql" && options.threads !== undefined;
 }
 
 function appends({ kind, options: { db, mode } }: StepDef): boolean {

@@ -1,4 +1,4 @@
-import { didYouMean, quote } from "../../runtime/errors.js";
+import { didYouMean, PlaypenError, quote } from "../../runtime/errors.js";
 import type { Job } from "../../runtime/run/job.js";
 import type { Prepared } from "../playpen/prepared.js";
 import { UsageError } from "./print.js";
@@ -36,6 +36,16 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
       `--var ${name}: no process or job option names var.${name}${didYouMean(name, knownVars)}`,
     );
   });
+  const isAmong = (names: readonly string[], name: string): boolean =>
+    names.some((known) => known.toLowerCase() === name.toLowerCase());
+  const fixed = Object.entries(job.nodes).find(
+    ([name, threads]) =>
+      !isAmong(prepared.threaded, name) && !(threads === 1 && isAmong(prepared.unthreaded, name)),
+  )?.[0];
+  if (fixed !== undefined)
+    throw new PlaypenError(
+      `system.nodes.${fixed}: only a node with threads= can be resized${didYouMean(fixed, prepared.threaded)}`,
+    );
   const knownFlags = prepared.flags;
   const flags = given.execWhen
     .flatMap((each) => each.toLowerCase().split(","))

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { didYouMean, explain, PlaypenError, reasonOf } from "../../runtime/errors.js";
 import { MAX_NESTING } from "../../runtime/limits.js";
 import { DEFAULT_JOB, type Job } from "../../runtime/run/job.js";
+import { MOST_THREADS } from "../../runtime/steps/threads.js";
 import { isPlainObject, type JsonValue } from "../../runtime/values/json.js";
 
 const JSON_TOKEN = /"(?:\\.|[^"\\])*"|-?\d[\d.e+-]*|[[\]{}]/gi;
@@ -42,7 +43,11 @@ const schema = section({
         .optional(),
       usedate: yesOrNo.optional(),
     }),
-    nodes: z.record(z.string(), amount, { error: 'must be an object such as {"score": 4}' }).optional(),
+    nodes: z
+      .record(z.string(), amount.max(MOST_THREADS, { error: `must be at most ${MOST_THREADS}` }), {
+        error: 'must be an object such as {"score": 4}',
+      })
+      .optional(),
     bufferlen: amount.optional(),
     memory: z
       .string(sizeError)

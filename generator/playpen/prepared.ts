@@ -14,6 +14,9 @@ export interface Prepared {
   /** The variables and `exec_when` flags that something in the playpen names. */
   readonly vars: readonly string[];
   readonly flags: readonly string[];
+  /** The nodes that have `threads=`, and all others. */
+  readonly threaded: readonly string[];
+  readonly unthreaded: readonly string[];
   /** An output that appends, if there is one. */
   readonly appender?: string | undefined;
   /** Warnings, as printed. */

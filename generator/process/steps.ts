@@ -1,5 +1,6 @@
 import { didYouMean, quote } from "../../runtime/errors.js";
 import { rejectOptions } from "../../runtime/steps/rejects.js";
+import { threadOptions } from "../../runtime/steps/threads.js";
 import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
 import { nameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
@@ -71,6 +72,7 @@ export function nodeStep(statement: NodeStatement, scope: Scope, diagnostics: Di
   if (merged !== undefined)
     diagnostics.error(merged.place, "only the first input can merge queues; put a comma between the others");
   const input = scope.useAll(first);
+  checkThreads(options, first.length > 0, diagnostics);
   const whereValue = options.peek("where");
   if (whereValue !== undefined && first.length === 0)
     diagnostics.error(whereValue.place, "where filters the first input, and this node has none");
@@ -92,7 +94,7 @@ export function nodeStep(statement: NodeStatement, scope: Scope, diagnostics: Di
     outputs: scope.useAll(statement.outputs),
     setsig: options.takeNames("setsig"),
     setdyn: options.takeNames("setdyn"),
-    options: options.takeRest([rejectOptions], "a node"),
+    options: options.takeRest([rejectOptions, threadOptions], "a node"),
   };
 }
 
@@ -150,6 +152,17 @@ export function nameSteps(drafts: readonly StepDraft[], diagnostics: Diagnostics
     // An output's name is its signal.
     return { ...step, name, setsig: step.kind === "out" ? [{ text: name, place: step.place }] : step.setsig };
   });
+}
+
+function checkThreads(options: OptionSet, hasInput: boolean, diagnostics: Diagnostics): void {
+  const threads = options.peek("threads");
+  if (threads === undefined) return;
+  if (!hasInput)
+    diagnostics.error(threads.place, "threads share a node's first input, and this node has none");
+  if (options.peek("setdyn") !== undefined)
+    diagnostics.error(threads.place, "a node with threads= cannot set facts");
+  if (threads.text.includes("dyn."))
+    diagnostics.error(threads.place, "the number of threads is needed before any fact is set");
 }
 
 function kindOf(lang: Value | undefined, diagnostics: Diagnostics): StepDef["kind"] {

@@ -1,10 +1,13 @@
-import { PlaypenError } from "../errors.js";
+import { grouped, PlaypenError } from "../errors.js";
+import type { Fusion } from "../parallel/fusion.js";
 import type { Params } from "../params/params.js";
 import { factsOf, parseParam } from "../params/template.js";
 import type { StepRecord } from "../run/record.js";
 import type { Run } from "../run/run.js";
+import { expandOptions, parseOptions } from "../steps/options.js";
+import { rejecterOf, rejectOptions, type Reject } from "../steps/rejects.js";
 import type { Table } from "../table.js";
-import type { Batch, Capacity } from "./batch.js";
+import type { Batch, Capacity, Origin } from "./batch.js";
 import type { Board } from "./board.js";
 import type { Inbox } from "./inbox.js";
 import { Outlet } from "./outlet.js";
@@ -19,6 +22,9 @@ export interface Flow {
   readonly board: Board;
   readonly params: Params;
   readonly batchSize: Capacity;
+  readonly fusion: Fusion;
+  /** How many instances a node runs as. */
+  threadsOf(step: Step): number;
   tableOf(queue: string): Table;
 }
 
@@ -33,6 +39,8 @@ export interface Ports {
 export class StepContext<Spec extends Step = Step> {
   readonly outlets: readonly Outlet[];
   readonly record: StepRecord;
+  /** Which of a threaded node's instances this is. */
+  readonly instance: number | undefined;
   /** Whether a queue has filled since the last `drain`. */
   isCongested = false;
 
@@ -72,6 +80,16 @@ export class StepContext<Spec extends Step = Step> {
   /** The step's `where` test, with its parameters filled in. */
   filter(): ((row: object) => boolean) | undefined {
     return this.step.where?.(this.flow.params) as ((row: object) => boolean) | undefined;
+  }
+
+  /** Names a row of the first input. */
+  placeOf({ queue, origin }: Batch, at: number, rowsBefore: number): string {
+    return rowPlace(queue.name, origin, at, rowsBefore);
+  }
+
+  /** The way the step rejects rows, or nothing if a bad row is to stop the run. */
+  rejecter(): Reject | undefined {
+    return rejecterOf(this, parseOptions(rejectOptions, expandOptions(this)));
   }
 
   /** Yields an input's batches until all its writers have ended. Leaving early releases them. */
@@ -139,4 +157,10 @@ export class StepContext<Spec extends Step = Step> {
   close(): void {
     for (const inbox of [this.ports.input, ...this.ports.sides]) inbox?.close();
   }
+}
+
+/** Names a row by its number among its queue's rows, and its place in a source. */
+export function rowPlace(queue: string, origin: Origin | undefined, at: number, rowsBefore: number): string {
+  const source = origin === undefined ? "" : ` (${origin.describe(origin.places[at] ?? 0)})`;
+  return `row ${grouped(rowsBefore + at + 1)} of ${queue}${source}`;
 }

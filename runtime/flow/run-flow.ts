@@ -1,11 +1,14 @@
 import { PlaypenError } from "../errors.js";
+import { Fusion } from "../parallel/fusion.js";
 import { Params } from "../params/params.js";
 import { factsOf, parseParam } from "../params/template.js";
 import type { Run } from "../run/run.js";
 import { inStep } from "../steps/failure.js";
 import { planInput } from "../steps/input.js";
 import { planNode } from "../steps/node.js";
+import { parseOptions } from "../steps/options.js";
 import { planOutput } from "../steps/output.js";
+import { threadOptions } from "../steps/threads.js";
 import type { Table } from "../table.js";
 import type { JsonValue } from "../values/json.js";
 import { Board } from "./board.js";
@@ -21,9 +24,9 @@ const BATCH_ROWS = 1024;
 /** A step that has passed the checks at the start of a run. Calling it does the step's work. */
 export type Work = () => Promise<void>;
 
-/** Runs every step to its end, and rejects as soon as one fails. Nothing is published here. */
-export async function runFlow(process: Process, run: Run): Promise<void> {
-  const { bufferlen, vars, opts } = run.job;
+/** What the steps of a run are to share. */
+export function createFlow(process: Process, run: Run): Flow {
+  const { bufferlen, vars, opts, nodes } = run.job;
   const scheduler = new Scheduler(
     process.steps.map(({ name }) => name),
     (error) => run.fail(error),
@@ -31,10 +34,28 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
   const board = new Board(process.steps, scheduler);
   const fact = (name: string): JsonValue => JSON.parse(board.fact(name) ?? "null") as JsonValue;
   const params = new Params({ vars, opts, secrets: run.secrets, fact });
-  const batchSize = { rows: Math.min(bufferlen, BATCH_ROWS), bytes: BATCH_BYTES };
-  const tableOf = (queue: string): Table => process.queues.find(({ name }) => name === queue)?.table as Table;
-  const flow: Flow = { run, scheduler, board, params, batchSize, tableOf };
-  const connect = linkQueues(process, run, { rows: bufferlen, bytes: QUEUE_BYTES });
+  const threadsOf = ({ kind, name, options = {} }: Step): number => {
+    if (kind === "sql" || options.threads === undefined) return 1;
+    const resized = Object.entries(nodes).find(([node]) => node.toLowerCase() === name.toLowerCase())?.[1];
+    return resized ?? parseOptions(threadOptions, { threads: params.expand(options.threads).text }).threads;
+  };
+  return {
+    run,
+    scheduler,
+    board,
+    params,
+    batchSize: { rows: Math.min(bufferlen, BATCH_ROWS), bytes: BATCH_BYTES },
+    fusion: new Fusion(process, threadsOf),
+    threadsOf,
+    tableOf: (queue) => process.queues.find(({ name }) => name === queue)?.table as Table,
+  };
+}
+
+/** Runs every step to its end, and rejects as soon as one fails. Nothing is published here. */
+export async function runFlow(process: Process, run: Run): Promise<void> {
+  const flow = createFlow(process, run);
+  const { scheduler } = flow;
+  const connect = linkQueues(process, run, { rows: run.job.bufferlen, bytes: QUEUE_BYTES });
 
   const contexts: StepContext[] = [];
   const works: Work[] = [];
@@ -46,7 +67,7 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
     contexts.push(context);
     try {
       if (!isEnabled) context.record.disabled = true;
-      const work = isEnabled ? await plan(context, process) : undefined;
+      const work = isEnabled ? await planStep(context, process) : undefined;
       works.push(() => perform(context, work));
     } catch (error) {
       if (!(error instanceof PlaypenError)) throw error;
@@ -69,11 +90,14 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
 
 const NO_PORTS: Ports = { input: undefined, sides: [], outputs: [] };
 
-async function plan(context: StepContext, process: Process): Promise<Work> {
+/** Checks a step at the start of a run. */
+export async function planStep(context: StepContext, process: Process): Promise<Work> {
   const { step, flow } = context;
   const known = (step.params ?? []).filter((param) => factsOf(parseParam(param)).length === 0);
   for (const param of known) flow.params.get(param);
   if (known.length === step.params?.length) context.filter();
+  const threads = context.instance === undefined ? flow.threadsOf(step) : 1;
+  if (threads > 1) return (await import("../parallel/step.js")).planParallel(context, threads);
   if (isKind(context, "in")) return planInput(context, process);
   if (isKind(context, "out")) return planOutput(context, process);
   if (isKind(context, "node")) return planNode(context);

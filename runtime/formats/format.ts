@@ -50,6 +50,8 @@ export interface Workspace {
 /** Takes rows and stores them in a local file. */
 export interface RowWriter<Row> {
   write(rows: readonly Row[]): Promise<void> | void;
+  /** For CSV: the way to add rows that another thread has formatted. */
+  readonly raw?: { readonly delimiter: string; write(bytes: Uint8Array): Promise<void> };
   /** Completes the file. */
   close(): Promise<void>;
 }

@@ -221,7 +221,7 @@ export class TextValues {
     const settled = this.givenForm ?? numbers;
     const value = settled && parseDecimal(text, settled);
     const contradicts =
-      !this.givenForm && settled === COMMA_FORM && pointIsDecimal && /^[^,]*\.[^,]*$/.test(text);
+      !this.givenForm && settled?.decimal === "," && pointIsDecimal && /^[^,]*\.[^,]*$/.test(text);
     if (value !== undefined && !contradicts) return value;
     const [point, comma] = [parseDecimal(text, POINT_FORM), parseDecimal(text, COMMA_FORM)];
     if (this.givenForm !== undefined || (point === undefined && comma === undefined)) {
@@ -230,7 +230,7 @@ export class TextValues {
     }
     const settle = 'say which with decimal="." or decimal=","';
     if (settled !== undefined) {
-      const mark = settled === COMMA_FORM ? "comma" : "point";
+      const mark = settled?.decimal === "," ? "comma" : "point";
       throw new FormError(index, `${quote(text)} contradicts the decimal ${mark} of other rows; ${settle}`);
     }
     if (point !== undefined && !text.includes(",") && (pointIsDecimal || !comma || !text.includes(".")))

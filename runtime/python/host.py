@@ -86,7 +86,8 @@ class Rows:
 class Host:
     def __init__(self, channel: Channel, name: str) -> None:
         self.channel, self.name = channel, name
-        self.rejects = channel.ask({"op": "start"})[0]["rejects"]
+        start, _ = channel.ask({"op": "start"})
+        self.rejects, self.is_threaded, self.thread = start["rejects"], start["isThreaded"], start["thread"]
         self.api = importlib.import_module("playpen.node")
         self.base = importlib.import_module(f"playpen.node_{name}").BaseNode
         self.faults = (self.api.MisuseError, importlib.import_module("playpen.wire").FieldTypeError, NameError, ImportError)
@@ -110,13 +111,13 @@ class Host:
         self.call("sendFacts")
         worker = getattr(user, "worker", lambda thread, row: None)
         cursor = self.cursor
-        rejects = self.rejects
+        rejects, thread = self.rejects, self.thread
         for rows in self.first_input():
             for self.at, cursor.row in enumerate(rows):
                 if rejects:
                     self.attempt(worker)
                 else:
-                    worker(0, cursor.row)
+                    worker(thread, cursor.row)
             cursor.row = None
         self.at = "in term"
         getattr(user, "term", lambda: None)()
@@ -155,7 +156,7 @@ class Host:
     def attempt(self, worker) -> None:
         self.marks = [len(posts) for posts in self.posts]
         try:
-            worker(0, self.cursor.row)
+            worker(self.thread, self.cursor.row)
         except Exception as error:
             if isinstance(error, self.faults) or self.is_unknown_field(error):
                 raise
@@ -176,7 +177,12 @@ class Host:
             if self.unsent >= FLUSH_BYTES and self.marks is None:
                 self.call("drain")
 
-        return send
+        def send_from_worker(row: bytes) -> None:
+            if self.cursor.row is None:
+                raise self.api.MisuseError("a node with threads= posts only from worker")
+            send(row)
+
+        return send_from_worker if self.is_threaded else send
 
     def first_input(self) -> Iterator[list]:
         """Peeks at each batch before working on the one before, so that both sides keep busy."""

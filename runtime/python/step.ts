@@ -6,8 +6,7 @@ import type { PythonStep } from "../flow/process.js";
 import type { Work } from "../flow/run-flow.js";
 import { StepError } from "../steps/failure.js";
 import { firstInput, type WorkerRows } from "../steps/first-input.js";
-import { expandOptions, parseOptions } from "../steps/options.js";
-import { rejecterOf, rejectOptions, type Reject } from "../steps/rejects.js";
+import type { Reject } from "../steps/rejects.js";
 import { NodeServices } from "../steps/services.js";
 import type { JsonValue } from "../values/json.js";
 import { marshal, unmarshal } from "../wire/batch.js";
@@ -54,7 +53,7 @@ class PythonRunner {
   constructor(private readonly context: StepContext<PythonStep>) {
     const { step, flow, ports } = context;
     this.services = new NodeServices(context);
-    this.reject = rejecterOf(context, parseOptions(rejectOptions, expandOptions(context)));
+    this.reject = context.rejecter();
     this.input = firstInput(context);
     this.sides = ports.sides.map((inbox) => context.read(inbox));
     flow.run.onEnd(() => this.python.stop());
@@ -72,7 +71,11 @@ class PythonRunner {
   private async handle(message: Exclude<Message, { op: "end" }>, body: Buffer): Promise<void> {
     switch (message.op) {
       case "start":
-        return this.python.send({ rejects: this.reject !== undefined });
+        return this.python.send({
+          rejects: this.reject !== undefined,
+          isThreaded: this.context.step.options?.threads !== undefined,
+          thread: this.context.instance ?? 0,
+        });
       case "next":
       case "peek":
         return this.sendInput(message.op === "next");

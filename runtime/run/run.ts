@@ -19,6 +19,8 @@ export interface RunSettings {
   readonly scratchFolder: string;
   readonly job: Job;
   readonly config: Config;
+  /** The bundled process, which each thread loads. */
+  readonly bundle?: string;
 }
 
 /** Hears of each change to a run that must be known even if its thread dies. */
@@ -41,11 +43,15 @@ export class Run implements Workspace {
   hasFailed = false;
 
   private reject: (error: unknown) => void = () => {};
+  private takeLog: ((line: string) => void) | undefined;
   private readonly cleanUps: Array<() => void | Promise<void>> = [];
   private readonly sharedThings = new Map<string, unknown>();
   private readonly openFiles = new Map<string, number>();
 
-  constructor(settings: RunSettings, listener: RunListener = () => {}) {
+  constructor(
+    readonly settings: RunSettings,
+    listener: RunListener = () => {},
+  ) {
     this.root = settings.root;
     this.outputFolder = settings.outputFolder;
     this.recordFolder = settings.recordFolder;
@@ -76,16 +82,26 @@ export class Run implements Workspace {
     } catch (error) {
       await this.outputs.abort();
       if (error instanceof Error && error.cause instanceof InDoubtError) this.state.inDoubt = true;
-      const isOurs = error instanceof Error && !(error instanceof PlaypenError);
-      this.state.error = this.secrets.conceal(isOurs ? `internal error: ${error.stack}` : reasonOf(error));
+      this.state.error = this.describe(error);
     }
     await this.cleanUp();
     return this.state;
   }
 
+  /** A failure's message, with nothing private in it. Only a fault of ours has a stack trace. */
+  describe(error: unknown): string {
+    const isOurs = error instanceof Error && !(error instanceof PlaypenError);
+    return this.secrets.conceal(isOurs ? `internal error: ${error.stack}` : reasonOf(error));
+  }
+
+  /** Sends the lines of logs elsewhere than to their files. */
+  divertLogs(take: (line: string) => void): void {
+    this.takeLog = take;
+  }
+
   /** Lets go of all that the run holds. */
   async cleanUp(): Promise<void> {
-    await Promise.allSettled(this.cleanUps.map(async (cleanUp) => cleanUp()));
+    await Promise.allSettled(this.cleanUps.splice(0).map(async (cleanUp) => cleanUp()));
     for (const descriptor of this.openFiles.values()) closeSync(descriptor);
     this.openFiles.clear();
   }
@@ -128,6 +144,7 @@ export class Run implements Workspace {
 
   /** Adds a line to a file in `_run/`. */
   append(file: string, line: string): void {
+    if (this.takeLog !== undefined) return this.takeLog(line);
     try {
       const descriptor = this.openFiles.get(file) ?? openSync(join(this.recordFolder, file), "a");
       this.openFiles.set(file, descriptor);

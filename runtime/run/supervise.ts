@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { codeOf, reasonOf } from "../errors.js";
+import { THREAD_LIMITS } from "../limits.js";
 import { claimRun } from "./claim.js";
 import { jobAsOptions, type Config, type Job } from "./job.js";
 import { archiveRecords, writeRecord, type RunRecord, type RunState } from "./record.js";
-import type { ThreadData, ThreadMessage } from "./thread.js";
+import type { RunSettings } from "./run.js";
+import type { ThreadMessage } from "./thread.js";
 
 const GRACE_MS = 1500;
 
@@ -65,10 +67,10 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
   }
 }
 
-function startThread(workerData: ThreadData): Worker {
+function startThread(workerData: RunSettings): Worker {
   // A node's `Date` must not depend on where it runs.
   process.env.TZ = "UTC";
-  return new Worker(new URL("thread.js", import.meta.url), { workerData });
+  return new Worker(new URL("thread.js", import.meta.url), { workerData, resourceLimits: THREAD_LIMITS });
 }
 
 async function outcomeOf(thread: Worker, signal: AbortSignal): Promise<RunState> {

@@ -1,4 +1,3 @@
-import { grouped } from "../errors.js";
 import type { Batch } from "../flow/batch.js";
 import type { StepContext } from "../flow/context.js";
 
@@ -16,17 +15,14 @@ export async function* firstInput(context: StepContext): AsyncGenerator<WorkerRo
   const keep = context.filter();
   const seen = new Map<string, number>();
   for await (const batch of context.read(context.ports.input)) {
-    const { queue, origin } = batch;
+    const { queue } = batch;
     const before = seen.get(queue.name) ?? 0;
     seen.set(queue.name, before + batch.rows.length);
     const rows = keep === undefined ? batch.rows : batch.rows.filter(keep);
     context.record.rowsIn += batch.rows.length;
     context.record.filtered += batch.rows.length - rows.length;
-    const place = (index: number): string => {
-      const at = keep === undefined ? index : batch.rows.indexOf(rows[index] as object);
-      const source = origin === undefined ? "" : ` (${origin.describe(origin.places[at] ?? 0)})`;
-      return `row ${grouped(before + at + 1)} of ${queue.name}${source}`;
-    };
+    const place = (index: number): string =>
+      context.placeOf(batch, keep === undefined ? index : batch.rows.indexOf(rows[index] as object), before);
     yield { batch, rows, place };
   }
 }

@@ -1,12 +1,11 @@
 import type { StepContext } from "../flow/context.js";
 import type { Outlet } from "../flow/outlet.js";
-import type { InputStep, Process, Step } from "../flow/process.js";
+import type { InputStep, Process } from "../flow/process.js";
 import type { Work } from "../flow/run-flow.js";
 import type { ReadReport } from "../formats/format.js";
 import { openSource } from "../stores/connect.js";
 import type { Source } from "../stores/store.js";
-import { expandOptions, parseOptions, usesFacts } from "./options.js";
-import { rejecterOf, rejectOptions } from "./rejects.js";
+import { expandOptions, startsAtOnce } from "./options.js";
 
 /** Plans an `in` statement. One that waits for nothing must find its source now. */
 export async function planInput(context: StepContext<InputStep>, process: Process): Promise<Work> {
@@ -39,17 +38,48 @@ export async function planInput(context: StepContext<InputStep>, process: Proces
   };
 }
 
-function startsAtOnce(step: Step): boolean {
-  return step.getsig === undefined && step.getdyn === undefined && !usesFacts(step);
-}
-
 async function pump(context: StepContext<InputStep>, source: Source, outlet: Outlet): Promise<void> {
   const { record, step, flow } = context;
   flow.run.state.inputs.push({ node: step.name, source: source.name });
   const describe = (place: number): string => source.place(place);
   const keep = context.filter();
-  const reject = rejecterOf(context, parseOptions(rejectOptions, expandOptions(context)));
-  const report: ReadReport = {
+  const report = readReport(context, describe);
+  if (await handOver(context, source, report)) return;
+  for await (const { rows, places } of source.read(report)) {
+    record.rowsIn += rows.length;
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at] as object;
+      if (keep === undefined || keep(row)) outlet.pushFrom(describe, places[at] as number, row);
+      else record.filtered++;
+      if (context.isCongested) await context.drain();
+    }
+    await context.drain();
+  }
+}
+
+/** Lets a threaded node read the file itself, if it is that node's alone. Says whether it has. */
+async function handOver(context: StepContext, source: Source, report: ReadReport): Promise<boolean> {
+  const { fusion, scheduler } = context.flow;
+  const node = fusion.nodeFedBy(context.step)?.name;
+  if (node === undefined) return false;
+  const split = await source.split?.();
+  fusion.sources.set(context.step.name, split && { context, name: source.name, split });
+  scheduler.notify();
+  if (split === undefined) return false;
+  report.preamble(split.layout.preamble);
+  await context.wait({
+    what: `${node} to read its file`,
+    ready: () => scheduler.hasEnded(node),
+    holders: () => [node],
+  });
+  return true;
+}
+
+/** Counts and rejects, for an `in` step, the rows that its reader does not pass on. */
+export function readReport(context: StepContext, describe: (place: number) => string): ReadReport {
+  const { record } = context;
+  const reject = context.rejecter();
+  return {
     skip(): void {
       record.rowsIn++;
       record.skipped++;
@@ -63,14 +93,4 @@ async function pump(context: StepContext<InputStep>, source: Source, outlet: Out
       record.rowsIn++;
     },
   };
-  for await (const { rows, places } of source.read(report)) {
-    record.rowsIn += rows.length;
-    for (let at = 0; at < rows.length; at++) {
-      const row = rows[at] as object;
-      if (keep === undefined || keep(row)) outlet.pushFrom(describe, places[at] as number, row);
-      else record.filtered++;
-      if (context.isCongested) await context.drain();
-    }
-    await context.drain();
-  }
 }

@@ -10,9 +10,8 @@ import { isPlainObject } from "../values/json.js";
 import { Calls } from "./calls.js";
 import { headline, StepError, userTrace } from "./failure.js";
 import { firstInput, type WorkerRows } from "./first-input.js";
-import { expandOptions, parseOptions } from "./options.js";
 import { MisuseError, rowMaker } from "./post.js";
-import { rejecterOf, rejectOptions, type Reject } from "./rejects.js";
+import type { Reject } from "./rejects.js";
 import { NodeServices } from "./services.js";
 
 type UserNode = InstanceType<NodeClass>;
@@ -52,7 +51,7 @@ class NodeRunner {
 
   constructor(private readonly context: StepContext<NodeStep>) {
     this.services = new NodeServices(context);
-    this.reject = rejecterOf(context, parseOptions(rejectOptions, expandOptions(context)));
+    this.reject = context.rejecter();
   }
 
   async run(): Promise<void> {
@@ -67,7 +66,7 @@ class NodeRunner {
       await this.work(worker, input);
       await context.drain();
     }
-    if (context.record.rowsIn > 0) calls.track();
+    if (context.step.input !== undefined) calls.track();
     await this.call("in term", () => node.term());
     services.sendFacts();
     calls.close();
@@ -152,6 +151,7 @@ class NodeRunner {
 
   private poster(outlet: Outlet, builder: RowBuilder): (changes?: unknown) => void {
     const { step, flow } = this.context;
+    const isThreaded = step.options?.threads !== undefined;
     const makeRow = rowMaker(outlet.table, builder);
     const inputFields = (step.input ?? []).flatMap((name) =>
       flow.tableOf(name).fields.map((field) => field.name),
@@ -161,6 +161,8 @@ class NodeRunner {
       if (this.hasEnded)
         throw new MisuseError(`node ${step.name} posted after it had ended; is an await missing?`);
       const { isCurrent, input } = this.calls;
+      if (isThreaded && input === undefined)
+        throw new MisuseError("a node with threads= posts only from worker");
       const uncopied = isCurrent
         ? undefined
         : copied.find(({ name }) => own(Object(changes) as object, name) === undefined);

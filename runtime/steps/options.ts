@@ -44,3 +44,8 @@ export function refuseUnknown(options: RawOptions, schemas: readonly z.ZodObject
     );
   }
 }
+
+/** Whether the step waits for no signal or fact. */
+export function startsAtOnce(step: Step): boolean {
+  return step.getsig === undefined && step.getdyn === undefined && !usesFacts(step);
+}

@@ -29,6 +29,8 @@ async function stage(context: StepContext<OutputStep>, sink: Sink): Promise<void
   const { record } = context;
   const keep = context.filter();
   const writer = await sink.stage();
+  context.flow.fusion.sinks.set(context.step.name, writer.raw && { context, raw: writer.raw });
+  context.flow.scheduler.notify();
   try {
     for await (const batch of context.read(context.ports.input)) {
       const rows = keep === undefined ? batch.rows : batch.rows.filter(keep);

@@ -47,6 +47,8 @@ export class NodeServices {
   }
 
   signal(name: string): void {
+    if (this.context.step.options?.threads !== undefined)
+      throw new MisuseError("a node with threads= sends its signals only by ending");
     const signal = this.declared("setsig", name, this.context.step.setsig);
     this.sendFacts();
     this.context.flush();
@@ -54,6 +56,8 @@ export class NodeServices {
   }
 
   async waitSignals(names: readonly string[]): Promise<void> {
+    if (this.context.step.options?.threads !== undefined)
+      throw new MisuseError("a node with threads= waits only at its start; use getsig=");
     this.sendFacts();
     await this.context.waitSignals(names);
   }

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { PlaypenError } from "../errors.js";
+import { splitCsv } from "../formats/csv/blocks.js";
+import { csvReader } from "../formats/csv/read.js";
 import type { ByteSource, ByteTarget, FormatWriter, RowWriter, Workspace } from "../formats/format.js";
 import { FORMATS, formatNamed, formatOfPath, isGzipName, type Format } from "../formats/formats.js";
 import { gunzipped, gzipped } from "../formats/gzip.js";
@@ -36,6 +38,10 @@ export function readAs(
     name: bytes.name,
     place: (place) => reader.place(bytes.name, place),
     columns: () => reader.columns(plain, parsed, workspace),
+    split:
+      reader === csvReader
+        ? () => splitCsv(plain, table, parseOptions(csvReader.options, options))
+        : undefined,
     read: (report) => reader.read(plain, table, parsed, report, workspace),
   };
 }

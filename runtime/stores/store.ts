@@ -1,3 +1,4 @@
+import type { CsvSplit } from "../formats/csv/blocks.js";
 import type { ReadReport, RowWriter, SourceColumn, SourceRows } from "../formats/format.js";
 import type { Expanded, Params } from "../params/params.js";
 import type { Run } from "../run/run.js";
@@ -21,6 +22,8 @@ export interface Source {
   place(place: number): string;
   /** Lists its columns, whatever the table is. */
   columns(): Promise<SourceColumn[]>;
+  /** For CSV: the file as blocks that other threads can read. */
+  readonly split?: (() => Promise<CsvSplit>) | undefined;
   read(report: ReadReport): AsyncIterable<SourceRows<object>>;
 }
 

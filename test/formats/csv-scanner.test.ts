@@ -4,6 +4,7 @@ import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { random } from "../bench/loans.js";
 import { ALL_TYPES, rowsOf, VALUES } from "../support/arbitraries.js";
 import { testWithData } from "../support/needs.js";
 import { assertHas, DATA, messageOf, Playpen, schema } from "../support/playpen.js";
@@ -79,7 +80,17 @@ test("what writeCsv writes, readCsv reads back exactly", async () => {
 });
 
 test("numbers are written in their shortest form, and read to the nearest double", async () => {
-  const values = fc.sample(VALUES.num, { seed: 6, numRuns: 50_000 });
+  const next = random(6);
+  const ordinary = Array.from({ length: 300_000 }, (_, at) => {
+    const value = (next() + next() / 2 ** 31) * 10 ** ((at % 23) - 6);
+    return at % 3 === 0 ? Number(value.toPrecision(1 + (at % 17))) : value;
+  });
+  const edges = Array.from({ length: 120 }, (_, at) => [2 ** (at - 60), 10 ** ((at % 24) - 7)]).flat();
+  const values = [
+    ...fc.sample(VALUES.num, { seed: 6, numRuns: 50_000 }),
+    ...ordinary,
+    ...edges.flatMap((edge) => [edge, edge * (1 + 2 ** -52), edge * (1 - 2 ** -53)]),
+  ];
   await OneQueue.writeCsv(
     pen.path("n.csv"),
     values.map((n) => ({ n })),

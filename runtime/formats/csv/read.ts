@@ -41,9 +41,7 @@ async function* readCsv<Row extends object>(
   try {
     const layout = await settleLayout(source.name, window, table, options);
     report.preamble(layout.preamble);
-    const place = (line: number, column?: number): string =>
-      `${source.name}:${line}${column === undefined ? "" : `:${column + 1}`}`;
-    yield* new CsvRows(table, layout, options, report, { countsRows: false, place }).read(window);
+    yield* CsvRows.ofFile(source.name, table, layout, options, report).read(window);
   } finally {
     await window.close();
   }
@@ -91,7 +89,7 @@ interface Numbering {
 }
 
 /** Turns the rows that its scanner finds into a table's rows. */
-class CsvRows<Row extends object> {
+export class CsvRows<Row extends object> {
   private readonly scanner: CsvScanner;
   private readonly cells: CsvCells;
   private number = 0;
@@ -112,11 +110,29 @@ class CsvRows<Row extends object> {
     );
   }
 
+  /** Rows of a file, which are named by their line and cell. */
+  static ofFile<Row extends object>(
+    name: string,
+    table: Table<Row>,
+    layout: CsvLayout,
+    options: CsvReadOptions,
+    report: ReadReport,
+  ): CsvRows<Row> {
+    const place = (line: number, column?: number): string =>
+      `${name}:${line}${column === undefined ? "" : `:${column + 1}`}`;
+    return new CsvRows(table, layout, options, report, { countsRows: false, place });
+  }
+
+  /** Reads bytes that start on `line`. Unless they are `whole` rows, the last may be left for later. */
+  *readBlock(bytes: Uint8Array, line: number, whole = true): Generator<SourceRows<Row>> {
+    this.scanner.load(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), line, whole);
+    for (let batch = this.next(); batch.rows.length > 0; batch = this.next()) yield batch;
+  }
+
   async *read(window: TextWindow): AsyncGenerator<SourceRows<Row>> {
     const { scanner, numbering } = this;
     for (;;) {
-      scanner.load(window.bytes, window.line, window.isLast);
-      for (let batch = this.next(); batch.rows.length > 0; batch = this.next()) yield batch;
+      yield* this.readBlock(window.bytes, window.line, window.isLast);
       if (window.isLast) return;
       window.drop(scanner.next, scanner.nextLine);
       if (window.bytes.length > MAX_ROW_BYTES)

@@ -4,14 +4,12 @@ import { numText } from "../../values/number-text.js";
 import { ByteWriter } from "../../wire/byte-writer.js";
 import type { CellWriter } from "../cells.js";
 import type { ByteTarget, FormatWriter, RowWriter } from "../format.js";
+import { DECLINED, writeNumber } from "./number-bytes.js";
 import { csvWriteOptions, type CsvWriteOptions } from "./options.js";
 
 const LF = 0x0a;
 const SPACE = 0x20;
 const QUOTE = 0x22;
-const MINUS = 0x2d;
-const POINT = 0x2e;
-const ZERO = 0x30;
 const FLUSH_BYTES = 256 * 1024;
 const LONGEST_SCALAR = 32;
 
@@ -28,7 +26,11 @@ function openCsv<Row extends object>(
     for (const field of table.fields) out.char(headerOf(field));
     out.endRow();
   }
-  return writeRows(target, table, out);
+  const write = async (bytes: Uint8Array): Promise<void> => {
+    if (out.length > 0) await target.write(out.take());
+    await target.write(bytes);
+  };
+  return { ...writeRows(target, table, out), raw: { delimiter: options.delim ?? ",", write } };
 }
 
 /** Writes rows through `out`, and sends its bytes on as they gather. */
@@ -39,10 +41,7 @@ export function writeRows<Row extends object>(
 ): RowWriter<Row> {
   return {
     async write(rows: readonly Row[]): Promise<void> {
-      for (const row of rows) {
-        table.write(row, out);
-        out.endRow();
-      }
+      out.rows(table, rows);
       if (out.length >= FLUSH_BYTES) await target.write(out.take());
     },
     async close(): Promise<void> {
@@ -61,15 +60,22 @@ export class CsvBytes extends ByteWriter implements CellWriter {
     this.delimiter = delimiterText.charCodeAt(0);
   }
 
+  rows<Row extends object>(table: Table<Row>, rows: readonly Row[]): void {
+    for (const row of rows) {
+      table.write(row, this);
+      this.endRow();
+    }
+  }
+
   num(value: number | null): void {
     this.reserve(LONGEST_SCALAR);
-    if (value !== null && !this.shortNumber(value)) this.ascii(numText(value));
+    if (value !== null && !this.quickNumber(value)) this.ascii(numText(value));
     this.bytes[this.end++] = this.delimiter;
   }
 
   int(value: bigint | null): void {
     this.reserve(LONGEST_SCALAR);
-    if (value !== null && !this.shortNumber(Number(value))) this.ascii(value.toString());
+    if (value !== null && !this.quickNumber(Number(value))) this.ascii(value.toString());
     this.bytes[this.end++] = this.delimiter;
   }
 
@@ -122,35 +128,9 @@ export class CsvBytes extends ByteWriter implements CellWriter {
     return true;
   }
 
-  /**
-   * Writes a number of at most nine digits before the point and six after, and declines any other.
-   * No two decimals of 15 digits share a double, so one that reads back exactly is the shortest.
-   */
-  private shortNumber(value: number): boolean {
-    const size = Math.abs(value);
-    const millionths = Math.round(size * 1e6);
-    if (!(size < 1e9) || millionths / 1e6 !== size) return false;
-    if (value < 0 || Object.is(value, -0)) this.bytes[this.end++] = MINUS;
-    const whole = size | 0;
-    let width = 1;
-    for (let bound = 10; whole >= bound; bound *= 10) width++;
-    this.digits(whole, width);
-    const fraction = (millionths - whole * 1e6) | 0;
-    if (fraction === 0) return true;
-    this.bytes[this.end++] = POINT;
-    this.digits(fraction, 6);
-    while (this.bytes[this.end - 1] === ZERO) this.end--;
-    return true;
-  }
-
-  private digits(value: number, width: number): void {
-    const { bytes, end } = this;
-    let rest = value;
-    for (let at = end + width - 1; at >= end; at--) {
-      const higher = (rest / 10) | 0;
-      bytes[at] = ZERO + rest - higher * 10;
-      rest = higher;
-    }
-    this.end = end + width;
+  private quickNumber(value: number): boolean {
+    const end = writeNumber(this.bytes, this.end, value);
+    if (end !== DECLINED) this.end = end;
+    return end !== DECLINED;
   }
 }

@@ -1,0 +1,67 @@
+import type { StepContext } from "../flow/context.js";
+import type { Process, Step } from "../flow/process.js";
+import type { CsvSplit } from "../formats/csv/blocks.js";
+import type { RowWriter } from "../formats/format.js";
+import { startsAtOnce } from "../steps/options.js";
+
+/** An `in` step's file, handed to the node that reads it. */
+export interface OfferedSource {
+  readonly context: StepContext;
+  readonly name: string;
+  readonly split: CsvSplit;
+}
+
+/** An `out` step's file, handed to the node that writes it. */
+export interface OfferedSink {
+  readonly context: StepContext;
+  readonly raw: NonNullable<RowWriter<object>["raw"]>;
+}
+
+/**
+ * Where the steps on either side of a `threads=` node hand it their CSV files, so that each thread can
+ * parse, run and format its own blocks. Sending rows to threads instead costs more than it gains.
+ */
+export class Fusion {
+  /** By the name of the `in` or `out` step. A step whose file is not CSV offers nothing. */
+  readonly sources = new Map<string, OfferedSource | undefined>();
+  readonly sinks = new Map<string, OfferedSink | undefined>();
+
+  constructor(
+    private readonly process: Process,
+    private readonly threadsOf: (step: Step) => number,
+  ) {}
+
+  /** The `in` step that alone feeds this threaded node, and feeds nothing else. */
+  sourceOf(node: Step): Step | undefined {
+    const [queue, merged] = node.input ?? [];
+    const ends = merged === undefined ? this.endsOf(queue) : undefined;
+    return ends?.writer.kind === "in" && startsAtOnce(ends.writer) && this.threadsOf(node) > 1
+      ? ends.writer
+      : undefined;
+  }
+
+  /** The `out` step that alone reads a queue, which only this threaded node writes. */
+  sinkOf(node: Step, queue: string): Step | undefined {
+    const reader = this.endsOf(queue)?.reader;
+    return reader?.kind === "out" &&
+      reader.execWhen === undefined &&
+      startsAtOnce(reader) &&
+      this.threadsOf(node) > 1
+      ? reader
+      : undefined;
+  }
+
+  /** The node that takes over the work of this `in` step, if its file is CSV. */
+  nodeFedBy(input: Step): Step | undefined {
+    return this.process.steps.find((node) => this.sourceOf(node) === input);
+  }
+
+  private endsOf(queue = ""): { writer: Step; reader: Step } | undefined {
+    const { steps } = this.process;
+    const [writer, otherWriter] = steps.filter(({ outputs = [] }) => outputs.includes(queue));
+    const [reader, otherReader] = steps.flatMap((step) =>
+      [...(step.input ?? []), ...(step.sides ?? [])].filter((name) => name === queue).map(() => step),
+    );
+    return writer && reader && !otherWriter && !otherReader ? { writer, reader } : undefined;
+  }
+}

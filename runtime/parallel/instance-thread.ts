@@ -1,0 +1,32 @@
+// The entry of a thread that runs one instance of a node. See `threads.ts` for the other side.
+import { on } from "node:events";
+import { parentPort, workerData, type MessagePort } from "node:worker_threads";
+import { guardThread, loadProcess } from "../run/in-thread.js";
+import { Run } from "../run/run.js";
+import { serveInstance } from "./instance.js";
+import type { Setup, Task } from "./protocol.js";
+
+const port = parentPort as MessagePort;
+const messages = on(port, "message")[Symbol.asyncIterator]() as AsyncIterator<[Setup | Task | "end"]>;
+const next = async (): Promise<unknown> => ((await messages.next()).value as unknown[])[0];
+
+async function* tasks(): AsyncGenerator<Task> {
+  for (let task = await next(); task !== "end"; task = await next()) {
+    // While it works, only the node's own work keeps the thread alive, so one that is stuck ends.
+    port.unref();
+    yield task as Task;
+    port.ref();
+  }
+  port.unref();
+}
+
+const setup = (await next()) as Setup;
+const run = new Run(setup.settings);
+guardThread(run);
+await serveInstance(await loadProcess(run), run, setup, workerData as number, tasks(), (outcome) =>
+  port.postMessage(
+    outcome,
+    outcome.outputs.flat().map(({ buffer }) => buffer as ArrayBuffer),
+  ),
+);
+await messages.return?.();

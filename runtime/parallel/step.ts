@@ -1,0 +1,217 @@
+import type { Origin } from "../flow/batch.js";
+import { rowPlace, type StepContext } from "../flow/context.js";
+import type { Outlet } from "../flow/outlet.js";
+import type { Work } from "../flow/run-flow.js";
+import { factsOf, parseParam } from "../params/template.js";
+import { inStep, StepError } from "../steps/failure.js";
+import type { Reject } from "../steps/rejects.js";
+import { stageBatches } from "../stores/database/staged-batches.js";
+import { LocalTarget } from "../stores/local-bytes.js";
+import { marshal, unmarshal } from "../wire/batch.js";
+import type { OfferedSink, OfferedSource } from "./fusion.js";
+import { fillRowMark, type Instance, type Outcome, type Setup, type Task } from "./protocol.js";
+import { ThreadInstance } from "./threads.js";
+
+/** Enough that an instance has its next task at hand while an earlier answer waits its turn. */
+const TASKS_AHEAD = 8;
+
+/** A task that has been given out. */
+interface Pending {
+  readonly outcome: Promise<Outcome>;
+  readonly queue: string;
+  /** For a batch, its size and where its rows came from. A block's are in its outcome. */
+  readonly rows?: number;
+  readonly origin?: Origin | undefined;
+}
+
+/** Plans a node that runs as several instances. They start loading now. */
+export function planParallel(context: StepContext, threads: number): Work {
+  const instances = Array.from(
+    { length: threads },
+    (_, number) => new ThreadInstance(number, context.flow.run),
+  );
+  return async () => {
+    const coordinator = new Coordinator(context, instances);
+    const setup = await coordinator.setUp();
+    for (const instance of instances) instance.begin(setup);
+    await coordinator.run();
+  };
+}
+
+/** Deals the first input out to instances, and takes their answers in the order of the input. */
+class Coordinator {
+  private source: OfferedSource | undefined;
+  private sinks: Array<OfferedSink | undefined> = [];
+  private readonly pending: Pending[] = [];
+  private readonly loads: number[];
+  private readonly rowsSeen = new Map<string, number>();
+  private readonly neighbours = new Map<string, { context: StepContext; reject: Reject | undefined }>();
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly instances: readonly Instance[],
+  ) {
+    this.loads = instances.map(() => 0);
+  }
+
+  async setUp(): Promise<Setup> {
+    const { context } = this;
+    const { step, flow } = context;
+    const { fusion, board, run } = flow;
+    const sides = await Promise.all((step.sides ?? []).map((queue, index) => this.stageSide(queue, index)));
+    this.source = await this.offer(fusion.sources, fusion.sourceOf(step)?.name);
+    for (const queue of step.outputs ?? [])
+      this.sinks.push(await this.offer(fusion.sinks, fusion.sinkOf(step, queue)?.name));
+    for (const each of [
+      context,
+      ...[this.source, ...this.sinks].flatMap((offered) => offered?.context ?? []),
+    ]) {
+      this.neighbours.set(each.step.name, { context: each, reject: each.rejecter() });
+    }
+    const facts = [...(step.getdyn ?? []), ...(step.params ?? []).map(parseParam).flatMap(factsOf)];
+    const { source } = this;
+    return {
+      settings: run.settings,
+      step: step.name,
+      facts: facts.map((name) => [name, board.fact(name) ?? "null"]),
+      sides,
+      source: source && {
+        step: source.context.step.name,
+        name: source.name,
+        layout: source.split.layout,
+        options: source.split.options,
+      },
+      sinks: this.sinks.map(
+        (sink) => sink && { step: sink.context.step.name, delimiter: sink.raw.delimiter },
+      ),
+    };
+  }
+
+  async run(): Promise<void> {
+    const { context, source, pending } = this;
+    const { input } = context.ports;
+    try {
+      for await (const block of source?.split.blocks() ?? [])
+        await this.deal(block, { queue: input?.name ?? "" });
+    } finally {
+      // An earlier row's error comes before one in cutting the file, as it does on one thread.
+      if (source !== undefined) await this.settle(0);
+    }
+    for await (const { queue, rows, origin } of context.read(source === undefined ? input : undefined)) {
+      await this.deal(
+        { queue: queue.name, bytes: marshal(queue.table, rows) },
+        { queue: queue.name, rows: rows.length, origin },
+      );
+      // While it waits for input a step must owe no rows, or it could be what its own input is waiting for.
+      while (pending.length > 0 && input?.isEmpty) await this.settle(pending.length - 1);
+    }
+    await this.settle(0);
+    for (const outcome of this.instances.map((instance) => instance.end()))
+      this.track({ outcome, queue: "" });
+    await this.settle(0);
+  }
+
+  private async offer<Offered>(
+    offers: ReadonlyMap<string, Offered | undefined>,
+    step: string | undefined,
+  ): Promise<Offered | undefined> {
+    if (step === undefined) return undefined;
+    await this.context.wait({
+      what: `the file of ${step}`,
+      ready: () => offers.has(step),
+      holders: () => [step],
+    });
+    return offers.get(step);
+  }
+
+  /** Every instance gets every row of a side input, so each is kept in a file for them to read. */
+  private async stageSide(queue: string, index: number): Promise<string> {
+    const { flow, ports } = this.context;
+    const target = new LocalTarget(flow.run.newPath("side"), `the side input ${queue}`);
+    const writer = stageBatches(target, flow.tableOf(queue));
+    for await (const { rows } of this.context.read(ports.sides[index])) await writer.write(rows);
+    await writer.close();
+    return target.path;
+  }
+
+  private async deal(task: Task, about: Omit<Pending, "outcome">): Promise<void> {
+    const { loads, instances } = this;
+    const chosen = loads.indexOf(Math.min(...loads));
+    const change = (by: number): void => void (loads[chosen] = (loads[chosen] ?? 0) + by);
+    change(1);
+    this.track({ ...about, outcome: (instances[chosen] as Instance).run(task).finally(() => change(-1)) });
+    await this.settle(instances.length * TASKS_AHEAD - 1);
+  }
+
+  private track(task: Pending): void {
+    // Its failure is seen when its turn comes.
+    task.outcome.catch(() => {});
+    this.pending.push(task);
+  }
+
+  /** Takes answers, oldest first, until at most `most` tasks are out. */
+  private async settle(most: number): Promise<void> {
+    try {
+      while (this.pending.length > most) {
+        const task = this.pending.shift() as Pending;
+        await this.apply(task, await task.outcome);
+      }
+    } catch (error) {
+      this.pending.length = 0;
+      throw error;
+    }
+  }
+
+  private async apply(
+    task: Pending,
+    { outputs, counts, rejected, log, rows = 0, lines = [], failure }: Outcome,
+  ): Promise<void> {
+    const { context, source } = this;
+    const { run } = context.flow;
+    const before = this.rowsSeen.get(task.queue) ?? 0;
+    this.rowsSeen.set(task.queue, before + (task.rows ?? rows));
+    const origin = source
+      ? { describe: (line: number) => `${source.name}:${line}`, places: lines }
+      : task.origin;
+    const placed = (text: string): string =>
+      fillRowMark(text, (at) => rowPlace(task.queue, origin, at, before));
+
+    for (const line of log) run.append(`${context.step.name}.log`, line);
+    for (const { step, reason, place, row } of rejected) this.reject(step, reason, placed(place), row);
+    if (failure !== undefined) {
+      run.fail(new StepError(placed(failure.message)), failure.step);
+      throw new StepError(failure.message);
+    }
+    for (const [
+      name,
+      {
+        context: { record },
+      },
+    ] of this.neighbours) {
+      for (const key of ["rowsIn", "rowsOut", "filtered", "skipped"] as const)
+        record[key] += counts[name]?.[key] ?? 0;
+    }
+    for (const [at, pieces] of outputs.entries()) for (const bytes of pieces) await this.pass(at, bytes);
+  }
+
+  private reject(step: string, reason: string, place: string, row: unknown): void {
+    try {
+      this.neighbours.get(step)?.reject?.(reason, place, row);
+    } catch (error) {
+      this.context.flow.run.fail(inStep(step, error), step);
+      throw error;
+    }
+  }
+
+  private async pass(output: number, bytes: Uint8Array): Promise<void> {
+    const { context } = this;
+    const sink = this.sinks[output];
+    if (sink !== undefined) return sink.raw.write(bytes);
+    const outlet = context.outlets[output] as Outlet;
+    const rows = unmarshal(outlet.table, bytes);
+    // The instance has counted them already.
+    context.record.rowsOut -= rows.length;
+    for (const row of rows) outlet.push(row);
+    return context.drain();
+  }
+}

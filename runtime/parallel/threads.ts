@@ -1,0 +1,67 @@
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
+import { codeOf, PlaypenError, reasonOf } from "../errors.js";
+import { THREAD_LIMITS } from "../limits.js";
+import type { Run } from "../run/run.js";
+import type { Instance, Outcome, Setup, Task } from "./protocol.js";
+
+const EXIT_GRACE_MS = 1000;
+
+/** An instance of a node in a thread of this process. It starts loading at once, and waits for `begin`. */
+export class ThreadInstance implements Instance {
+  private readonly thread: Worker;
+  private readonly waiting: Array<{ resolve(outcome: Outcome): void; reject(error: Error): void }> = [];
+  private readonly exited: Promise<unknown>;
+  private crash: Error | undefined;
+
+  constructor(number: number, run: Run) {
+    run.onEnd(() => this.thread.terminate().then(() => {}));
+    this.thread = new Worker(new URL("instance-thread.js", import.meta.url), {
+      workerData: number,
+      resourceLimits: THREAD_LIMITS,
+    });
+    this.exited = once(this.thread, "exit").catch(() => {});
+    this.thread.on("message", (outcome: Outcome) => this.waiting.shift()?.resolve(outcome));
+    this.thread.on("error", (error) => {
+      const isMemory = codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY";
+      this.fail(isMemory ? "a thread ran out of memory" : `a thread crashed: ${reasonOf(error)}`);
+    });
+    this.thread.on("exit", () =>
+      this.fail("a thread ended early; does the node await a promise that nothing will settle?"),
+    );
+    // Only a thread that owes an answer keeps the run from being seen as stuck.
+    this.thread.unref();
+  }
+
+  begin(setup: Setup): void {
+    this.thread.postMessage(setup);
+  }
+
+  run(task: Task): Promise<Outcome> {
+    const bytes = new Uint8Array(task.bytes);
+    return this.ask({ ...task, bytes }, [bytes.buffer]);
+  }
+
+  async end(): Promise<Outcome> {
+    const outcome = await this.ask("end", []);
+    // What it has printed is only passed on while it lives.
+    await Promise.race([this.exited, setTimeout(EXIT_GRACE_MS, undefined, { ref: false })]);
+    this.thread.unref();
+    return outcome;
+  }
+
+  private ask(message: Task | "end", transfer: ArrayBuffer[]): Promise<Outcome> {
+    return new Promise((resolve, reject) => {
+      if (this.crash !== undefined) throw this.crash;
+      this.waiting.push({ resolve, reject });
+      this.thread.ref();
+      this.thread.postMessage(message, transfer);
+    });
+  }
+
+  private fail(message: string): void {
+    this.crash ??= new PlaypenError(message);
+    for (const { reject } of this.waiting.splice(0)) reject(this.crash);
+  }
+}

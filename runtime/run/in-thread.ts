@@ -1,0 +1,32 @@
+import { pathToFileURL } from "node:url";
+import { PlaypenError } from "../errors.js";
+import type { Process } from "../flow/process.js";
+import { userTrace } from "../steps/failure.js";
+import { MisuseError } from "../steps/post.js";
+import type { Run } from "./run.js";
+
+/** Makes all that a node can do to its thread end in a failure of the run, with the user's own lines. */
+export function guardThread(run: Run): void {
+  process.setSourceMapsEnabled(true);
+  process.on("uncaughtException", (error) => {
+    run.fail(
+      new PlaypenError(
+        `a node threw outside init, worker and term; is an await missing? ${userTrace(error, run.root)}`,
+      ),
+    );
+  });
+  process.exit = (): never => {
+    const error = new MisuseError("a node called process.exit; to end early, return or throw");
+    run.fail(error);
+    throw error;
+  };
+}
+
+/** Loads the bundled process, with the user's nodes. */
+export async function loadProcess({ settings, root }: Run): Promise<Process> {
+  try {
+    return ((await import(pathToFileURL(settings.bundle ?? "").href)) as { default: Process }).default;
+  } catch (error) {
+    throw new PlaypenError(`cannot load the nodes: ${userTrace(error, root)}`);
+  }
+}

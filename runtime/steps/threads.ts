@@ -1,0 +1,15 @@
+import { availableParallelism } from "node:os";
+import { z } from "zod";
+import { parsedBy } from "../formats/options.js";
+
+/** The most instances of a node, or threads of a query. */
+export const MOST_THREADS = 256;
+
+const threadCount = parsedBy((text) => {
+  if (text.toLowerCase() === "auto") return availableParallelism();
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= MOST_THREADS) return Number(text);
+  throw new Error(`it must be auto, or a whole number from 1 to ${MOST_THREADS}`);
+});
+
+/** A number of threads, or `auto` for one on each core. */
+export const threadOptions = z.object({ threads: threadCount.default(1) });
