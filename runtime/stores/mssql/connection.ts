@@ -1,0 +1,118 @@
+import { PlaypenError, quote, reasonOf } from "../../errors.js";
+import type { ReadReport, SourceRows } from "../../formats/format.js";
+import type { TextOptions } from "../../formats/options.js";
+import type { Table } from "../../table.js";
+import {
+  LOCK_WAIT_MS,
+  type Connection,
+  type DbTable,
+  type Load,
+  type Login,
+  type Query,
+  type TableName,
+} from "../database/database.js";
+import { chooseTable, tableSql } from "../database/names.js";
+import { bracket, columnOf, COLUMNS_SQL, TABLES_SQL } from "./columns.js";
+import { logIn } from "./driver.js";
+import { Link } from "./link.js";
+import { loadRows } from "./load.js";
+import { boundOf, readRows, valueText } from "./read.js";
+
+const LOCK_SQL = `declare @result int;
+  exec @result = sp_getapplock @Resource = @p0, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = ${LOCK_WAIT_MS};
+  select @result`;
+
+/** One connection to SQL Server. */
+export class MsConnection implements Connection {
+  private constructor(private readonly link: Link) {}
+
+  static async open(login: Login): Promise<MsConnection> {
+    const connection = new MsConnection(new Link(await logIn(login)));
+    try {
+      // A server may have nocount on by default, and a load is checked by its count.
+      await connection.execute(`set lock_timeout ${LOCK_WAIT_MS}; set nocount off`);
+      return connection;
+    } catch (error) {
+      await connection.close();
+      throw error;
+    }
+  }
+
+  async findTable(name: TableName): Promise<DbTable | undefined> {
+    const rows = await this.execute(TABLES_SQL, [name.table]);
+    const within = (wanted: string): Array<{ schema: string; table: string }> =>
+      rows
+        .map(([schema, table]) => ({ schema: schema ?? "", table: table ?? "" }))
+        .filter(({ schema }) => schema.toLowerCase() === wanted.toLowerCase());
+    // As in SQL, a bare name is looked for in the login's own schema, and then in dbo.
+    const found =
+      chooseTable(name, within(name.schema ?? rows[0]?.[2] ?? "dbo")) ??
+      chooseTable(name, within(name.schema ?? "dbo"));
+    if (found === undefined) return undefined;
+    const sql = tableSql({ quote: bracket }, found);
+    const columns = (await this.execute(COLUMNS_SQL, [sql])).map(columnOf);
+    const texts = columns.filter(({ kind }) => kind === "text").map((column) => bracket(column.name));
+    if (texts.length === 0) return { sql, columns };
+    // Only a result tells a collation in the form that a bulk load must send back.
+    const empty = await this.link.all(`select top 0 ${texts.join(", ")} from ${sql}`);
+    const collations = new Map(empty.columns.map(({ colName, collation }) => [colName, collation]));
+    return { sql, columns: columns.map((column) => ({ ...column, collation: collations.get(column.name) })) };
+  }
+
+  async *read<Row extends object>(
+    query: Query,
+    table: Table<Row>,
+    options: TextOptions,
+    report: ReadReport,
+  ): AsyncGenerator<SourceRows<Row>> {
+    // There are no read-only transactions, but one that is never committed undoes a `select … into`.
+    await this.begin();
+    yield* readRows(this.link, query, table, options, report);
+  }
+
+  async execute(sql: string, params: readonly string[] = []): Promise<Array<Array<string | null>>> {
+    const { columns, rows } = await this.link.all(
+      sql,
+      params.map((text) => boundOf({ text, isQuoted: true })),
+    );
+    const texts = columns.map(valueText);
+    return rows.map((row) => texts.map((text, at) => (row[at] === null ? null : text(row[at]))));
+  }
+
+  async begin(): Promise<void> {
+    await this.execute("begin transaction");
+  }
+
+  async lock({ table }: TableName): Promise<void> {
+    const result = (await this.execute(LOCK_SQL, [`playpen ${table.toLowerCase()}`]))[0]?.[0];
+    if (result === "0" || result === "1") return;
+    throw new PlaypenError(
+      result === "-1" || result === "-3"
+        ? `SQL Server: gave up waiting for another run that is writing ${quote(table)}`
+        : `SQL Server: cannot lock ${quote(table)}: sp_getapplock gave ${result}`,
+    );
+  }
+
+  load(load: Load): Promise<void> {
+    return loadRows(this.link, load);
+  }
+
+  /** SQL Server defers no checks, but a trigger can end the transaction. */
+  async verify(): Promise<void> {
+    if ((await this.execute("select xact_state()"))[0]?.[0] !== "1")
+      throw new PlaypenError("SQL Server: the transaction has ended early; did a trigger end it?");
+  }
+
+  async commit(): Promise<void> {
+    await this.execute("commit transaction").catch((error: unknown) => {
+      if (!this.link.isClosed) throw error;
+      throw new PlaypenError(
+        `${reasonOf(error)}; that was during the commit, so check whether the rows are there`,
+      );
+    });
+  }
+
+  async close(): Promise<void> {
+    this.link.close();
+  }
+}

@@ -1,0 +1,111 @@
+import { setTimeout } from "node:timers/promises";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { logIn } from "../../dist/runtime/stores/mssql/driver.js";
+import { Link } from "../../dist/runtime/stores/mssql/link.js";
+import { numbers, tempFolder } from "../support/playpen.js";
+import { freePort, testWithProgram } from "../support/servers.js";
+import { server, TablePen } from "../support/tds/fixture.js";
+import { certificate } from "../support/tds/start.js";
+
+const MANY = numbers(50_000).slice(2, -1);
+const logins = () => server.log().filter((entry) => "login" in entry);
+
+async function withSecret(changes: object) {
+  const pen = await TablePen.of("n int", "n:int");
+  pen.env.XDG_CONFIG_HOME = tempFolder();
+  return pen.secret("ms", { ...server.login, ...changes }).loading("1");
+}
+
+test("a wrong password and a server that is not there are errors", async () => {
+  (await withSecret({ password: "hunter2-wrong" })).fails("Login failed for user 'loader'", "run", "write");
+  (await withSecret({ port: await freePort() })).fails(
+    "cannot connect to SQL Server at 127.0.0.1",
+    "run",
+    "write",
+  );
+});
+
+test("a server that declines encryption gets no login", async () => {
+  (await withSecret({ sslmode: "verify-full" })).fails("declined to encrypt", "run", "write");
+  assert.is(logins().length, 1, "only the login that made the table");
+});
+
+testWithProgram("openssl", "apt-get install openssl")(
+  "a login needs a trusted certificate for the host",
+  async () => {
+    const [own, other] = [certificate("localhost"), certificate("elsewhere.test")];
+    const secure = { host: "localhost", sslmode: "verify-full" };
+    for (const [served, changes, message] of [
+      [own, secure, /self.signed certificate/],
+      [other, { ...secure, sslrootcert: other.path }, /altnames/],
+      [own, { sslmode: "verify-full", sslrootcert: own.path }, /altnames/],
+    ] as const) {
+      const pen = await withSecret(changes);
+      pen.env.NODE_TLS_REJECT_UNAUTHORIZED = "0";
+      server.set({ tls: served.tls });
+      pen.fails(message, "run", "write");
+      assert.equal(logins(), []);
+    }
+    for (const changes of [{ ...secure, sslrootcert: own.path }, {}]) {
+      const pen = await withSecret(changes);
+      server.set({ tls: own.tls });
+      assert.is(pen.load(MANY).rows(), MANY);
+      assert.ok(logins().every(({ isEncrypted }) => isEncrypted));
+    }
+  },
+);
+
+test("a write that fails leaves the table whole", async () => {
+  const pen = (await TablePen.of("n int not null primary key", "n:int")).load("7");
+  pen.loading(`${MANY}\n1`, "mode=replace").fails("SQL Server: Violation of PRIMARY KEY", "run", "write");
+  pen.loading(MANY, "mode=replace");
+  for (const [settings, message] of [
+    [{ cutAfter: 100_000 }, "the connection to SQL Server was lost"],
+    [{ cutAt: "commit transaction" }, "during the commit"],
+    [{ lockResult: -1 }, "gave up waiting for another run"],
+  ] as const) {
+    server.set(settings);
+    pen.fails(message, "run", "write");
+  }
+  server.set();
+  assert.is(pen.rows(), "7");
+});
+
+test("rows that the server drops without a word are an error", async () => {
+  const pen = await TablePen.of("n int not null primary key ignore_dup_key", "n:int");
+  pen.loading("1\n1").fails("stored 1 of 2 rows", "run", "write");
+  assert.is(pen.rows(), "");
+});
+
+test("a read that is cut short is an error, and the older output stays", async () => {
+  const pen = (await TablePen.of("n int", "n:int")).load(MANY);
+  assert.is(pen.rows(), MANY);
+  server.set({ cutAfter: 150_000 });
+  pen.fails("the connection to SQL Server was lost", "run", "read");
+  assert.is(pen.read("output/read/x.csv"), `n\n${MANY}\n`);
+});
+
+test("a reader that waits holds the server back", async () => {
+  const pen = (await TablePen.of("c nvarchar(max)", "c:char")).load("x".repeat(10_000));
+  server.set({ repeat: 2500 });
+  const link = new Link(await logIn({ ...server.login, needsTls: false, ca: undefined }));
+  let count = 0;
+  for await (const { rows } of link.stream(`select * from ${pen.name}`)) {
+    if (count === 0) {
+      await setTimeout(3000);
+      assert.not.ok(server.log().some(({ isSent }) => isSent));
+    }
+    count += rows.length;
+  }
+  link.close();
+  assert.is(count, 2500);
+});
+
+test("a query may take longer than the driver's usual 15 s", async () => {
+  const pen = (await TablePen.of("n int", "n:int")).load("1");
+  server.set({ delayMs: 16_000 });
+  assert.is(pen.rows(), "1");
+});
+
+test.run();
