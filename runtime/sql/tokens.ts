@@ -20,13 +20,16 @@ export interface SqlToken {
   readonly offset: number;
 }
 
+const QUOTED = /"(?:""|[^"])*"/;
+const BRACKETED = /\[(?:\]\]|[^\]])*\]/;
+
 const TOKEN = [
   /\s+/,
   /--.*|\/\*[^]*?\*\//,
   /(?<=\s)\/\/.*/,
   PARAM_TOKEN,
   new RegExp(String.raw`[eE]'(?:\\[^]|''|[^'\\])*'|'(?:${PARAM_TOKEN.source}|''|[^'])*'|\$\$[^]*?\$\$`),
-  /"(?:""|[^"])*"/,
+  QUOTED,
   /[\p{L}\p{N}_]+/u,
   /['"]|\/\*/,
   /[^]/,
@@ -34,9 +37,12 @@ const TOKEN = [
   .map(({ source }) => `(${source})`)
   .join("|");
 
-/** Splits SQL into tokens, from `start` to the end of the text. */
-export function* sqlTokens(text: string, start = 0): Generator<SqlToken> {
-  const pattern = new RegExp(TOKEN, "uy");
+/** Splits SQL into tokens, from `start` to the end of the text. In SQL Server, `[brackets]` quote a name. */
+export function* sqlTokens(text: string, start = 0, bracketsQuote = false): Generator<SqlToken> {
+  const pattern = new RegExp(
+    bracketsQuote ? TOKEN.replace(QUOTED.source, () => `${QUOTED.source}|${BRACKETED.source}`) : TOKEN,
+    "uy",
+  );
   pattern.lastIndex = start;
   for (let match = pattern.exec(text); match !== null; match = pattern.exec(text)) {
     const kind = KINDS[match.slice(1).findIndex((group) => group !== undefined)] ?? "mark";

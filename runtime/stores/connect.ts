@@ -54,7 +54,7 @@ export async function openDatabase(
 
 /** The PostgreSQL or SQL Server database of a login. */
 export async function openServer(kind: string | undefined, login: Login): Promise<Database> {
-  void kind;
+  if (kind === "mssql") return (await import("./mssql/database.js")).sqlServer(login);
   return (await import("./postgres/database.js")).postgres(login);
 }
 

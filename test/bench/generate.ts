@@ -1,6 +1,8 @@
-import { rmSync } from "node:fs";
+import { once } from "node:events";
+import { appendFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
-import { Playpen } from "../support/playpen.js";
+import { setTimeout } from "node:timers/promises";
+import { Playpen, until } from "../support/playpen.js";
 import { race, report, timeGen, timeNode } from "./measure.js";
 
 const TYPES = ["num", "int", "char", "bool", "date", "datetime", "array"];
@@ -30,3 +32,17 @@ const results = await race({
   pbjs: () => timeNode([pbjs, "-t", "static-module", "-o", "peer.js", "src/queues/queues.proto"], pen.root),
 });
 report("Generating 500 tables of 30 fields", results);
+
+const watch = pen.start("watch");
+const builds = () => watch.stdout.split("Generated").length - 1;
+await until("the first build", () => builds() === 1);
+const save = async () => {
+  await setTimeout(300);
+  const started = performance.now();
+  const built = once(watch.child.stdout, "data");
+  appendFileSync(pen.path("src/tables.csv"), `\nextra${builds()}\nfield1\n`);
+  await built;
+  return { seconds: (performance.now() - started) / 1000 };
+};
+report("Watch, from a save to the files written, 500 tables", await race({ "gen watch": save }, 7));
+watch.child.kill();

@@ -27,6 +27,7 @@ export function timeNode(args: string[], cwd: string): Sample {
   return { seconds, megabytes: (Number(result.output[3]) * 1024) / 1e6 };
 }
 
+/** Times `gen`. A run that follows another of the same process skips generation, so benchmarks warm up first. */
 export function timeGen(args: string[], cwd: string): Sample {
   return timeNode([GEN, ...args], cwd);
 }
@@ -44,6 +45,7 @@ export async function race<Name extends string>(
 ) {
   const entries = Object.entries<() => Sample | Promise<Sample>>(contenders);
   const samples = entries.map((): Sample[] => []);
+  for (const [, contender] of rounds > 1 ? entries.slice(0, 1) : []) await contender();
   for (let round = 0; round < rounds; round++) {
     for (const [at, [, contender]] of entries.entries()) samples[at].push(await contender());
   }

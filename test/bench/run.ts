@@ -2,7 +2,22 @@
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 
-const ALL = ["csv", "marshal", "generate", "sql", "python", "spill", "forms", "memory", "postgres", "load"];
+const ALL = [
+  "csv",
+  "threads",
+  "wide",
+  "start",
+  "scale",
+  "marshal",
+  "generate",
+  "sql",
+  "python",
+  "spill",
+  "forms",
+  "memory",
+  "postgres",
+  "load",
+];
 
 console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}`);
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : ALL) {

@@ -1,6 +1,7 @@
 import { deepStrictEqual } from "node:assert";
+import { duckPeer } from "./duckdb.js";
 import { loanPlaypen, ROWS } from "./loans.js";
-import { race, report, timeGen, timeNode } from "./measure.js";
+import { race, report, timeGen } from "./measure.js";
 
 const pen = loanPlaypen({
   "src/p.strm": `in loans -> loans
@@ -13,8 +14,7 @@ const query =
 
 const results = await race({
   playpen: () => timeGen(["run", "p"], pen.root),
-  "DuckDB in pure SQL, two threads": () =>
-    timeNode([`${import.meta.dirname}/peers/duckdb.mjs`, query], pen.root),
+  "DuckDB in pure SQL, two threads": duckPeer(query, pen),
 });
 // The peer adds in another order, which changes the last digits.
 const rounded = (path: string) =>

@@ -114,7 +114,12 @@ export interface Database {
   /** The column that `create` makes for a field. Throws if the database has no such type. */
   columnFor(field: Field, name: string): DbColumn;
   /** Starts a file of rows in the form that `load` reads. Their values fit `columns` as far as `DbColumn` tells. */
-  stage(target: ByteTarget, table: Table, columns: readonly DbColumn[]): RowWriter<object>;
+  stage(
+    target: ByteTarget,
+    table: Table,
+    columns: readonly DbColumn[],
+    options: RawOptions,
+  ): RowWriter<object>;
 }
 
 /** How to reach and log in to a server. */

@@ -17,7 +17,7 @@ export async function bindSelect(
   const pieces: string[] = [];
   let [depth, previous, isOver] = [0, "", false];
   let [hasFrom, fromAt]: [boolean, number | undefined] = [false, undefined];
-  for (const token of sqlTokens(select)) {
+  for (const token of sqlTokens(select, 0, database.quote("a").startsWith("["))) {
     const { kind, text } = token;
     if (kind === "space" || kind === "comment") {
       pieces.push(" ");

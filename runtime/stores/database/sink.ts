@@ -59,7 +59,7 @@ export class TableSink implements Sink {
 
   async stage(): Promise<RowWriter<object>> {
     const { table } = this.endpoint;
-    const writer = this.database.stage(this.bytes, table, this.columns);
+    const writer = this.database.stage(this.bytes, table, this.columns, this.endpoint.options);
     const checks = table.fields.flatMap((field, at) => {
       const column = this.columns[at] as DbColumn;
       const fit = fitOf(field, column, this.options.truncate);
