@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 
 const require = createRequire(import.meta.url);
 
@@ -14,5 +15,7 @@ export const PACKAGE_ROOT = packageFolder("playpen-gen");
 /** The version of playpen-gen. */
 export const VERSION = (require("playpen-gen/package.json") as { version: string }).version;
 
-/** This installation's `playpen-gen/runtime`. */
-export const RUNTIME_URL = new URL("index.js", import.meta.url).href;
+/** A file of the joined code that a run's threads load. Its `index.js` is their `playpen-gen/runtime`. */
+export function threadFile(name: "index.js" | "thread.js" | "instance-thread.js"): URL {
+  return pathToFileURL(join(PACKAGE_ROOT, "dist/threads", name));
+}

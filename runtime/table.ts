@@ -38,7 +38,8 @@ export interface Table<Row extends object = object> extends TableShape {
   copy(row: Row): Row;
   /** Roughly how many bytes of memory the row holds. */
   size(row: Row): number;
-  encode(row: Row, wire: WireWriter): void;
+  /** Writes the row's fields from a position, and returns the next. */
+  encode(row: Row, wire: WireWriter, start: number): number;
   decode(wire: WireReader): Unchecked<Row>;
   read(cells: Cells): Row;
   write(row: Row, cells: CellWriter): void;

@@ -24,16 +24,41 @@ const TYPES: Readonly<
 const ROW_BYTES = 32;
 const HEADER = header(["src/tables.csv", "src/dictionary.csv"]);
 
+type Rendered = { readonly queueFile: string; readonly messages: string };
+
+/** The last generation's text for each table, by all that it depends on. A save in watch mode changes few. */
+let lastRendered = new Map<string, Rendered>();
+
 /** The files under `src/queues`. */
 export function emitQueues(tables: readonly TableDef[]): Array<[string, string]> {
+  const earlier = lastRendered;
+  lastRendered = new Map();
   const views = tables
     .toSorted((a, b) => byCodeUnit(a.name.toLowerCase(), b.name.toLowerCase()))
-    .map(tableView);
+    .map((table) => {
+      const key = JSON.stringify([
+        table.name,
+        table.descr,
+        table.fields.map((field) => [declarationOf(field), table.origins.get(field)]),
+      ]);
+      const rendered = earlier.get(key) ?? renderTable(table);
+      lastRendered.set(key, rendered);
+      return { ...rendered, ...tableNames(table.name), name: table.name };
+    });
   return [
-    ...views.map((view): [string, string] => [paths.queue(view.name), render("queue.ts", view)]),
+    ...views.map(({ name, queueFile }): [string, string] => [paths.queue(name), queueFile]),
     [paths.queueIndex, render("queue-index.ts", { header: HEADER, tables: views })],
     [paths.proto, render("queues.proto", { header: HEADER, tables: views })],
   ];
+}
+
+function renderTable(table: TableDef): Rendered {
+  const view = tableView(table);
+  return { queueFile: render("queue.ts", view), messages: render("messages.proto", view) };
+}
+
+function declarationOf({ name, type, required, arraylen, column, format, descr }: FieldDef): unknown[] {
+  return [name, type, required, arraylen, column, format, descr];
 }
 
 /** Sixteen hex digits that change with a table's name, or its fields' names, types or order. */
@@ -42,7 +67,7 @@ export function fingerprintOf({ name, fields }: TableDef): string {
   return createHash("sha256").update(shape.toLowerCase()).digest("hex").slice(0, 16);
 }
 
-function tableView(table: TableDef): { name: string; [part: string]: unknown } {
+function tableView(table: TableDef): object {
   const { name, descr, fields } = table;
   const sizes = fields.flatMap((field) => {
     if (field.type !== "char" && field.type !== "array") return [];
@@ -76,7 +101,8 @@ function fieldView(table: TableDef, field: FieldDef, index: number): object {
     origin && `from ${origin}`,
   ];
   const cell = `cells.${type}(${index})`;
-  const encode = `wire.${codec}(${tagOf(field, index)}, ${value});`;
+  const encode = `at = wire.${codec}(at, ${tagOf(field, index)}, ${value});`;
+  const decode = `wire.${type === "char" ? codec : type}(${tagOf(field, index)}${arraylen ? `, ${arraylen}` : ""})`;
   return {
     name,
     type,
@@ -93,7 +119,7 @@ function fieldView(table: TableDef, field: FieldDef, index: number): object {
     check: required ? fits : `(${value} === null || ${fits})`,
     copy: type !== "array" ? value : required ? `${value}.slice()` : `${value}?.slice() ?? null`,
     encode: required ? encode : `if (${value} !== null) ${encode}`,
-    decode: `wire.${codec}(${tagOf(field, index)})`,
+    decode: required ? `wire.required(${decode})` : decode,
     read: required ? `cells.required(${index}, ${cell})` : cell,
   };
 }

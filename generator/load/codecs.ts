@@ -2,11 +2,12 @@ import { writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { stop, transform } from "esbuild";
 import { PlaypenError } from "../../runtime/errors.js";
-import { RUNTIME_URL } from "../../runtime/package-root.js";
 import type { Run } from "../../runtime/run/run.js";
 import type { Field, Table } from "../../runtime/table.js";
 import { paths } from "../emit/names.js";
 import { DICTIONARY, generate, TABLES } from "../generate.js";
+
+const RUNTIME_URL = new URL("../../runtime/index.js", import.meta.url).href;
 
 /** Generates and loads the code of tables whose fields are only known now. */
 export class Codecs {

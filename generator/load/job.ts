@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { unescape } from "node:querystring";
-import { z } from "zod";
+import * as z from "zod";
 import { list, PlaypenError, quote } from "../../runtime/errors.js";
 import type { Run } from "../../runtime/run/run.js";
 import { openDatabase, openServer } from "../../runtime/stores/connect.js";

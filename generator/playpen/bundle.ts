@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { build, stop, type Message, type Plugin } from "esbuild";
 import { explain } from "../../runtime/errors.js";
-import { RUNTIME_URL } from "../../runtime/package-root.js";
+import { threadFile } from "../../runtime/package-root.js";
 import { SourceFile, type Diagnostics } from "../diagnostics.js";
 import { paths } from "../emit/names.js";
 import { replaceFile } from "./replace-file.js";
@@ -19,7 +19,10 @@ export interface Bundle {
 const ownRuntime: Plugin = {
   name: "playpen-runtime",
   setup(bundler): void {
-    bundler.onResolve({ filter: /^playpen-gen\/runtime$/ }, () => ({ path: RUNTIME_URL, external: true }));
+    bundler.onResolve({ filter: /^playpen-gen\/runtime$/ }, () => ({
+      path: threadFile("index.js").href,
+      external: true,
+    }));
   },
 };
 

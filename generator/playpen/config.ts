@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean, explain, PlaypenError } from "../../runtime/errors.js";
 import type { Config } from "../../runtime/run/job.js";
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean, explain, PlaypenError, reasonOf } from "../../runtime/errors.js";
 import { MAX_NESTING } from "../../runtime/limits.js";
 import { DEFAULT_JOB, type Job } from "../../runtime/run/job.js";

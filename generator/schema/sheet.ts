@@ -135,9 +135,9 @@ function readRows(
     );
     return null;
   };
-  // csv-parse makes an Error for every short row, and their stack traces would be most of its time.
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
+  // csv-parse spends most of its time making an Error for each row that is not as long as the first,
+  // so it is first given a row as long as the last, which is likely to be typical.
+  const primer = `${delimiter.repeat(file.text.trimEnd().slice(file.text.trimEnd().lastIndexOf("\n")).split(delimiter).length - 1)}\n`;
   try {
     const options = {
       delimiter,
@@ -146,13 +146,16 @@ function readRows(
       relax_quotes: true,
       trim: true,
     };
-    parse(file.text.slice(start), { ...options, on_record: addRow, ...(most < 0 ? {} : { to_line: most }) });
+    parse(primer + file.text.slice(start), {
+      ...options,
+      from: 2,
+      on_record: addRow,
+      ...(most < 0 ? {} : { to_line: most + 1 }),
+    });
     return { rows };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     return { rows, unclosedAt: offset };
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

@@ -36,7 +36,7 @@ export interface ByteSource {
   /** Where the same bytes are on local disk, if they are. */
   readonly path?: string;
   /** Reads from the start. It may be called again, also while an earlier pass is open. */
-  chunks(): AsyncIterable<Buffer>;
+  chunks(preferredSize?: number): AsyncIterable<Buffer>;
 }
 
 /** What a run lends to a format or a store that needs temporaries. */

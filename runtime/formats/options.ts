@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { reasonOf } from "../errors.js";
 import { compilePattern } from "../values/date-text.js";
 

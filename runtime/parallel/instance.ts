@@ -147,8 +147,9 @@ class InstanceState {
     return function* (this: InstanceState, bytes: Uint8Array, line: number): Generator<object[]> {
       this.failing = context;
       for (const { rows, places } of parser.readBlock(bytes, line)) {
-        const kept = rows.filter(
-          (row, at) => (keep === undefined || keep(row)) && this.lines.push(places[at] as number) > 0,
+        const kept = keep === undefined ? rows : rows.filter(keep);
+        this.lines.push(
+          ...(keep === undefined ? places : places.filter((_, at) => keep(rows[at] as object))),
         );
         record.rowsIn += rows.length;
         record.rowsOut += kept.length;

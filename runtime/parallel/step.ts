@@ -13,7 +13,7 @@ import { fillRowMark, type Instance, type Outcome, type Setup, type Task } from 
 import { ThreadInstance } from "./threads.js";
 
 /** Enough that an instance has its next task at hand while an earlier answer waits its turn. */
-const TASKS_AHEAD = 8;
+const TASKS_AHEAD = 4;
 
 /** A task that has been given out. */
 interface Pending {

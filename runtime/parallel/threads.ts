@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { codeOf, PlaypenError, reasonOf } from "../errors.js";
 import { THREAD_LIMITS } from "../limits.js";
+import { threadFile } from "../package-root.js";
 import type { Run } from "../run/run.js";
 import type { Instance, Outcome, Setup, Task } from "./protocol.js";
 
@@ -17,7 +18,7 @@ export class ThreadInstance implements Instance {
 
   constructor(number: number, run: Run) {
     run.onEnd(() => this.thread.terminate().then(() => {}));
-    this.thread = new Worker(new URL("instance-thread.js", import.meta.url), {
+    this.thread = new Worker(threadFile("instance-thread.js"), {
       workerData: number,
       resourceLimits: THREAD_LIMITS,
     });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { codeOf, reasonOf } from "../errors.js";
 import { THREAD_LIMITS } from "../limits.js";
+import { threadFile } from "../package-root.js";
 import { claimRun } from "./claim.js";
 import { jobAsOptions, type Config, type Job } from "./job.js";
 import { archiveRecords, writeRecord, type RunRecord, type RunState } from "./record.js";
@@ -70,7 +71,7 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
 function startThread(workerData: RunSettings): Worker {
   // A node's `Date` must not depend on where it runs.
   process.env.TZ = "UTC";
-  return new Worker(new URL("thread.js", import.meta.url), { workerData, resourceLimits: THREAD_LIMITS });
+  return new Worker(threadFile("thread.js"), { workerData, resourceLimits: THREAD_LIMITS });
 }
 
 async function outcomeOf(thread: Worker, signal: AbortSignal): Promise<RunState> {

@@ -1,8 +1,9 @@
-import { sep } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { join, sep } from "node:path";
+import { pathToFileURL } from "node:url";
 import { PlaypenError, show } from "../errors.js";
+import { PACKAGE_ROOT } from "../package-root.js";
 
-const RUNTIME_URL = new URL("..", import.meta.url);
+const OUR_CODE = join(PACKAGE_ROOT, "dist");
 
 /** An error whose message already names its step. */
 export class StepError extends PlaypenError {}
@@ -29,7 +30,7 @@ export function userTrace(thrown: unknown, root: string, depth = 0): string {
   const frames = (thrown.stack ?? "")
     .split("\n")
     .filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line) && !/[( ]node:|[/\\]\.playpen[/\\]/.test(line))
-    .filter((line) => !line.includes(RUNTIME_URL.href) && !line.includes(fileURLToPath(RUNTIME_URL)))
+    .filter((line) => !line.includes(pathToFileURL(OUR_CODE).href) && !line.includes(OUR_CODE))
     .filter((line) => !/[/\\]src[/\\](?:queues|processes)[/\\]|[/\\]nodes[/\\](\w+)[/\\]\1\.ts:/.test(line))
     .map((line) => line.replace(`${pathToFileURL(root).href}/`, "").replace(root + sep, ""));
   const explained = thrown instanceof PlaypenError || thrown.cause === undefined || depth >= 3;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, PlaypenError } from "../errors.js";
 import type { StepContext } from "../flow/context.js";
 import { oneOf, wholeNumber } from "../formats/options.js";

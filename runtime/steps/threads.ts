@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { z } from "zod";
+import * as z from "zod";
 import { parsedBy } from "../formats/options.js";
 
 /** The most instances of a node, or threads of a query. */

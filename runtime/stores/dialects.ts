@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean, list, PlaypenError, quote } from "../errors.js";
 import { FORMATS, formatNamed, formatOfPath, type Format } from "../formats/formats.js";
 import { columnOptions, flag, oneOf, parsedBy, textOptions, wholeNumber } from "../formats/options.js";

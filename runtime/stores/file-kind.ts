@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PlaypenError } from "../errors.js";
 import { splitCsv } from "../formats/csv/blocks.js";
 import { csvReader } from "../formats/csv/read.js";

@@ -11,9 +11,9 @@ export function localBytes(path: string, name: string): ByteSource {
   return {
     name,
     path,
-    async *chunks(): AsyncGenerator<Buffer> {
+    async *chunks(highWaterMark = CHUNK_BYTES): AsyncGenerator<Buffer> {
       try {
-        yield* createReadStream(path, { highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>;
+        yield* createReadStream(path, { highWaterMark }) as AsyncIterable<Buffer>;
       } catch (error) {
         throw explain(`cannot read ${name}`, error);
       }

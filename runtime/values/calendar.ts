@@ -6,6 +6,10 @@ export type IsoDateTime = `${IsoDate}T${number}:${number}:${number}.${number}Z`;
 
 export const DAY_MS = 86_400_000;
 
+const MOST_KNOWN_DATES = 50_000;
+const datesByNumber = new Map<number, IsoDate>();
+const knownDates = new Set<string>();
+
 const DASH = 0x2d;
 const TIME = /^.{10}T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{6}Z$/;
 
@@ -37,7 +41,30 @@ function startsWithDate(text: string): boolean {
 
 /** Whether a value is a real day in the `IsoDate` form. */
 export function isDate(value: unknown): value is IsoDate {
-  return typeof value === "string" && value.length === 10 && startsWithDate(value);
+  return (
+    typeof value === "string" && (knownDates.has(value) || (value.length === 10 && startsWithDate(value)))
+  );
+}
+
+/** The day that the ten bytes at `at` spell, if they do. Data has few days, so each gets one string. */
+export function dateInBytes(bytes: Uint8Array, at: number): IsoDate | undefined {
+  if (bytes[at + 4] !== DASH || bytes[at + 7] !== DASH) return undefined;
+  let key = 0;
+  for (let place = 0; place < 10; place += place === 3 || place === 6 ? 2 : 1) {
+    const digit = (bytes[at + place] as number) - 48;
+    if (digit >>> 0 > 9) return undefined;
+    key = key * 10 + digit;
+  }
+  return datesByNumber.get(key) ?? rememberDate(key);
+}
+
+function rememberDate(key: number): IsoDate | undefined {
+  const date = dateOf(Math.floor(key / 10_000), Math.floor(key / 100) % 100, key % 100);
+  if (date !== undefined && knownDates.size < MOST_KNOWN_DATES) {
+    datesByNumber.set(key, date);
+    knownDates.add(date);
+  }
+  return date;
 }
 
 /** Whether a value is a real instant in the `IsoDateTime` form. */

@@ -17,15 +17,15 @@ export function marshal<Row extends object>(table: Table<Row>, rows: Iterable<Ro
   let number = 1;
   try {
     for (const row of rows) {
-      const mark = wire.open(ROW_TAG);
-      table.encode(checkRow(table, row), wire);
-      wire.close(mark);
+      // A character of text takes at most three bytes, and nothing else takes more than it does in memory.
+      const start = wire.enter(wire.open(3 * table.size(checkRow(table, row))), ROW_TAG);
+      wire.close(wire.leave(start, table.encode(row, wire, start)));
       number++;
     }
   } catch (error) {
     throw atPlace(`cannot marshal row ${number} of ${table.name}`, error);
   }
-  wire.int(SCHEMA_TAG, table.fingerprint);
+  wire.close(wire.int(wire.open(8), SCHEMA_TAG, table.fingerprint));
   if (wire.length <= LARGEST_KEPT_BUFFER) spare = wire;
   return new Uint8Array(wire.take());
 }
@@ -54,8 +54,8 @@ function decode<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[]
       const row = table.decode(wire);
       if (wire.more()) return undefined;
       wire.leave(outer);
-      if (table.accepts(row)) rows.push(row as Row);
-      else misfit ??= { row, number: rows.length + 1 };
+      if (!wire.isSound) misfit ??= { row, number: rows.length + 1 };
+      rows.push(row as Row);
     }
     if (!wire.more()) throw new ValueError("the bytes are cut: they do not end with the schema fingerprint");
     const fingerprint = wire.int(SCHEMA_TAG);

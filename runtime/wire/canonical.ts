@@ -12,14 +12,15 @@ export function canonical(table: TableShape, bytes: Uint8Array): Uint8Array {
   const out = new WireWriter();
   for (const batch = new WireReader(bytes); batch.more();) {
     const { tag, value } = batch.any();
-    if (tag === ROW_TAG) copyRow(table, new WireReader(value), out);
-    else if (tag === SCHEMA_TAG) out.raw(tag, value);
+    if (tag === ROW_TAG) copyRow(table, value, out);
+    else if (tag === SCHEMA_TAG) out.close(out.raw(out.open(value.length), tag, value));
     else if (tag < 24) batch.fail(`field ${tag >> 3} of the batch with the wrong wire type`);
   }
   return out.take();
 }
 
-function copyRow({ fields }: TableShape, row: WireReader, out: WireWriter): void {
+function copyRow({ fields }: TableShape, bytes: Buffer, out: WireWriter): void {
+  const row = new WireReader(bytes);
   const values = new Map<number, Buffer[]>();
   for (row.enter(); row.more();) {
     const { tag, value } = row.any();
@@ -34,8 +35,9 @@ function copyRow({ fields }: TableShape, row: WireReader, out: WireWriter): void
     if (field.type !== "array" || !values.has(tag)) values.set(tag, []);
     values.get(tag)?.push(value);
   }
-  const mark = out.open(ROW_TAG);
+  const start = out.enter(out.open(bytes.length), ROW_TAG);
+  let at = start;
   for (const [tag, parts] of [...values].toSorted(([a], [b]) => a - b))
-    for (const part of parts) out.raw(tag, part);
-  out.close(mark);
+    for (const part of parts) at = out.raw(at, tag, part);
+  out.close(out.leave(start, at));
 }

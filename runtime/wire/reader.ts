@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { ValueError } from "../errors.js";
+import { dateInBytes, isDateTime } from "../values/calendar.js";
 import { ByteText } from "./byte-text.js";
 import { viewOf } from "./writer.js";
 
@@ -11,6 +12,9 @@ const ONE_VALUE_TAG = 0x09;
  * the next field if that has the given tag, and otherwise gives `null`.
  */
 export class WireReader {
+  /** Whether every value so far has fitted its field. */
+  isSound = true;
+
   private readonly bytes: Buffer;
   private readonly view: DataView;
   private readonly strings: ByteText;
@@ -26,11 +30,13 @@ export class WireReader {
   }
 
   num(tag: number): number | null {
-    return this.takes(tag) ? this.view.getFloat64(this.advance(8), true) : null;
+    const at = this.fixed(tag);
+    return at < 0 ? null : this.view.getFloat64(at, true);
   }
 
   int(tag: number): bigint | null {
-    return this.takes(tag) ? this.view.getBigInt64(this.advance(8), true) : null;
+    const at = this.fixed(tag);
+    return at < 0 ? null : this.view.getBigInt64(at, true);
   }
 
   bool(tag: number): boolean | null {
@@ -38,13 +44,30 @@ export class WireReader {
   }
 
   text(tag: number): string | null {
-    if (!this.takes(tag)) return null;
-    const start = this.advance(this.varint());
-    return this.strings.shortAscii(start, this.at) ?? this.anyText(start);
+    const start = this.sized(tag);
+    return start < 0 ? null : (this.strings.shortAscii(start, this.at) ?? this.anyText(start));
+  }
+
+  date(tag: number): string | null {
+    const start = this.sized(tag);
+    if (start < 0) return null;
+    return (
+      (this.at === start + 10 ? dateInBytes(this.bytes, start) : undefined) ??
+      this.unsound(this.anyText(start))
+    );
+  }
+
+  datetime(tag: number): string | null {
+    const text = this.text(tag);
+    return text === null || isDateTime(text) ? text : this.unsound(text);
+  }
+
+  required<Value>(value: Value): Value {
+    return value === null || Number.isNaN(value) ? this.unsound(value) : value;
   }
 
   /** Reads a `NumArray` message. Protobuf joins a message that comes again to the first. */
-  array(tag: number): number[] | null {
+  array(tag: number, arraylen = Infinity): number[] | null {
     let values: number[] | null = null;
     while (this.takes(tag)) {
       values ??= [];
@@ -52,7 +75,7 @@ export class WireReader {
       while (this.more()) this.elements(values);
       this.leave(outer);
     }
-    return values;
+    return values !== null && values.length > arraylen ? this.unsound(values) : values;
   }
 
   /** Whether the current message has another field. */
@@ -99,6 +122,30 @@ export class WireReader {
 
   fail(what: string): never {
     throw new ValueError(`the bytes are cut or damaged: ${what} at byte ${this.at}`);
+  }
+
+  /** Moves past the next field if it has this tag and eight bytes. Gives where they start, or -1. */
+  private fixed(tag: number): number {
+    const { at } = this;
+    if (this.bytes[at] !== tag || tag > 0x7f || at + 9 > this.limit)
+      return this.takes(tag) ? this.advance(8) : -1;
+    this.at = at + 9;
+    return at + 1;
+  }
+
+  /** The same for a field that gives its own length. */
+  private sized(tag: number): number {
+    const { at, bytes } = this;
+    const size = at + 1 < this.limit && bytes[at] === tag ? (bytes[at + 1] as number) : 0x80;
+    if ((size | tag) > 0x7f || at + 2 + size > this.limit)
+      return this.takes(tag) ? this.advance(this.varint()) : -1;
+    this.at = at + 2 + size;
+    return at + 2;
+  }
+
+  private unsound<Value>(value: Value): Value {
+    this.isSound = false;
+    return value;
   }
 
   private takesLong(tag: number): boolean {

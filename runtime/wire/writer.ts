@@ -1,79 +1,85 @@
-import { ByteWriter } from "./byte-writer.js";
+import { ByteWriter, wellFormed } from "./byte-writer.js";
 
 const LONGEST_VARINT = 5;
 const SHORT_TEXT = 64;
 const ARRAY_VALUES_TAG = 0x0a;
 
-/** Writes protobuf fields. Each method takes the field's whole tag: its number and wire type. */
+/**
+ * Writes protobuf fields into the room that `open` has set aside. Each method takes the position to
+ * write at and the field's whole tag, and returns the next position, which so stays in a register.
+ */
 export class WireWriter extends ByteWriter {
   private view = viewOf(this.bytes);
 
-  num(tag: number, value: number): void {
-    const at = this.field(tag, 8);
-    this.view.setFloat64(at, value, true);
+  num(at: number, tag: number, value: number): number {
+    const start = this.varint(at, tag);
+    this.view.setFloat64(start, value, true);
+    return start + 8;
   }
 
-  int(tag: number, value: bigint): void {
-    const at = this.field(tag, 8);
-    this.view.setBigInt64(at, value, true);
+  int(at: number, tag: number, value: bigint): number {
+    const start = this.varint(at, tag);
+    this.view.setBigInt64(start, value, true);
+    return start + 8;
   }
 
-  bool(tag: number, value: boolean): void {
-    const at = this.field(tag, 1);
-    this.bytes[at] = value ? 1 : 0;
+  bool(at: number, tag: number, value: boolean): number {
+    return this.varint(this.varint(at, tag), value ? 1 : 0);
   }
 
-  text(tag: number, value: string): void {
+  text(at: number, tag: number, value: string): number {
+    const start = this.varint(at, tag);
     const { length } = value;
-    if (length >= SHORT_TEXT) return this.anyText(this.field(tag, 0), value);
-    const start = this.field(tag, length + 1);
     const { bytes } = this;
+    if (length >= SHORT_TEXT) return this.anyText(start, value);
     bytes[start] = length;
-    for (let at = 0; at < length; at++) {
-      const code = value.charCodeAt(at);
+    for (let index = 0; index < length; index++) {
+      const code = value.charCodeAt(index);
       if (code > 0x7f) return this.anyText(start, value);
-      bytes[start + 1 + at] = code;
+      bytes[start + 1 + index] = code;
     }
+    return start + 1 + length;
   }
 
   /** Writes a `NumArray` message. The wrapper keeps an empty array apart from a missing one. */
-  array(tag: number, values: readonly number[]): void {
+  array(at: number, tag: number, values: readonly number[]): number {
     const size = values.length * 8;
-    this.end = this.field(tag, size + 1 + 2 * LONGEST_VARINT);
-    this.varint(size === 0 ? 0 : 1 + varintSize(size) + size);
-    if (size === 0) return;
-    this.varint(ARRAY_VALUES_TAG);
-    this.varint(size);
-    for (const value of values) {
-      this.view.setFloat64(this.end, value, true);
-      this.end += 8;
-    }
+    if (size === 0) return this.varint(this.varint(at, tag), 0);
+    const wrapper = this.varint(this.varint(at, tag), 1 + varintSize(size) + size);
+    const start = this.varint(this.varint(wrapper, ARRAY_VALUES_TAG), size);
+    for (let index = 0; index < values.length; index++)
+      this.view.setFloat64(start + index * 8, values[index] as number, true);
+    return start + size;
   }
 
   /** Writes a field whose value is encoded already. */
-  raw(tag: number, value: Uint8Array): void {
-    const at = this.field(tag, value.length);
-    this.bytes.set(value, at);
+  raw(at: number, tag: number, value: Uint8Array): number {
+    const start = this.varint(at, tag);
+    this.bytes.set(value, start);
+    return start + value.length;
   }
 
-  /** Opens a nested message, and returns the mark that `close` needs. */
-  open(tag: number): number {
-    return this.field(tag, 1) + 1;
+  /** Sets aside `room` bytes for fields, and returns the position of the first. */
+  open(room: number): number {
+    this.reserve(room + 2 * LONGEST_VARINT);
+    return this.end;
   }
 
-  /** Fills in a nested message's length, for which `open` left one byte. */
-  close(mark: number): void {
-    const size = this.end - mark;
-    if (size < 0x80) {
-      this.bytes[mark - 1] = size;
-      return;
-    }
-    const extra = varintSize(size) - 1;
-    this.reserve(extra);
-    this.bytes.copyWithin(mark + extra, mark, this.end);
-    this.end = mark - 1;
-    this.varint(size);
-    this.end += size;
+  /** Keeps all that has been written up to a position. */
+  close(end: number): void {
+    this.end = end;
+  }
+
+  /** Writes the tag of a nested message, and returns the position of its first field. */
+  enter(at: number, tag: number): number {
+    return this.varint(at, tag) + 1;
+  }
+
+  /** Fills in a nested message's length, for which `enter` left one byte. */
+  leave(start: number, end: number): number {
+    const size = end - start;
+    if (size >= 0x80) this.bytes.copyWithin(start + varintSize(size) - 1, start, end);
+    return this.varint(start - 1, size) + size;
   }
 
   protected override grow(more: number): void {
@@ -81,29 +87,20 @@ export class WireWriter extends ByteWriter {
     this.view = viewOf(this.bytes);
   }
 
-  /** Writes a tag and sets aside `size` bytes after it. Returns where they start. */
-  private field(tag: number, size: number): number {
-    let at = this.end;
-    this.reserve(size + LONGEST_VARINT);
-    if (tag < 0x80) this.bytes[at++] = tag;
-    else at = this.varint(tag);
-    this.end = at + size;
-    return at;
+  private anyText(at: number, value: string): number {
+    const start = this.varint(at, Buffer.byteLength(wellFormed(value)));
+    return start + this.bytes.write(value, start);
   }
 
-  private anyText(start: number, value: string): void {
-    this.end = start;
-    this.reserve(LONGEST_VARINT);
-    this.varint(Buffer.byteLength(value));
-    this.utf8(value);
+  private varint(at: number, value: number): number {
+    if (value > 0x7f) return this.longVarint(at, value);
+    this.bytes[at] = value;
+    return at + 1;
   }
 
-  /** Writes into room already reserved, and returns the new end. */
-  private varint(value: number): number {
-    let rest = value;
-    for (; rest > 0x7f; rest >>>= 7) this.bytes[this.end++] = (rest & 0x7f) | 0x80;
-    this.bytes[this.end++] = rest;
-    return this.end;
+  private longVarint(at: number, value: number): number {
+    this.bytes[at] = value | 0x80;
+    return this.varint(at + 1, value >>> 7);
   }
 }
 

@@ -5,7 +5,7 @@ import { assertSameFile, race, report, timeCall, timeGen } from "./measure.js";
 
 function simulate({ amount, pd, lgd }) {
   let loss = 0;
-  for (let month = 1; month <= 120; month++) loss += (amount * lgd * pd * Math.exp((-pd * month) / 12)) / 120;
+  for (let month = 1; month <= 300; month++) loss += (amount * lgd * pd * Math.exp((-pd * month) / 12)) / 300;
   return loss;
 }
 

@@ -1,5 +1,6 @@
 import { MAX_ROW_BYTES } from "../../limits.js";
 import type { TableShape } from "../../table.js";
+import { viewOf } from "../../wire/writer.js";
 import { rowTooLong, type ByteSource } from "../format.js";
 import { TextWindow } from "../text-window.js";
 import { settleLayout, type CsvLayout } from "./layout.js";
@@ -9,6 +10,9 @@ import { CsvScanner } from "./scanner.js";
 const LF = 0x0a;
 const CR = 0x0d;
 const QUOTE = 0x22;
+
+/** Large enough that passing a block between threads costs little beside reading it. */
+const BLOCK_BYTES = 256 * 1024;
 
 /** Whole rows of a CSV file, which another thread can read by itself. */
 export interface CsvBlock {
@@ -30,7 +34,10 @@ export async function splitCsv(
   table: TableShape,
   options: CsvReadOptions,
 ): Promise<CsvSplit> {
-  const window = new TextWindow(source, options.encoding);
+  const window = new TextWindow(
+    { name: source.name, chunks: () => source.chunks(BLOCK_BYTES) },
+    options.encoding,
+  );
   const layout = await settleLayout(source.name, window, table, options);
   const scanner = new CsvScanner(layout.delimiter.charCodeAt(0), options.trim);
   async function* blocks(): AsyncGenerator<CsvBlock> {
@@ -53,17 +60,23 @@ export async function splitCsv(
 
 /** Where the last whole row ends, and how many lines lie before that. */
 function wholeRows(bytes: Buffer, scanner: CsvScanner): { end: number; lines: number } {
-  if (!bytes.includes(QUOTE) && !bytes.includes(CR)) {
-    let [end, lines] = [0, 0];
-    for (let at = 0; at < bytes.length; at++) {
-      if (bytes[at] !== LF) continue;
-      end = at + 1;
-      lines++;
-    }
-    return { end, lines };
-  }
+  if (!bytes.includes(QUOTE) && !bytes.includes(CR))
+    return { end: bytes.lastIndexOf(LF) + 1, lines: countLineFeeds(bytes) };
   // Only the scanner's own rules can tell which line ends are inside quotes.
   scanner.load(bytes, 0, false);
   while (scanner.scan());
   return { end: scanner.next, lines: scanner.nextLine };
+}
+
+/** Looks at four bytes at once: `marks` has a 1 in each byte that was a line feed, and the product adds them. */
+function countLineFeeds(bytes: Buffer): number {
+  const [view, length] = [viewOf(bytes), bytes.length | 0];
+  let [count, at] = [0, 0];
+  for (; at + 4 <= length; at += 4) {
+    const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
+    const marks = (~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >>> 7) & 0x01010101;
+    count += Math.imul(marks, 0x01010101) >>> 24;
+  }
+  for (; at < length; at++) if (bytes[at] === LF) count++;
+  return count;
 }

@@ -1,5 +1,5 @@
 import type { TableShape } from "../../table.js";
-import { isDate, isDateTime, type IsoDate, type IsoDateTime } from "../../values/calendar.js";
+import { dateInBytes, isDateTime, type IsoDate, type IsoDateTime } from "../../values/calendar.js";
 import { Cells, joinElements } from "../cells.js";
 import type { Placement } from "../columns.js";
 import type { TextValues } from "../text-values.js";
@@ -64,8 +64,10 @@ export class CsvCells extends Cells {
   date(index: number): IsoDate | null {
     const column = this.columns[index] as number;
     if (this.isEmpty(column)) return null;
-    const text = this.scanner.text(column);
-    return this.isPlain[index] && isDate(text) ? text : this.values.date(index, text);
+    const { bytes, starts, ends } = this.scanner;
+    const start = starts[column] as number;
+    const date = this.isPlain[index] && ends[column] === start + 10 ? dateInBytes(bytes, start) : undefined;
+    return date ?? this.values.date(index, this.scanner.text(column));
   }
 
   datetime(index: number): IsoDateTime | null {

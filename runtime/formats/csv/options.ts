@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { encoding, flag, parsedBy, textOptions } from "../options.js";
 
 const delimiter = parsedBy((text) => {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { headerOf, type TableShape } from "../../table.js";
 import { shortDateTime, type IsoDate, type IsoDateTime } from "../../values/calendar.js";
 import { numText } from "../../values/number-text.js";

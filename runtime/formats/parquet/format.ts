@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { grouped } from "../../errors.js";
 import { lazyWriter, type FormatReader, type FormatWriter } from "../format.js";
 import { textOptions } from "../options.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { grouped } from "../../errors.js";
 import type { FormatReader, FormatWriter } from "../format.js";
 import { flag, textOptions } from "../options.js";

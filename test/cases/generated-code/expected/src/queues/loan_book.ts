@@ -95,25 +95,27 @@ const table: rt.Table<LoanBookRow> = {
     return bytes;
   },
 
-  encode(row: LoanBookRow, wire: rt.WireWriter): void {
-    wire.int(9, row.id);
-    if (row.amount !== null) wire.num(17, row.amount);
-    if (row.name !== null) wire.text(26, row.name);
-    if (row.active !== null) wire.bool(32, row.active);
-    if (row.opened !== null) wire.text(42, row.opened);
-    if (row.seen !== null) wire.text(50, row.seen);
-    if (row.curve !== null) wire.array(58, row.curve);
+  encode(row: LoanBookRow, wire: rt.WireWriter, start: number): number {
+    let at = start;
+    at = wire.int(at, 9, row.id);
+    if (row.amount !== null) at = wire.num(at, 17, row.amount);
+    if (row.name !== null) at = wire.text(at, 26, row.name);
+    if (row.active !== null) at = wire.bool(at, 32, row.active);
+    if (row.opened !== null) at = wire.text(at, 42, row.opened);
+    if (row.seen !== null) at = wire.text(at, 50, row.seen);
+    if (row.curve !== null) at = wire.array(at, 58, row.curve);
+    return at;
   },
 
   decode(wire: rt.WireReader): rt.Unchecked<LoanBookRow> {
     return {
-      id: wire.int(9),
+      id: wire.required(wire.int(9)),
       amount: wire.num(17),
       name: wire.text(26),
       active: wire.bool(32),
-      opened: wire.text(42),
-      seen: wire.text(50),
-      curve: wire.array(58),
+      opened: wire.date(42),
+      seen: wire.datetime(50),
+      curve: wire.array(58, 12),
     };
   },
 
