@@ -26,7 +26,7 @@ export function readPairs(pairs: readonly string[]): RawOptions {
     const [, name, value] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
     if (name === undefined || value === undefined)
       throw new UsageError(`expected an option such as sheet=March, got ${quote(pair)}`);
-    if (/^(?:columns|on_error|max_rejects|truncate)$/i.test(name))
+    if (/^(?:columns|on_error|max_rejects)$/i.test(name))
       throw new UsageError(`${name}= has no use here: every column and row is read whole`);
     return [name.toLowerCase(), value];
   });

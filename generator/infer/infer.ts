@@ -16,6 +16,8 @@ export interface InferredColumn extends Pick<Field, "type" | "format"> {
   readonly hasValues: boolean;
   /** Whether it has whole numbers that a `num` would round. */
   readonly isLong: boolean;
+  /** If it is `char` only because the reader could not settle its form, why. */
+  readonly doubt?: string | undefined;
 }
 
 /** What reading a whole source has shown. */
@@ -83,7 +85,7 @@ export async function infer(open: OpenSource, onRows: (rows: number) => void): P
     columns = columns.map(({ format, ...column }, at) => {
       if (!complaints.has(at)) return { ...column, ...(format !== undefined && { format }) };
       notes.push(`${quote(column.column)} is char, since as ${column.type}: ${complaints.get(at)}`);
-      return { ...column, type: "char" };
+      return { ...column, type: "char", doubt: complaints.get(at) };
     });
   }
   return { columns, rows, notes };

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { PlaypenError } from "../../runtime/errors.js";
-import { looseName } from "../../runtime/formats/columns.js";
 import { STRICT_REPORT } from "../../runtime/formats/format.js";
 import type { Run } from "../../runtime/run/run.js";
 import { openSource } from "../../runtime/stores/connect.js";
@@ -9,15 +8,13 @@ import type { Connection, Database, DbTable, TableName } from "../../runtime/sto
 import { TableSink } from "../../runtime/stores/database/sink.js";
 import { connectIn, Transaction } from "../../runtime/stores/database/transaction.js";
 import { localBytes } from "../../runtime/stores/local-bytes.js";
-import type { Field } from "../../runtime/table.js";
-import { wordsOf } from "../emit/names.js";
-import { infer, numberedFields, type InferredColumn } from "../infer/infer.js";
+import { infer, numberedFields } from "../infer/infer.js";
 import type { OpenSource } from "../infer/probe.js";
 import { endpointOf } from "../infer/workspace.js";
+import { adapt, columnNames, INDEX } from "./columns.js";
 import { Codecs } from "./codecs.js";
 import type { LoadFile } from "./files.js";
 import { LoadRecord } from "./meta.js";
-import { reconcile } from "./widen.js";
 
 /** What to do with a table that exists. */
 export type LoadMode = "append" | "replace";
@@ -37,8 +34,6 @@ export interface Loaded {
 }
 
 type OnRows = (doing: string, rows: number) => void;
-
-const INDEX: Field = { name: "__index__", type: "int" };
 
 /** Loads files into tables, each in a transaction of its own. */
 export class Loader {
@@ -79,7 +74,10 @@ export class Loader {
       if (existing !== undefined && mode === undefined)
         throw new PlaypenError(`the table ${file.table} exists; add --mode append or --mode replace`);
       const key = file.table.toLowerCase();
-      if (existing === undefined || mode === "replace") await this.record.forget(connection, key);
+      const isEmpty =
+        existing === undefined ||
+        (await connection.execute(`select 1 where exists (select 1 from ${existing.sql})`)).length === 0;
+      if (isEmpty || mode === "replace") await this.record.forget(connection, key);
       else if (await this.record.holds(connection, key, digest)) return { notes: [] };
       const loaded = await this.fill(connection, file, name, existing, mode ?? "append", onRows);
       if (stampOf(file.path) !== stamp) throw new PlaypenError("it changed while it was being read");
@@ -101,34 +99,34 @@ export class Loader {
     onRows: OnRows,
   ): Promise<Required<Loaded>> {
     const { run, destination, codecs } = this;
+    const { truncate = "false", ...readOptions } = file.options;
     const open: OpenSource = (table) =>
-      openSource(endpointOf(run, file.path, file.options, table, file.shown));
+      openSource(endpointOf(run, file.path, readOptions, table, file.shown));
     const { columns, notes } = await infer(open, (rows) => onRows("reading", rows));
     const names = columnNames(columns);
-    const settled = [];
-    for (const [at, column] of columns.entries()) {
-      const stored = existing?.columns.find(
-        (each) => each.name !== INDEX.name && looseName(each.name) === looseName(names[at] ?? ""),
-      );
-      const own =
-        column.type === "array" && destination.kind === "mssql"
-          ? { ...column, type: "char" as const }
-          : column;
-      const type =
-        existing && stored ? await reconcile(own, stored, existing, connection, destination) : own.type;
-      settled.push({
-        type,
-        column: column.column,
-        ...(type !== "char" && column.format !== undefined && { format: column.format }),
-      });
-    }
-    const fields = numberedFields(settled);
+    const settled = columns.map((column) =>
+      column.type === "array" && destination.kind === "mssql" ? { ...column, type: "char" as const } : column,
+    );
+    const changes = existing
+      ? await adapt(connection, destination, existing, open, settled, names)
+      : { types: [], notes: [] };
+    const fields = numberedFields(
+      settled.map(({ format, type: own, column }, at) => {
+        const type = changes.types[at] ?? own;
+        return { type, column, ...(type !== "char" && format !== undefined && { format }) };
+      }),
+    );
     const source = await open(await codecs.tableOf(fields));
     const table = await codecs.tableOf([
       ...fields.map(({ name: field, type }, at) => ({ name: field, type, column: names[at] ?? "" })),
       INDEX,
     ]);
-    const endpoint = endpointOf(run, file.table, { db: destination.kind, create: "true", mode }, table);
+    const endpoint = endpointOf(
+      run,
+      file.table,
+      { db: destination.kind, create: "true", mode, truncate },
+      table,
+    );
     const sink = new TableSink(
       destination.database,
       name,
@@ -149,20 +147,8 @@ export class Loader {
       await sink.abort();
       throw error;
     }
-    return { rows: count, notes };
+    return { rows: count, notes: [...notes, ...changes.notes] };
   }
-}
-
-/** Names that need no quotes in a query, and that differ from each other however they are compared. */
-function columnNames(columns: readonly InferredColumn[]): string[] {
-  const taken = new Set<string>();
-  return columns.map(({ header, column }) => {
-    const stem = wordsOf(header) || `column_${wordsOf(column)}`.replace(/_$/, "");
-    let name = stem;
-    for (let number = 2; taken.has(looseName(name)); number++) name = `${stem}_${number}`;
-    taken.add(looseName(name));
-    return name;
-  });
 }
 
 function stampOf(path: string): string {

@@ -19,19 +19,33 @@ const OWN_TYPES: Readonly<Record<DbColumn["kind"], FieldType>> = {
   other: "char",
 };
 
-/** Makes a stored column hold a file's values as well as its own, and gives the type to read those as. */
-export async function reconcile(
+/** The type that a stored column takes a file's column as, if that is plain without reading the file again. */
+export function fittingType(
   { type, hasValues, isLong }: InferredColumn,
+  stored: DbColumn,
+): FieldType | undefined {
+  const own = ownType(stored);
+  if (!hasValues || own === type || own === "char") return own;
+  // Text goes to a decimal digit for digit, and the sink refuses what is no number.
+  if (stored.kind === "decimal") return type === "int" ? type : "char";
+  if (own === "num" && type === "int" && !isLong) return type;
+  return own === "datetime" && type === "date" ? own : undefined;
+}
+
+/** The field type that matches a stored column. */
+export function ownType({ kind }: DbColumn): FieldType {
+  return OWN_TYPES[kind];
+}
+
+/** Makes a stored column hold values of `type` as well as its own, and gives the type that it then has. */
+export async function widen(
+  type: FieldType,
   stored: DbColumn,
   table: DbTable,
   connection: Connection,
   { database, kind }: Destination,
 ): Promise<FieldType> {
-  const own = OWN_TYPES[stored.kind];
-  if (!hasValues || own === type || own === "char") return own;
-  if (own === "num" && type === "int" && (!isLong || stored.kind === "decimal")) return type;
-  if (own === "datetime" && type === "date") return own;
-
+  const own = ownType(stored);
   const name = database.quote(stored.name);
   const holdsLong = async (): Promise<boolean> => {
     const [[found] = []] = await connection.execute(

@@ -96,8 +96,7 @@ export class OptionSet {
         rest[name] = "true";
       } else {
         const issue = this.noteParams(value) ? undefined : schema.safeParse(value.text).error?.issues[0];
-        if (issue !== undefined)
-          this.diagnostics.error(value.place, `${name}=${quote(value.text)} ${issue.message}`);
+        if (issue !== undefined) this.diagnostics.error(value.place, `the option ${name} ${issue.message}`);
         rest[name] = value.text;
       }
     }

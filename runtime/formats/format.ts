@@ -112,7 +112,7 @@ export interface FormatWriter<Schema extends z.ZodObject = z.ZodObject> {
 export function badRow(error: unknown, table: TableShape, place: (index?: number) => string): ValueError {
   if (error instanceof CellError || error instanceof FormError) {
     const { name, column } = fieldAt(table, error.index);
-    const field = column === undefined ? quote(name) : `${quote(column)} (field ${name})`;
+    const field = quote(column ?? name);
     const joint = /^(is|has) /.test(error.message) ? " " : ": ";
     const message = `${place(error.index)}: column ${field}${joint}${error.message}`;
     if (error instanceof FormError) throw new PlaypenError(message);

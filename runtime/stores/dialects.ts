@@ -4,6 +4,7 @@ import { FORMATS, formatNamed, formatOfPath, type Format } from "../formats/form
 import { columnOptions, flag, oneOf, parsedBy, textOptions, wholeNumber } from "../formats/options.js";
 import { rejectOptions } from "../steps/rejects.js";
 import { fileOptions, writerOf } from "./file-kind.js";
+import { secretPath } from "./secrets/store.js";
 
 /** Whether a statement reads or writes. */
 export type Direction = "in" | "out";
@@ -34,7 +35,7 @@ export const tableWriteOptions = columnOptions.extend({
 });
 
 /** The option that says how to reach a database server. */
-export const serverOptions = z.object({ connection: z.string().optional() });
+export const serverOptions = z.object({ connection: parsedBy(secretPath).optional() });
 
 /** The option that names a DuckDB file. */
 export const duckdbOptions = z.object({ file: z.string({ error: 'is needed: db=duckdb(file="…")' }) });

@@ -80,6 +80,13 @@ for (const [text, expected] of HEADERS) {
     ));
 }
 
+test("a number whose form is in doubt is char, with a note that names the option", async () => {
+  for (const text of ['amt\n"1,234"\nNA\n', 'id,amt\n1,"1,234"\n2,NA\n']) {
+    const { columns, notes } = await inferred(text);
+    assertHas(`${columns.at(-1)?.type} ${notes.join()}`, /^char .*decimal=/);
+  }
+});
+
 test("a file with no header, or with rows wider than it, is an error and loses no row", async () => {
   assertHas(await messageOf(() => inferred("1,2\n3,4\n")), "header=false");
   assertHas(await messageOf(() => inferred("a,b\nx,1,2\ny,3,4\n")), "has 3 cells, expected 2");

@@ -32,7 +32,7 @@ test("a folder loads with no set-up, and one bad file does not stop the others",
     "_load_meta data_csv data_json sales_2025",
   );
   assert.is(
-    await sql(pen, "select zip, amount, größe, __index__ from sales_2025"),
+    await sql(pen, "select zip, amount_euro, größe, __index__ from sales_2025"),
     "00731,1.5,x,1 00732,2,y,2",
   );
   assert.is(
@@ -78,6 +78,27 @@ async function widen(pen: Playpen, flags: string[], query: (text: string) => Pro
 test("a later file widens a DuckDB table without losing a value", async () => {
   const pen = new Playpen();
   await widen(pen, ["--schema", "raw"], (text) => sql(pen, text), "raw.m");
+});
+
+test("a stored column keeps its meaning as files drift", async () => {
+  const pen = new Playpen({ "m.csv": "Amount,Amount %,ok,day\n100,5,true,31/01/2025\n" });
+  const append = (text: string) =>
+    pen.write({ "m.csv": text }).gen("load", "m.csv", "--mode", "append").stdout;
+  pen.ok("load", "m.csv");
+  assertHas(append("Amount %,Amount,ok,day\n6,200,N,20250228\n"), /m: 1 row\n/);
+  assertHas(append("day\n01/02/2025\n"), /failed: the column day is DATE.*dateformat=/);
+  assert.is(
+    await sql(pen, "select amount, amount_pct, ok, day from m"),
+    "100,5,true,2025-01-31 200,6,false,2025-02-28",
+  );
+  assertHas(
+    append("Amount,more\ntbc,1\n"),
+    /added the column more; widened the column amount from BIGINT to char, since .*"tbc"/,
+  );
+  await sql(pen, "delete from m");
+  assertHas(append("Amount,more\ntbc,1\n"), "m: 1 row");
+  await sql(pen, "drop table m; create table m (amount double)");
+  assertHas(append("Amount\ntbc\n"), "Only a table that gen load has made is widened");
 });
 
 test("--ext and --like choose files, --table joins them, and --move-to never overwrites", async () => {

@@ -7,6 +7,10 @@ const MINUS = 0x2d;
 const POINT = 0x2e;
 const ZERO = 0x30;
 const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+const PAIRS = Uint16Array.from(
+  { length: 100 },
+  (_, pair) => ((ZERO + Math.floor(pair / 10)) << 8) | (ZERO + (pair % 10)),
+);
 const SPLITTER = 2 ** 27 + 1;
 /** Far more than the rounding error of the sums below. A choice any closer than this is declined. */
 const DOUBT = 1e-5;
@@ -104,12 +108,16 @@ function productError(a: number, b: number, product: number): number {
 }
 
 function writeDigits(bytes: Uint8Array, at: number, value: number, width: number): void {
-  let rest = value >>> 0;
-  for (let place = at + width - 1; place >= at; place--) {
-    const higher = (rest / 10) >>> 0;
-    bytes[place] = (ZERO + rest - higher * 10) | 0;
+  let rest = value | 0;
+  let place = (at + width) | 0;
+  for (; place - at >= 2; place -= 2) {
+    const higher = (rest / 100) | 0;
+    const pair = PAIRS[(rest - higher * 100) | 0] as number;
+    bytes[place - 2] = pair >> 8;
+    bytes[place - 1] = pair;
     rest = higher;
   }
+  if (place > at) bytes[at] = ZERO + rest;
 }
 
 function withoutZeros(bytes: Uint8Array, end: number): number {

@@ -51,8 +51,9 @@ export class CsvScanner {
   /** Moves to the next whole row, if there is one. */
   scan(): boolean {
     const { bytes, delimiter, starts, ends, kinds, trim } = this;
-    const { length } = bytes;
-    let at = this.next;
+    // As plain integers these stay out of floating point in the loops below.
+    const length = bytes.length | 0;
+    let at = this.next | 0;
     if (at >= length) return false;
     let cell = 0;
     let lines = 1;

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { PlaypenError, quote } from "../../errors.js";
+import { PlaypenError } from "../../errors.js";
 
 /** The keys and values under one path. */
 export type Secret = Readonly<Record<string, string>>;
@@ -34,9 +34,9 @@ export async function openSecretStore(): Promise<SecretStore> {
 export function secretPath(path: string): string {
   const parts = path.split("/").filter((part) => part !== "");
   if (parts.length > 0 && parts.every((part) => /^(?!\.\.?$)[\w.@+-]+$/.test(part))) return parts.join("/");
-  // It is not echoed, since the commonest slip is to give a URL with its password.
+  // It is not echoed, since the commonest slip is to give the login itself.
   throw new PlaypenError(
-    `${path.includes(":") ? "a URL" : quote(path)} is not a path in the secret store, such as risk/postgres`,
+    "a connection is a path in the secret store, such as risk/postgres; store the login with gen secret set",
   );
 }
 
