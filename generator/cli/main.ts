@@ -6,6 +6,7 @@ import type { InferArguments } from "./infer.js";
 import type { LoadArguments } from "./load.js";
 import { printFailure, UsageError } from "./print.js";
 import type { RunArguments } from "./run-arguments.js";
+import type { WorkerArguments } from "./worker.js";
 
 const program = new Command("gen")
   .description("Generates typed queues from two CSV files, and runs processes over them.")
@@ -70,9 +71,24 @@ command(
   .option("--var <name=value>", "set the parameter var.<name>; may be repeated", collect)
   .option("--options <file>", "job options to lay over input/joboptions.json")
   .option("--exec-when <flags>", "turn on the outputs with these exec_when flags", collect)
+  .option("--broker <url>", "send the nodes that system.nodes places to workers, over NATS")
+  .option("--connection <path>", "the broker's login in the secret store")
   .option("--watch", "run again on each save in src/ or input/")
   .action(async (name: string, options: Partial<RunArguments>) =>
     exitWith(await (await import("./run.js")).runCommand(name, { var: [], execWhen: [], ...options })),
+  );
+
+command(
+  "worker",
+  "serve nodes for runs on other machines",
+  "gen worker --broker nats://broker.example.com:4222 --as big",
+)
+  .requiredOption("--broker <url>", "the NATS server")
+  .option("--connection <path>", "the broker's login in the secret store")
+  .option("--as <alias>", "the name under which system.nodes places nodes here", "default")
+  .option("--threads <number>", "the most instances of one node (default: one for each core)")
+  .action(async (options: WorkerArguments) =>
+    exitWith(await (await import("./worker.js")).workerCommand(options)),
   );
 
 /** Adds the options that name a database. */

@@ -1,10 +1,16 @@
 import { didYouMean, PlaypenError, quote } from "../../runtime/errors.js";
-import type { Job } from "../../runtime/run/job.js";
+import type { Broker, Job } from "../../runtime/run/job.js";
 import type { Prepared } from "../playpen/prepared.js";
 import { UsageError } from "./print.js";
 
+/** The options that name a broker. */
+export interface BrokerArguments {
+  readonly broker?: string;
+  readonly connection?: string;
+}
+
 /** The options of `gen run`. */
-export interface RunArguments {
+export interface RunArguments extends BrokerArguments {
   readonly name?: string;
   readonly execWhen: readonly string[];
   readonly var: readonly string[];
@@ -37,7 +43,7 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     );
   });
   const isAmong = (names: readonly string[], name: string): boolean =>
-    names.some((known) => known.toLowerCase() === name.toLowerCase());
+    names.some((known) => known.toLowerCase() === name.replace(/@[\w-]+$/, "").toLowerCase());
   const fixed = Object.entries(job.nodes).find(
     ([name, threads]) =>
       !isAmong(prepared.threaded, name) && !(threads === 1 && isAmong(prepared.unthreaded, name)),
@@ -46,6 +52,11 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     throw new PlaypenError(
       `system.nodes.${fixed}: only a node with threads= can be resized${didYouMean(fixed, prepared.threaded)}`,
     );
+  if (given.broker !== undefined && !Object.keys(job.nodes).some((name) => name.includes("@"))) {
+    throw new UsageError(
+      '--broker has no use until system.nodes places a node on workers, as in {"score@big": 4}',
+    );
+  }
   const knownFlags = prepared.flags;
   const flags = given.execWhen
     .flatMap((each) => each.toLowerCase().split(","))
@@ -59,4 +70,16 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     vars: { ...job.vars, ...Object.fromEntries(vars) },
     flags: [...new Set([...job.flags, ...flags])],
   };
+}
+
+/** The broker that the options name, if they name one. */
+export function brokerOf({ broker, connection }: BrokerArguments, fingerprint: string): Broker | undefined {
+  if (broker === undefined) return undefined;
+  if (broker.includes("@"))
+    throw new UsageError(
+      "a login on the command line is seen by others; store it with gen secret set, and name it with --connection",
+    );
+  if (!/^(?:nats|tls):\/\/[^/]/.test(broker) || !URL.canParse(broker))
+    throw new UsageError("--broker takes a URL such as nats://host:4222");
+  return { url: broker, connection, fingerprint };
 }

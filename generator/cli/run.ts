@@ -7,7 +7,7 @@ import { recallPrepared } from "../playpen/prepared.js";
 import { loadConfig } from "../playpen/settings.js";
 import { interruption } from "./interrupt.js";
 import { note, printFailure, UsageError } from "./print.js";
-import { runName, withArguments, type RunArguments } from "./run-arguments.js";
+import { brokerOf, runName, withArguments, type RunArguments } from "./run-arguments.js";
 import { printSummary } from "./summary.js";
 
 const JOB_OPTIONS = "input/joboptions.json";
@@ -48,6 +48,7 @@ export async function runCommand(wanted: string, given: RunArguments): Promise<n
       bundle: join(root, prepared.bundle),
       job: withArguments(job, given, prepared),
       config: await loadConfig(),
+      broker: brokerOf(given, prepared.fingerprint),
       signal,
     });
     printSummary(record);

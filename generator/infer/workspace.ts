@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { codeOf, PlaypenError } from "../../runtime/errors.js";
 import { Params } from "../../runtime/params/params.js";
 import { DEFAULT_JOB } from "../../runtime/run/job.js";
-import { Run } from "../../runtime/run/run.js";
+import { Run, type RunSettings } from "../../runtime/run/run.js";
 import type { RawOptions } from "../../runtime/steps/options.js";
 import type { Endpoint } from "../../runtime/stores/store.js";
 import type { Table } from "../../runtime/table.js";
@@ -13,8 +13,11 @@ import { loadConfig } from "../playpen/settings.js";
 
 const PREFIX = "playpen-scratch-";
 
-/** Lends `work` a run that has no process and no playpen, with its temporaries in the system's folder. */
-export async function withLoneRun<Result>(work: (run: Run) => Promise<Result>): Promise<Result> {
+/** Lends `work` a run that has no process of its own, with its temporaries in the system's folder. */
+export async function withLoneRun<Result>(
+  work: (run: Run) => Promise<Result>,
+  extra: Pick<RunSettings, "broker"> = {},
+): Promise<Result> {
   clearAbandoned();
   const root = process.cwd();
   const config = await loadConfig(playpenAround(root) ?? root);
@@ -26,6 +29,7 @@ export async function withLoneRun<Result>(work: (run: Run) => Promise<Result>): 
     scratchFolder: folder,
     job: DEFAULT_JOB,
     config,
+    ...extra,
   });
   try {
     return await work(run);

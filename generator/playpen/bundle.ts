@@ -10,6 +10,7 @@ import { replaceFile } from "./replace-file.js";
 /** A process and the user's nodes as one JavaScript module. */
 export interface Bundle {
   readonly path: string;
+  /** Its text, without what depends on the machine. */
   readonly code: string;
   /** The files that went into it. */
   readonly inputs: readonly string[];
@@ -53,7 +54,11 @@ export async function bundleProcess(
     const code = outputFiles[0]?.text ?? "";
     mkdirSync(dirname(path), { recursive: true });
     replaceFile(path, code);
-    return { path, code, inputs: Object.keys(metafile.inputs) };
+    return {
+      path,
+      code: code.replace(/^\/\/# sourceMappingURL=.*/m, "").replaceAll(threadFile("index.js").href, ""),
+      inputs: Object.keys(metafile.inputs),
+    };
   } catch (error) {
     if (!(error instanceof Error && "errors" in error)) throw explain("cannot write to .playpen/", error);
     for (const message of error.errors as Message[]) report(root, message, diagnostics);

@@ -5,7 +5,12 @@ import { didYouMean, explain, PlaypenError } from "../../runtime/errors.js";
 import type { Config } from "../../runtime/run/job.js";
 
 const text = z.string({ error: "must be text" }).optional();
-const shape = { python: text, "database-conn-path": text, PLAY: z.unknown().optional() };
+const shape = {
+  python: text,
+  "database-conn-path": text,
+  "broker-conn-path": text,
+  PLAY: z.unknown().optional(),
+};
 
 /** Reads `config.yaml` files, each of which overrides those before it. */
 export function readConfig(paths: readonly string[]): Config {
@@ -13,6 +18,7 @@ export function readConfig(paths: readonly string[]): Config {
     (under, over) => ({
       python: over.python ?? under.python,
       connection: over.connection ?? under.connection,
+      brokerConnection: over.brokerConnection ?? under.brokerConnection,
     }),
     {},
   );
@@ -26,7 +32,12 @@ function readFile(path: string): Config {
     throw explain(`cannot read ${path}`, error);
   }
   const result = z.strictObject(shape, { error: "must hold lines of key: value" }).safeParse(settings);
-  if (result.success) return { python: result.data.python, connection: result.data["database-conn-path"] };
+  if (result.success)
+    return {
+      python: result.data.python,
+      connection: result.data["database-conn-path"],
+      brokerConnection: result.data["broker-conn-path"],
+    };
   const problems = result.error.issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
       ? issue.keys.map((key) => `${key} is not a setting${didYouMean(key, Object.keys(shape))}`)

@@ -11,6 +11,8 @@ export interface Prepared {
   readonly process: string;
   /** The bundle's path, from the playpen's root. */
   readonly bundle: string;
+  /** A hash of the code that the process runs, which is the same on any machine. */
+  readonly fingerprint: string;
   /** The variables and `exec_when` flags that something in the playpen names. */
   readonly vars: readonly string[];
   readonly flags: readonly string[];

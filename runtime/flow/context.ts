@@ -6,6 +6,7 @@ import type { StepRecord } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { expandOptions, parseOptions } from "../steps/options.js";
 import { rejecterOf, rejectOptions, type Reject } from "../steps/rejects.js";
+import type { Sizing } from "../steps/threads.js";
 import type { Table } from "../table.js";
 import type { Batch, Capacity, Origin } from "./batch.js";
 import type { Board } from "./board.js";
@@ -23,8 +24,7 @@ export interface Flow {
   readonly params: Params;
   readonly batchSize: Capacity;
   readonly fusion: Fusion;
-  /** How many instances a node runs as. */
-  threadsOf(step: Step): number;
+  sizingOf(step: Step): Sizing;
   tableOf(queue: string): Table;
 }
 

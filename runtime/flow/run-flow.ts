@@ -8,7 +8,7 @@ import { planInput } from "../steps/input.js";
 import { planNode } from "../steps/node.js";
 import { parseOptions } from "../steps/options.js";
 import { planOutput } from "../steps/output.js";
-import { threadOptions } from "../steps/threads.js";
+import { isParallel, threadOptions, type Sizing } from "../steps/threads.js";
 import type { Table } from "../table.js";
 import type { JsonValue } from "../values/json.js";
 import { Board } from "./board.js";
@@ -34,10 +34,16 @@ export function createFlow(process: Process, run: Run): Flow {
   const board = new Board(process.steps, scheduler);
   const fact = (name: string): JsonValue => JSON.parse(board.fact(name) ?? "null") as JsonValue;
   const params = new Params({ vars, opts, secrets: run.secrets, fact });
-  const threadsOf = ({ kind, name, options = {} }: Step): number => {
-    if (kind === "sql" || options.threads === undefined) return 1;
-    const resized = Object.entries(nodes).find(([node]) => node.toLowerCase() === name.toLowerCase())?.[1];
-    return resized ?? parseOptions(threadOptions, { threads: params.expand(options.threads).text }).threads;
+  const sizingOf = ({ kind, name, options = {} }: Step): Sizing => {
+    if (kind === "sql" || options.threads === undefined) return { instances: 1 };
+    const [key = "", resized] =
+      Object.entries(nodes).findLast(
+        ([node]) => node.replace(/@.*/, "").toLowerCase() === name.toLowerCase(),
+      ) ?? [];
+    const instances =
+      resized ?? parseOptions(threadOptions, { threads: params.expand(options.threads).text }).threads;
+    // With no broker, a placed node runs here.
+    return { instances, alias: run.settings.broker && key.split("@")[1] };
   };
   return {
     run,
@@ -45,8 +51,8 @@ export function createFlow(process: Process, run: Run): Flow {
     board,
     params,
     batchSize: { rows: Math.min(bufferlen, BATCH_ROWS), bytes: BATCH_BYTES },
-    fusion: new Fusion(process, threadsOf),
-    threadsOf,
+    fusion: new Fusion(process, sizingOf),
+    sizingOf,
     tableOf: (queue) => process.queues.find(({ name }) => name === queue)?.table as Table,
   };
 }
@@ -96,8 +102,9 @@ export async function planStep(context: StepContext, process: Process): Promise<
   const known = (step.params ?? []).filter((param) => factsOf(parseParam(param)).length === 0);
   for (const param of known) flow.params.get(param);
   if (known.length === step.params?.length) context.filter();
-  const threads = context.instance === undefined ? flow.threadsOf(step) : 1;
-  if (threads > 1) return (await import("../parallel/step.js")).planParallel(context, threads);
+  const sizing = context.instance === undefined ? flow.sizingOf(step) : { instances: 1 };
+  if (isParallel(sizing))
+    return (await import("../parallel/step.js")).planParallel(context, sizing, process.name);
   if (isKind(context, "in")) return planInput(context, process);
   if (isKind(context, "out")) return planOutput(context, process);
   if (isKind(context, "node")) return planNode(context);

@@ -2,7 +2,8 @@ import type { StepContext } from "../flow/context.js";
 import type { Process, Step } from "../flow/process.js";
 import type { CsvSplit } from "../formats/csv/blocks.js";
 import type { RowWriter } from "../formats/format.js";
-import { startsAtOnce } from "../steps/options.js";
+import { startsAtOnce, usesEnv } from "../steps/options.js";
+import { isParallel, type Sizing } from "../steps/threads.js";
 
 /** An `in` step's file, handed to the node that reads it. */
 export interface OfferedSource {
@@ -28,25 +29,20 @@ export class Fusion {
 
   constructor(
     private readonly process: Process,
-    private readonly threadsOf: (step: Step) => number,
+    private readonly sizingOf: (step: Step) => Sizing,
   ) {}
 
   /** The `in` step that alone feeds this threaded node, and feeds nothing else. */
   sourceOf(node: Step): Step | undefined {
     const [queue, merged] = node.input ?? [];
     const ends = merged === undefined ? this.endsOf(queue) : undefined;
-    return ends?.writer.kind === "in" && startsAtOnce(ends.writer) && this.threadsOf(node) > 1
-      ? ends.writer
-      : undefined;
+    return ends?.writer.kind === "in" && this.canTakeOver(node, ends.writer) ? ends.writer : undefined;
   }
 
   /** The `out` step that alone reads a queue, which only this threaded node writes. */
   sinkOf(node: Step, queue: string): Step | undefined {
     const reader = this.endsOf(queue)?.reader;
-    return reader?.kind === "out" &&
-      reader.execWhen === undefined &&
-      startsAtOnce(reader) &&
-      this.threadsOf(node) > 1
+    return reader?.kind === "out" && reader.execWhen === undefined && this.canTakeOver(node, reader)
       ? reader
       : undefined;
   }
@@ -54,6 +50,14 @@ export class Fusion {
   /** The node that takes over the work of this `in` step, if its file is CSV. */
   nodeFedBy(input: Step): Step | undefined {
     return this.process.steps.find((node) => this.sourceOf(node) === input);
+  }
+
+  private canTakeOver(node: Step, neighbour: Step): boolean {
+    const sizing = this.sizingOf(node);
+    // A worker would be sent the neighbour's options, and env parameters must not cross the broker.
+    return (
+      isParallel(sizing) && startsAtOnce(neighbour) && !(sizing.alias !== undefined && usesEnv(neighbour))
+    );
   }
 
   private endsOf(queue = ""): { writer: Step; reader: Step } | undefined {

@@ -85,6 +85,7 @@ class InstanceState {
   async *firstInput(context: StepContext): AsyncGenerator<Batch> {
     const parse = this.blockParser();
     for await (const task of this.tasks) {
+      const started = performance.now();
       if ("queue" in task) {
         const queue = this.queueNamed(task.queue);
         yield {
@@ -100,6 +101,7 @@ class InstanceState {
           yield { queue, rows, bytes: 0, origin: undefined, isShared: false };
       }
       context.flush();
+      this.outcome.seconds = (performance.now() - started) / 1000;
       this.answer();
     }
   }

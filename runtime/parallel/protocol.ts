@@ -39,15 +39,24 @@ export interface Outcome {
   readonly log: string[];
   /** For a block, how many rows it gave the node and, if any is to be named, their lines. */
   rows?: number;
+  /** How long the task took. */
+  seconds?: number;
   lines?: number[];
   failure?: { readonly step: string; readonly message: string };
 }
 
-/** One copy of a node, wherever it runs. It answers tasks in the order given. */
-export interface Instance {
+/** The instances of a node, wherever they run. */
+export interface Pool {
+  readonly size: number;
+  begin(setup: Setup): void | Promise<void>;
   run(task: Task): Promise<Outcome>;
-  /** Runs `term`. */
-  end(): Promise<Outcome>;
+  /** Runs each instance's `term`. */
+  end(): Promise<Outcome[]>;
+}
+
+/** The outcome of an instance that could not answer for itself. */
+export function failedOutcome(step: string, message: string): Outcome {
+  return { outputs: [], counts: {}, rejected: [], log: [], failure: { step, message } };
 }
 
 const ROW_MARK = /\0row (\d+)\0/;

@@ -1,16 +1,20 @@
-import type { Origin } from "../flow/batch.js";
+import { PlaypenError } from "../errors.js";
+import { sliceBatch, type Batch, type Origin } from "../flow/batch.js";
 import { rowPlace, type StepContext } from "../flow/context.js";
 import type { Outlet } from "../flow/outlet.js";
 import type { Work } from "../flow/run-flow.js";
 import { factsOf, parseParam } from "../params/template.js";
 import { inStep, StepError } from "../steps/failure.js";
+import { usesEnv } from "../steps/options.js";
+import type { Sizing } from "../steps/threads.js";
 import type { Reject } from "../steps/rejects.js";
 import { stageBatches } from "../stores/database/staged-batches.js";
 import { LocalTarget } from "../stores/local-bytes.js";
 import { marshal, unmarshal } from "../wire/batch.js";
 import type { OfferedSink, OfferedSource } from "./fusion.js";
-import { fillRowMark, type Instance, type Outcome, type Setup, type Task } from "./protocol.js";
-import { ThreadInstance } from "./threads.js";
+import { Pace } from "./pace.js";
+import { fillRowMark, type Outcome, type Pool, type Setup, type Task } from "./protocol.js";
+import { ThreadPool } from "./threads.js";
 
 /** Enough that an instance has its next task at hand while an earlier answer waits its turn. */
 const TASKS_AHEAD = 4;
@@ -24,16 +28,27 @@ interface Pending {
   readonly origin?: Origin | undefined;
 }
 
-/** Plans a node that runs as several instances. They start loading now. */
-export function planParallel(context: StepContext, threads: number): Work {
-  const instances = Array.from(
-    { length: threads },
-    (_, number) => new ThreadInstance(number, context.flow.run),
-  );
+/** Plans a node that runs as several instances, here or on workers. They start loading now. */
+export async function planParallel(
+  context: StepContext,
+  { instances, alias }: Sizing,
+  process: string,
+): Promise<Work> {
+  const { step, flow } = context;
+  if (alias !== undefined && step.where !== undefined && usesEnv(step)) {
+    throw new PlaypenError(
+      "its where runs on the workers, and env parameters never cross the broker; use a var",
+    );
+  }
+  const pool =
+    alias === undefined
+      ? new ThreadPool(instances, flow.run)
+      : await (
+          await import("../cluster/remote.js")
+        ).RemotePool.open({ process, step: step.name, alias, instances }, flow.run);
   return async () => {
-    const coordinator = new Coordinator(context, instances);
-    const setup = await coordinator.setUp();
-    for (const instance of instances) instance.begin(setup);
+    const coordinator = new Coordinator(context, pool);
+    await pool.begin(await coordinator.setUp());
     await coordinator.run();
   };
 }
@@ -43,16 +58,14 @@ class Coordinator {
   private source: OfferedSource | undefined;
   private sinks: Array<OfferedSink | undefined> = [];
   private readonly pending: Pending[] = [];
-  private readonly loads: number[];
+  private readonly pace = new Pace();
   private readonly rowsSeen = new Map<string, number>();
   private readonly neighbours = new Map<string, { context: StepContext; reject: Reject | undefined }>();
 
   constructor(
     private readonly context: StepContext,
-    private readonly instances: readonly Instance[],
-  ) {
-    this.loads = instances.map(() => 0);
-  }
+    private readonly pool: Pool,
+  ) {}
 
   async setUp(): Promise<Setup> {
     const { context } = this;
@@ -91,24 +104,19 @@ class Coordinator {
     const { context, source, pending } = this;
     const { input } = context.ports;
     try {
-      for await (const block of source?.split.blocks() ?? [])
+      for await (const block of source?.split.blocks(() => this.pace.bytes) ?? [])
         await this.deal(block, { queue: input?.name ?? "" });
     } finally {
       // An earlier row's error comes before one in cutting the file, as it does on one thread.
       if (source !== undefined) await this.settle(0);
     }
-    for await (const { queue, rows, origin } of context.read(source === undefined ? input : undefined)) {
-      await this.deal(
-        { queue: queue.name, bytes: marshal(queue.table, rows) },
-        { queue: queue.name, rows: rows.length, origin },
-      );
+    for await (const batch of context.read(source === undefined ? input : undefined)) {
+      await this.dealBatch(batch);
       // While it waits for input a step must owe no rows, or it could be what its own input is waiting for.
       while (pending.length > 0 && input?.isEmpty) await this.settle(pending.length - 1);
     }
     await this.settle(0);
-    for (const outcome of this.instances.map((instance) => instance.end()))
-      this.track({ outcome, queue: "" });
-    await this.settle(0);
+    for (const outcome of await this.pool.end()) await this.apply({ queue: "" }, outcome);
   }
 
   private async offer<Offered>(
@@ -135,12 +143,26 @@ class Coordinator {
   }
 
   private async deal(task: Task, about: Omit<Pending, "outcome">): Promise<void> {
-    const { loads, instances } = this;
-    const chosen = loads.indexOf(Math.min(...loads));
-    const change = (by: number): void => void (loads[chosen] = (loads[chosen] ?? 0) + by);
-    change(1);
-    this.track({ ...about, outcome: (instances[chosen] as Instance).run(task).finally(() => change(-1)) });
-    await this.settle(instances.length * TASKS_AHEAD - 1);
+    const { length } = task.bytes;
+    const outcome = this.pool.run(task).then((done) => {
+      this.pace.note(length, done.seconds ?? 0);
+      return done;
+    });
+    this.track({ ...about, outcome });
+    await this.settle(this.pool.size * TASKS_AHEAD - 1);
+  }
+
+  private async dealBatch(batch: Batch): Promise<void> {
+    const { queue } = batch;
+    for (let start = 0, end = 0; start < batch.rows.length; start = end) {
+      // A row takes about twice the memory that it does as bytes.
+      end = start + Math.ceil((2 * this.pace.bytes * batch.rows.length) / batch.bytes);
+      const { rows, origin } = sliceBatch(batch, start, end);
+      await this.deal(
+        { queue: queue.name, bytes: marshal(queue.table, rows) },
+        { queue: queue.name, rows: rows.length, origin },
+      );
+    }
   }
 
   private track(task: Pending): void {
@@ -163,7 +185,7 @@ class Coordinator {
   }
 
   private async apply(
-    task: Pending,
+    task: Omit<Pending, "outcome">,
     { outputs, counts, rejected, log, rows = 0, lines = [], failure }: Outcome,
   ): Promise<void> {
     const { context, source } = this;

@@ -5,12 +5,36 @@ import { codeOf, PlaypenError, reasonOf } from "../errors.js";
 import { THREAD_LIMITS } from "../limits.js";
 import { threadFile } from "../package-root.js";
 import type { Run } from "../run/run.js";
-import type { Instance, Outcome, Setup, Task } from "./protocol.js";
+import type { Outcome, Pool, Setup, Task } from "./protocol.js";
 
 const EXIT_GRACE_MS = 1000;
 
+/** The instances of a node in threads of this process. A task goes to the one with the fewest. */
+export class ThreadPool implements Pool {
+  private readonly instances: readonly ThreadInstance[];
+
+  constructor(
+    readonly size: number,
+    run: Run,
+  ) {
+    this.instances = Array.from({ length: size }, (_, number) => new ThreadInstance(number, run));
+  }
+
+  begin(setup: Setup): void {
+    for (const instance of this.instances) instance.begin(setup);
+  }
+
+  run(task: Task): Promise<Outcome> {
+    return this.instances.reduce((best, instance) => (instance.load < best.load ? instance : best)).run(task);
+  }
+
+  end(): Promise<Outcome[]> {
+    return Promise.all(this.instances.map((instance) => instance.end()));
+  }
+}
+
 /** An instance of a node in a thread of this process. It starts loading at once, and waits for `begin`. */
-export class ThreadInstance implements Instance {
+export class ThreadInstance {
   private readonly thread: Worker;
   private readonly waiting: Array<{ resolve(outcome: Outcome): void; reject(error: Error): void }> = [];
   private readonly exited: Promise<unknown>;
@@ -33,6 +57,11 @@ export class ThreadInstance implements Instance {
     );
     // Only a thread that owes an answer keeps the run from being seen as stuck.
     this.thread.unref();
+  }
+
+  /** How many answers it owes. */
+  get load(): number {
+    return this.waiting.length;
   }
 
   begin(setup: Setup): void {

@@ -19,6 +19,17 @@ export interface Config {
   readonly python?: string | undefined;
   /** The path in the secret store for statements that name none. */
   readonly connection?: string | undefined;
+  /** The same for the broker's login. */
+  readonly brokerConnection?: string | undefined;
+}
+
+/** The broker through which placed nodes reach their workers. */
+export interface Broker {
+  readonly url: string;
+  /** The path of its login in the secret store. */
+  readonly connection?: string | undefined;
+  /** A hash of the code that a worker must also have. */
+  readonly fingerprint: string;
 }
 
 /** The job options of a run that is given none. */

@@ -6,7 +6,7 @@ import { runFlow } from "../flow/run-flow.js";
 import { Stopped } from "../flow/scheduler.js";
 import type { Workspace } from "../formats/format.js";
 import { Secrets } from "../params/secrets.js";
-import type { Config, Job } from "./job.js";
+import type { Broker, Config, Job } from "./job.js";
 import { Outputs } from "./outputs.js";
 import type { RunState, StepRecord } from "./record.js";
 import { Scratch } from "./scratch.js";
@@ -21,6 +21,7 @@ export interface RunSettings {
   readonly config: Config;
   /** The bundled process, which each thread loads. */
   readonly bundle?: string;
+  readonly broker?: Broker | undefined;
 }
 
 /** Hears of each change to a run that must be known even if its thread dies. */

@@ -4,7 +4,7 @@ import { codeOf, reasonOf } from "../errors.js";
 import { THREAD_LIMITS } from "../limits.js";
 import { threadFile } from "../package-root.js";
 import { claimRun } from "./claim.js";
-import { jobAsOptions, type Config, type Job } from "./job.js";
+import { jobAsOptions, type Broker, type Config, type Job } from "./job.js";
 import { archiveRecords, writeRecord, type RunRecord, type RunState } from "./record.js";
 import type { RunSettings } from "./run.js";
 import type { ThreadMessage } from "./thread.js";
@@ -19,6 +19,7 @@ export interface RunRequest {
   readonly bundle: string;
   readonly job: Job;
   readonly config: Config;
+  readonly broker: Broker | undefined;
   /** Interrupts the run. */
   readonly signal: AbortSignal;
 }
@@ -28,7 +29,7 @@ export interface RunRequest {
  * works, and the run is cleared up, even when a node loops for ever, exits or runs out of memory.
  */
 export async function superviseRun(request: RunRequest): Promise<RunRecord> {
-  const { root, name, job, config, bundle } = request;
+  const { root, name, job, config, bundle, broker } = request;
   const started = new Date();
   const runFolder = join(root, "output", name);
   const recordFolder = join(runFolder, "_run");
@@ -38,7 +39,7 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
   try {
     archiveRecords(recordFolder, claim.followsDeadRun);
     const scratchFolder = claim.scratch.folder;
-    thread = startThread({ root, outputFolder, recordFolder, scratchFolder, job, config, bundle });
+    thread = startThread({ root, outputFolder, recordFolder, scratchFolder, job, config, bundle, broker });
     const state = await outcomeOf(thread, request.signal);
     const record: RunRecord = {
       status: state.error === undefined ? "succeeded" : "failed",

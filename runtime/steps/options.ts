@@ -49,3 +49,8 @@ export function refuseUnknown(options: RawOptions, schemas: readonly z.ZodObject
 export function startsAtOnce(step: Step): boolean {
   return step.getsig === undefined && step.getdyn === undefined && !usesFacts(step);
 }
+
+/** Whether the step's statement reads the environment. */
+export function usesEnv({ params = [] }: Step): boolean {
+  return params.some((param) => parseParam(param).names.some((name) => name.startsWith("env.")));
+}

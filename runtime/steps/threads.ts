@@ -13,3 +13,14 @@ const threadCount = parsedBy((text) => {
 
 /** A number of threads, or `auto` for one on each core. */
 export const threadOptions = z.object({ threads: threadCount.default(1) });
+
+/** How many instances a node runs as, and the alias of the workers that have them, if they are not here. */
+export interface Sizing {
+  readonly instances: number;
+  readonly alias?: string | undefined;
+}
+
+/** Whether a node runs outside the process's own thread. */
+export function isParallel({ instances, alias }: Sizing): boolean {
+  return instances > 1 || alias !== undefined;
+}

@@ -1,10 +1,11 @@
-import { closeSync, createReadStream, fsync, openSync, writeFileSync } from "node:fs";
+import { closeSync, createReadStream, fdatasync, fsync, openSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { explain } from "../errors.js";
 import type { ByteSource, ByteTarget } from "../formats/format.js";
 
 // Rows from a chunk this size are used up before the garbage collector would have to keep them.
 const CHUNK_BYTES = 64 * 1024;
+const SYNC_BYTES = 16 * 1024 * 1024;
 
 /** The bytes of a local file. */
 export function localBytes(path: string, name: string): ByteSource {
@@ -24,6 +25,8 @@ export function localBytes(path: string, name: string): ByteSource {
 /** A new local file that is being written. `name` is the output that it is to become. */
 export class LocalTarget implements ByteTarget {
   private descriptor: number | undefined;
+  private unsynced = 0;
+  private syncing = Promise.resolve();
 
   constructor(
     readonly path: string,
@@ -32,9 +35,15 @@ export class LocalTarget implements ByteTarget {
 
   async write(bytes: Uint8Array): Promise<void> {
     await this.attempt((descriptor) => writeFileSync(descriptor, bytes));
+    if ((this.unsynced += bytes.length) < SYNC_BYTES) return;
+    // The disk catches up in the background, which leaves little for `close` to wait for.
+    this.unsynced = 0;
+    this.syncing = this.syncing.then(() => this.attempt(promisify(fdatasync)));
+    this.syncing.catch(() => {});
   }
 
   async close(): Promise<void> {
+    await this.syncing;
     // Some file systems only report a full disk here.
     await this.attempt(promisify(fsync));
     this.release();

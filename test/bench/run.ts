@@ -17,6 +17,7 @@ const ALL = [
   "memory",
   "postgres",
   "load",
+  "cluster",
 ];
 
 console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}`);

@@ -13,7 +13,7 @@ export function findProgram(name: string) {
   const versions = existsSync(DEBIAN_POSTGRES)
     ? readdirSync(DEBIAN_POSTGRES).map((version) => join(DEBIAN_POSTGRES, version, "bin"))
     : [];
-  return [...versions, ...(process.env.PATH ?? "").split(delimiter)]
+  return [...versions, "/usr/sbin", ...(process.env.PATH ?? "").split(delimiter)]
     .map((folder) => join(folder, name))
     .find((path) => existsSync(path));
 }

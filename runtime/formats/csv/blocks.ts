@@ -1,6 +1,5 @@
 import { MAX_ROW_BYTES } from "../../limits.js";
 import type { TableShape } from "../../table.js";
-import { viewOf } from "../../wire/writer.js";
 import { rowTooLong, type ByteSource } from "../format.js";
 import { TextWindow } from "../text-window.js";
 import { settleLayout, type CsvLayout } from "./layout.js";
@@ -25,7 +24,8 @@ export interface CsvBlock {
 export interface CsvSplit {
   readonly layout: CsvLayout;
   readonly options: CsvReadOptions;
-  blocks(): AsyncIterable<CsvBlock>;
+  /** Each block has about the bytes that are `wanted` just then, or else one row. */
+  blocks(wanted: () => number): AsyncIterable<CsvBlock>;
 }
 
 /** Settles a file's layout, and cuts the rest of it at the ends of rows. */
@@ -40,17 +40,18 @@ export async function splitCsv(
   );
   const layout = await settleLayout(source.name, window, table, options);
   const scanner = new CsvScanner(layout.delimiter.charCodeAt(0), options.trim);
-  async function* blocks(): AsyncGenerator<CsvBlock> {
+  async function* blocks(wanted: () => number): AsyncGenerator<CsvBlock> {
     try {
-      while (!window.isLast) {
+      for (let size = wanted(); ;) {
         const { bytes, line } = window;
-        const { end, lines } = wholeRows(bytes, scanner);
+        if (window.isLast && size >= bytes.length) return yield { bytes, line };
+        const { end, lines } = wholeRows(bytes.subarray(0, size), scanner);
         window.drop(end, line + lines);
         if (end > 0) yield { bytes: bytes.subarray(0, end), line };
-        if (window.bytes.length > MAX_ROW_BYTES) throw rowTooLong(`${source.name}:${window.line}`);
-        await window.grow();
+        else if (Math.min(size, bytes.length) > MAX_ROW_BYTES) throw rowTooLong(`${source.name}:${line}`);
+        size = end > 0 ? wanted() : size * 2;
+        if (!window.isLast && window.bytes.length < size) await window.grow();
       }
-      yield { bytes: window.bytes, line: window.line };
     } finally {
       await window.close();
     }
@@ -70,13 +71,18 @@ function wholeRows(bytes: Buffer, scanner: CsvScanner): { end: number; lines: nu
 
 /** Looks at four bytes at once: `marks` has a 1 in each byte that was a line feed, and the product adds them. */
 function countLineFeeds(bytes: Buffer): number {
-  const [view, length] = [viewOf(bytes), bytes.length | 0];
-  let [count, at] = [0, 0];
-  for (; at + 4 <= length; at += 4) {
-    const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
+  const head = Math.min(bytes.length, -bytes.byteOffset & 3);
+  const length = (bytes.length - head) >> 2;
+  const words =
+    length === 0 ? new Int32Array() : new Int32Array(bytes.buffer, bytes.byteOffset + head, length);
+  let count = 0;
+  for (let at = 0; at < length; at++) {
+    const word = (words[at] as number) ^ 0x0a0a0a0a;
     const marks = (~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >>> 7) & 0x01010101;
-    count += Math.imul(marks, 0x01010101) >>> 24;
+    count = (count + (Math.imul(marks, 0x01010101) >>> 24)) | 0;
   }
-  for (; at < length; at++) if (bytes[at] === LF) count++;
-  return count;
+  return (
+    count +
+    [...bytes.subarray(0, head), ...bytes.subarray(head + length * 4)].filter((byte) => byte === LF).length
+  );
 }

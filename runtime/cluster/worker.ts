@@ -1,0 +1,135 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import type { Msg, NatsConnection } from "@nats-io/transport-node";
+import { PlaypenError, reasonOf } from "../errors.js";
+import type { Run } from "../run/run.js";
+import { connectBroker, removeDeadStreams } from "./broker.js";
+import { offerSubject, type Answer, type Offer } from "./protocol.js";
+import { Service } from "./service.js";
+import { RunStream } from "./stream.js";
+
+const SWEEP_EVERY_MS = 3000;
+/** A run that has made no offer for this long is taken for dead. */
+const RUN_SILENCE_MS = 20_000;
+
+/** How a worker serves. */
+export interface WorkerSettings {
+  readonly alias: string;
+  /** The most instances that it runs for one node. */
+  readonly threads: number;
+  /** This playpen's own code for a process. Throws if it has none. */
+  codeOf(process: string): Promise<{ fingerprint: string; bundle: string }>;
+  tell(line: string): void;
+}
+
+interface Known {
+  heardAt: number;
+  /** Its bundle, or why the run is refused. */
+  readonly verdict: Promise<{ bundle: string } | { refusal: string }>;
+  service?: Promise<Service> | undefined;
+}
+
+/** Serves the runs that offer work to an alias, until `signal` aborts. */
+export async function serveRuns(run: Run, settings: WorkerSettings, signal: AbortSignal): Promise<void> {
+  // A node's `Date` must not depend on where it runs.
+  process.env.TZ = "UTC";
+  const broker = await connectBroker(run, true);
+  const worker = new Worker(broker, run, settings);
+  const report = (error: unknown): void => settings.tell(`warning: ${run.secrets.conceal(reasonOf(error))}`);
+  broker.subscribe(offerSubject(settings.alias), {
+    callback: (_, message) => void worker.hear(message).catch(report),
+  });
+  await broker.flush();
+  settings.tell(
+    `Serving as ${settings.alias}, with up to ${settings.threads} threads for a node. Ctrl-C stops.`,
+  );
+  const sweeps = setInterval(
+    () =>
+      void worker
+        .sweep(RUN_SILENCE_MS)
+        .then(() => removeDeadStreams(broker))
+        .catch(() => {}),
+    SWEEP_EVERY_MS,
+  );
+  const lost = await Promise.race([
+    broker.closed(),
+    signal.aborted
+      ? undefined
+      : new Promise<void>((resolve) => signal.addEventListener("abort", () => resolve())),
+  ]);
+  clearInterval(sweeps);
+  await worker.sweep(-1);
+  await broker.close();
+  if (!signal.aborted) throw new PlaypenError(`the broker has closed the connection: ${reasonOf(lost)}`);
+}
+
+class Worker {
+  private readonly name = `${hostname().replaceAll(/\W/g, "-")}-${process.pid}-${randomUUID().slice(0, 4)}`;
+  private readonly runs = new Map<string, Known>();
+
+  constructor(
+    private readonly broker: NatsConnection,
+    private readonly run: Run,
+    private readonly settings: WorkerSettings,
+  ) {}
+
+  async hear(message: Msg): Promise<void> {
+    const offer = message.json<Offer>();
+    if (offer.phase === "over") return this.forget(offer.id);
+    const known = this.runs.get(offer.id) ?? { heardAt: 0, verdict: this.judge(offer) };
+    known.heardAt = performance.now();
+    this.runs.set(offer.id, known);
+    const verdict = await known.verdict;
+    const isCurrent = this.runs.get(offer.id) === known;
+    if ("bundle" in verdict && offer.phase === "running" && offer.setup !== undefined && isCurrent)
+      known.service ??= this.join(offer, verdict.bundle, known);
+    const answer: Answer = {
+      worker: this.name,
+      hasJoined: known.service !== undefined,
+      ...("refusal" in verdict && verdict),
+    };
+    message.respond(JSON.stringify(answer));
+    if (offer.phase === "ending") await (await known.service)?.end();
+    return undefined;
+  }
+
+  /** Lets go of the runs that have been silent for longer than `silence`. */
+  async sweep(silence: number): Promise<void> {
+    for (const [id, { heardAt }] of this.runs)
+      if (performance.now() - heardAt > silence) await this.forget(id);
+  }
+
+  private async judge({ process, fingerprint }: Offer): Known["verdict"] {
+    let refusal =
+      "its code or its version of playpen-gen differs from the run's; copy the playpen to it again";
+    try {
+      const code = await this.settings.codeOf(process);
+      if (code.fingerprint === fingerprint) return { bundle: code.bundle };
+    } catch (error) {
+      refusal = `its code differs: ${reasonOf(error)}`;
+    }
+    this.settings.tell(`Refused a run of ${process}: ${refusal}`);
+    return { refusal };
+  }
+
+  private async join(offer: Offer, bundle: string, known: Known): Promise<Service> {
+    const { run, settings } = this;
+    const service = new Service(this.name, await RunStream.at(this.broker, offer.id));
+    const own = { ...run.settings, scratchFolder: run.newPath("run"), bundle };
+    settings.tell(`Joined a run of ${offer.process}`);
+    service
+      .start(offer.setup ?? [], own, Math.min(offer.instances, settings.threads))
+      .catch((error: unknown) => {
+        // It stays out of the run, which then has the other workers or says that it has none.
+        settings.tell(`warning: cannot join the run of ${offer.process}: ${reasonOf(error)}`);
+        Object.assign(known, { verdict: Promise.resolve({ refusal: reasonOf(error) }) });
+      });
+    return service;
+  }
+
+  private async forget(id: string): Promise<void> {
+    const known = this.runs.get(id);
+    this.runs.delete(id);
+    await (await known?.service)?.stop();
+  }
+}
