@@ -7,7 +7,9 @@ import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { startNats, startWorker } from "./support/nats.js";
 import { Playpen, REPO, schema } from "./support/playpen.js";
+import { testWithProgram } from "./support/servers.js";
 
 const PAGES = readdirSync(join(REPO, "docs"))
   .filter((name) => name.endsWith(".md"))
@@ -61,6 +63,23 @@ for (const page of PAGES.filter((each) => /^`[^`\n]+`:$/m.test(readFileSync(each
     }
   });
 }
+
+testWithProgram("nats-server", "apt-get install nats-server")(
+  "the example of docs/workers.md runs on a worker",
+  async () => {
+    const page = join(REPO, "docs/workers.md");
+    const [pen, broker] = [await follow(page), await startNats()];
+    const [serve, run] = [...readFileSync(page, "utf8").matchAll(/^gen (.*)nats:\S+(.*)$/gm)].map(
+      ([, before, after]) => `${before}${broker.url}${after}`.split(" "),
+    );
+    const worker = await startWorker(pen, broker.url, ...serve.slice(3));
+    pen.ok(...run, "--name", "far");
+    await worker.stop();
+    await broker.stop();
+    assert.match(worker.stderr, "Joined a run of simulate");
+    assert.is(pen.read("output/far/losses.csv"), "loss\n250\n");
+  },
+);
 
 test("the README's process and node compile and run", () => {
   const blocks = Object.fromEntries(

@@ -64,17 +64,20 @@ export class RemotePool implements Pool {
     return this.placement.instances;
   }
 
-  /** Connects, and checks that the alias has a worker with the same code. */
-  static async open(placement: Placement, run: Run): Promise<RemotePool> {
-    let opening: Promise<RemotePool> | undefined;
-    run.onEnd(async () => (await opening)?.close());
-    opening = connectBroker(run, false).then(
+  /** Connects. The pool is closed when the run ends, even if the run fails meanwhile. */
+  static async connect(placement: Placement, run: Run): Promise<RemotePool> {
+    run.onEnd(async () => (await opening).close());
+    const opening = connectBroker(run, false).then(
       async (broker) =>
         new RemotePool(broker, await RunStream.at(broker, STREAM_PREFIX + randomUUID()), placement, run),
     );
-    const pool = await opening;
-    await pool.start().catch((error: unknown) => Promise.reject(explain("the broker failed", error)));
-    return pool;
+    return opening;
+  }
+
+  /** Makes the run's stream, and checks that the alias has a worker with the same code. */
+  async open(): Promise<this> {
+    await this.guard(this.start());
+    return this;
   }
 
   async begin({ settings, sides, ...rest }: Setup): Promise<void> {

@@ -1,9 +1,11 @@
+import type { Placement } from "../cluster/remote.js";
 import { PlaypenError } from "../errors.js";
 import { sliceBatch, type Batch, type Origin } from "../flow/batch.js";
 import { rowPlace, type StepContext } from "../flow/context.js";
 import type { Outlet } from "../flow/outlet.js";
 import type { Work } from "../flow/run-flow.js";
 import { factsOf, parseParam } from "../params/template.js";
+import type { Run } from "../run/run.js";
 import { inStep, StepError } from "../steps/failure.js";
 import { usesEnv } from "../steps/options.js";
 import type { Sizing } from "../steps/threads.js";
@@ -43,9 +45,7 @@ export async function planParallel(
   const pool =
     alias === undefined
       ? new ThreadPool(instances, flow.run)
-      : await (
-          await import("../cluster/remote.js")
-        ).RemotePool.open({ process, step: step.name, alias, instances }, flow.run);
+      : await openRemotePool({ process, step: step.name, alias, instances }, flow.run);
   return async () => {
     const coordinator = new Coordinator(context, pool);
     await pool.begin(await coordinator.setUp());
@@ -236,4 +236,10 @@ class Coordinator {
     for (const row of rows) outlet.push(row);
     return context.drain();
   }
+}
+
+/** A local run never loads the broker's client. */
+async function openRemotePool(placement: Placement, run: Run): Promise<Pool> {
+  const { RemotePool } = await import("../cluster/remote.js");
+  return (await RemotePool.connect(placement, run)).open();
 }

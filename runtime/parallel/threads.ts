@@ -92,6 +92,6 @@ export class ThreadInstance {
 
   private fail(message: string): void {
     this.crash ??= new PlaypenError(message);
-    for (const { reject } of this.waiting.splice(0)) reject(this.crash);
+    for (const waiter of this.waiting.splice(0)) waiter.reject(this.crash);
   }
 }

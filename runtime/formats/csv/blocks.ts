@@ -40,7 +40,7 @@ export async function splitCsv(
   );
   const layout = await settleLayout(source.name, window, table, options);
   const scanner = new CsvScanner(layout.delimiter.charCodeAt(0), options.trim);
-  async function* blocks(wanted: () => number): AsyncGenerator<CsvBlock> {
+  async function* blocks(wanted: () => number): AsyncGenerator<CsvBlock, void, void> {
     try {
       for (let size = wanted(); ;) {
         const { bytes, line } = window;
