@@ -13,6 +13,8 @@ export interface Relation {
   readonly sql: string;
   /** The values of its placeholders. */
   readonly values?: readonly DuckDBValue[];
+  /** Its columns' own names. DuckDB renames one that is there twice, which would hide the doubt. */
+  readonly headers: readonly string[];
   readonly name: string;
   place(row: number): string;
 }
@@ -30,11 +32,12 @@ export async function* relationRows<Row extends object>(
     await session.use((connection) => connection.run(`select * from ${relation.sql} limit 0`, values))
   ).columnNames();
   const { columns, placements } = narrowColumns(
-    new ColumnMatcher(table, options.columns).require(all, relation.name),
+    new ColumnMatcher(table, options.columns).require(relation.headers, relation.name),
   );
-  const headers = columns.map((column) => all[column] ?? "");
+  const headers = columns.map((column) => relation.headers[column] ?? "");
+  const selected = columns.map((column) => sqlName(all[column] ?? ""));
   const result = await session.use((connection) =>
-    connection.stream(`select ${headers.map(sqlName).join(", ")} from ${relation.sql}`, values),
+    connection.stream(`select ${selected.join(", ")} from ${relation.sql}`, values),
   );
   yield* readRecords(
     { headers, placements, blocks: resultBlocks(session, result), describe: (row) => relation.place(row) },

@@ -22,7 +22,7 @@ import {
   type SqlParam,
   type TableName,
 } from "./database/database.js";
-import { chooseTable, parseTableName, tableSql } from "./database/names.js";
+import { parseTableName } from "./database/names.js";
 import { stageBatches, stagedBatches } from "./database/staged-batches.js";
 import { fileIdentity } from "./staged-file.js";
 
@@ -117,18 +117,19 @@ class DuckConnection implements Connection {
   ) {}
 
   async findTable(name: TableName): Promise<DbTable | undefined> {
-    const sql = `select schema_name, table_name, column_name, data_type, is_nullable::varchar from duckdb_columns()
-      where database_name = current_database() and lower(table_name) = lower($1) and lower(schema_name) = lower($2) order by column_index`;
-    const rows = (await this.execute(sql, [name.table, name.schema ?? "main"])) as string[][];
-    const found = chooseTable(
-      name,
-      rows.slice(0, 1).map(([schema = "", table = ""]) => ({ schema, table })),
+    // Listing the columns of every table takes far longer than listing the tables.
+    const sql = `select * from (
+        select database_name, schema_name, table_name from duckdb_tables()
+        union all select database_name, schema_name, view_name from duckdb_views()
+      ) where database_name = current_database() and lower(table_name) = lower($1) and lower(schema_name) = lower($2)`;
+    const [found] = (await this.execute(sql, [name.table, name.schema ?? "main"])) as string[][];
+    if (found === undefined) return undefined;
+    const target = found.map(sqlName).join(".");
+    const rows = (await this.execute(`describe ${target}`)) as string[][];
+    const columns = rows.map(([column = "", type = "", nullable]) =>
+      columnOf(column, type, nullable === "YES"),
     );
-    const [[catalog = ""] = []] = (await this.execute("select current_database()")) as string[][];
-    const columns = rows.map(([, , column = "", type = "", nullable]) =>
-      columnOf(column, type, nullable === "true"),
-    );
-    return found && { sql: `${sqlName(catalog)}.${tableSql({ quote: sqlName }, found)}`, columns };
+    return { sql: target, columns };
   }
 
   async *read<Row extends object>(
@@ -142,9 +143,13 @@ class DuckConnection implements Connection {
       const values = query.params.map((param, at) =>
         valueOf(param, DuckDBTypeId[statement.parameterTypeId(at + 1)]),
       );
+      const described = await this.session.use((connection) =>
+        connection.runAndReadAll(`describe (${query.sql})`, values),
+      );
+      const headers = described.getRows().map(([name]) => String(name));
       yield* relationRows(
         this.session,
-        { sql: `(${query.sql})`, values, name: query.name, place: (row) => query.place(row) },
+        { sql: `(${query.sql})`, values, headers, name: query.name, place: (row) => query.place(row) },
         table,
         options,
         report,

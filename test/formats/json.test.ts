@@ -72,6 +72,7 @@ const REFUSALS: Array<[string, string, string?]> = [
   [`[${ROW}] [`, "expected the end of the file"],
   ["[[1, 2]]", "expected an object for each row"],
   ["", "the file is empty"],
+  [`[\n${ROW}\n]`, "x.jsonl:1: the file starts with an array", "x.jsonl"],
   [`${ROW}\n{rate: 1}`, "x.jsonl:2: the row is not JSON", "x.jsonl"],
   [`${ROW}\n5`, "expected an object for each row", "x.jsonl"],
 ];

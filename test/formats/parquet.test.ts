@@ -1,4 +1,4 @@
-import { renameSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { duck } from "../support/duckdb.js";
@@ -46,6 +46,13 @@ test("a value that does not fit names its row, and a missing column its name", a
   );
   (await playpen("d:date", "select 'infinity'::date d")).fails("outside the years", "run", "p");
   (await playpen("k:int", "select 1 other")).fails('no column "k"', "run", "p");
+});
+
+test("two columns whose names differ only in case are not taken for one", async () => {
+  const pen = await playpen("rate:num", "select {'a': [1], 'b': 2} unused, 1 rate, 2 twin");
+  const path = pen.path("k=1/x[1].parquet");
+  writeFileSync(path, readFileSync(path, "latin1").replaceAll("twin", "RATE"), "latin1");
+  pen.fails('"rate" is in columns 2, 3', "run", "p");
 });
 
 test.run();

@@ -124,6 +124,15 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     assert.is(pen.read("output/q/y.csv"), `x\n${csv}\n\\.\n`);
   });
 
+  check("a select= that gives a field's column twice is refused", async () => {
+    await sql("create table twice (n bigint); insert into twice values (1)");
+    playpen('in twice -> a DB select="select n, n + 1 as n from twice"\nout a -> y').fails(
+      '"n" is in columns 1, 2',
+      "run",
+      "p",
+    );
+  });
+
   check("select= binds its parameters, and with no from reads the statement's table", async () => {
     await sql(
       "create table picked (id bigint, day date, note text); insert into picked values (1, '2025-01-31', 'a''b'), (2, '2025-02-28', 'a''b'), (3, '2025-02-28', 'c')",

@@ -58,6 +58,8 @@ export class JsonSplitter {
       const byte = bytes[this.at] as number;
       if (byte === LF) this.line++;
       if (byte === LF || byte === 0x20 || byte === 0x0d || byte === 0x09) continue;
+      if (this.byLines && byte === OPEN_ARRAY && this.line === 1)
+        throw this.fault("the file starts with an array, so it is not JSON Lines; read it with db=json");
       if (this.byLines || this.startsRow(byte)) return this.row();
     }
     return undefined;

@@ -20,35 +20,37 @@ export function readParquet<Row extends object>(
   workspace: Workspace,
 ): AsyncGenerator<SourceRows<Row>> {
   const place = (row: number): string => parquetReader.place(source.name, row);
-  return withParquet(source, workspace, (session, sql) =>
-    relationRows(session, { sql, name: source.name, place }, table, options, report),
+  return withParquet(source, workspace, (session, sql, headers) =>
+    relationRows(session, { sql, headers, name: source.name, place }, table, options, report),
   );
 }
 
 /** Lists the columns of a Parquet file. */
 export async function parquetColumns(source: ByteSource, workspace: Workspace): Promise<SourceColumn[]> {
   const columns: SourceColumn[] = [];
-  const described = withParquet(source, workspace, async function* (session, sql) {
-    yield* (
-      await session.use((connection) => connection.runAndReadAll(`describe from ${sql}`))
-    ).getRows() as string[][];
+  const described = withParquet(source, workspace, async function* (session, sql, headers) {
+    const reader = await session.use((connection) => connection.runAndReadAll(`describe from ${sql}`));
+    yield* reader.getRows().map(([, type], at) => columnOf(headers[at] ?? "", String(type), true));
   });
-  for await (const [name = "", type = ""] of described)
-    columns.push(sourceColumn(columnOf(name, type, true)));
+  for await (const column of described) columns.push(sourceColumn(column));
   return columns;
 }
 
 async function* withParquet<Item>(
   source: ByteSource,
   workspace: Workspace,
-  use: (session: Session, sql: string) => AsyncIterable<Item>,
+  use: (session: Session, sql: string, headers: readonly string[]) => AsyncIterable<Item>,
 ): AsyncGenerator<Item> {
   const path = await localCopy(source, workspace);
   // DuckDB takes any path for a pattern, and folders such as year=2025 for columns.
   const pattern = path.replaceAll(/[*?[]/g, "[$&]");
   const session = await Session.openIn(workspace, { allowedFolders: [dirname(path), dirname(pattern)] });
   try {
-    yield* use(session, `read_parquet(${sqlText(pattern)}, hive_partitioning = false)`);
+    yield* use(
+      session,
+      `read_parquet(${sqlText(pattern)}, hive_partitioning = false)`,
+      await storedNames(session, pattern),
+    );
   } catch (error) {
     if (!(error instanceof DuckError)) throw error;
     throw new PlaypenError(
@@ -57,4 +59,19 @@ async function* withParquet<Item>(
   } finally {
     await session.close();
   }
+}
+
+/** The names of the top-level columns. The schema lists the root, and then each column before its parts. */
+async function storedNames(session: Session, pattern: string): Promise<string[]> {
+  const reader = await session.use((connection) =>
+    connection.runAndReadAll(`select name, num_children from parquet_schema(${sqlText(pattern)})`),
+  );
+  const names: string[] = [];
+  let partsLeft = 0;
+  for (const [name, children] of reader.getRows().slice(1)) {
+    if (partsLeft === 0) names.push(String(name));
+    else partsLeft--;
+    partsLeft += Number(children ?? 0);
+  }
+  return names;
 }
