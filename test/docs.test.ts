@@ -7,7 +7,7 @@ import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { startNats, startWorker } from "./support/nats.js";
+import { startNats, startWorker, stopWorkers } from "./support/nats.js";
 import { Playpen, REPO, schema } from "./support/playpen.js";
 import { testWithProgram } from "./support/servers.js";
 
@@ -118,4 +118,5 @@ test("every link in the manual leads to a page and a heading", () => {
   }
 });
 
+test.after.each(stopWorkers);
 test.run();

@@ -1,11 +1,9 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { didYouMean, list, PlaypenError, quote } from "../../runtime/errors.js";
-import { VERSION } from "../../runtime/package-root.js";
 import { isDatabase } from "../../runtime/stores/dialects.js";
 import { Diagnostics } from "../diagnostics.js";
-import { byCodeUnit } from "../name-map.js";
 import { bundleProcess } from "../playpen/bundle.js";
 import { rememberPrepared, type Prepared } from "../playpen/prepared.js";
 import { regenerate } from "../playpen/regenerate.js";
@@ -36,14 +34,11 @@ export async function prepare(root: string, key: string): Promise<Prepared | und
     ...nodeCode,
     ...steps.flatMap(({ params }) => params.map(({ param }) => param.text)),
   ].join("\n");
-  const python = chosen.steps.some(({ kind }) => kind === "python") ? pythonFiles(root) : [];
-  const code = [
-    VERSION,
-    bundle.code,
-    ...python.flatMap((path) => [path, readFileSync(join(root, path), "utf8")]),
-  ];
   const prepared: Prepared = {
-    fingerprint: createHash("sha256").update(code.join("\0").replaceAll("\r\n", "\n")).digest("hex"),
+    codeHash: createHash("sha256").update(bundle.code.replaceAll("\r\n", "\n")).digest("hex"),
+    packages: bundle.packages,
+    hasPython: chosen.steps.some(({ kind }) => kind === "python"),
+    ownSteps: chosen.steps.map(({ name }) => name),
     process: chosen.name,
     bundle: relative(root, bundle.path),
     vars: [...mentions.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name),
@@ -61,7 +56,7 @@ export async function prepare(root: string, key: string): Promise<Prepared | und
     root,
     key,
     prepared,
-    [...bundle.inputs, ...stubs, ...python, ...mentioned],
+    [...bundle.inputs, ...stubs, ...mentioned],
     [...generation.files.keys()],
     since,
   );
@@ -80,16 +75,6 @@ function chooseProcess(key: string, processes: readonly ProcessDef[]): ProcessDe
       ? "; write one in src/<name>.strm"
       : didYouMean(key, names) || `; the processes are ${list(names)}`;
   throw new PlaypenError(`there is no process ${quote(key)}${hint}`);
-}
-
-function pythonFiles(root: string): string[] {
-  const names = readdirSync(join(root, "src/python"), { recursive: true, encoding: "utf8" }).map((name) =>
-    name.replaceAll("\\", "/"),
-  );
-  return names
-    .filter((name) => /^[^.].*\.py$/.test(name))
-    .toSorted(byCodeUnit)
-    .map((name) => `src/python/${name}`);
 }
 
 function isThreaded({ kind, options }: StepDef): boolean {

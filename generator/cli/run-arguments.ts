@@ -1,5 +1,5 @@
 import { didYouMean, PlaypenError, quote } from "../../runtime/errors.js";
-import type { Broker, Job } from "../../runtime/run/job.js";
+import type { Broker, Fingerprint, Job } from "../../runtime/run/job.js";
 import type { Prepared } from "../playpen/prepared.js";
 import { UsageError } from "./print.js";
 
@@ -50,11 +50,14 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
   )?.[0];
   if (fixed !== undefined)
     throw new PlaypenError(
-      `system.nodes.${fixed}: only a node with threads= can be resized${didYouMean(fixed, prepared.threaded)}`,
+      `system.nodes.${fixed}: ${isAmong(prepared.unthreaded, fixed) ? "only a node with threads= can be resized" : "there is no such node"}${didYouMean(fixed, prepared.threaded)}`,
     );
-  if (given.broker !== undefined && !Object.keys(job.nodes).some((name) => name.includes("@"))) {
+  if (
+    given.broker !== undefined &&
+    !Object.keys(job.nodes).some((name) => name.includes("@") && isAmong(prepared.ownSteps, name))
+  ) {
     throw new UsageError(
-      '--broker has no use until system.nodes places a node on workers, as in {"score@big": 4}',
+      '--broker has no use until system.nodes places a node of this process on workers, as in {"score@big": 4}',
     );
   }
   const knownFlags = prepared.flags;
@@ -73,13 +76,18 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
 }
 
 /** The broker that the options name, if they name one. */
-export function brokerOf({ broker, connection }: BrokerArguments, fingerprint: string): Broker | undefined {
+export function brokerOf(
+  { broker, connection }: BrokerArguments,
+  fingerprint: Fingerprint,
+): Broker | undefined {
   if (broker === undefined) return undefined;
   if (broker.includes("@"))
     throw new UsageError(
       "a login on the command line is seen by others; store it with gen secret set, and name it with --connection",
     );
-  if (!/^(?:nats|tls):\/\/[^/]/.test(broker) || !URL.canParse(broker))
-    throw new UsageError("--broker takes a URL such as nats://host:4222");
+  if (!/^(?:nats|tls):\/\/[^/]/i.test(broker) || !URL.canParse(broker))
+    throw new UsageError(
+      `--broker takes one URL, such as nats://host:4222, with a port up to 65535; got ${quote(broker)}`,
+    );
   return { url: broker, connection, fingerprint };
 }

@@ -41,14 +41,19 @@ export async function runCommand(wanted: string, given: RunArguments): Promise<n
       optionFiles.length === 0
         ? DEFAULT_JOB
         : (await import("../playpen/job-options.js")).readJob(optionFiles);
+    const config = await loadConfig();
+    const fingerprint =
+      given.broker === undefined
+        ? {}
+        : (await import("../playpen/fingerprint.js")).fingerprintOf(root, prepared, config);
     const record = await superviseRun({
       root,
       process: prepared.process,
       name: runName(given.name, prepared.process),
       bundle: join(root, prepared.bundle),
       job: withArguments(job, given, prepared),
-      config: await loadConfig(),
-      broker: brokerOf(given, prepared.fingerprint),
+      config,
+      broker: brokerOf(given, fingerprint),
       signal,
     });
     printSummary(record);

@@ -1,9 +1,11 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { serveRuns } from "../../runtime/cluster/worker.js";
+import { serveRuns, type WorkerSettings } from "../../runtime/cluster/worker.js";
 import { PlaypenError } from "../../runtime/errors.js";
+import type { Config } from "../../runtime/run/job.js";
 import { withLoneRun } from "../infer/workspace.js";
 import { findPlaypen } from "../playpen/find.js";
+import { fingerprintOf } from "../playpen/fingerprint.js";
 import { recallPrepared } from "../playpen/prepared.js";
 import { interruption } from "./interrupt.js";
 import { prepare } from "./prepare.js";
@@ -25,19 +27,24 @@ export async function workerCommand(given: WorkerArguments): Promise<number> {
     throw new UsageError("--threads takes a whole number, at least 1");
   process.chdir(root);
   let turn: Promise<unknown> = Promise.resolve();
-  const codeOf = (name: string): Promise<{ fingerprint: string; bundle: string }> => {
+  const codeOf = (name: string, config: Config): ReturnType<WorkerSettings["codeOf"]> => {
     const code = turn.then(async () => {
       const prepared = recallPrepared(root, name.toLowerCase()) ?? (await prepare(root, name.toLowerCase()));
       if (prepared === undefined) throw new PlaypenError("its playpen has errors");
-      return { fingerprint: prepared.fingerprint, bundle: join(root, prepared.bundle) };
+      return { fingerprint: fingerprintOf(root, prepared, config), bundle: join(root, prepared.bundle) };
     });
     // Two generations at once would write the same files.
     turn = code.catch(() => {});
     return code;
   };
   await withLoneRun(
-    (run) => serveRuns(run, { alias: given.as, threads, codeOf, tell: note }, interruption()),
-    { broker: brokerOf(given, "") },
+    (run) =>
+      serveRuns(
+        run,
+        { alias: given.as, threads, codeOf: (name) => codeOf(name, run.config), tell: note },
+        interruption(),
+      ),
+    { broker: brokerOf(given, {}) },
   );
   return 0;
 }

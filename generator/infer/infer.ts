@@ -1,4 +1,4 @@
-import { count, PlaypenError, quote } from "../../runtime/errors.js";
+import { count, PlaypenError, quote, ValueError } from "../../runtime/errors.js";
 import type { Cells } from "../../runtime/formats/cells.js";
 import { columnReferences } from "../../runtime/formats/columns.js";
 import { STRICT_REPORT } from "../../runtime/formats/format.js";
@@ -46,7 +46,11 @@ export async function infer(open: OpenSource, onRows: (rows: number) => void): P
   const found = await source.columns();
   const references = columnReferences(found.map(({ header }) => header));
   const guesses = found.map(({ isUntyped = false }) => new TypeGuess(isUntyped));
+  // Files that were joined end to end would otherwise gain a row, and have only text columns.
+  const canRepeatHeader = found.length > 1 && found.every(({ type }) => type === undefined);
   const look = (cells: Cells): void => {
+    if (canRepeatHeader && found.every(({ header }, at) => (cells.raw(at) ?? "") === header))
+      throw new ValueError("this row repeats the header, as when files are joined; remove it");
     for (let at = 0; at < guesses.length; at++) {
       const guess = guesses[at] as TypeGuess;
       if (!guess.isSettled) guess.add(cells.raw(at));

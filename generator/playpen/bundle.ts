@@ -1,4 +1,5 @@
 import { mkdirSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { build, stop, type Message, type Plugin } from "esbuild";
 import { explain } from "../../runtime/errors.js";
@@ -14,7 +15,11 @@ export interface Bundle {
   readonly code: string;
   /** The files that went into it. */
   readonly inputs: readonly string[];
+  /** The npm packages that it imports. */
+  readonly packages: readonly string[];
 }
+
+const PACKAGE_NAME = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/;
 
 // The bundle must share this installation's runtime, whatever the playpen has installed.
 const ownRuntime: Plugin = {
@@ -58,6 +63,10 @@ export async function bundleProcess(
       path,
       code: code.replace(/^\/\/# sourceMappingURL=.*/m, "").replaceAll(threadFile("index.js").href, ""),
       inputs: Object.keys(metafile.inputs),
+      packages: Object.values(metafile.outputs)
+        .flatMap(({ imports }) => imports)
+        .flatMap(({ path: name }) => (isBuiltin(name) ? [] : (PACKAGE_NAME.exec(name)?.[0] ?? [])))
+        .filter((name) => name !== "playpen-gen"),
     };
   } catch (error) {
     if (!(error instanceof Error && "errors" in error)) throw explain("cannot write to .playpen/", error);

@@ -11,8 +11,12 @@ export interface Prepared {
   readonly process: string;
   /** The bundle's path, from the playpen's root. */
   readonly bundle: string;
-  /** A hash of the code that the process runs, which is the same on any machine. */
-  readonly fingerprint: string;
+  /** A hash of the bundle, which is the same on any machine. */
+  readonly codeHash: string;
+  /** The npm packages that the bundle imports. */
+  readonly packages: readonly string[];
+  readonly hasPython: boolean;
+  readonly ownSteps: readonly string[];
   /** The variables and `exec_when` flags that something in the playpen names. */
   readonly vars: readonly string[];
   readonly flags: readonly string[];

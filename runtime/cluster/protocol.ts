@@ -1,6 +1,6 @@
 // What a run and its workers say to each other. The broker does the delivery and redelivery.
 import type { Outcome, Setup } from "../parallel/protocol.js";
-import type { Job } from "../run/job.js";
+import type { Fingerprint, Job } from "../run/job.js";
 
 /** How often a run tells workers that it is there. */
 export const OFFER_EVERY_MS = 500;
@@ -13,7 +13,7 @@ export interface Offer {
   /** The name of its stream. */
   readonly id: string;
   readonly process: string;
-  readonly fingerprint: string;
+  readonly fingerprint: Fingerprint;
   readonly instances: number;
   /** Where its `RemoteSetup` is, once there are rows to work on. */
   readonly setup?: Chunks | undefined;

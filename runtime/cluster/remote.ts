@@ -55,7 +55,7 @@ export class RemotePool implements Pool {
       id: stream.id,
       process,
       instances,
-      fingerprint: owner.settings.broker?.fingerprint ?? "",
+      fingerprint: owner.settings.broker?.fingerprint ?? {},
       phase: "running",
     };
   }
@@ -113,7 +113,10 @@ export class RemotePool implements Pool {
       callback: (_, message) => {
         // With no worker at all, the broker itself answers, and with nothing.
         const answer = message.data.length === 0 ? undefined : message.json<Answer>();
-        if (answer !== undefined) this.answers.set(answer.worker, { ...answer, at: performance.now() });
+        if (answer === undefined) return;
+        if (answer.refusal !== this.answers.get(answer.worker)?.refusal)
+          process.stderr.write(`warning: the worker ${answer.worker} refuses the run: ${answer.refusal}\n`);
+        this.answers.set(answer.worker, { ...answer, at: performance.now() });
       },
     });
     void broker.closed().then(() => this.fail(new PlaypenError("the connection to the broker was lost")));
@@ -127,9 +130,8 @@ export class RemotePool implements Pool {
       await setTimeout(POLL_MS)
     ) {
       if (performance.now() < deadline) continue;
-      const refusal = [...this.answers.values()].find((answer) => answer.refusal !== undefined);
-      if (refusal !== undefined)
-        throw new PlaypenError(`the worker ${refusal.worker} refuses the run: ${refusal.refusal}`);
+      if (this.answers.size > 0)
+        throw new PlaypenError(`every worker of the alias ${placement.alias} refuses the run`);
       throw new PlaypenError(
         `no worker has the alias ${placement.alias}; start one with: gen worker --broker <url> --as ${placement.alias}`,
       );

@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { setTimeout } from "node:timers/promises";
 import type { JsMsg } from "@nats-io/jetstream";
 import { reasonOf } from "../errors.js";
-import { failedOutcome, type Outcome, type Task } from "../parallel/protocol.js";
+import { failedOutcome, type Outcome, type Setup, type Task } from "../parallel/protocol.js";
 import { ThreadInstance } from "../parallel/threads.js";
 import { Run, type RunSettings } from "../run/run.js";
 import { ACK_WAIT_MS, type Chunks, type RemoteSetup, type Result } from "./protocol.js";
@@ -16,7 +16,7 @@ const RETRY_MS = 200;
 export class Service {
   private run: Run | undefined;
   private step = "";
-  private instances: ThreadInstance[] = [];
+  private readonly instances: ThreadInstance[] = [];
   private readonly busy = new Set<ThreadInstance>();
   private isOver = false;
   private isEnding = false;
@@ -38,11 +38,8 @@ export class Service {
       await writeFile(paths[at] ?? "", stream.fetch(side), { mode: 0o600 });
     if (this.isOver || this.isEnding) return;
     this.step = rest.step;
-    this.instances = Array.from({ length: instances }, (_, number) => new ThreadInstance(number, run));
-    for (const instance of this.instances) {
-      instance.begin({ ...rest, settings: run.settings, sides: paths });
-      void this.keepWorking(instance);
-    }
+    const setup = { ...rest, settings: run.settings, sides: paths };
+    for (let number = 0; number < instances; number++) void this.keepWorking(number, run, setup);
   }
 
   /** Runs each instance's `term`, and reports how it went. */
@@ -61,12 +58,20 @@ export class Service {
     await this.run?.scratch.clear();
   }
 
-  private async keepWorking(instance: ThreadInstance): Promise<void> {
+  private async keepWorking(number: number, run: Run, setup: Setup): Promise<void> {
+    const begin = (): ThreadInstance => {
+      const instance = (this.instances[number] = new ThreadInstance(number, run));
+      instance.begin(setup);
+      return instance;
+    };
     const consuming = this.stream.consumer("tasks");
-    for (let isAlive = true; isAlive && !this.isOver && !this.isEnding;) {
+    for (let instance: ThreadInstance | undefined = begin(); !this.isOver && !this.isEnding;) {
       try {
         const message = await (await consuming).next({ expires: PULL_MS });
-        if (message !== null && !this.isEnding) isAlive = await this.work(instance, message);
+        if (message === null || this.isEnding || this.isOver) continue;
+        // The run reports a failure only after all earlier tasks, and one of those may yet need redoing.
+        instance ??= begin();
+        if (!(await this.work(instance, message))) instance = undefined;
       } catch {
         // The broker gives an unanswered task to another worker, and a run that has gone stops its offers.
         await setTimeout(RETRY_MS);

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Msg, NatsConnection } from "@nats-io/transport-node";
-import { PlaypenError, reasonOf } from "../errors.js";
+import { list, PlaypenError, reasonOf } from "../errors.js";
+import type { Fingerprint } from "../run/job.js";
 import type { Run } from "../run/run.js";
 import { connectBroker, removeDeadStreams } from "./broker.js";
 import { offerSubject, type Answer, type Offer } from "./protocol.js";
@@ -18,7 +19,7 @@ export interface WorkerSettings {
   /** The most instances that it runs for one node. */
   readonly threads: number;
   /** This playpen's own code for a process. Throws if it has none. */
-  codeOf(process: string): Promise<{ fingerprint: string; bundle: string }>;
+  codeOf(process: string): Promise<{ fingerprint: Fingerprint; bundle: string }>;
   tell(line: string): void;
 }
 
@@ -41,7 +42,7 @@ export async function serveRuns(run: Run, settings: WorkerSettings, signal: Abor
   });
   await broker.flush();
   settings.tell(
-    `Serving as ${settings.alias}, with up to ${settings.threads} threads for a node. Ctrl-C stops.`,
+    `Serving as ${settings.alias} (worker ${worker.name}), with up to ${settings.threads} threads for a node. Ctrl-C stops.`,
   );
   const sweeps = setInterval(
     () =>
@@ -64,7 +65,7 @@ export async function serveRuns(run: Run, settings: WorkerSettings, signal: Abor
 }
 
 class Worker {
-  private readonly name = `${hostname().replaceAll(/\W/g, "-")}-${process.pid}-${randomUUID().slice(0, 4)}`;
+  readonly name = `${hostname().replaceAll(/\W/g, "-")}-${process.pid}-${randomUUID().slice(0, 4)}`;
   private readonly runs = new Map<string, Known>();
 
   constructor(
@@ -100,11 +101,14 @@ class Worker {
   }
 
   private async judge({ process, fingerprint }: Offer): Known["verdict"] {
-    let refusal =
-      "its code or its version of playpen-gen differs from the run's; copy the playpen to it again";
+    let refusal: string;
     try {
-      const code = await this.settings.codeOf(process);
-      if (code.fingerprint === fingerprint) return { bundle: code.bundle };
+      const { bundle, fingerprint: own } = await this.settings.codeOf(process);
+      const others = Object.keys({ ...fingerprint, ...own }).filter(
+        (name) => own[name] !== fingerprint[name],
+      );
+      if (others.length === 0) return { bundle };
+      refusal = `its code differs in ${list(others)}; copy the playpen to it again, and install the same packages`;
     } catch (error) {
       refusal = `its code differs: ${reasonOf(error)}`;
     }

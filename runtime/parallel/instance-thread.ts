@@ -22,8 +22,10 @@ async function* tasks(): AsyncGenerator<Task> {
 
 const setup = (await next()) as Setup;
 const run = new Run(setup.settings);
+// Until the guard is up, code that fails to load ends the thread with its error.
+const process = await loadProcess(run);
 guardThread(run);
-await serveInstance(await loadProcess(run), run, setup, workerData as number, tasks(), (outcome) =>
+await serveInstance(process, run, setup, workerData as number, tasks(), (outcome) =>
   port.postMessage(
     outcome,
     outcome.outputs.flat().map(({ buffer }) => buffer as ArrayBuffer),

@@ -39,6 +39,8 @@ export class ThreadInstance {
   private readonly waiting: Array<{ resolve(outcome: Outcome): void; reject(error: Error): void }> = [];
   private readonly exited: Promise<unknown>;
   private crash: Error | undefined;
+  /** The failure of an `init` that ran before the first task came. */
+  private unasked: Outcome | undefined;
 
   constructor(number: number, run: Run) {
     run.onEnd(() => this.thread.terminate().then(() => {}));
@@ -47,7 +49,11 @@ export class ThreadInstance {
       resourceLimits: THREAD_LIMITS,
     });
     this.exited = once(this.thread, "exit").catch(() => {});
-    this.thread.on("message", (outcome: Outcome) => this.waiting.shift()?.resolve(outcome));
+    this.thread.on("message", (outcome: Outcome) => {
+      const waiter = this.waiting.shift();
+      if (waiter === undefined) this.unasked = outcome;
+      else waiter.resolve(outcome);
+    });
     this.thread.on("error", (error) => {
       const isMemory = codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY";
       this.fail(isMemory ? "a thread ran out of memory" : `a thread crashed: ${reasonOf(error)}`);
@@ -82,6 +88,7 @@ export class ThreadInstance {
   }
 
   private ask(message: Task | "end", transfer: ArrayBuffer[]): Promise<Outcome> {
+    if (this.unasked !== undefined) return Promise.resolve(this.unasked);
     return new Promise((resolve, reject) => {
       if (this.crash !== undefined) throw this.crash;
       this.waiting.push({ resolve, reject });

@@ -6,6 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { join } from "node:path";
 import { PlaypenError, reasonOf } from "../errors.js";
 import { PACKAGE_ROOT } from "../package-root.js";
+import type { Config } from "../run/job.js";
 import type { Run } from "../run/run.js";
 
 const LENGTHS_BYTES = 8;
@@ -18,6 +19,11 @@ export interface Frame<Header> {
   readonly body: Buffer;
 }
 
+/** The interpreter that runs Python nodes. */
+export function pythonCommand({ python }: Config): string {
+  return python ?? (IS_WINDOWS ? "python" : "python3");
+}
+
 /** A child process that runs `host.py` for one node, and the frames that pass to and from it. */
 export class Interpreter {
   private readonly child: ChildProcess;
@@ -27,7 +33,7 @@ export class Interpreter {
   private lastLine = "";
 
   constructor(node: string, run: Run, log: (line: string) => void) {
-    this.command = run.config.python ?? (IS_WINDOWS ? "python" : "python3");
+    this.command = pythonCommand(run.config);
     this.child = spawn(
       this.command,
       ["-B", "-X", "utf8", join(PACKAGE_ROOT, "runtime/python/host.py"), node.toLowerCase()],

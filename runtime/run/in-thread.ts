@@ -7,7 +7,6 @@ import type { Run } from "./run.js";
 
 /** Makes all that a node can do to its thread end in a failure of the run, with the user's own lines. */
 export function guardThread(run: Run): void {
-  process.setSourceMapsEnabled(true);
   process.on("uncaughtException", (error) => {
     run.fail(
       new PlaypenError(
@@ -24,6 +23,7 @@ export function guardThread(run: Run): void {
 
 /** Loads the bundled process, with the user's nodes. */
 export async function loadProcess({ settings, root }: Run): Promise<Process> {
+  process.setSourceMapsEnabled(true);
   try {
     return ((await import(pathToFileURL(settings.bundle ?? "").href)) as { default: Process }).default;
   } catch (error) {

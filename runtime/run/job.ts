@@ -28,9 +28,11 @@ export interface Broker {
   readonly url: string;
   /** The path of its login in the secret store. */
   readonly connection?: string | undefined;
-  /** A hash of the code that a worker must also have. */
-  readonly fingerprint: string;
+  readonly fingerprint: Fingerprint;
 }
+
+/** The version or hash of each thing that a worker must share with a run, by its name in messages. */
+export type Fingerprint = Readonly<Record<string, string>>;
 
 /** The job options of a run that is given none. */
 export const DEFAULT_JOB: Job = {

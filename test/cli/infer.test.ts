@@ -251,4 +251,11 @@ test("--write reports a type conflict, or a table of that name, and writes nothi
   assert.equal(pen.tree("src"), { "dictionary.csv": DICTIONARY, "tables.csv": TABLES });
 });
 
+test("a header that comes again is refused, and not taken for a row of text", async () => {
+  assertHas(
+    await messageOf(() => inferred("id,rate\n1,2.5\nid,rate\n2,3\n")),
+    "x.csv:3: this row repeats the header",
+  );
+});
+
 test.run();

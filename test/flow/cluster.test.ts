@@ -5,7 +5,7 @@ import { connect } from "@nats-io/transport-node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { random } from "../bench/loans.js";
-import { startNats, startWorker } from "../support/nats.js";
+import { startNats, startWorker, stopWorkers } from "../support/nats.js";
 import { assertHas, node, numbers, Playpen, schema, until } from "../support/playpen.js";
 import { findProgram, freePort, testWithProgram } from "../support/servers.js";
 
@@ -171,8 +171,46 @@ check("an unreachable broker, no worker, and a worker with other code each say s
   pen.fails(/cannot use the broker at .*refused/, ...remote(`nats://127.0.0.1:${await freePort()}`));
   pen.fails("no worker has the alias big", ...remote());
   const worker = await big(pen);
-  pen.write(node("work", "worker() {}")).fails("refuses the run: its code", ...remote());
+  pen
+    .write(node("work", "worker() {}"))
+    .fails("refuses the run: its code differs in src/nodes/work/workU.ts", ...remote());
   assert.equal(await streams(), []);
+  await worker.stop();
+});
+
+const rates = (version: string) => ({
+  "node_modules/rates/package.json": '{"version": "1.0.0", "dependencies": {"curves": "*"}}',
+  "node_modules/rates/index.js": "",
+  "node_modules/curves/package.json": JSON.stringify({ version }),
+});
+
+check("a worker refuses a run whose packages or files are not its own", async () => {
+  const pen = playpen(1).write({
+    ...node("work", "worker() {}", 'import "rates";'),
+    "src/k.json": "1",
+    ...rates("1.0.0"),
+  });
+  const worker = await big(pen);
+  pen.fails("differs in the package rates;", ...remote());
+  worker.pen.write({ ...rates("2.0.0"), "src/k.json": "2" });
+  pen.fails("differs in src/k.json, the package rates;", ...remote());
+  worker.pen.write({ ...rates("1.0.0"), "src/k.json": "1" });
+  pen.ok(...remote());
+  worker.pen.write({ "node_modules/rates/index.js": 'throw new Error("no licence");' });
+  pen.fails(/on the worker .*no licence/, ...remote());
+  await worker.stop();
+});
+
+check("a worker refuses a run whose Python helpers or packages are not its own", async () => {
+  const helpers = (version: string) => ({
+    "shared/k.py": `import curves\nK = "${version}"`,
+    "curves-1.dist-info/METADATA": `Name: curves\nVersion: ${version}\n`,
+    "curves-1.dist-info/top_level.txt": "curves\n",
+  });
+  const pen = playpen(1, "python").write(helpers("1"));
+  const worker = await big(pen);
+  worker.pen.write(helpers("2"));
+  pen.fails("differs in shared/k.py, the Python package curves;", ...remote());
   await worker.stop();
 });
 
@@ -213,4 +251,5 @@ check("the broker's login and certificate come from the secret store", async () 
   await secure.stop();
 });
 
+test.after.each(stopWorkers);
 test.run();

@@ -128,6 +128,27 @@ for (const [members, message] of Object.entries(MISTAKES)) {
   });
 }
 
+for (const [where, body, top] of [
+  ["in init", 'init() { throw new Error("no licence"); } worker() {}', ""],
+  [
+    "as it loads",
+    "worker() {}",
+    'import { workerData } from "node:worker_threads"; if (typeof workerData === "number") throw new Error("no licence");',
+  ],
+]) {
+  test(`an instance that fails ${where}, before any row has come, gives its own error`, () => {
+    new Playpen({
+      ...SCHEMA,
+      ...node(
+        "slow",
+        "async init() { await new Promise((done) => setTimeout(done, 1000)); this.out.a.post({ n: 1 }); }",
+      ),
+      ...node("work", body, top),
+      "src/p.strm": "node slow()(a)\nnode work(a)(b) threads=2\nout b -> y",
+    }).fails("no licence", "run", "p");
+  });
+}
+
 test("only a node with a first input and no facts can have threads, and only such a node can be resized", () => {
   const pen = new Playpen({ ...SCHEMA, "src/p.strm": "node one()() threads=2 setdyn=f" });
   pen.fails(/this node has none[^]*cannot set facts/, "queues");

@@ -1,7 +1,7 @@
 import { deepStrictEqual, ok } from "node:assert";
 import { test } from "uvu";
 import { expandRdc, expandRle } from "../../dist/runtime/formats/sas/decompress.js";
-import { sasColumns } from "../../dist/runtime/formats/sas/read.js";
+import { sasReader } from "../../dist/runtime/formats/sas/read.js";
 import { assertHas, messageOf } from "../support/playpen.js";
 import { readSas, sasSource } from "../support/read-sas.js";
 import { sasHeader, sasPage, sasRow, sasSubheaders, writeSas } from "../support/sas.js";
@@ -124,7 +124,10 @@ test("limits", async () => {
   ] as const) {
     const subheaders = sasSubheaders(COLUMNS, 0);
     subheaders[subheader].bytes[at] = 1;
-    assertHas(await messageOf(() => sasColumns(file(sasPage(0, subheaders)))), message);
+    assertHas(
+      await messageOf(() => sasReader.columns(file(sasPage(0, subheaders)), {}, undefined as never)),
+      message,
+    );
   }
 });
 

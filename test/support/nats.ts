@@ -31,6 +31,13 @@ export async function startNats(...flags: string[]) {
   return { url: `nats://127.0.0.1:${port}`, port, stop: () => server.stop(), restart };
 }
 
+const workers: Array<() => Promise<unknown>> = [];
+
+/** Ends the workers that a failed test has left, which would keep its file from ending. */
+export async function stopWorkers() {
+  await Promise.all(workers.splice(0).map((kill) => kill()));
+}
+
 /** Starts `gen worker` in a new copy of a playpen's sources. */
 export async function startWorker(original: Playpen, url: string, ...args: string[]) {
   const pen = new Playpen(
@@ -40,5 +47,6 @@ export async function startWorker(original: Playpen, url: string, ...args: strin
   const worker = pen.start("worker", "--broker", url, "--threads", "1", ...args);
   await until("the worker", () => worker.stderr.includes("Serving") || worker.child.exitCode !== null);
   const stop = (signal: NodeJS.Signals = "SIGINT") => (worker.child.kill(signal), worker.ended);
+  workers.push(() => stop("SIGKILL"));
   return Object.assign(worker, { pen, stop });
 }
