@@ -1,8 +1,16 @@
-// Compiles to dist/, and joins the code that a run's threads load into a few files in dist/threads/.
-// Loading it module by module, zod's among them, would add a tenth of a second to every thread's start.
+// Compiles the code and the templates to dist/.
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, readFileSync, rmSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { build } from "esbuild";
+import Handlebars from "handlebars";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -10,8 +18,22 @@ rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
 chmodSync("dist/generator/cli/main.js", 0o755);
 
+// Every run fills in a template for its report, and loading the compiler would take longer than that.
+mkdirSync("dist/templates");
+for (const file of readdirSync("templates")) {
+  const source = readFileSync(`templates/${file}`, "utf8").replaceAll("\r\n", "\n");
+  const options = { noEscape: !file.includes(".html"), strict: true, knownHelpersOnly: true };
+  const code = /** @type {string} */ (Handlebars.precompile(source, options));
+  writeFileSync(
+    `dist/templates/${file.replace(/hbs$/, "cjs")}`,
+    `module.exports = require("handlebars/runtime.js").template(${code});\n`,
+  );
+}
+
+// The code that a run's threads load is joined into a few files. Loading it module by module, zod's among
+// them, would add a tenth of a second to every thread's start.
 await build({
-  entryPoints: ["index.js", "run/thread.js", "parallel/instance-thread.js"].map(
+  entryPoints: ["index.js", "testing.js", "run/thread.js", "parallel/instance-thread.js"].map(
     (path) => `dist/runtime/${path}`,
   ),
   entryNames: "[name]",

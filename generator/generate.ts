@@ -23,6 +23,8 @@ export interface Generation {
   readonly fields: readonly FieldDef[];
   readonly tables: readonly TableDef[];
   readonly processes: readonly ProcessDef[];
+  /** Every `.strm` file, those of subprocesses too. */
+  readonly processFiles: readonly SourceFile[];
   /** The generated files, by path. */
   readonly files: ReadonlyMap<string, string>;
   /** The first version of each file that is the user's, by path. */
@@ -36,16 +38,13 @@ export async function generate(sources: Sources): Promise<Generation> {
   const [dictionary, tablesFile] = [open(DICTIONARY), open(TABLES)];
   const schema = dictionary && tablesFile && readSchema(dictionary, tablesFile, diagnostics);
   const processPaths = [...sources.keys()].filter((path) => /\.strm$/i.test(path)).toSorted(byCodeUnit);
-  const processes = await readProcesses(
-    processPaths.flatMap((path) => open(path) ?? []),
-    schema,
-    diagnostics,
-  );
+  const processFiles = processPaths.flatMap((path) => open(path) ?? []);
+  const processes = await readProcesses(processFiles, schema, diagnostics);
   const nodes = collectNodes(processes, diagnostics);
   const fields = schema?.fields.values() ?? [];
   const tables = schema?.tables.values() ?? [];
-  if (diagnostics.errorCount > 0)
-    return { diagnostics, fields, tables, processes, files: new Map(), stubs: new Map() };
+  const model = { diagnostics, fields, tables, processes, processFiles };
+  if (diagnostics.errorCount > 0) return { ...model, files: new Map(), stubs: new Map() };
   const [inTypeScript, inPython] = [
     nodes.filter(({ kind }) => kind === "node"),
     nodes.filter(({ kind }) => kind === "python"),
@@ -57,7 +56,7 @@ export async function generate(sources: Sources): Promise<Generation> {
     ...emitPython(inPython),
   ];
   const stubs = [...inTypeScript.map(emitNodeStub), ...inPython.map(emitPythonStub)];
-  return { diagnostics, fields, tables, processes, files: new Map(files), stubs: new Map(stubs) };
+  return { ...model, files: new Map(files), stubs: new Map(stubs) };
 }
 
 function decode(

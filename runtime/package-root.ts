@@ -15,7 +15,7 @@ export const PACKAGE_ROOT = packageFolder("playpen-gen");
 /** The version of playpen-gen. */
 export const VERSION = (require("playpen-gen/package.json") as { version: string }).version;
 
-/** A file of the joined code that a run's threads load. Its `index.js` is their `playpen-gen/runtime`. */
-export function threadFile(name: "index.js" | "thread.js" | "instance-thread.js"): URL {
-  return pathToFileURL(join(PACKAGE_ROOT, "dist/threads", name));
+/** A file of the joined code that a run's threads load. Its `index` is their `playpen-gen/runtime`. */
+export function threadFile(name: "index" | "testing" | "thread" | "instance-thread"): URL {
+  return pathToFileURL(join(PACKAGE_ROOT, "dist/threads", `${name}.js`));
 }

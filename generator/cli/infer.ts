@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { count, grouped, PlaypenError } from "../../runtime/errors.js";
+import { count, PlaypenError } from "../../runtime/errors.js";
 import { openSource } from "../../runtime/stores/connect.js";
 import { isDatabase, isS3 } from "../../runtime/stores/dialects.js";
 import { nameProblem } from "../emit/names.js";
 import { DICTIONARY, generate, TABLES, type Generation, type Sources } from "../generate.js";
 import { infer } from "../infer/infer.js";
-import type { OpenSource } from "../infer/probe.js";
+import type { OnProgress, OpenSource } from "../infer/probe.js";
 import { checkReuse, proposeFields, tableNameOf, type Proposal } from "../infer/propose.js";
 import { withRows } from "../infer/rows.js";
 import { endpointOf, stemOf, withLoneRun } from "../infer/workspace.js";
@@ -16,7 +16,7 @@ import { isTableName } from "../process/endpoint.js";
 import { TABLES_SHEET } from "../schema/blocks.js";
 import { DICTIONARY_SHEET } from "../schema/dictionary.js";
 import { interruption } from "./interrupt.js";
-import { note, printDiagnostics, say, UsageError } from "./print.js";
+import { note, printDiagnostics, summarize, tell, UsageError } from "./print.js";
 import { Progress } from "./progress.js";
 import { databaseOptions, readPairs, type DatabaseArguments } from "./source-arguments.js";
 
@@ -50,15 +50,15 @@ export async function inferCommand(
   const before = await checkedSchema(files);
   if (before === undefined) return 1;
   const [progress, signal] = [new Progress(), interruption()];
-  const onRows = (rows?: number): void => {
+  const onProgress: OnProgress = (reading) => {
     if (signal.aborted) throw new PlaypenError("interrupted");
-    if (rows !== undefined) progress.update(() => `reading ${source}: ${grouped(rows)} rows`);
+    progress.update(`reading ${source}`, reading);
   };
   const { fields, rows, notes } = await withLoneRun(async (run) => {
     const open: OpenSource = (table) => openSource(endpointOf(run, path, options, table, source));
-    const inference = await infer(open, onRows);
+    const inference = await infer(open, onProgress);
     const proposed = proposeFields(inference.columns, before.fields);
-    await checkReuse(open, inference.columns, proposed, onRows);
+    await checkReuse(open, inference.columns, proposed, onProgress);
     return { ...inference, fields: proposed };
   }).finally(() => progress.clear());
 
@@ -76,7 +76,7 @@ export async function inferCommand(
       if (text !== Buffer.from(files.get(file) ?? "").toString())
         replaceFile(realpathSync(join(root, file)), text);
     const added = fields.filter((field) => "isNew" in field).length;
-    say(
+    summarize(
       `The table ${name} is in ${TABLES}, with ${count(added, "new field")} and ${fields.length - added} reused.`,
     );
   }
@@ -88,7 +88,7 @@ export async function inferCommand(
     name,
     ...Object.entries(options).map(([key, value]) => `${key}=${quoted(value)}`),
   ];
-  note(`Read ${count(rows, "row")}. In a process: ${statement.join(" ")}`);
+  tell(`Read ${count(rows, "row")}. In a process: ${statement.join(" ")}`);
   return 0;
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { count, grouped, PlaypenError } from "../../runtime/errors.js";
+import { count, PlaypenError } from "../../runtime/errors.js";
+import type { Reading } from "../../runtime/run/gauges.js";
 import type { Run } from "../../runtime/run/run.js";
 import { openDatabase } from "../../runtime/stores/connect.js";
 import { isDatabase } from "../../runtime/stores/dialects.js";
@@ -8,7 +9,7 @@ import { findFiles, moveInto, type FileChoice, type LoadFile } from "../load/fil
 import { readJobFile } from "../load/job.js";
 import { Loader, type Destination, type LoadMode } from "../load/loader.js";
 import { interruption } from "./interrupt.js";
-import { note, say, UsageError } from "./print.js";
+import { note, say, summarize, UsageError } from "./print.js";
 import { Progress } from "./progress.js";
 import { databaseOptions, readPairs, type DatabaseArguments } from "./source-arguments.js";
 
@@ -48,8 +49,8 @@ export async function loadCommand(words: readonly string[], given: LoadArguments
         };
     const lines = await loadAll(run, destination, files, given.mode ?? (job && "replace"), given.moveTo);
     const width = Math.max(...files.map(({ shown }) => shown.length));
-    for (const [at, { text }] of lines.entries())
-      say(`${files[at]?.shown.padEnd(width)}  ${run.secrets.conceal(text)}`);
+    for (const [at, { text, hasFailed }] of lines.entries())
+      (hasFailed ? say : summarize)(`${files[at]?.shown.padEnd(width)}  ${run.secrets.conceal(text)}`);
     const failed = lines.filter(({ hasFailed }) => hasFailed).length;
     if (failed > 0) note(`error: ${failed} of ${count(files.length, "file")} failed`);
     return failed > 0 ? 1 : 0;
@@ -68,15 +69,15 @@ async function loadAll(
   const filled = new Set<string>();
   const lines = [];
   for (const [at, file] of files.entries()) {
-    const onRows = (doing: string, rows: number): void => {
+    const onProgress = (doing: string, reading: Reading): void => {
       if (signal.aborted) throw new PlaypenError("interrupted");
-      progress.update(() => `[${at + 1}/${files.length}] ${doing} ${file.shown}: ${grouped(rows)} rows`);
+      progress.update(`[${at + 1}/${files.length}] ${doing} ${file.shown}`, reading);
     };
     let text = "";
     try {
-      onRows("reading", 0);
+      onProgress("reading", { rows: 0 });
       // With --table, the files after the first add to what that one has made or replaced.
-      const { rows, notes } = await loader.load(file, filled.has(file.table) ? "append" : mode, onRows);
+      const { rows, notes } = await loader.load(file, filled.has(file.table) ? "append" : mode, onProgress);
       filled.add(file.table);
       text = [
         `${file.table}: ${rows === undefined ? "skipped, since the table already holds this file" : count(rows, "row")}`,

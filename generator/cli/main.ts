@@ -1,10 +1,10 @@
 #!/usr/bin/env node
-import { Command, CommanderError, Option } from "commander";
+import { Argument, Command, CommanderError, Option } from "commander";
 import { reasonOf } from "../../runtime/errors.js";
 import { VERSION } from "../../runtime/package-root.js";
 import type { InferArguments } from "./infer.js";
 import type { LoadArguments } from "./load.js";
-import { printFailure, UsageError } from "./print.js";
+import { beQuiet, printFailure, UsageError } from "./print.js";
 import type { RunArguments } from "./run-arguments.js";
 import type { WorkerArguments } from "./worker.js";
 
@@ -12,9 +12,16 @@ const program = new Command("gen")
   .description("Generates typed queues from two CSV files, and runs processes over them.")
   .version(VERSION)
   .option("-C <dir>", "act as if started in this folder")
+  .option("-q, --quiet", "print no progress and no summary")
+  .addHelpText("after", "\nExample:\n  gen new risk && cd risk && gen run example")
+  .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError("Run with --help to see the usage.")
   .exitOverride()
-  .hook("preAction", () => enter(program.opts<{ C?: string }>().C));
+  .hook("preAction", () => {
+    const { C, quiet } = program.opts<{ C?: string; quiet?: boolean }>();
+    if (quiet) beQuiet();
+    enter(C);
+  });
 
 function enter(folder: string | undefined): void {
   try {
@@ -77,6 +84,41 @@ command(
   .action(async (name: string, options: Partial<RunArguments>) =>
     exitWith(await (await import("./run.js")).runCommand(name, { var: [], execWhen: [], ...options })),
   );
+
+command(
+  "check",
+  "look for mistakes, type errors and stale generated files, and change nothing",
+  "gen check --strict",
+)
+  .option("--strict", "fail on warnings too")
+  .action(async (options: { strict?: boolean }) =>
+    exitWith(await (await import("./check.js")).checkCommand(options)),
+  );
+
+command(
+  "test [word...]",
+  "run the playpen's *.test.ts files, or those with a word in their path",
+  "gen test score",
+).action(async (words: string[]) => exitWith(await (await import("./test.js")).testCommand(words)));
+
+command(
+  "rename",
+  "rename a field or a table in the CSVs, the processes and your TypeScript",
+  "gen rename field balance exposure --dry-run",
+)
+  .addArgument(new Argument("<kind>", "what to rename").choices(["field", "table"]))
+  .argument("<old>", "its name now")
+  .argument("<new>", "its new name")
+  .option("--dry-run", "show the changes, and make none")
+  .action(async (kind: "field" | "table", from: string, to: string, options: { dryRun?: boolean }) =>
+    exitWith(await (await import("./rename.js")).renameCommand({ kind, from, to }, options)),
+  );
+
+command(
+  "doc",
+  "write docs/index.html, which draws each process with its tables and fields",
+  "gen doc",
+).action(async () => exitWith(await (await import("./doc.js")).docCommand()));
 
 command(
   "worker",

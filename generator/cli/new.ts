@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { regenerate } from "../playpen/regenerate.js";
 import { scaffold } from "../playpen/scaffold.js";
-import { printDiagnostics, say } from "./print.js";
+import { printDiagnostics, summarize } from "./print.js";
 
 /** `gen new`. */
 export async function newCommand(folder: string, options: { empty?: boolean }): Promise<number> {
@@ -11,6 +11,6 @@ export async function newCommand(folder: string, options: { empty?: boolean }): 
   const next = options.empty
     ? "list fields in src/dictionary.csv and tables in src/tables.csv, then: gen queues"
     : "gen run example";
-  say(`Made a playpen in ${folder}. Next, in that folder:\n\n  ${next}`);
+  summarize(`Made a playpen in ${folder}. Next, in that folder:\n\n  ${next}`);
   return diagnostics.errorCount === 0 ? 0 : 1;
 }

@@ -4,12 +4,13 @@ import { join, relative } from "node:path";
 import { didYouMean, list, PlaypenError, quote } from "../../runtime/errors.js";
 import { isDatabase } from "../../runtime/stores/dialects.js";
 import { Diagnostics } from "../diagnostics.js";
-import { bundleProcess } from "../playpen/bundle.js";
+import { paths } from "../emit/names.js";
+import { drawProcess } from "../pages/draw.js";
+import { bundleFile } from "../playpen/bundle.js";
 import { rememberPrepared, type Prepared } from "../playpen/prepared.js";
-import { regenerate } from "../playpen/regenerate.js";
 import type { ProcessDef, StepDef } from "../process/model.js";
-import { formatDiagnostics, note, printDiagnostics } from "./print.js";
-import { newStubLines } from "./queues.js";
+import { formatDiagnostics, printDiagnostics } from "./print.js";
+import { generateForUse } from "./queues.js";
 
 // File times can lag behind the clock by a tick.
 const CLOCK_SLACK_MS = 20;
@@ -17,13 +18,11 @@ const CLOCK_SLACK_MS = 20;
 /** Generates, and bundles one process. Prints what is wrong and gives nothing if it cannot. */
 export async function prepare(root: string, key: string): Promise<Prepared | undefined> {
   const since = Date.now() - CLOCK_SLACK_MS;
-  const generation = await regenerate(root);
-  printDiagnostics(generation.diagnostics);
-  if (generation.changes === undefined) return undefined;
-  for (const line of newStubLines(generation)) note(line);
+  const generation = await generateForUse(root);
+  if (generation === undefined) return undefined;
   const chosen = chooseProcess(key, generation.processes);
   const problems = new Diagnostics();
-  const bundle = await bundleProcess(root, chosen.name, problems);
+  const bundle = await bundleFile(root, paths.process(chosen.name), chosen.name.toLowerCase(), problems);
   printDiagnostics(problems);
   if (bundle === undefined) return undefined;
 
@@ -46,6 +45,7 @@ export async function prepare(root: string, key: string): Promise<Prepared | und
     threaded: steps.filter(isThreaded).map(({ name }) => name),
     unthreaded: steps.filter((step) => !isThreaded(step)).map(({ name }) => name),
     appender: chosen.steps.find(appends)?.name,
+    drawing: drawProcess(chosen, true),
     warnings: formatDiagnostics(generation.diagnostics),
   };
   // A warning about a whole file, such as an unused stub, ends when that file goes.

@@ -1,6 +1,7 @@
 import { count, PlaypenError } from "../../runtime/errors.js";
 import type { Diagnostic, Diagnostics } from "../diagnostics.js";
 import { byCodeUnit } from "../name-map.js";
+import { highlighted } from "./terminal.js";
 
 const WIDEST_SOURCE = 160;
 const SCHEMA_FILES = ["src/dictionary.csv", "src/tables.csv"];
@@ -8,14 +9,36 @@ const SCHEMA_FILES = ["src/dictionary.csv", "src/tables.csv"];
 /** A mistake in how `gen` was called, which has its own exit status. */
 export class UsageError extends PlaypenError {}
 
-/** Prints a result. */
-export function say(text: string): void {
-  process.stdout.write(`${printable(text)}\n`);
+let isQuiet = false;
+
+/** From now on, prints only problems and what a command was asked to list. */
+export function beQuiet(): void {
+  isQuiet = true;
 }
 
-/** Prints progress or a problem. */
+/** Whether progress and summaries are wanted. */
+export function isTalking(): boolean {
+  return !isQuiet;
+}
+
+/** Prints what a command was asked to list. */
+export function say(text: string): void {
+  process.stdout.write(`${highlighted(text, process.stdout)}\n`);
+}
+
+/** Prints a summary of what has been done. */
+export function summarize(text: string): void {
+  if (!isQuiet) say(text);
+}
+
+/** Prints a problem. */
 export function note(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
+  process.stderr.write(`${highlighted(text, process.stderr)}\n`);
+}
+
+/** Prints what is going on. */
+export function tell(text: string): void {
+  if (!isQuiet) note(text);
 }
 
 /** Prints a failure, and gives its exit status. Only a fault of ours has a stack trace. */
@@ -56,9 +79,4 @@ function formatDiagnostic({ severity, place, message }: Diagnostic): string {
   const from = Math.max(0, column - WIDEST_SOURCE + 40);
   const excerpt = source.slice(from, from + WIDEST_SOURCE).replaceAll("\t", " ");
   return `${place.file.path}:${line}:${column}: ${severity}: ${message}\n    ${excerpt}\n    ${"^".padStart(column - from)}`;
-}
-
-/** Text from a user's file must not be able to steer the terminal. */
-export function printable(text: string): string {
-  return text.replaceAll(/[^\P{Cc}\n\t]/gu, "\ufffd");
 }

@@ -1,23 +1,38 @@
-import { printable } from "./print.js";
+import { grouped } from "../../runtime/errors.js";
+import type { Reading } from "../../runtime/run/gauges.js";
+import { isTalking } from "./print.js";
+import { printable } from "./terminal.js";
 
 const TERMINAL_EVERY_MS = 100;
-const PLAIN_EVERY_MS = 5000;
+const FIRST_PLAIN_MS = 2000;
+const SLOWEST_PLAIN_MS = 60_000;
+const BAR_WIDTH = 16;
 
-/** One line on stderr that says how work is going: rewritten in place on a terminal, and seldom elsewhere. */
+/** One line on stderr that says how work is going: rewritten in place on a terminal, and ever more seldom elsewhere. */
 export class Progress {
-  private readonly isTerminal = process.stderr.isTTY;
+  private readonly isTerminal = process.stderr.isTTY && process.env.TERM !== "dumb";
+  private pause = this.isTerminal ? TERMINAL_EVERY_MS : FIRST_PLAIN_MS;
   private shownAt = performance.now();
   private isShowing = false;
+  private readonly task = { doing: "", rows: 0, since: 0 };
 
-  /** Shows the text, if it is time to. */
-  update(text: () => string): void {
-    if (performance.now() - this.shownAt < (this.isTerminal ? TERMINAL_EVERY_MS : PLAIN_EVERY_MS)) return;
-    this.shownAt = performance.now();
-    const line = printable(text());
-    this.isShowing = this.isTerminal;
-    process.stderr.write(
-      this.isTerminal ? `\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K` : `${line}\n`,
-    );
+  /** Says how far the work that is called `doing` has come, if it is time to. */
+  update(doing: string, reading: Reading): void {
+    const now = performance.now();
+    // Fewer rows than before are another pass over the same source.
+    if (doing !== this.task.doing || reading.rows < this.task.rows) this.task.since = now;
+    Object.assign(this.task, { doing, rows: reading.rows });
+    if (!isTalking() || now - this.shownAt < this.pause) return;
+    this.shownAt = now;
+    const line = printable(`${doing}: ${describe(reading, (now - this.task.since) / 1000, this.isTerminal)}`);
+    if (this.isTerminal) {
+      // With wrapping off, a line wider than the terminal cannot spill into one that is never cleared.
+      process.stderr.write(`\r\x1b[K\x1b[?7l${line}\x1b[?7h`);
+      this.isShowing = true;
+    } else {
+      process.stderr.write(`${line}\n`);
+      this.pause = Math.min(this.pause * 1.5, SLOWEST_PLAIN_MS);
+    }
   }
 
   /** Makes way for other output. */
@@ -25,4 +40,29 @@ export class Progress {
     if (this.isShowing) process.stderr.write("\r\x1b[K");
     this.isShowing = false;
   }
+}
+
+function describe({ rows, share }: Reading, seconds: number, hasBar: boolean): string {
+  const parts = [`${grouped(rows)} rows`];
+  if (seconds <= 0 || rows === 0) return parts.join();
+  const rate = rows / seconds;
+  parts.push(
+    `${rate < 10 ? rate.toPrecision(2) : grouped(Number(rate.toPrecision(rate < 100 ? 2 : 3)))} rows/s`,
+  );
+  // Once the rows are through, what is left (a query, a node's term, publishing) has no known size.
+  if (share === undefined || share <= 0 || share > 0.995)
+    return [...parts, `${duration(seconds)} so far`].join(", ");
+  const filled = Math.floor(share * BAR_WIDTH);
+  const bar = hasBar ? `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ` : "";
+  return [
+    `${bar}${Math.floor(share * 100)}%`,
+    ...parts,
+    `${duration((seconds * (1 - share)) / share)} left`,
+  ].join(", ");
+}
+
+function duration(seconds: number): string {
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 90 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }

@@ -1,7 +1,7 @@
 import { count } from "../../runtime/errors.js";
 import { findPlaypen } from "../playpen/find.js";
 import { regenerate, type Regeneration } from "../playpen/regenerate.js";
-import { note, printDiagnostics, say } from "./print.js";
+import { note, printDiagnostics, summarize, tell } from "./print.js";
 
 /** `gen queues`. */
 export async function queuesCommand(): Promise<number> {
@@ -22,14 +22,21 @@ export async function generateAndReport(root: string): Promise<boolean> {
     leftover.length > 0 && `${leftover.length} removed`,
   ];
   const processes = result.processes.length === 1 ? "1 process" : `${result.processes.length} processes`;
-  say(
+  summarize(
     `Generated ${count(result.tables.length, "queue")} and ${processes}: ${done.filter(Boolean).join(", ") || "up to date"}.`,
   );
-  for (const line of newStubLines(result)) say(line);
+  for (const line of newStubLines(result)) summarize(line);
   return true;
 }
 
-/** A line for each stub that has just been written. */
-export function newStubLines({ changes }: Regeneration): string[] {
+/** Generates for another command, and prints only what is wrong or new. Gives nothing after an error. */
+export async function generateForUse(root: string): Promise<Regeneration | undefined> {
+  const result = await regenerate(root);
+  printDiagnostics(result.diagnostics);
+  for (const line of newStubLines(result)) tell(line);
+  return result.changes && result;
+}
+
+function newStubLines({ changes }: Regeneration): string[] {
   return (changes?.newStubs ?? []).map((path) => `New stub to edit: ${path}`);
 }

@@ -2,11 +2,13 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { DEFAULT_JOB } from "../../runtime/run/job.js";
 import { superviseRun } from "../../runtime/run/supervise.js";
+import { reportPage } from "../pages/report.js";
 import { findPlaypen } from "../playpen/find.js";
 import { recallPrepared } from "../playpen/prepared.js";
 import { loadConfig } from "../playpen/settings.js";
 import { interruption } from "./interrupt.js";
-import { note, printFailure, UsageError } from "./print.js";
+import { note, printFailure, tell, UsageError } from "./print.js";
+import { Progress } from "./progress.js";
 import { brokerOf, runName, withArguments, type RunArguments } from "./run-arguments.js";
 import { printSummary } from "./summary.js";
 
@@ -46,16 +48,22 @@ export async function runCommand(wanted: string, given: RunArguments): Promise<n
       given.broker === undefined
         ? {}
         : (await import("../playpen/fingerprint.js")).fingerprintOf(root, prepared, config);
+    const progress = new Progress();
+    const name = runName(given.name, prepared.process);
+    progress.update(name, { rows: 0 });
     const record = await superviseRun({
       root,
       process: prepared.process,
-      name: runName(given.name, prepared.process),
+      name,
       bundle: join(root, prepared.bundle),
       job: withArguments(job, given, prepared),
       config,
       broker: brokerOf(given, fingerprint),
       signal,
-    });
+      onProgress: (reading) => progress.update(name, reading),
+      onPrint: () => progress.clear(),
+      report: (ended) => reportPage(prepared.drawing, ended),
+    }).finally(() => progress.clear());
     printSummary(record);
     return record.status === "succeeded" ? 0 : 1;
   };
@@ -77,7 +85,7 @@ async function watchRuns(root: string, runOnce: () => Promise<number>, signal: A
     await runOnce().catch((error: unknown) =>
       error instanceof UsageError ? Promise.reject(error) : printFailure(error),
     );
-    if (!signal.aborted) note("Watching src/ and input/ for changes. Ctrl-C stops.");
+    if (!signal.aborted) tell("Watching src/ and input/ for changes. Ctrl-C stops.");
   };
   await watchFiles({ folders, depth: 20, files }, rerun, signal);
   return 0;

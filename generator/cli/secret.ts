@@ -6,7 +6,7 @@ import { didYouMean, list, PlaypenError } from "../../runtime/errors.js";
 import { LOGIN_KEYS, loginOf } from "../../runtime/stores/secrets/login.js";
 import { openSecretStore, secretPath } from "../../runtime/stores/secrets/store.js";
 import { byCodeUnit } from "../name-map.js";
-import { say, UsageError } from "./print.js";
+import { say, summarize, UsageError } from "./print.js";
 
 /** `gen secret set`. */
 export async function setSecret(
@@ -23,7 +23,7 @@ export async function setSecret(
     ? (await text(process.stdin)).replace(/\r?\n$/, "")
     : await askPassword();
   await store.set(path, { ...values, password });
-  say(`Stored ${path} in ${store.name}`);
+  summarize(`Stored ${path} in ${store.name}`);
   return 0;
 }
 
@@ -38,7 +38,7 @@ export async function listSecrets(prefix: string | undefined): Promise<number> {
 export async function removeSecret(given: string): Promise<number> {
   const [path, store] = [secretPath(given), await openSecretStore()];
   if (!(await store.remove(path))) throw new PlaypenError(`there is no secret ${path} in ${store.name}`);
-  say(`Removed ${path} from ${store.name}`);
+  summarize(`Removed ${path} from ${store.name}`);
   return 0;
 }
 

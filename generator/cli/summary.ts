@@ -1,6 +1,6 @@
 import { count, grouped } from "../../runtime/errors.js";
 import type { RunRecord, StepRecord } from "../../runtime/run/record.js";
-import { note, say } from "./print.js";
+import { isTalking, note, summarize } from "./print.js";
 
 const COUNTS = {
   rowsIn: "rows in",
@@ -23,7 +23,10 @@ export function printSummary(record: RunRecord): void {
   const steps = Object.entries(record.nodes);
   const rejects = steps
     .filter(([, { rejected }]) => rejected > 0)
-    .map(([name]) => `Rejected rows are in output/${record.name}/_run/${name}.rejects.jsonl`);
+    .map(
+      ([name, { rejected }]) =>
+        `${name} rejected ${count(rejected, "row")}; see output/${record.name}/_run/${name}.rejects.jsonl`,
+    );
   const preambles = steps.flatMap(([name, { aboveHeader }]) =>
     aboveHeader ? [`${name} passed over ${count(aboveHeader, "row")} above its header`] : [],
   );
@@ -33,7 +36,9 @@ export function printSummary(record: RunRecord): void {
     ...rejects,
     `${record.name} succeeded in ${record.seconds.toFixed(2)} s`,
   ];
-  say([...countTable(steps), "", ...ending].join("\n"));
+  summarize([...countTable(steps), "", ...ending].join("\n"));
+  // Rows that were set aside are never left unsaid.
+  if (!isTalking()) for (const line of rejects) note(`warning: ${line}`);
 }
 
 function countTable(steps: ReadonlyArray<[string, StepRecord]>): string[] {

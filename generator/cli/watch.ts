@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { findPlaypen, sourcePaths } from "../playpen/find.js";
 import { watchFiles } from "../playpen/watch.js";
 import { interruption } from "./interrupt.js";
-import { note, printFailure } from "./print.js";
+import { printFailure, tell } from "./print.js";
 import { generateAndReport } from "./queues.js";
 
 /** `gen watch`. */
@@ -10,7 +10,7 @@ export async function watchCommand(): Promise<number> {
   const root = findPlaypen(process.cwd());
   const folder = join(root, "src");
   const files = (): string[] => sourcePaths(root).map((path) => join(root, path));
-  note("Watching src/ for changes. Ctrl-C stops.");
+  tell("Watching src/ for changes. Ctrl-C stops.");
   const rebuild = (): Promise<unknown> => generateAndReport(root).catch(printFailure);
   await watchFiles({ folders: [folder], depth: 0, files }, rebuild, interruption());
   return 0;

@@ -9,7 +9,7 @@ import { fingerprintOf } from "../playpen/fingerprint.js";
 import { recallPrepared } from "../playpen/prepared.js";
 import { interruption } from "./interrupt.js";
 import { prepare } from "./prepare.js";
-import { note, UsageError } from "./print.js";
+import { tell, UsageError } from "./print.js";
 import { brokerOf, type BrokerArguments } from "./run-arguments.js";
 
 /** The options of `gen worker`. */
@@ -41,7 +41,7 @@ export async function workerCommand(given: WorkerArguments): Promise<number> {
     (run) =>
       serveRuns(
         run,
-        { alias: given.as, threads, codeOf: (name) => codeOf(name, run.config), tell: note },
+        { alias: given.as, threads, codeOf: (name) => codeOf(name, run.config), tell },
         interruption(),
       ),
     { broker: brokerOf(given, {}) },

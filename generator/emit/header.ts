@@ -9,5 +9,5 @@ export function header(sources: readonly string[]): string {
 
 /** Whether a file opens with that comment, and so may be replaced or deleted. */
 export function hasHeader(text: string): boolean {
-  return new RegExp(`^\ufeff?(?://|#) ${MARK} from `).test(text);
+  return new RegExp(`^\ufeff?(?://|#|<!--) ${MARK} from `).test(text);
 }

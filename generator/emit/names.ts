@@ -60,6 +60,9 @@ export function nodeClassName(node: string): string {
   return TAKEN_CLASS_NAMES.has(name) ? `${name}Node` : name;
 }
 
+/** What is said of a stub whose default export is not that class. */
+export const NO_NODE_CLASS = "a node's file needs: export default class … extends BaseNode";
+
 /** The name under which a process imports a node's class. It differs wherever node names do. */
 export function nodeImportName(node: string): string {
   return `${node}Node`;

@@ -1,6 +1,6 @@
 import type { NodeDef } from "../process/model.js";
 import type { FieldDef, TableDef } from "../schema/model.js";
-import { docText, literal, union } from "./escape.js";
+import { docText, literal, literals, union } from "./escape.js";
 import { header } from "./header.js";
 import { nodeClassName, paths, tableNames } from "./names.js";
 import { render } from "./render.js";
@@ -22,6 +22,7 @@ export function emitNodeBase(node: NodeDef): [string, string] {
     getsig: union(node.signals),
     setdyn: union(node.setdyn),
     getdyn: union(node.getdyn),
+    statement: statementView(node),
   };
   return [paths.nodeBase(name), render("node-base.ts", view)];
 }
@@ -61,6 +62,21 @@ export function unfinishedMessage(node: NodeDef, spell = (name: string): string 
     return needed.length === 0 ? [] : [`${spell(table.name)}: ${needed.join(", ")}`];
   });
   return parts.length === 0 ? undefined : `fill in the required fields of ${parts.join("; and of ")}`;
+}
+
+function statementView(node: NodeDef): string[] {
+  const tables = (key: "input" | "sides" | "outputs"): string => {
+    const entries = node[key].map(({ name }) => `${name}: ${tableNames(name).queue}.table`);
+    return `${key}: ${entries.length === 0 ? "{}" : `{ ${entries.join(", ")} }`}`;
+  };
+  return [
+    `name: ${literal(node.name)}`,
+    ...(["input", "sides", "outputs"] as const).map(tables),
+    ...(["signals", "setsig", "getdyn", "setdyn"] as const).flatMap((key) =>
+      node[key].length === 0 ? [] : [`${key}: ${literals(node[key])}`],
+    ),
+    ...(node.isThreaded ? ["isThreaded: true"] : []),
+  ];
 }
 
 function portView({ name, descr }: TableDef): object {

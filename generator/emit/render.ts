@@ -1,20 +1,14 @@
-import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import Handlebars from "handlebars";
 import { PACKAGE_ROOT } from "../../runtime/package-root.js";
 
-const compiled = new Map<string, Handlebars.TemplateDelegate>();
+const require = createRequire(import.meta.url);
 
-/** Fills in `templates/<name>.hbs`. The view's text must be escaped already. */
+/**
+ * Fills in `templates/<name>.hbs`, which the build has compiled. An HTML template escapes the view's
+ * text; for any other, it must be escaped already.
+ */
 export function render(name: string, view: object): string {
-  let template = compiled.get(name);
-  if (template === undefined) {
-    const source = readFileSync(join(PACKAGE_ROOT, "templates", `${name}.hbs`), "utf8").replaceAll(
-      "\r\n",
-      "\n",
-    );
-    template = Handlebars.compile(source, { noEscape: true, strict: true, knownHelpersOnly: true });
-    compiled.set(name, template);
-  }
+  const template = require(join(PACKAGE_ROOT, "dist/templates", `${name}.cjs`)) as (view: object) => string;
   return template(view);
 }

@@ -4,7 +4,7 @@ import { columnReferences } from "../../runtime/formats/columns.js";
 import { STRICT_REPORT } from "../../runtime/formats/format.js";
 import type { Field } from "../../runtime/table.js";
 import { TypeGuess } from "./guess.js";
-import { probeTable, scan, tryFields, type OpenSource } from "./probe.js";
+import { probeTable, scan, tryFields, type OnProgress, type OpenSource } from "./probe.js";
 
 /** A column, and the type that all its values survive. */
 export interface InferredColumn extends Pick<Field, "type" | "format"> {
@@ -40,8 +40,8 @@ export function numberedFields(
   }));
 }
 
-/** Reads a whole source, and works out the type of each column. `onRows` hears how far each pass has got. */
-export async function infer(open: OpenSource, onRows: (rows: number) => void): Promise<Inference> {
+/** Reads a whole source, and works out the type of each column. `onProgress` hears how far each pass has got. */
+export async function infer(open: OpenSource, onProgress: OnProgress): Promise<Inference> {
   const source = await open(probeTable([]));
   const found = await source.columns();
   const references = columnReferences(found.map(({ header }) => header));
@@ -64,7 +64,7 @@ export async function infer(open: OpenSource, onRows: (rows: number) => void): P
     numberedFields(found.map(({ type = "char" }, at) => ({ type, column: references[at] ?? "" }))),
     look,
   );
-  const rows = await scan(open, probe, onRows, { ...STRICT_REPORT, preamble });
+  const rows = await scan(open, probe, onProgress, { ...STRICT_REPORT, preamble });
 
   let columns = found.flatMap(({ header, label = "", type }, at): InferredColumn[] => {
     const guess = guesses[at] as TypeGuess;
@@ -84,7 +84,7 @@ export async function infer(open: OpenSource, onRows: (rows: number) => void): P
   if (columns.length === 0) throw new PlaypenError(`${source.name}: it has no columns`);
   // One column's form can settle another's, so each change of type calls for another try.
   for (let isProven = !guesses.some(({ needsProof, isSettled }) => needsProof && !isSettled); !isProven;) {
-    const complaints = await tryFields(open, numberedFields(columns), onRows);
+    const complaints = await tryFields(open, numberedFields(columns), onProgress);
     isProven = complaints.size === 0;
     columns = columns.map(({ format, ...column }, at) => {
       if (!complaints.has(at)) return { ...column, ...(format !== undefined && { format }) };

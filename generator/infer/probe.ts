@@ -1,10 +1,14 @@
 import { CellError, FormError, type Cells } from "../../runtime/formats/cells.js";
 import { STRICT_REPORT, type ReadReport } from "../../runtime/formats/format.js";
+import type { Reading } from "../../runtime/run/gauges.js";
 import type { Source } from "../../runtime/stores/store.js";
 import type { Field, Table } from "../../runtime/table.js";
 
 /** Opens one and the same source for any table. */
 export type OpenSource = (table: Table) => Promise<Source>;
+
+/** Hears how far a pass over a source has come. */
+export type OnProgress = (reading: Reading) => void;
 
 const NO_ROW = {};
 
@@ -32,11 +36,13 @@ export function probeTable(fields: readonly Field[], look: (cells: Cells) => voi
 export async function scan(
   open: OpenSource,
   table: Table,
-  onRows: (rows: number) => void,
+  onProgress: OnProgress,
   report: ReadReport = STRICT_REPORT,
 ): Promise<number> {
   let total = 0;
-  for await (const { rows } of (await open(table)).read(report)) onRows((total += rows.length));
+  const source = await open(table);
+  for await (const { rows } of source.read(report))
+    onProgress({ rows: (total += rows.length), share: source.progress?.share });
   return total;
 }
 
@@ -44,7 +50,7 @@ export async function scan(
 export async function tryFields(
   open: OpenSource,
   fields: readonly Field[],
-  onRows: (rows: number) => void,
+  onProgress: OnProgress,
 ): Promise<Map<number, string>> {
   const complaints = new Map<number, string>();
   const look = (cells: Cells): void => {
@@ -58,6 +64,6 @@ export async function tryFields(
       }
     }
   };
-  await scan(open, probeTable(fields, look), onRows);
+  await scan(open, probeTable(fields, look), onProgress);
   return complaints;
 }

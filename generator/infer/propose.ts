@@ -5,7 +5,7 @@ import { lineOf } from "../diagnostics.js";
 import { fieldNameProblem, nameProblem, wordsOf } from "../emit/names.js";
 import type { FieldDef } from "../schema/model.js";
 import type { InferredColumn } from "./infer.js";
-import { tryFields, type OpenSource } from "./probe.js";
+import { tryFields, type OnProgress, type OpenSource } from "./probe.js";
 
 /** A field for a column: one that the dictionary has, or a new one. */
 export type Proposal = FieldDef | (Field & { readonly descr: string; readonly isNew: true });
@@ -67,10 +67,10 @@ export async function checkReuse(
   open: OpenSource,
   columns: readonly InferredColumn[],
   fields: readonly Proposal[],
-  onRows: () => void,
+  onProgress: OnProgress,
 ): Promise<void> {
   if (fields.every((field) => "isNew" in field)) return;
-  const complaints = await tryFields(open, fields, onRows);
+  const complaints = await tryFields(open, fields, onProgress);
   const conflicts = fields.flatMap((field, at) => {
     const { type, hasValues, column } = columns[at] as InferredColumn;
     const fits = !hasValues || field.type === type || WIDER[type]?.includes(field.type);

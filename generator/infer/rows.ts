@@ -10,12 +10,8 @@ export type SchemaRow = Readonly<Record<string, string | undefined>>;
  */
 export function withRows(text: string, spec: SheetSpec<string>, rows: readonly SchemaRow[]): string {
   if (rows.length === 0) return text;
-  const {
-    delimiter = ",",
-    headerLine = 1,
-    columns: present = [],
-    width = 0,
-  } = sheetLayout(new SourceFile("", text.replace(/^\ufeff/, "")), spec) ?? {};
+  const file = new SourceFile("", text.replace(/^\ufeff/, ""));
+  const { delimiter = ",", headerEnd = 0, columns: present = [], width = 0 } = sheetLayout(file, spec) ?? {};
   const lacking = spec.columns.filter(
     (column) => !present.includes(column) && rows.some((row) => row[column]),
   );
@@ -23,7 +19,7 @@ export function withRows(text: string, spec: SheetSpec<string>, rows: readonly S
   const added =
     lacking.length === 0 ? [] : [...Array.from({ length: width - present.length }, () => ""), ...lacking];
   const pieces = text.split(/(\r\n|\n|\r)/);
-  pieces[(headerLine - 1) * 2] += added.map((column) => delimiter + column).join("");
+  pieces[(file.locate(headerEnd).line - 1) * 2] += added.map((column) => delimiter + column).join("");
   const lineEnd = pieces[1] ?? "\n";
   const lines = rows.map((row) => {
     const cells = [...present, ...added].map((column) => cellText(row[column] ?? "", delimiter));

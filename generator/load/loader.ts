@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { PlaypenError } from "../../runtime/errors.js";
 import { STRICT_REPORT } from "../../runtime/formats/format.js";
+import type { Reading } from "../../runtime/run/gauges.js";
 import type { Run } from "../../runtime/run/run.js";
 import { openSource } from "../../runtime/stores/connect.js";
 import type { Connection, Database, DbTable, TableName } from "../../runtime/stores/database/database.js";
@@ -33,7 +34,7 @@ export interface Loaded {
   readonly notes: readonly string[];
 }
 
-type OnRows = (doing: string, rows: number) => void;
+type OnProgress = (doing: string, reading: Reading) => void;
 
 /** Loads files into tables, each in a transaction of its own. */
 export class Loader {
@@ -60,7 +61,7 @@ export class Loader {
     return loader;
   }
 
-  async load(file: LoadFile, mode: LoadMode | undefined, onRows: OnRows): Promise<Loaded> {
+  async load(file: LoadFile, mode: LoadMode | undefined, onProgress: OnProgress): Promise<Loaded> {
     if (file.problem !== undefined) throw new PlaypenError(file.problem);
     const stamp = stampOf(file.path);
     const hash = createHash("sha256");
@@ -79,7 +80,7 @@ export class Loader {
         (await connection.execute(`select 1 where exists (select 1 from ${existing.sql})`)).length === 0;
       if (isEmpty || mode === "replace") await this.record.forget(connection, key);
       else if (await this.record.holds(connection, key, digest)) return { notes: [] };
-      const loaded = await this.fill(connection, file, name, existing, mode ?? "append", onRows);
+      const loaded = await this.fill(connection, file, name, existing, mode ?? "append", onProgress);
       if (stampOf(file.path) !== stamp) throw new PlaypenError("it changed while it was being read");
       await this.record.add(connection, key, file.path, digest, loaded.rows);
       await this.transaction.verify();
@@ -96,13 +97,13 @@ export class Loader {
     name: TableName,
     existing: DbTable | undefined,
     mode: LoadMode,
-    onRows: OnRows,
+    onProgress: OnProgress,
   ): Promise<Required<Loaded>> {
     const { run, destination, codecs } = this;
     const { truncate = "false", ...readOptions } = file.options;
     const open: OpenSource = (table) =>
       openSource(endpointOf(run, file.path, readOptions, table, file.shown));
-    const { columns, notes } = await infer(open, (rows) => onRows("reading", rows));
+    const { columns, notes } = await infer(open, (reading) => onProgress("reading", reading));
     const names = columnNames(columns);
     const settled = columns.map((column) =>
       column.type === "array" && destination.kind === "mssql" ? { ...column, type: "char" as const } : column,
@@ -139,7 +140,7 @@ export class Loader {
       for await (const { rows } of source.read(STRICT_REPORT)) {
         for (const row of rows as Array<{ __index__?: bigint }>) row.__index__ = BigInt(++count);
         await writer.write(rows);
-        onRows("loading", count);
+        onProgress("loading", { rows: count, share: source.progress?.share });
       }
       await writer.close();
       await sink.prepare();

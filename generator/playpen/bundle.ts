@@ -5,10 +5,10 @@ import { build, stop, type Message, type Plugin } from "esbuild";
 import { explain } from "../../runtime/errors.js";
 import { threadFile } from "../../runtime/package-root.js";
 import { SourceFile, type Diagnostics } from "../diagnostics.js";
-import { paths } from "../emit/names.js";
+import { NO_NODE_CLASS } from "../emit/names.js";
 import { replaceFile } from "./replace-file.js";
 
-/** A process and the user's nodes as one JavaScript module. */
+/** One of the user's files, and all of theirs that it imports, as one JavaScript module. */
 export interface Bundle {
   readonly path: string;
   /** Its text, without what depends on the machine. */
@@ -25,24 +25,25 @@ const PACKAGE_NAME = /^(?:@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/;
 const ownRuntime: Plugin = {
   name: "playpen-runtime",
   setup(bundler): void {
-    bundler.onResolve({ filter: /^playpen-gen\/runtime$/ }, () => ({
-      path: threadFile("index.js").href,
+    bundler.onResolve({ filter: /^playpen-gen\/(?:runtime|testing)$/ }, ({ path }) => ({
+      path: threadFile(path.endsWith("testing") ? "testing" : "index").href,
       external: true,
     }));
   },
 };
 
-/** Bundles a process into `.playpen/`. Gives nothing, and reports why, if the user's code does not parse. */
-export async function bundleProcess(
+/** Bundles `entry` as `.playpen/<name>.mjs`. Gives nothing, and reports why, if the user's code does not parse. */
+export async function bundleFile(
   root: string,
+  entry: string,
   name: string,
   diagnostics: Diagnostics,
 ): Promise<Bundle | undefined> {
-  const path = join(root, ".playpen", `${name.toLowerCase()}.mjs`);
+  const path = join(root, ".playpen", `${name}.mjs`);
   try {
     const { outputFiles, metafile } = await build({
       absWorkingDir: root,
-      entryPoints: [paths.process(name)],
+      entryPoints: [entry],
       outfile: path,
       write: false,
       metafile: true,
@@ -61,7 +62,7 @@ export async function bundleProcess(
     replaceFile(path, code);
     return {
       path,
-      code: code.replace(/^\/\/# sourceMappingURL=.*/m, "").replaceAll(threadFile("index.js").href, ""),
+      code: code.replace(/^\/\/# sourceMappingURL=.*/m, "").replaceAll(threadFile("index").href, ""),
       inputs: Object.keys(metafile.inputs),
       packages: Object.values(metafile.outputs)
         .flatMap(({ imports }) => imports)
@@ -78,9 +79,8 @@ export async function bundleProcess(
 }
 
 function report(root: string, { text, location }: Message, diagnostics: Diagnostics): void {
-  const stub = /^No matching export in "(.*)" for import "default"/.exec(text)?.[1];
-  if (stub !== undefined)
-    return diagnostics.error(stub, "a node's file needs: export default class … extends BaseNode");
+  const stub = /^No matching export in "(.*U\.ts)" for import "default"/.exec(text)?.[1];
+  if (stub !== undefined) return diagnostics.error(stub, NO_NODE_CLASS);
   if (location === null) return diagnostics.error("src", text);
   const file = new SourceFile(location.file, readFileSync(resolve(root, location.file), "utf8"));
   const lineStart = file.text.split("\n", location.line - 1).reduce((sum, line) => sum + line.length + 1, 0);

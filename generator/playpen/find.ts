@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { explain, PlaypenError } from "../../runtime/errors.js";
+import { byCodeUnit } from "../name-map.js";
 
 /** Whether a file in `src/` is one that generation reads. Editors' hidden copies are not. */
 function isSourceName(name: string): boolean {
@@ -32,9 +33,25 @@ export function sourcePaths(root: string): string[] {
 
 /** Reads a playpen's sources. */
 export function readSources(root: string): Map<string, Uint8Array> {
-  return new Map(
-    sourcePaths(root).map((path) => [path, attempt(path, () => readFileSync(join(root, path)))]),
-  );
+  return new Map(sourcePaths(root).map((path) => [path, readFile(root, path)]));
+}
+
+/** Reads a file of a playpen. */
+export function readFile(root: string, path: string): Buffer {
+  return attempt(path, () => readFileSync(join(root, path)));
+}
+
+/** The user's own files whose names match, by their path from the root. Data, packages and hidden folders are left out. */
+export function userFiles(root: string, pattern: RegExp, folder = ""): string[] {
+  const entries = attempt(folder || root, () => readdirSync(join(root, folder), { withFileTypes: true }));
+  return entries
+    .flatMap((entry) => {
+      const path = folder + entry.name;
+      if (/^(?:input|output)$|(?:^|\/)(?:\.[^/]*|node_modules)$/.test(path)) return [];
+      if (entry.isDirectory()) return userFiles(root, pattern, `${path}/`);
+      return pattern.test(path) && existsSync(join(root, path)) ? [path] : [];
+    })
+    .toSorted(byCodeUnit);
 }
 
 function attempt<Result>(path: string, read: () => Result): Result {

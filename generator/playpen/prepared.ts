@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PACKAGE_ROOT, VERSION } from "../../runtime/package-root.js";
+import type { Drawing } from "../pages/drawing.js";
 import { sourcePaths } from "./find.js";
 import { replaceFile } from "./replace-file.js";
 
@@ -25,6 +26,8 @@ export interface Prepared {
   readonly unthreaded: readonly string[];
   /** An output that appends, if there is one. */
   readonly appender?: string | undefined;
+  /** The graph for the run's report. */
+  readonly drawing: Drawing;
   /** Warnings, as printed. */
   readonly warnings: readonly string[];
 }

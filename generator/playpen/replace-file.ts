@@ -1,8 +1,19 @@
-import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { explain } from "../../runtime/errors.js";
 
 /** Writes a file so that no reader ever sees a part of it. */
 export function replaceFile(path: string, contents: string | Uint8Array): void {
-  const temporary = `${path}.${process.pid}.tmp`;
+  const temporary = temporaryFor(path);
   try {
     writeFileSync(temporary, contents, { mode: statSync(path, { throwIfNoEntry: false })?.mode });
     renameSync(temporary, path);
@@ -10,4 +21,36 @@ export function replaceFile(path: string, contents: string | Uint8Array): void {
     rmSync(temporary, { force: true });
     throw error;
   }
+}
+
+/** Changes every one of some files, or else none. A link stays, and the file that it leads to changes. */
+export function replaceFiles(
+  root: string,
+  files: ReadonlyArray<{ path: string; before: Uint8Array; after: Uint8Array }>,
+): void {
+  const staged: Array<{ path: string; target: string; temporary: string; before: Uint8Array }> = [];
+  let [current, replaced] = ["", 0];
+  try {
+    for (const { path, before, after } of files) {
+      const target = realpathSync(join(root, (current = path)));
+      accessSync(target, constants.W_OK);
+      if (!readFileSync(target).equals(before))
+        throw new Error("it has just been changed by another program");
+      staged.push({ path, target, temporary: temporaryFor(target), before });
+      writeFileSync(temporaryFor(target), after, { mode: statSync(target).mode });
+    }
+    for (const { path, target, temporary } of staged) {
+      current = path;
+      renameSync(temporary, target);
+      replaced++;
+    }
+  } catch (error) {
+    for (const { temporary } of staged) rmSync(temporary, { force: true });
+    for (const { target, before } of staged.slice(0, replaced)) replaceFile(target, before);
+    throw explain(`no file was changed, since ${current} cannot be written`, error);
+  }
+}
+
+function temporaryFor(path: string): string {
+  return `${path}.${process.pid}.tmp`;
 }

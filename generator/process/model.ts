@@ -43,7 +43,8 @@ export interface StepDef {
   readonly options: Readonly<Record<string, string>>;
   readonly path: string | undefined;
   readonly where: CompiledWhere | undefined;
-  readonly sql: Pick<SqlStep, "query" | "bindings"> | undefined;
+  /** The query as a run gets it, and as it was written. */
+  readonly sql: (Pick<SqlStep, "query" | "bindings"> & { readonly source: string }) | undefined;
 }
 
 /** A checked process, with its subprocesses spread out. */
@@ -71,4 +72,6 @@ export interface NodeDef {
   readonly signals: readonly string[];
   readonly setdyn: readonly string[];
   readonly getdyn: readonly string[];
+  /** Whether any process gives it `threads=`. */
+  readonly isThreaded: boolean;
 }

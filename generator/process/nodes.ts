@@ -66,5 +66,6 @@ function merge(declarations: readonly [Declaration, ...Declaration[]]): NodeDef 
     ]),
     setdyn: all((each) => each.step.setdyn),
     getdyn: all((each) => factsNeeded(each.step)),
+    isThreaded: declarations.some((each) => each.step.options.threads !== undefined),
   };
 }

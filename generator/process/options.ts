@@ -59,14 +59,14 @@ export class OptionSet {
   takeNames(name: string): Word[] {
     const value = this.take(name);
     if (value === undefined) return [];
-    return value.text.split(",").flatMap((item) => {
-      if (/^\w[\w-]*$/.test(item.trim())) return [{ text: item.trim(), place: value.place }];
-      this.diagnostics.error(
-        value.place,
-        `${name} takes names with commas between, got ${quote(item.trim())}`,
-      );
-      return [];
-    });
+    return [...value.text.matchAll(/(?<=^|,)(\s*)([^,]*)/g)].flatMap(
+      ({ 1: space = "", 2: item = "", index }) => {
+        const [text, place] = [item.trim(), value.placeOf(index + space.length)];
+        if (/^\w[\w-]*$/.test(text)) return [{ text, place }];
+        this.diagnostics.error(place, `${name} takes names with commas between, got ${quote(text)}`);
+        return [];
+      },
+    );
   }
 
   /** Notes the parameters in a value, and says whether it has any. */

@@ -1,6 +1,6 @@
 import { didYouMean, quote } from "../../runtime/errors.js";
 import { MAX_NESTING } from "../../runtime/limits.js";
-import { SourceError, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
+import { SourceError, type Diagnostics, type Place, type SourceFile, type Word } from "../diagnostics.js";
 import { Cursor, KEYWORDS } from "./cursor.js";
 import { sqlTokens } from "../../runtime/sql/tokens.js";
 import type {
@@ -187,7 +187,7 @@ class Parser {
       return { name, value: cursor.value(what, inBrackets ? /[,)]/y : /\(|\}(?!\S)/y) };
     const items = [cursor.value(what, /[,)}]/y)];
     while (cursor.take(/,(?!\s*\w+\s*=)/y)) items.push(cursor.value(what, /[,)}]/y));
-    return { name, value: { ...(items[0] as Value), text: items.map(({ text }) => text).join(",") } };
+    return { name, value: joined(items) };
   }
 
   /** A line such as `nod score(a)(b)` would otherwise be taken for options of the statement above. */
@@ -199,6 +199,17 @@ class Parser {
   private expectEnd(what: string): void {
     if (!this.cursor.atStatementEnd && !this.cursor.atLineStart) this.cursor.fail(what);
   }
+}
+
+/** The items of a list as one value, with a comma between each two. */
+function joined(items: readonly Value[]): Value {
+  const placeOf = (index: number, at = 0): Place => {
+    const item = items[at] as Value;
+    return index <= item.text.length || at === items.length - 1
+      ? item.placeOf(index)
+      : placeOf(index - item.text.length - 1, at + 1);
+  };
+  return { text: items.map(({ text }) => text).join(","), place: (items[0] as Value).place, placeOf };
 }
 
 function unknownStatement({ text, place }: Word): SourceError {

@@ -12,6 +12,9 @@ export interface SheetRow<Column extends string> {
   cell(column: Column): Word;
   /** The cells that have a value but no header. */
   readonly loose: readonly Word[];
+  /** How many cells it has, and the offset at which the last one ends. */
+  readonly width: number;
+  readonly end: number;
 }
 
 /** Which columns a schema file has. */
@@ -31,14 +34,16 @@ export function readSheet<Column extends string>(
     diagnostics.error(file.at(0), `no header found; the first row should be ${spec.columns.join(",")}`);
     return undefined;
   }
-  const { rows, unclosedAt } = readRows(file, header.delimiter, header.offset, -1);
+  const { rows, ends, unclosedAt } = readRows(file, header.delimiter, header.offset, -1);
   if (unclosedAt !== undefined) {
     diagnostics.error(file.at(unclosedAt), "a quote in this row never closes, or has more text after it");
     return undefined;
   }
   const [headers = [], ...body] = rows;
   const columns = placeColumns(headers, spec, diagnostics);
-  return body.map((cells) => ({
+  return body.map((cells, row) => ({
+    width: cells.length,
+    end: ends[row + 1] ?? 0,
     isEmpty: cells.every(({ text }) => text === ""),
     cell: (column) => cells[columns.get(column) ?? -1] ?? { text: "", place: cells[0]?.place ?? file.at(0) },
     loose: cells.filter(({ text }, at) => text !== "" && (headers[at]?.text ?? "") === ""),
@@ -48,8 +53,8 @@ export function readSheet<Column extends string>(
 /** How a schema file is laid out, for adding to it. */
 export interface SheetLayout {
   readonly delimiter: string;
-  /** The header's line, from 1, and its columns by their usual names. */
-  readonly headerLine: number;
+  /** The offset at which the header ends, and its columns by their usual names. */
+  readonly headerEnd: number;
   readonly columns: readonly string[];
   /** The most cells in any row. */
   readonly width: number;
@@ -59,11 +64,11 @@ export interface SheetLayout {
 export function sheetLayout(file: SourceFile, spec: SheetSpec<string>): SheetLayout | undefined {
   const header = findHeader(file, spec);
   if (header === undefined) return undefined;
-  const { rows } = readRows(file, header.delimiter, header.offset, -1);
+  const { rows, ends } = readRows(file, header.delimiter, header.offset, -1);
   const width = rows.reduce((most, { length }) => Math.max(most, length), 0);
   return {
     delimiter: header.delimiter,
-    headerLine: file.locate(header.offset).line,
+    headerEnd: ends[0] ?? 0,
     columns: (rows[0] ?? []).map(columnName),
     width,
   };
@@ -119,8 +124,9 @@ function readRows(
   delimiter: string,
   start: number,
   most: number,
-): { rows: Word[][]; unclosedAt?: number } {
+): { rows: Word[][]; ends: number[]; unclosedAt?: number } {
   const rows: Word[][] = [];
+  const ends: number[] = [];
   let offset = start;
   const addRow = (cells: string[]): null => {
     rows.push(
@@ -133,6 +139,7 @@ function readRows(
         return word;
       }),
     );
+    ends.push(offset - 1);
     return null;
   };
   // csv-parse spends most of its time making an Error for each row that is not as long as the first,
@@ -152,10 +159,10 @@ function readRows(
       on_record: addRow,
       ...(most < 0 ? {} : { to_line: most + 1 }),
     });
-    return { rows };
+    return { rows, ends };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    return { rows, unclosedAt: offset };
+    return { rows, ends, unclosedAt: offset };
   }
 }
 

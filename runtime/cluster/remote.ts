@@ -189,7 +189,7 @@ export class RemotePool implements Pool {
   }
 
   private fail(error: Error): void {
-    if (this.offer.phase !== "over") this.owner.fail(inStep(this.placement.step, error), this.placement.step);
+    if (this.offer.phase !== "over") this.owner.fail(inStep(this.placement.step, error));
   }
 
   private async close(): Promise<void> {

@@ -2,11 +2,13 @@ import { grouped, PlaypenError } from "../errors.js";
 import type { Fusion } from "../parallel/fusion.js";
 import type { Params } from "../params/params.js";
 import { factsOf, parseParam } from "../params/template.js";
+import type { Gauge } from "../run/gauges.js";
 import type { StepRecord } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { expandOptions, parseOptions } from "../steps/options.js";
 import { rejecterOf, rejectOptions, type Reject } from "../steps/rejects.js";
 import type { Sizing } from "../steps/threads.js";
+import type { Source } from "../stores/store.js";
 import type { Table } from "../table.js";
 import type { Batch, Capacity, Origin } from "./batch.js";
 import type { Board } from "./board.js";
@@ -44,6 +46,8 @@ export class StepContext<Spec extends Step = Step> {
   /** Whether a queue has filled since the last `drain`. */
   isCongested = false;
 
+  /** For a step that reads no queue, how much of its source it has read. */
+  private readonly gauge: Gauge | undefined;
   private openWaits = 0;
   private busySince = performance.now();
 
@@ -53,11 +57,13 @@ export class StepContext<Spec extends Step = Step> {
     readonly ports: Ports,
   ) {
     this.record = flow.run.recordOf(step);
+    if (!step.input?.length && !step.sides?.length) this.gauge = flow.run.gauges.add("source");
     this.outlets = ports.outputs.map(
       (queue) =>
         new Outlet(queue, flow.batchSize, (batch) => {
           if (flow.scheduler.isStopped) throw new Stopped();
           this.record.rowsOut += batch.rows.length;
+          flow.run.countRows(queue.spec.name, batch.rows.length);
           this.isCongested ||= queue.blockers().length > 0;
           flow.scheduler.notify();
         }),
@@ -92,6 +98,13 @@ export class StepContext<Spec extends Step = Step> {
     return rejecterOf(this, parseOptions(rejectOptions, expandOptions(this)));
   }
 
+  /** Notes how far the step has come through its source, if that can tell. */
+  noteProgress({ progress }: Pick<Source, "progress">): void {
+    if (this.gauge === undefined || progress === undefined) return;
+    this.gauge.done = progress.size * progress.share;
+    this.gauge.total = progress.size;
+  }
+
   /** Yields an input's batches until all its writers have ended. Leaving early releases them. */
   async *read(inbox: Inbox | undefined): AsyncGenerator<Batch> {
     if (inbox === undefined) return;
@@ -104,7 +117,10 @@ export class StepContext<Spec extends Step = Step> {
         const batch = inbox.take();
         if (batch === undefined) return;
         scheduler.notify();
+        // A reader that is slow over each row also moves the gauge in between.
+        const done = inbox.gauge.done + batch.rows.length;
         yield batch;
+        inbox.gauge.done = done;
       }
     } finally {
       inbox.close();
@@ -149,6 +165,7 @@ export class StepContext<Spec extends Step = Step> {
   end(): void {
     this.flush();
     this.close();
+    this.noteProgress({ progress: { size: this.gauge?.total || 0, share: 1 } });
     this.record.seconds += (performance.now() - this.busySince) / 1000;
     for (const signal of this.step.setsig ?? []) this.flow.board.signal(this.step.name, signal);
     this.flow.scheduler.end(this.step.name);

@@ -1,3 +1,4 @@
+import type { Gauge } from "../run/gauges.js";
 import type { Batch, Capacity } from "./batch.js";
 import type { SpillFile } from "./spill.js";
 
@@ -19,6 +20,7 @@ export class Inbox {
     readonly writers: readonly string[],
     private readonly capacity: Capacity,
     private readonly spill: SpillFile,
+    readonly gauge: Gauge,
   ) {}
 
   get hasRoom(): boolean {
@@ -30,6 +32,7 @@ export class Inbox {
   }
 
   put(batch: Batch): void {
+    this.gauge.total += batch.rows.length;
     if (!this.isBelow(OVERFLOW)) return this.spill.push(batch);
     this.batches.push(batch);
     this.rows += batch.rows.length;
@@ -48,6 +51,7 @@ export class Inbox {
   /** The reader wants no more rows. */
   close(): void {
     this.isClosed = true;
+    this.gauge.total = this.gauge.done;
     this.batches.length = 0;
     this.spill.close();
   }

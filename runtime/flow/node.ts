@@ -7,12 +7,12 @@ export type Changes<Row> = {
 
 /** Refuses a field that the row lacks, even where it comes through a variable or a spread. */
 type Exact<Given, Row> = {
-  readonly [Name in keyof Given]: Name extends keyof Row ? Row[Name] : NoSuchField<Name>;
+  readonly [Name in keyof Given]: Name extends keyof Row ? Row[Name] : NoSuchField<Name, Row>;
 };
 
 /** The type that a misspelt field is held against, so that the compiler's message says why. */
-interface NoSuchField<Name> {
-  readonly noSuchField: Name;
+interface NoSuchField<Name, Row> {
+  readonly noSuchField: [Name, Row];
 }
 
 /** An output that every required field can be copied to. */

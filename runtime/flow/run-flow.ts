@@ -1,9 +1,8 @@
-import { PlaypenError } from "../errors.js";
 import { Fusion } from "../parallel/fusion.js";
 import { Params } from "../params/params.js";
 import { factsOf, parseParam } from "../params/template.js";
 import type { Run } from "../run/run.js";
-import { inStep } from "../steps/failure.js";
+import { inStep, StepError } from "../steps/failure.js";
 import { planInput } from "../steps/input.js";
 import { planNode } from "../steps/node.js";
 import { parseOptions } from "../steps/options.js";
@@ -65,7 +64,7 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
 
   const contexts: StepContext[] = [];
   const works: Work[] = [];
-  const problems = new Set<string>();
+  const problems: StepError[] = [];
   for (const step of process.steps) {
     const isEnabled =
       step.kind !== "out" || (step.execWhen?.some((flag) => run.job.flags.includes(flag)) ?? true);
@@ -76,11 +75,15 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
       const work = isEnabled ? await planStep(context, process) : undefined;
       works.push(() => perform(context, work));
     } catch (error) {
-      if (!(error instanceof PlaypenError)) throw error;
-      problems.add(inStep(step.name, error).message);
+      const problem = inStep(step.name, error);
+      if (!(problem instanceof StepError)) throw problem;
+      problems.push(problem);
     }
   }
-  if (problems.size > 0) throw new PlaypenError([...problems].join("\nerror: "));
+  if (problems[0] !== undefined) {
+    const messages = new Set(problems.map(({ message }) => message));
+    throw new StepError(problems[0].step, [...messages].join("\nerror: "));
+  }
 
   // The event loop only empties if a node awaits a promise of its own that nothing will settle.
   const onIdle = (): void => void setImmediate(() => scheduler.unstick());
@@ -128,6 +131,6 @@ async function perform(context: StepContext, work: Work | undefined): Promise<vo
     }
     context.end();
   } catch (error) {
-    context.flow.run.fail(inStep(context.step.name, error), context.step.name);
+    context.flow.run.fail(inStep(context.step.name, error));
   }
 }

@@ -34,7 +34,10 @@ export interface ByteSource {
   /** The name to show in messages. */
   readonly name: string;
   /** Where the same bytes are on local disk, if they are. */
-  readonly path?: string;
+  readonly path?: string | undefined;
+  readonly size?: number | undefined;
+  /** Hears what share of the bytes that a reader has got, by `path` or by `chunks`, it has turned into rows. */
+  readonly onUsed?: ((share: number) => void) | undefined;
   /** Reads from the start. It may be called again, also while an earlier pass is open. */
   chunks(preferredSize?: number): AsyncIterable<Buffer>;
 }

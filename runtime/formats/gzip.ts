@@ -5,7 +5,7 @@ import type { ByteSource, ByteTarget } from "./format.js";
 
 /** A source's bytes, decompressed. */
 export function gunzipped(source: ByteSource): ByteSource {
-  return { name: source.name, chunks: () => gunzip(source) };
+  return { name: source.name, onUsed: source.onUsed, chunks: () => gunzip(source) };
 }
 
 async function* gunzip(source: ByteSource): AsyncGenerator<Buffer> {

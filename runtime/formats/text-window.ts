@@ -15,6 +15,7 @@ export class TextWindow {
   isLast = false;
 
   private readonly chunks: AsyncIterator<Buffer>;
+  private received = 0;
 
   constructor(
     private readonly source: ByteSource,
@@ -37,6 +38,7 @@ export class TextWindow {
       } else {
         parts.push(chunk.value);
         size += chunk.value.length;
+        this.received += chunk.value.length;
       }
     }
     this.bytes = Buffer.concat(parts);
@@ -49,6 +51,12 @@ export class TextWindow {
   drop(size: number, line: number): void {
     this.bytes = this.bytes.subarray(size);
     this.line = line;
+    this.noteUsed(0);
+  }
+
+  /** Tells the source that all before the window, and its first `size` bytes, have become rows. */
+  noteUsed(size: number): void {
+    this.source.onUsed?.(1 - (this.bytes.length - size) / this.received);
   }
 
   async close(): Promise<void> {

@@ -4,11 +4,12 @@ import type { CsvSplit } from "../formats/csv/blocks.js";
 import type { RowWriter } from "../formats/format.js";
 import { startsAtOnce, usesEnv } from "../steps/options.js";
 import { isParallel, type Sizing } from "../steps/threads.js";
+import type { Source } from "../stores/store.js";
 
 /** An `in` step's file, handed to the node that reads it. */
 export interface OfferedSource {
   readonly context: StepContext;
-  readonly name: string;
+  readonly source: Source;
   readonly split: CsvSplit;
 }
 

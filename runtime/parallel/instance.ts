@@ -6,6 +6,7 @@ import { Queue } from "../flow/queue.js";
 import { createFlow, planStep } from "../flow/run-flow.js";
 import { CsvRows } from "../formats/csv/read.js";
 import { CsvBytes } from "../formats/csv/write.js";
+import { Gauge } from "../run/gauges.js";
 import type { Run } from "../run/run.js";
 import { inStep } from "../steps/failure.js";
 import { readReport } from "../steps/input.js";
@@ -68,7 +69,7 @@ class InstanceState {
   /** The context of the node, or of a neighbour whose work is done here. */
   contextOf(name: string, number = 0): StepContext {
     const step = this.process.steps.find((each) => each.name === name) as Step;
-    const inbox = (queue: string): Inbox => ({ name: queue, isEmpty: true }) as Inbox;
+    const inbox = (queue: string): Inbox => ({ name: queue, isEmpty: true, gauge: new Gauge() }) as Inbox;
     const ports =
       name === this.setup.step
         ? {

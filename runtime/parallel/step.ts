@@ -2,6 +2,7 @@ import type { Placement } from "../cluster/remote.js";
 import { PlaypenError } from "../errors.js";
 import { sliceBatch, type Batch, type Origin } from "../flow/batch.js";
 import { rowPlace, type StepContext } from "../flow/context.js";
+import type { Inbox } from "../flow/inbox.js";
 import type { Outlet } from "../flow/outlet.js";
 import type { Work } from "../flow/run-flow.js";
 import { factsOf, parseParam } from "../params/template.js";
@@ -90,7 +91,7 @@ class Coordinator {
       sides,
       source: source && {
         step: source.context.step.name,
-        name: source.name,
+        name: source.source.name,
         layout: source.split.layout,
         options: source.split.options,
       },
@@ -162,6 +163,7 @@ class Coordinator {
         { queue: queue.name, bytes: marshal(queue.table, rows) },
         { queue: queue.name, rows: rows.length, origin },
       );
+      (this.context.ports.input as Inbox).gauge.done += rows.length;
     }
   }
 
@@ -193,17 +195,14 @@ class Coordinator {
     const before = this.rowsSeen.get(task.queue) ?? 0;
     this.rowsSeen.set(task.queue, before + (task.rows ?? rows));
     const origin = source
-      ? { describe: (line: number) => `${source.name}:${line}`, places: lines }
+      ? { describe: (line: number) => source.source.place(line), places: lines }
       : task.origin;
     const placed = (text: string): string =>
       fillRowMark(text, (at) => rowPlace(task.queue, origin, at, before));
 
     for (const line of log) run.append(`${context.step.name}.log`, line);
     for (const { step, reason, place, row } of rejected) this.reject(step, reason, placed(place), row);
-    if (failure !== undefined) {
-      run.fail(new StepError(placed(failure.message)), failure.step);
-      throw new StepError(failure.message);
-    }
+    if (failure !== undefined) throw new StepError(failure.step, placed(failure.message));
     for (const [
       name,
       {
@@ -213,15 +212,29 @@ class Coordinator {
       for (const key of ["rowsIn", "rowsOut", "filtered", "skipped"] as const)
         record[key] += counts[name]?.[key] ?? 0;
     }
+    this.countHandedOver(rows, counts);
     for (const [at, pieces] of outputs.entries()) for (const bytes of pieces) await this.pass(at, bytes);
+  }
+
+  /** Rows that an instance parses or formats itself go through no queue, so they are counted here. */
+  private countHandedOver(rowsParsed: number, counts: Outcome["counts"]): void {
+    const { source, context } = this;
+    const { run } = context.flow;
+    const { name, gauge } = context.ports.input as Inbox;
+    if (source !== undefined) {
+      run.countRows(name, rowsParsed);
+      gauge.total = gauge.done += rowsParsed;
+      source.context.noteProgress(source.source);
+    }
+    for (const { step } of this.sinks.flatMap((sink) => sink?.context ?? []))
+      run.countRows(step.input?.[0] ?? "", counts[step.name]?.rowsIn ?? 0);
   }
 
   private reject(step: string, reason: string, place: string, row: unknown): void {
     try {
       this.neighbours.get(step)?.reject?.(reason, place, row);
     } catch (error) {
-      this.context.flow.run.fail(inStep(step, error), step);
-      throw error;
+      throw inStep(step, error);
     }
   }
 

@@ -44,7 +44,7 @@ export class ThreadInstance {
 
   constructor(number: number, run: Run) {
     run.onEnd(() => this.thread.terminate().then(() => {}));
-    this.thread = new Worker(threadFile("instance-thread.js"), {
+    this.thread = new Worker(threadFile("instance-thread"), {
       workerData: number,
       resourceLimits: THREAD_LIMITS,
     });

@@ -98,7 +98,8 @@ class PythonRunner {
           typeof message.at === "number"
             ? `on ${this.sent.get(message.batch)?.place(message.at)}`
             : message.at;
-        throw new StepError(`node ${this.context.step.name} failed ${when}: ${message.text}`);
+        const { name } = this.context.step;
+        throw new StepError(name, `node ${name} failed ${when}: ${message.text}`);
       }
       default:
         try {

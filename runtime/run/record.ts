@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { explain } from "../errors.js";
 import type { Step } from "../flow/process.js";
 import { withoutPasswords } from "../params/secrets.js";
 import type { JsonValue } from "../values/json.js";
@@ -25,10 +26,17 @@ export interface RunState {
   /** The outputs that have been published. */
   readonly outputs: Array<{ readonly node: string; readonly target: string }>;
   readonly nodes: Record<string, StepRecord>;
+  /** The rows that were written to each queue. */
+  readonly queues: Record<string, number>;
   error?: string;
   failedNode?: string;
   /** Whether the target that the error names may have changed all the same. */
   inDoubt?: true;
+}
+
+/** The state of a run that has not begun. */
+export function emptyState(): RunState {
+  return { inputs: [], outputs: [], nodes: {}, queues: {} };
 }
 
 /** The contents of `_run/run.json`. */
@@ -41,11 +49,25 @@ export interface RunRecord extends RunState {
   readonly options: JsonValue;
 }
 
-/** Writes `run.json` in one step, by way of the run's scratch folder. */
-export function writeRecord(recordFolder: string, scratchFolder: string, record: RunRecord): void {
-  const text = JSON.stringify(record, tidy, 2);
-  writeFileSync(join(scratchFolder, "run.json"), `${text}\n`);
-  renameSync(join(scratchFolder, "run.json"), join(recordFolder, "run.json"));
+/** Writes `report.html` and then `run.json`, each in one step, by way of the run's scratch folder. */
+export function writeRecords(
+  recordFolder: string,
+  scratchFolder: string,
+  record: RunRecord,
+  report: (record: RunRecord) => string,
+): void {
+  const json = `${JSON.stringify(record, tidy, 2)}\n`;
+  for (const [file, text] of Object.entries({
+    "report.html": report(JSON.parse(json) as RunRecord),
+    "run.json": json,
+  })) {
+    try {
+      writeFileSync(join(scratchFolder, file), text);
+      renameSync(join(scratchFolder, file), join(recordFolder, file));
+    } catch (error) {
+      throw explain(`cannot write _run/${file}`, error);
+    }
+  }
 }
 
 function tidy(this: object, key: string, value: unknown): unknown {

@@ -6,9 +6,11 @@ import { runFlow } from "../flow/run-flow.js";
 import { Stopped } from "../flow/scheduler.js";
 import type { Workspace } from "../formats/format.js";
 import { Secrets } from "../params/secrets.js";
+import { StepError } from "../steps/failure.js";
+import { Gauges } from "./gauges.js";
 import type { Broker, Config, Job } from "./job.js";
 import { Outputs } from "./outputs.js";
-import type { RunState, StepRecord } from "./record.js";
+import { emptyState, type RunState, type StepRecord } from "./record.js";
 import { Scratch } from "./scratch.js";
 
 /** Where and how a process is to run. It crosses to another thread, so it is plain data. */
@@ -37,7 +39,7 @@ export class Run implements Workspace {
   readonly scratch: Scratch;
   readonly outputs: Outputs;
   readonly secrets = new Secrets();
-  readonly state: RunState = { inputs: [], outputs: [], nodes: {} };
+  readonly state: RunState = emptyState();
   /** Rejects with the run's first failure. */
   readonly failure: Promise<never>;
 
@@ -52,6 +54,7 @@ export class Run implements Workspace {
   constructor(
     readonly settings: RunSettings,
     listener: RunListener = () => {},
+    readonly gauges = new Gauges(),
   ) {
     this.root = settings.root;
     this.outputFolder = settings.outputFolder;
@@ -108,10 +111,10 @@ export class Run implements Workspace {
   }
 
   /** Fails the run, unless it has failed already. */
-  fail(error: unknown, node?: string): void {
+  fail(error: unknown): void {
     if (this.hasFailed || error instanceof Stopped) return;
     this.hasFailed = true;
-    if (node !== undefined) this.state.failedNode = node;
+    if (error instanceof StepError) this.state.failedNode = error.step;
     this.reject(error);
   }
 
@@ -141,6 +144,12 @@ export class Run implements Workspace {
       rejected: 0,
       seconds: 0,
     });
+  }
+
+  /** Adds to the rows that the record shows for a queue. */
+  countRows(queue: string, rows: number): void {
+    const { queues } = this.state;
+    queues[queue] = (Object.hasOwn(queues, queue) ? (queues[queue] ?? 0) : 0) + rows;
   }
 
   /** Adds a line to a file in `_run/`. */

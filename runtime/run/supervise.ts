@@ -4,12 +4,13 @@ import { codeOf, reasonOf } from "../errors.js";
 import { THREAD_LIMITS } from "../limits.js";
 import { threadFile } from "../package-root.js";
 import { claimRun } from "./claim.js";
+import { Gauges, type Reading } from "./gauges.js";
 import { jobAsOptions, type Broker, type Config, type Job } from "./job.js";
-import { archiveRecords, writeRecord, type RunRecord, type RunState } from "./record.js";
-import type { RunSettings } from "./run.js";
-import type { ThreadMessage } from "./thread.js";
+import { archiveRecords, emptyState, writeRecords, type RunRecord, type RunState } from "./record.js";
+import type { ThreadData, ThreadMessage } from "./thread.js";
 
 const GRACE_MS = 1500;
+const PROGRESS_MS = 110;
 
 /** A run to be made. */
 export interface RunRequest {
@@ -22,6 +23,12 @@ export interface RunRequest {
   readonly broker: Broker | undefined;
   /** Interrupts the run. */
   readonly signal: AbortSignal;
+  /** Hears several times a second how far the run has come. */
+  readonly onProgress: (reading: Reading) => void;
+  /** Hears that a node is about to print. */
+  readonly onPrint: () => void;
+  /** Makes the text of `report.html`. */
+  readonly report: (record: RunRecord) => string;
 }
 
 /**
@@ -39,8 +46,15 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
   try {
     archiveRecords(recordFolder, claim.followsDeadRun);
     const scratchFolder = claim.scratch.folder;
-    thread = startThread({ root, outputFolder, recordFolder, scratchFolder, job, config, bundle, broker });
+    const gauges = new Gauges();
+    thread = startThread({
+      settings: { root, outputFolder, recordFolder, scratchFolder, job, config, bundle, broker },
+      gauges: gauges.memory,
+    });
+    for (const stream of [thread.stdout, thread.stderr]) stream.prependListener("data", request.onPrint);
+    const ticker = setInterval(() => request.onProgress(gauges.read()), PROGRESS_MS);
     const state = await outcomeOf(thread, request.signal);
+    clearInterval(ticker);
     const record: RunRecord = {
       status: state.error === undefined ? "succeeded" : "failed",
       process: request.process,
@@ -53,12 +67,12 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
     // On a full disk, this frees the room that the record needs.
     await claim.scratch.empty();
     try {
-      writeRecord(recordFolder, scratchFolder, record);
+      writeRecords(recordFolder, scratchFolder, record, request.report);
     } catch (error) {
       return {
         ...record,
         status: "failed",
-        error: record.error ?? `cannot write _run/run.json: ${reasonOf(error)}`,
+        error: record.error ?? reasonOf(error),
       };
     }
     return record;
@@ -69,14 +83,14 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
   }
 }
 
-function startThread(workerData: RunSettings): Worker {
+function startThread(workerData: ThreadData): Worker {
   // A node's `Date` must not depend on where it runs.
   process.env.TZ = "UTC";
-  return new Worker(threadFile("thread.js"), { workerData, resourceLimits: THREAD_LIMITS });
+  return new Worker(threadFile("thread"), { workerData, resourceLimits: THREAD_LIMITS });
 }
 
 async function outcomeOf(thread: Worker, signal: AbortSignal): Promise<RunState> {
-  let last: ThreadMessage = { state: { inputs: [], outputs: [], nodes: {} }, phase: "running" };
+  let last: ThreadMessage = { state: emptyState(), phase: "running" };
   let patience: NodeJS.Timeout | undefined;
   let interrupt = (): void => {};
   const error = await new Promise<string | undefined>((resolve) => {

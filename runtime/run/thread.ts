@@ -3,9 +3,16 @@ import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { PlaypenError } from "../errors.js";
+import { Gauges } from "./gauges.js";
 import { guardThread, loadProcess } from "./in-thread.js";
 import type { RunState } from "./record.js";
 import { Run, type RunSettings } from "./run.js";
+
+/** What the thread is started with. */
+export interface ThreadData {
+  readonly settings: RunSettings;
+  readonly gauges: SharedArrayBuffer;
+}
 
 /** What the thread tells its supervisor. */
 export interface ThreadMessage {
@@ -15,11 +22,13 @@ export interface ThreadMessage {
 
 const SETTLE_MS = 1000;
 
-const data = workerData as RunSettings;
+const { settings, gauges } = workerData as ThreadData;
 const port = parentPort as MessagePort;
 const tell = (message: ThreadMessage): void => port.postMessage(message);
-const run = new Run(data, (state, isCommitting) =>
-  tell({ state, phase: isCommitting ? "committing" : "running" }),
+const run = new Run(
+  settings,
+  (state, isCommitting) => tell({ state, phase: isCommitting ? "committing" : "running" }),
+  new Gauges(gauges),
 );
 
 guardThread(run);

@@ -6,14 +6,22 @@ import { PACKAGE_ROOT } from "../package-root.js";
 const OUR_CODE = join(PACKAGE_ROOT, "dist");
 
 /** An error whose message already names its step. */
-export class StepError extends PlaypenError {}
+export class StepError extends PlaypenError {
+  constructor(
+    readonly step: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
 
 /** Names the step in a user's mistake. Any other error is ours, and keeps its stack trace. */
 export function inStep(step: string, error: unknown): Error {
   if (error instanceof PlaypenError && !(error instanceof StepError)) {
-    return new StepError(`${step}: ${error.message}`, { cause: error });
+    return new StepError(step, `${step}: ${error.message}`, { cause: error });
   }
-  return error instanceof Error ? error : new StepError(`${step}: ${show(error)}`);
+  return error instanceof Error ? error : new StepError(step, `${step}: ${show(error)}`);
 }
 
 /** One line on what a user's code threw. */

@@ -22,6 +22,7 @@ export async function planInput(context: StepContext<InputStep>, process: Proces
   if (!startsAtOnce(step)) return async () => pump(context, await open(), outlet);
 
   const source = await open();
+  context.noteProgress(source);
   // Inputs to one queue are read in turn, so that their rows come in the same order on every run.
   const earlier = process.steps
     .slice(0, process.steps.indexOf(step))
@@ -53,6 +54,8 @@ async function pump(context: StepContext<InputStep>, source: Source, outlet: Out
       else record.filtered++;
       if (context.isCongested) await context.drain();
     }
+    context.flush();
+    context.noteProgress(source);
     await context.drain();
   }
 }
@@ -63,7 +66,7 @@ async function handOver(context: StepContext, source: Source, report: ReadReport
   const node = fusion.nodeFedBy(context.step)?.name;
   if (node === undefined) return false;
   const split = await source.split?.();
-  fusion.sources.set(context.step.name, split && { context, name: source.name, split });
+  fusion.sources.set(context.step.name, split && { context, source, split });
   scheduler.notify();
   if (split === undefined) return false;
   report.preamble(split.layout.preamble);

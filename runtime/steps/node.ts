@@ -1,6 +1,7 @@
 import { format } from "node:util";
 import { PlaypenError } from "../errors.js";
 import type { StepContext } from "../flow/context.js";
+import type { Inbox } from "../flow/inbox.js";
 import { createNode, Node, own, type NodeClass, type NodeHost, type RowBuilder } from "../flow/node.js";
 import type { Outlet } from "../flow/outlet.js";
 import type { NodeStep } from "../flow/process.js";
@@ -87,6 +88,7 @@ class NodeRunner {
     const { context, reject, calls } = this;
     const { rows } = input;
     const { queue, isShared } = input.batch;
+    const { gauge } = context.ports.input as Inbox;
     for (let at = 0; at < rows.length; at++) {
       const row = rows[at] as object;
       if (reject !== undefined) this.held = [];
@@ -107,6 +109,7 @@ class NodeRunner {
         reject(headline(error), input.place(at), row);
       }
       calls.end();
+      gauge.done++;
       if (result instanceof Promise) calls.track();
       if (this.held !== undefined) this.release(this.held);
       if (context.isCongested) await context.drain();
@@ -121,7 +124,7 @@ class NodeRunner {
   private failure(when: string, error: unknown): Error {
     if (error instanceof Stopped) return error;
     const { step, flow } = this.context;
-    return new StepError(`node ${step.name} failed ${when}: ${userTrace(error, flow.run.root)}`, {
+    return new StepError(step.name, `node ${step.name} failed ${when}: ${userTrace(error, flow.run.root)}`, {
       cause: error,
     });
   }
@@ -171,7 +174,7 @@ class NodeRunner {
           `it posted after the call for the row had returned, so ${uncopied.name} cannot be copied; is an await missing?`,
         );
         // The work that got here is not awaited, so it may never pass the error on.
-        flow.run.fail(this.failure("between calls", error), step.name);
+        flow.run.fail(this.failure("between calls", error));
         throw error;
       }
       const row = makeRow(changes, input);

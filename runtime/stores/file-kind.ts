@@ -8,6 +8,7 @@ import { gunzipped, gzipped } from "../formats/gzip.js";
 import { flag } from "../formats/options.js";
 import { parseOptions, type RawOptions } from "../steps/options.js";
 import type { Table } from "../table.js";
+import { MeteredBytes } from "./metered-bytes.js";
 import type { Source } from "./store.js";
 
 /** The options of every file, wherever it is stored. */
@@ -33,9 +34,11 @@ export function readAs(
 ): Source {
   const { reader } = formatOf(path, options);
   const parsed = parseOptions(reader.options, options);
-  const plain = isCompressed(path, options) ? gunzipped(bytes) : bytes;
+  const metered = new MeteredBytes(bytes);
+  const plain = isCompressed(path, options) ? gunzipped(metered) : metered;
   return {
     name: bytes.name,
+    progress: metered,
     place: (place) => reader.place(bytes.name, place),
     columns: () => reader.columns(plain, parsed, workspace),
     split:

@@ -1,4 +1,4 @@
-import { closeSync, createReadStream, fdatasync, fsync, openSync, writeFileSync } from "node:fs";
+import { closeSync, createReadStream, fdatasync, fsync, openSync, statSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { explain } from "../errors.js";
 import type { ByteSource, ByteTarget } from "../formats/format.js";
@@ -12,6 +12,14 @@ export function localBytes(path: string, name: string): ByteSource {
   return {
     name,
     path,
+    get size(): number | undefined {
+      try {
+        return statSync(path).size;
+      } catch {
+        // Reading it will say what is wrong.
+        return undefined;
+      }
+    },
     async *chunks(highWaterMark = CHUNK_BYTES): AsyncGenerator<Buffer> {
       try {
         yield* createReadStream(path, { highWaterMark }) as AsyncIterable<Buffer>;

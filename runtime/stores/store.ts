@@ -18,6 +18,8 @@ export interface Endpoint {
 export interface Source {
   /** The name to show in messages and records. */
   readonly name: string;
+  /** For a file: its bytes, and the share of them that has become rows. */
+  readonly progress?: { readonly size: number; readonly share: number } | undefined;
   /** Names a line or row, for messages. */
   place(place: number): string;
   /** Lists its columns, whatever the table is. */

@@ -1,4 +1,5 @@
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assertHas, node, Playpen, REPO, schema, until } from "../support/playpen.js";
@@ -31,7 +32,7 @@ test("git would commit only the user's files, and none holds a path of the machi
   const files = pen.exec("git", ["ls-files", "--others", "--exclude-standard"]).stdout.trim().split("\n");
   assert.equal(
     files.filter((file) => /\.ts$|^output|^node_modules/.test(file)),
-    ["src/nodes/score/scoreU.ts"],
+    ["src/nodes/score/scoreU.ts", "test/score.test.ts"],
   );
   for (const text of [...files.map((file) => pen.read(file)), ...Object.values(pen.tree("src"))]) {
     assert.not(text.includes(REPO) || text.includes(pen.root));
@@ -56,8 +57,28 @@ test("wrong usage has status 2, and a folder outside any playpen status 1", () =
   const pen = new Playpen();
   for (const args of [[], ["quues"], ["run"], ["queues", "--fast"], ["-C", "nowhere", "queues"]])
     assert.is(pen.gen(...args).status, 2, args.join());
-  assertHas(pen.ok("run", "--help").stdout, "Example:");
   pen.fails("is not in a playpen", "queues");
+});
+
+test("every command's --help has an example of that command, and the manual has each of its options", () => {
+  const pen = new Playpen();
+  const manual = readFileSync(join(REPO, "docs/commands.md"), "utf8");
+  const check = (...words: string[]) => {
+    const help = pen.ok(...words, "--help").stdout;
+    assertHas(help, `Example:\n  ${["gen", ...words].join(" ")}`);
+    const section =
+      words.length === 0 ? manual : manual.split(/^## /m).find((each) => each.startsWith(`gen ${words[0]}`));
+    for (const option of help.split("Global Options")[0].match(/(?<= )--(?!help|version)[a-z-]+(?= [ <])/g) ??
+      [])
+      assertHas(String(section), option);
+    const commands =
+      help
+        .split("Commands:")[1]
+        ?.split("Example:")[0]
+        .match(/(?<=^  )(?!help)[a-z]+/gm) ?? [];
+    return 1 + commands.reduce((sum, command) => sum + check(...words, command), 0);
+  };
+  assert.is(check(), 16);
 });
 
 test("only changed files are written, and only generated ones are removed", () => {

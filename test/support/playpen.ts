@@ -23,6 +23,8 @@ export const GEN = join(REPO, "dist/generator/cli/main.js");
 /** The folder of public test files, if it has been given. */
 export const DATA = process.env.PLAYPEN_TEST_DATA;
 
+const PROGRESS = /^(?!error|warning).*: (?:0 rows|.* rows\/s, .* (?:left|so far))\n/gm;
+
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "playpen-test-")));
 const running = new Set<ReturnType<typeof spawn>>();
 // No test may see the settings, secrets or cloud account of whoever runs it.
@@ -147,7 +149,8 @@ export class Playpen {
       timeout: 120_000,
       killSignal: "SIGKILL",
     });
-    return { status, stdout, stderr };
+    // Whether a run lasts long enough to say how it is going is down to the machine.
+    return { status, stdout, stderr: stderr?.replaceAll(PROGRESS, "") };
   }
 
   /** Runs `gen`, which must succeed. */
@@ -168,7 +171,11 @@ export class Playpen {
 
   /** Starts `gen` in the background. */
   start(...args: string[]) {
-    const child = spawn(process.execPath, [GEN, ...args], {
+    return this.spawn(process.execPath, [GEN, ...args]);
+  }
+
+  spawn(command: string, args: string[]) {
+    const child = spawn(command, args, {
       cwd: this.root,
       env: { ...process.env, ...this.env },
     });

@@ -39,7 +39,8 @@ export async function sqlStep(
     const [target, ...tables] = [...outputs, ...sides].map(({ queue }) => queue.table);
     if (scope.isSound && target !== undefined && ![target, ...tables].some(({ isBroken }) => isBroken)) {
       for (const table of tables) await session.run(createTable(table));
-      sql = await new QueryCheck(session, text, target, scope.schema, diagnostics).run();
+      const checked = await new QueryCheck(session, text, target, scope.schema, diagnostics).run();
+      sql = { ...checked, source: statement.query.text.trim() };
     }
   } catch (error) {
     if (error instanceof SourceError) diagnostics.error(error.place, error.message);

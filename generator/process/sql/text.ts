@@ -28,6 +28,8 @@ export interface Edits {
   readonly slot: (index: number) => string;
   /** Text to put before and after tokens, by their index. */
   readonly around?: ReadonlyMap<number, readonly [string, string]>;
+  /** Text to put in place of tokens, by their index. */
+  readonly instead?: ReadonlyMap<number, string>;
   /** A `//` comment to leave in, by its index, to see whether it also reads as a division. */
   readonly division?: number;
 }
@@ -76,13 +78,16 @@ export class QueryText {
     );
   }
 
-  render({ slot, around, division }: Edits): Rendered {
+  render({ slot, around, instead, division }: Edits): Rendered {
     const ends: number[] = [];
     const pieces = this.tokens.map(({ kind, text }, index) => {
       const slotIndex = this.slotOfToken.get(index);
       const isOurs = this.intoTokens.includes(index) || (kind === "slashes" && index !== division);
       const [before, after] = around?.get(index) ?? ["", ""];
-      const piece = before + (slotIndex !== undefined ? `(${slot(slotIndex)})` : isOurs ? "" : text) + after;
+      const piece =
+        before +
+        (slotIndex !== undefined ? `(${slot(slotIndex)})` : isOurs ? "" : (instead?.get(index) ?? text)) +
+        after;
       ends.push((ends.at(-1) ?? 0) + Buffer.byteLength(piece));
       return piece;
     });

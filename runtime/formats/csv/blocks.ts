@@ -35,7 +35,7 @@ export async function splitCsv(
   options: CsvReadOptions,
 ): Promise<CsvSplit> {
   const window = new TextWindow(
-    { name: source.name, chunks: () => source.chunks(BLOCK_BYTES) },
+    { name: source.name, onUsed: source.onUsed, chunks: () => source.chunks(BLOCK_BYTES) },
     options.encoding,
   );
   const layout = await settleLayout(source.name, window, table, options);

@@ -132,7 +132,10 @@ export class CsvRows<Row extends object> {
   async *read(window: TextWindow): AsyncGenerator<SourceRows<Row>> {
     const { scanner, numbering } = this;
     for (;;) {
-      yield* this.readBlock(window.bytes, window.line, window.isLast);
+      for (const batch of this.readBlock(window.bytes, window.line, window.isLast)) {
+        window.noteUsed(scanner.next);
+        yield batch;
+      }
       if (window.isLast) return;
       window.drop(scanner.next, scanner.nextLine);
       if (window.bytes.length > MAX_ROW_BYTES)

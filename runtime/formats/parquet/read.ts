@@ -20,9 +20,22 @@ export function readParquet<Row extends object>(
   workspace: Workspace,
 ): AsyncGenerator<SourceRows<Row>> {
   const place = (row: number): string => parquetReader.place(source.name, row);
-  return withParquet(source, workspace, (session, sql, headers) =>
-    relationRows(session, { sql, headers, name: source.name, place }, table, options, report),
-  );
+  return withParquet(source, workspace, async function* (session, sql, headers) {
+    const counted = await session.use((connection) =>
+      connection.runAndReadAll(`select count(*) from ${sql}`),
+    );
+    const total = Number(counted.getRows()[0]?.[0]);
+    for await (const batch of relationRows(
+      session,
+      { sql, headers, name: source.name, place },
+      table,
+      options,
+      report,
+    )) {
+      source.onUsed?.((batch.places.at(-1) ?? 0) / total);
+      yield batch;
+    }
+  });
 }
 
 /** Lists the columns of a Parquet file. */

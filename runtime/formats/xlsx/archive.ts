@@ -50,8 +50,8 @@ export class Archive {
     return new Archive(name, zip, entries);
   }
 
-  /** Parses a part, and yields after each piece of it, so that the caller can use what it has heard. */
-  async *stream(part: string, listener: XmlListener): AsyncGenerator<void> {
+  /** Parses a part, and yields the share that is done after each piece, so that the caller can use what it has heard. */
+  async *stream(part: string, listener: XmlListener): AsyncGenerator<number> {
     const parser = new SaxesParser();
     const local = (name: string): string => name.slice(name.indexOf(":") + 1);
     let sinceTag = 0;
@@ -65,7 +65,7 @@ export class Archive {
       const entry = this.entries.get(part.toLowerCase());
       if (entry === undefined) throw new Error("it is missing");
       const decoder = new TextDecoder("utf-8", { fatal: true });
-      let checksum = 0;
+      let [checksum, size] = [0, 0];
       for await (const chunk of (await promisify(this.zip.openReadStream.bind(this.zip))(
         entry,
       )) as AsyncIterable<Buffer>) {
@@ -73,7 +73,7 @@ export class Archive {
           throw new Error(`a cell is longer than the limit of ${MAX_ROW_BYTES >> 20} MiB`);
         checksum = crc32(chunk, checksum);
         parser.write(decoder.decode(chunk, { stream: true }));
-        yield;
+        yield (size += chunk.length) / entry.uncompressedSize;
       }
       parser.close();
       if (checksum !== entry.crc32) throw new Error("its checksum is wrong");

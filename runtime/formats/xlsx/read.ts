@@ -40,7 +40,7 @@ export async function* readXlsx<Row extends object>(
     const describe = (row: number, column?: number): string =>
       `${source.name}, sheet ${found.sheet.name}, ${column === undefined ? "row " : `cell ${columnLetters(column)}`}${row}`;
     yield* readRecords(
-      { ...found, blocks: blocksOf(book, found, table, options, report), describe },
+      { ...found, blocks: blocksOf(source, book, found, table, options, report), describe },
       table,
       options,
       report,
@@ -110,6 +110,7 @@ async function findHeader(book: Book, sheet: Sheet, search: HeaderSearch): Promi
 }
 
 async function* blocksOf(
+  source: ByteSource,
   book: Book,
   found: Found,
   table: TableShape,
@@ -126,7 +127,7 @@ async function* blocksOf(
   const doubtful = columnsOf(({ format }) => format === "percent" && options.percent === undefined);
   const width = options.header ? Infinity : table.fields.length;
   let last = found.headerRow;
-  for await (const batch of reader.batches()) {
+  for await (const batch of reader.batches(source.onUsed)) {
     const rows: SheetRow[] = [];
     for (const row of batch.filter(({ number }) => number > found.headerRow)) {
       if (!(row.number > last && row.number <= 2 ** 20))

@@ -35,12 +35,10 @@ export class SheetReader implements XmlListener {
     private readonly sheet: Sheet,
   ) {}
 
-  async *batches(): AsyncGenerator<SheetRow[]> {
-    const pieces = this.book.archive.stream(this.sheet.part, this);
-    try {
-      while (!(await pieces.next()).done) yield this.ready.splice(0);
-    } finally {
-      await pieces.return(undefined);
+  async *batches(onUsed?: (share: number) => void): AsyncGenerator<SheetRow[]> {
+    for await (const share of this.book.archive.stream(this.sheet.part, this)) {
+      onUsed?.(share);
+      yield this.ready.splice(0);
     }
   }
 

@@ -78,7 +78,7 @@ export class S3Object {
 
   /** The bytes of one version, from `start` on. */
   bytes(version: Version, start = 0): ByteSource {
-    return { name: this.name, chunks: () => this.read(version, start) };
+    return { name: this.name, size: version.size - start, chunks: () => this.read(version, start) };
   }
 
   private async *read(version: Version, start: number): AsyncGenerator<Buffer> {

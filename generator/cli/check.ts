@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { count } from "../../runtime/errors.js";
+import { generate, type Generation } from "../generate.js";
+import { findChanges } from "../playpen/changes.js";
+import { findPlaypen, readSources } from "../playpen/find.js";
+import { UserCode } from "../typescript/project.js";
+import { typeErrors } from "../typescript/type-errors.js";
+import { note, printDiagnostics, summarize } from "./print.js";
+
+/** `gen check`. */
+export async function checkCommand({ strict }: { strict?: boolean }): Promise<number> {
+  const root = findPlaypen(process.cwd());
+  const generation = await generate(readSources(root));
+  const { diagnostics, tables, stubs } = generation;
+  if (diagnostics.errorCount === 0) {
+    reportDrift(root, generation);
+    for (const { place, message } of typeErrors(new UserCode(root, generation)))
+      diagnostics.error(place, message);
+  }
+  printDiagnostics(diagnostics);
+  if (diagnostics.errorCount > 0) return 1;
+  if (strict && diagnostics.items.length > 0) {
+    note("error: --strict allows no warning");
+    return 1;
+  }
+  summarize(`Checked ${count(tables.length, "queue")} and ${count(stubs.size, "node")}: no errors.`);
+  return 0;
+}
+
+/** A checkout that leaves all generated files out has nothing that could be stale. */
+function reportDrift(root: string, generation: Generation): void {
+  const { diagnostics, files } = generation;
+  const { stale, leftover, newStubs } = findChanges(root, generation);
+  const exists = (path: string): boolean => existsSync(join(root, path));
+  const isGenerated = leftover.length > 0 || [...files.keys()].some(exists);
+  for (const path of newStubs)
+    diagnostics[isGenerated ? "error" : "warning"](
+      path,
+      "this node's file is missing; gen queues writes a stub for it",
+    );
+  if (!isGenerated) return;
+  for (const path of stale)
+    diagnostics.error(
+      path,
+      `this generated file is ${exists(path) ? "out of date" : "missing"}; run gen queues`,
+    );
+  for (const path of leftover) diagnostics.error(path, "this generated file is left over; run gen queues");
+}

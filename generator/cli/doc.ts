@@ -1,0 +1,33 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { explain, PlaypenError } from "../../runtime/errors.js";
+import { hasHeader } from "../emit/header.js";
+import { generate } from "../generate.js";
+import { docPage } from "../pages/doc.js";
+import { findPlaypen, readSources } from "../playpen/find.js";
+import { replaceFile } from "../playpen/replace-file.js";
+import { note, printDiagnostics, summarize } from "./print.js";
+
+const PAGE = "docs/index.html";
+
+/** `gen doc`. */
+export async function docCommand(): Promise<number> {
+  const root = findPlaypen(process.cwd());
+  const generation = await generate(readSources(root));
+  printDiagnostics(generation.diagnostics);
+  if (generation.diagnostics.errorCount > 0) {
+    note("Nothing was written.");
+    return 1;
+  }
+  const [path, page] = [join(root, PAGE), docPage(basename(root), generation)];
+  try {
+    if (existsSync(path) && !hasHeader(readFileSync(path, "utf8")))
+      throw new PlaypenError(`${PAGE} is there already, and lacks the generated header; move it away`);
+    mkdirSync(dirname(path), { recursive: true });
+    replaceFile(path, page);
+  } catch (error) {
+    throw explain(`cannot write ${PAGE}`, error);
+  }
+  summarize(`Wrote ${PAGE}`);
+  return 0;
+}

@@ -1,0 +1,50 @@
+import { count } from "../../runtime/errors.js";
+import { generate } from "../generate.js";
+import { findPlaypen, readSources } from "../playpen/find.js";
+import { regenerate } from "../playpen/regenerate.js";
+import { replaceFiles } from "../playpen/replace-file.js";
+import type { Renaming } from "../rename/plan.js";
+import { checkNames, planRename, type Rename } from "../rename/rename.js";
+import { interruption } from "./interrupt.js";
+import { note, printDiagnostics, say, summarize } from "./print.js";
+
+/** `gen rename`. */
+export async function renameCommand(wanted: Renaming, { dryRun }: { dryRun?: boolean }): Promise<number> {
+  const root = findPlaypen(process.cwd());
+  const sources = readSources(root);
+  const before = await generate(sources);
+  const renaming = before.diagnostics.errorCount > 0 ? undefined : checkNames(wanted, before);
+  const { diagnostics, files }: Rename = renaming
+    ? await planRename(root, sources, before, renaming)
+    : { diagnostics: before.diagnostics, files: [] };
+  if (renaming === undefined || diagnostics.errorCount > 0) {
+    printDiagnostics(diagnostics);
+    note("Nothing was written.");
+    return 1;
+  }
+  if (!dryRun) {
+    // From here on Ctrl-C has to wait, or it could leave some files changed.
+    interruption();
+    replaceFiles(root, files);
+    await regenerate(root);
+  }
+  for (const file of files) (dryRun ? say : summarize)(changedLines(file).join("\n"));
+  printDiagnostics(diagnostics);
+  const { kind, from, to } = renaming;
+  summarize(
+    `${dryRun ? "Would rename" : "Renamed"} the ${kind} ${from} to ${to} in ${count(files.length, "file")}.`,
+  );
+  if (diagnostics.items.length > 0)
+    note("warning: the places that are listed above are left for you to change");
+  return 0;
+}
+
+/** No edit adds or removes a line. */
+function changedLines({ path, before, after }: Rename["files"][number]): string[] {
+  const [old = [], lines = []] = [before, after].map((bytes) =>
+    new TextDecoder().decode(bytes).split(/\r\n?|\n/),
+  );
+  return lines.flatMap((line, at) =>
+    line === old[at] ? [] : [`${path}:${at + 1}`, `  - ${old[at]?.trim()}`, `  + ${line.trim()}`],
+  );
+}

@@ -1,0 +1,62 @@
+import { count, grouped } from "../../runtime/errors.js";
+import type { RunRecord, StepRecord } from "../../runtime/run/record.js";
+import { header } from "../emit/header.js";
+import { render } from "../emit/render.js";
+import type { Box, Drawing } from "./drawing.js";
+
+/** `_run/report.html`: the process's graph, with what the run did at each step. */
+export function reportPage(drawing: Drawing, record: RunRecord): string {
+  const { name, status, startedAt, inputs, outputs } = record;
+  const [steps, queues] = [new Map(Object.entries(record.nodes)), new Map(Object.entries(record.queues))];
+  const withFigures = (box: Box): object => {
+    if (box.kind === "queue")
+      return { ...box, state: "", figures: [count(queues.get(box.name) ?? 0, "row")] };
+    const step = steps.get(box.name);
+    const state =
+      box.name === record.failedNode ? "failed" : step?.disabled ? "off" : step?.rejected ? "rejects" : "";
+    return { ...box, state, figures: step === undefined ? [] : figuresOf(step, state === "failed") };
+  };
+  return render("page.html", {
+    header: header(["run.json"]),
+    title: name,
+    run: {
+      status,
+      started: startedAt.replace("T", " ").replace(/\.\d+Z$/, " UTC"),
+      time: seconds(record.seconds),
+      error: record.error ?? "",
+      inputs,
+      outputs,
+      options: JSON.stringify(record.options, undefined, 2),
+      steps: [...steps].map(([step, { rowsIn, rowsOut, filtered, skipped, rejected, seconds: spent }]) => ({
+        name: step,
+        counts: [...[rowsIn, rowsOut, filtered, skipped, rejected].map(grouped), seconds(spent)],
+        hasRejects: rejected > 0,
+      })),
+    },
+    processes: [{ ...drawing, boxes: drawing.boxes.map(withFigures) }],
+    tables: drawing.tables,
+    fields: [],
+  });
+}
+
+function figuresOf(
+  { kind, rowsIn, rowsOut, rejected, filtered, disabled, seconds: spent }: StepRecord,
+  hasFailed: boolean,
+): string[] {
+  if (disabled) return ["off: none of its flags is on"];
+  const rows =
+    rowsIn === rowsOut && (kind === "in" || kind === "out")
+      ? count(rowsOut, "row")
+      : `${grouped(rowsIn)} in, ${grouped(rowsOut)} out`;
+  const rest = [
+    hasFailed && "failed",
+    seconds(spent),
+    rejected > 0 && `${grouped(rejected)} rejected`,
+    filtered > 0 && `${grouped(filtered)} filtered`,
+  ];
+  return [rows, rest.filter(Boolean).join(" · ")];
+}
+
+function seconds(amount: number): string {
+  return `${amount.toFixed(2)} s`;
+}

@@ -1,0 +1,131 @@
+import { ts } from "ts-morph";
+import type { Place } from "../diagnostics.js";
+import type { UserCode } from "../typescript/project.js";
+import { PropertyLinks } from "./links.js";
+import type { Plan } from "./plan.js";
+
+type Spelling = ts.Identifier | ts.StringLiteralLike;
+
+/** Renames the generated property that `seeds` declare, and each property of the user's that stands for it. */
+export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.Declaration[]): void {
+  const { from, to } = plan.renaming;
+  const checker = code.project.getTypeChecker().compilerObject;
+  const files = new Map(code.ownFiles().map((file) => [file.compilerNode, file]));
+  const isOwn = (node: ts.Node): boolean => files.has(node.getSourceFile());
+  const placeOf = (node: ts.Node): Place =>
+    code.placeAt(code.project.getSourceFileOrThrow(node.getSourceFile().fileName), node.getStart());
+  const links = new PropertyLinks(checker, from, isOwn);
+  for (const file of files.keys()) links.scan(file);
+
+  // A type that also describes data from outside must keep the name that the data has.
+  const canFollow = (declaration: ts.Declaration): boolean =>
+    isOwn(declaration) &&
+    !ts.isParameter(declaration) &&
+    links.of(declaration).every((link) => link.to !== undefined);
+  const renamed = new Set(seeds);
+  for (const declaration of renamed) {
+    for (const { at, to: other } of links.of(declaration)) {
+      if (other === undefined)
+        plan.diagnostics.warning(
+          placeOf(at),
+          `this value has no type, so it may still have ${from} and not ${to}`,
+        );
+      else if (canFollow(other)) renamed.add(other);
+      else if (!renamed.has(other))
+        plan.diagnostics.warning(
+          placeOf(at),
+          `here ${from} meets a type that is not yours alone, which keeps the old name`,
+        );
+    }
+  }
+
+  for (const node of [...files.keys()].flatMap((file) => spellingsIn(file, from))) {
+    const holder = holderOf(node, checker);
+    const declarations = holder
+      ? [...links.declarationsIn(holder), ...(isDeclaration(node) ? [node.parent as ts.Declaration] : [])]
+      : [];
+    if (holder === undefined || !declarations.some((declaration) => renamed.has(declaration))) {
+      const isUnknown = declarations.length === 0 && (holder !== undefined || !ts.isIdentifier(node));
+      if (isUnknown)
+        plan.diagnostics.warning(
+          placeOf(node),
+          `this is left as it is, since no type says whether it means the ${plan.renaming.kind} ${from}`,
+        );
+    } else if (links.declarationsIn(holder, to).length > 0) {
+      plan.diagnostics.error(
+        placeOf(node),
+        `this object already has a property ${to}; call that something else first`,
+      );
+    } else {
+      const { length, text } = editOf(node, to);
+      plan.replace(placeOf(node), length, text);
+    }
+  }
+}
+
+/** Every identifier and string under a node that is spelt like a name. */
+export function spellingsIn(node: ts.Node, name: string): Spelling[] {
+  const found: Spelling[] = [];
+  const visit = (each: ts.Node): void => {
+    if ((ts.isIdentifier(each) || ts.isStringLiteralLike(each)) && each.text === name) found.push(each);
+    each.forEachChild(visit);
+  };
+  visit(node);
+  return found;
+}
+
+function isDeclaration(node: Spelling): boolean {
+  const { parent } = node;
+  return (
+    (ts.isObjectLiteralElement(parent) || ts.isTypeElement(parent) || ts.isClassElement(parent)) &&
+    parent.name === node
+  );
+}
+
+/** The type whose property a name or a string is, if it stands where a property does. */
+function holderOf(node: Spelling, checker: ts.TypeChecker): ts.Type | undefined {
+  const { parent } = node;
+  const typeOf = (each: ts.Node | undefined): ts.Type | undefined => each && checker.getTypeAtLocation(each);
+  if (isDeclaration(node)) return typeOf(parent.parent);
+  if (ts.isPropertyAccessExpression(parent))
+    return parent.name === node ? typeOf(parent.expression) : undefined;
+  if (ts.isBindingElement(parent)) {
+    const isKey =
+      ts.isObjectBindingPattern(parent.parent) &&
+      !parent.dotDotDotToken &&
+      (parent.propertyName ?? parent.name) === node;
+    return isKey ? typeOf(parent.parent) : undefined;
+  }
+  if (ts.isIdentifier(node)) return undefined;
+  if (ts.isElementAccessExpression(parent)) return typeOf(parent.expression);
+  if (ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.InKeyword)
+    return typeOf(parent.right);
+  if (!ts.isLiteralTypeNode(parent)) return undefined;
+  const user = ts.isUnionTypeNode(parent.parent) ? parent.parent.parent : parent.parent;
+  if (ts.isIndexedAccessTypeNode(user)) return typeOf(user.objectType);
+  return ts.isTypeReferenceNode(user) && ["Pick", "Omit"].includes(user.typeName.getText())
+    ? typeOf(user.typeArguments?.[0])
+    : undefined;
+}
+
+/** In `{ amount }` the name is also a variable's, which stays. */
+function editOf(node: Spelling, to: string): { length: number; text: string } {
+  const { parent } = node;
+  const length = node.getWidth();
+  if (!ts.isIdentifier(node)) return { length, text: node.getText().replace(/(?<=^.).*(?=.$)/, to) };
+  if (
+    ts.isShorthandPropertyAssignment(parent) ||
+    (ts.isBindingElement(parent) && parent.propertyName === undefined)
+  )
+    return { length, text: `${to}: ${node.text}` };
+  const value = ts.isPropertyAssignment(parent)
+    ? parent.initializer
+    : ts.isBindingElement(parent)
+      ? parent.name
+      : undefined;
+  const long = `${node.text}: ${to}`;
+  return {
+    length: value?.getText() === to && parent.getText().startsWith(long) ? long.length : length,
+    text: to,
+  };
+}

@@ -1,0 +1,262 @@
+import { lstatSync, renameSync, symlinkSync } from "node:fs";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { replaceFiles } from "../../generator/playpen/replace-file.js";
+import { assertHas, messageOf, node, Playpen, schema } from "../support/playpen.js";
+
+const STUB = "src/nodes/one/oneU.ts";
+
+/** In `text`, «old|new» marks what a rename is to change. */
+const sides = (text: string) => [
+  text.replaceAll(/«(.*?)\|.*?»/g, "$1"),
+  text.replaceAll(/«.*?\|(.*?)»/g, "$1"),
+];
+
+function renames(files: Record<string, string>, ...args: string[]) {
+  const version = (side: number) =>
+    Object.fromEntries(Object.entries(files).map(([path, text]) => [path, sides(text)[side]]));
+  const pen = new Playpen(version(0));
+  const run = () => (
+    pen.ok("run", "p"),
+    Object.entries(pen.tree("output/p")).filter(([path]) => !path.startsWith("_run"))
+  );
+  const before = run();
+  const { stderr } = pen.ok("rename", ...args);
+  for (const [path, text] of Object.entries(version(1))) assert.fixture(pen.read(path), text);
+  return { pen, stderr, assertSameOutputs: () => assert.equal(run(), before) };
+}
+
+const SCHEMA = {
+  "src/dictionary.csv":
+    "name,type,required«|,column»\nid,int\n«amount|balance»,num,true«|,amount»\nloss,num\n",
+  "src/tables.csv":
+    "name,type,descr,inherit\na\nid\n«amount|balance»\n\nb,,amount,a\n«AMOUNT|balance» keep\nloss\n",
+  "src/p.strm": "in x -> a\nnode one(a)(b)\nout b -> y",
+  "input/x.csv": "id,amount\n1,10\n2,20\n",
+};
+
+test("a field is followed through references, and other properties of its name stay", () => {
+  const { pen, stderr, assertSameOutputs } = renames(
+    {
+      ...SCHEMA,
+      "src/helper.ts": `\ufeffimport type { ARow } from "./queues/index.js";\r
+export type Slim = Pick<ARow, "id" | "«amount|balance»">;\r
+export type Rest = Omit<ARow, '«amount|balance»'>;\r
+export type Money = ARow["«amount|balance»"];\r
+// amount is doubled 😀\r
+export const twice = ({ «amount|balance: amount» }: { «amount|balance»: number })   =>   2 * amount;\r
+export const total = (rows: Iterable<{ readonly «amount|balance»?: number }>) => [...rows].reduce((sum, row) => sum + (row.«amount|balance» ?? 0), 0);\r
+export const size = <Row extends { «amount|balance»: number }>(row: Row) => Math.abs(row.«amount|balance»);\r
+export const make = (amount: number) => ({ «amount|balance: amount» });\r
+export interface Fee { amount: number }\r\n`,
+      ...node(
+        "one",
+        `private readonly amount = 3;
+        private readonly fee: Fee = { amount: 1 };
+        override worker(input: Input): void {
+          const { «amount|balance: amount», «amount|balance»: other } = input;
+          const { «amount: balance|balance» } = input;
+          const parsed = JSON.parse('{"amount": 4}') as { amount: number };
+          const changes = { «amount|balance»: input["«amount|balance»"] + this.amount + parsed.amount };
+          const copy = { ...input, «amount|balance»: 7 };
+          const either = amount > 10 ? input : { «amount|balance»: 0 };
+          this.out.b.post({ «amount|balance: amount», loss: twice(input) + this.fee.amount + other + balance });
+          this.out.b.post({ ...changes, loss: total([input]) + size(input) + copy.«amount|balance» + either.«amount|balance» });
+          this.out.b.post(make(5));
+          this.out.b.post({ "«amount|balance»": Number("«amount|balance»" in input), loss: { amount }.amount });
+        }`,
+        'import { make, size, total, twice, type Fee } from "../../helper.js";',
+      ),
+    },
+    "field",
+    "AMOUNT",
+    "balance",
+  );
+  assert.is(stderr, "");
+  pen.ok("check", "--strict");
+  assertSameOutputs();
+});
+
+test("what has no type to follow is listed and left", () => {
+  const { stderr } = renames(
+    {
+      ...SCHEMA,
+      "src/p.strm":
+        'in x -> a columns=${var.map ?? "id=id"}\nnode one(a)(b)\nnode two(a)() lang=python\nout b -> y',
+      "src/python/twoU.py":
+        "from playpen.node_two import BaseNode\nclass User(BaseNode):\n    def worker(self, n, input):\n        print(input.Amount)\n",
+      ...node(
+        "one",
+        `override worker(input: Input): void {
+          const key = "amount";
+          const loose = (input as any).amount;
+          const row = JSON.parse('{"amount": 1}') as Input;
+          const read = (each: Outside) => each.amount;
+          const sum = read(input) + read(JSON.parse('{"amount": 1}'));
+          this.out.b.post({ loss: input[key] + loose + row.«amount|balance» + sum });
+        }`,
+        "interface Outside { amount: number }",
+      ),
+    },
+    "field",
+    "amount",
+    "balance",
+  );
+  assert.equal(
+    [...new Set(stderr.match(/^\S+:\d+(?=:\d+: warning)/gm))],
+    [...[4, 5, 6, 8, 9].map((line) => `${STUB}:${line}`), "src/p.strm:1", "src/python/twoU.py:4"],
+  );
+  assertHas(stderr, "write Balance");
+});
+
+test("a field is renamed in where, columns=, key= and SQL, and not in paths, text, keywords or functions", () => {
+  const { assertSameOutputs } = renames(
+    {
+      "src/dictionary.csv": "name,type«|,column»\n«year|order»,int«|,year»\nday,date\nnote,char\nn,int\n",
+      "src/tables.csv": "name\na\n«year|order»\nday\nnote\n\nb\n«year|order»\nn\n\nc\nday\n\nd\nn\n",
+      "src/p.strm": `// year
+        in year.csv -> a columns="note=year note, «YEAR|order» = Jahr" where="«year|order» == year(day) && note != \\"year\\" && «Year|order»>0"
+        subprocess sub(a)(b) {
+          sql with year as (select * exclude (note) replace («year|"order"» + 0 as «year|"order"») from a)
+              select year.«year|"order"», sum(extract(year from day) + year(day + interval 1 year) + «"year"|"order"») as n -- year
+              from year join (select * from (values (2025)) v(«year|"order"»)) using («year|"order"») into b group by year.«year|"order"»; where=«year|order»>1
+        }
+        out b -> year db=duckdb(file="o.duckdb") create mode=replace key=n, «year|order»
+        out b -> y
+        in year.csv -> c
+        sql select max(year) as n from (select year(day) as year from c) into d;
+        out d -> z`,
+      "input/year.csv": "Jahr,day,year note\n2025,2025-01-01,x\n2024,2025-01-01,x\n",
+    },
+    "field",
+    "year",
+    "order",
+  );
+  assertSameOutputs();
+});
+
+test("a table is renamed with its queues, signals, imports and types", () => {
+  const { pen, stderr, assertSameOutputs } = renames(
+    {
+      "src/dictionary.csv": "name,type\nn,num\n",
+      "src/tables.csv":
+        'name,type,descr,inherit\n"«input|loan_book»",,input\nn\n\nb,,,«Input|loan_book»\n\nc,,,,«input|loan_book»\n',
+      "src/p.strm": `in input -> «input|loan_book»
+        input input.csv -> b getsig=ready, «out_input|out_loan_book»
+        output «input|loan_book» -> input
+        subprocess part(«input|loan_book», b)(c)
+        sql select «input|loan_book».n from «input|loan_book» into c;
+        node two()(«input|loan_book») setsig=ready
+        out c -> c`,
+      "src/part.strm": "node one(b, «INPUT|loan_book»)(c)",
+      "input/input.csv": "n\n1\n",
+      ...node("two", "override init(): void { this.out.«input|loan_book».post({ n: 1 }); }"),
+      ...node(
+        "one",
+        `override async init(): Promise<void> {
+          await this.waitSignals("«out_input|out_loan_book»");
+          const { «input|loan_book: input» } = this.in;
+          const rows: «InputRow|LoanBookRow»[] = [];
+          for await (const row of input) rows.push(row);
+          this.log(Queue.marshal(rows), all.«InputQueue|LoanBookQueue», { input: 1 }.input);
+        }
+        override worker(input: Input): void { this.out.c.post(input); }`,
+        'import { «InputQueue|LoanBookQueue» as Queue, type «InputRow|LoanBookRow» } from "../../queues/«input|loan_book».js"; import * as all from "../../queues/index.js";',
+      ),
+      "test/two.test.ts": `import { runNode } from "playpen-gen/testing";
+        import One from "../src/nodes/one/oneU.js";
+        import Two from "../src/nodes/two/twoU.js";
+        const result = await runNode(Two);
+        await runNode(One, { «input|loan_book»: result.«input|loan_book» });`,
+    },
+    "table",
+    "input",
+    "loan_book",
+  );
+  assert.is(stderr, "");
+  assert.not(pen.has("src/queues/input.ts"));
+  pen.ok("check", "--strict");
+  pen.ok("test");
+  assertSameOutputs();
+});
+
+for (const [title, dictionary] of Object.entries({
+  "a spreadsheet's":
+    '\ufeffFields;;\r\nType;Name;Column;Descr\r\nnum;"«amount|balance»";"«|amount»";"a;\r\nb"\r\n;;;\r\n',
+  "a padded": "name,type,,«|,column»\r\n «amount|balance» ,num,,«|,amount»",
+  "a ragged": "name,type«|,,column»\nother,num,stray\n«amount|balance»,num«|,,amount»\n",
+  "an already renamed": "name,type,column\n«amount|balance»,num,«balance|»\n",
+  "a mapped": "name,type,column\n«amount|balance»,num,Amount (USD)\n",
+})) {
+  test(`a renamed field reads and writes the same files, with ${title} dictionary`, () => {
+    const header = dictionary.includes("USD")
+      ? "Amount (USD)"
+      : title.includes("renamed")
+        ? "balance"
+        : "amount";
+    const files = {
+      "src/dictionary.csv": dictionary,
+      "src/tables.csv": "name\na\n«amount|balance»",
+      "src/p.strm": "in x -> a\nout a -> y",
+    };
+    renames({ ...files, "input/x.csv": `${header}\n5\n` }, "field", "amount", "balance").assertSameOutputs();
+  });
+}
+
+test("--dry-run shows the lines and writes nothing, and the scaffold's test passes after real renames", () => {
+  const pen = new Playpen();
+  pen.ok("new", ".");
+  const before = pen.tree(".");
+  assertHas(
+    pen.ok("rename", "field", "ecl", "loss", "--dry-run").stdout,
+    "scoreU.ts:22\n  - this.out.scored.post({ pd, lgd, ecl });\n  + this.out.scored.post({ pd, lgd, loss: ecl });",
+  );
+  assert.equal(pen.tree("."), before);
+  renameSync(pen.path("src/tables.csv"), pen.path("shared.csv"));
+  symlinkSync("../shared.csv", pen.path("src/tables.csv"));
+  pen.ok("rename", "field", "ecl", "loss");
+  pen.ok("rename", "table", "watchlist", "arrears");
+  assert.ok(lstatSync(pen.path("src/tables.csv")).isSymbolicLink());
+  pen.ok("test");
+});
+
+test("a rename that would change a meaning, or break the playpen, changes no file", () => {
+  const pen = new Playpen({
+    ...schema({ a: "id:int amount:num", b: "amount:num", c: "amount:num" }),
+    "src/p.strm":
+      "in x -> a\nnode one(a)(b)\nsql select max(amount) as amount from (select *, 1 as taken from b) other into c;\nout c -> y",
+    "src/queues/notes.ts": "export {};",
+    ...node("one", "override worker(input: Input): void { this.log({ ...input, mine: 1 }.amount); }"),
+  });
+  const before = pen.tree(".");
+  for (const [message, ...args] of [
+    ['there is no field "amuont"; did you mean "amount"?', "field", "amuont", "x"],
+    ["it is a table", "field", "a", "x"],
+    ["there is a field id already", "field", "amount", "ID"],
+    ["cannot be a field's name", "field", "amount", "1st"],
+    ["is a value in where", "field", "amount", "nil"],
+    ["this query already has a column taken", "field", "amount", "taken"],
+    ["this query already has a table other", "table", "b", "other"],
+    ["this object already has a property mine", "field", "amount", "mine"],
+    ["after the rename: a generated file belongs here", "table", "a", "notes"],
+  ])
+    pen.fails(message, "rename", ...args);
+  assert.is(pen.gen("rename", "column", "a", "b").status, 2);
+  assert.equal(pen.tree("."), before);
+});
+
+test("if one file cannot be replaced, none is", async () => {
+  const pen = new Playpen({ "a.txt": "old", "b.txt": "edited meanwhile" });
+  const files = ["a.txt", "b.txt"].map((path) => ({
+    path,
+    before: Buffer.from("old"),
+    after: Buffer.from("new"),
+  }));
+  assertHas(
+    await messageOf(() => replaceFiles(pen.root, files)),
+    "no file was changed, since b.txt cannot be written",
+  );
+  assert.equal(pen.tree("."), { "a.txt": "old", "b.txt": "edited meanwhile" });
+});
+
+test.run();
