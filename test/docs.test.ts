@@ -1,5 +1,5 @@
-// Runs each page of the manual. A block under "`path`:" is a file to write or, outside src/ and
-// input/, a result to compare. The `gen` lines of `sh` blocks are run in between.
+// Runs each page of the manual. A block under "`path`:" is a file to write or, outside src/,
+// input/ and test/, a result to compare. The `gen` lines of `sh` blocks are run in between.
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -7,8 +7,10 @@ import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { FORMATS } from "../runtime/formats/formats.js";
+import { dialectsOf } from "../runtime/stores/dialects.js";
 import { startNats, startWorker, stopWorkers } from "./support/nats.js";
-import { Playpen, REPO, schema } from "./support/playpen.js";
+import { assertHas, Playpen, REPO, schema } from "./support/playpen.js";
 import { testWithProgram } from "./support/servers.js";
 
 const PAGES = readdirSync(join(REPO, "docs"))
@@ -24,15 +26,16 @@ const server = createServer((request, response) => {
 await once(server.listen(0, "127.0.0.1").unref(), "listening");
 
 async function follow(page: string) {
-  const pen = new Playpen({ "package.json": '{ "type": "module" }' });
+  const markdown = readFileSync(page, "utf8");
+  const pen = new Playpen(/^gen new \. /m.test(markdown) ? {} : { "package.json": '{ "type": "module" }' });
   pen.env = { RATES_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
-  for (const [, path, language, text] of readFileSync(page, "utf8").matchAll(BLOCK)) {
+  for (const [, path, language, text] of markdown.matchAll(BLOCK)) {
     if (path === undefined) {
       for (const line of language === "sh" ? (text.match(/^gen .*/gm) ?? []) : []) {
         const run = pen.start(...line.split(" ").slice(1));
-        assert.is(await run.ended, 0, `${line}\n${run.stderr}`);
+        assert.is(await run.ended, 0, `${line}\n${run.stdout}${run.stderr}`);
       }
-    } else if (/^(src|input)\/|^config/.test(path)) {
+    } else if (/^(src|input|test)\/|^config/.test(path)) {
       pen.write({ [path]: text });
       if (/^src\/\w+\.ts$/.test(path))
         assert.is(pen.exec(process.execPath, ["--import", import.meta.resolve("tsx"), path]).stderr, "");
@@ -81,21 +84,46 @@ testWithProgram("nats-server", "apt-get install nats-server")(
   },
 );
 
-test("the README's process and node compile and run", () => {
-  const blocks = Object.fromEntries(
-    [...readFileSync(join(REPO, "README.md"), "utf8").matchAll(BLOCK)].map(([, , language, text]) => [
-      language,
-      text,
-    ]),
-  );
+test("the README's table generates the code beside it, and its process and node compile and run", () => {
+  const [, tables, generated, statements, stub] = [
+    ...readFileSync(join(REPO, "README.md"), "utf8").matchAll(BLOCK),
+  ].map(([, , , text]) => text);
   const pen = new Playpen({
-    ...schema({ loans: "balance:num! pd:num!", scored: "balance:num! ecl:num" }),
-    "src/p.strm": blocks.text,
-    "src/nodes/score/scoreU.ts": `import { BaseNode, type Input } from "./score.js";\n${blocks.ts}`,
+    "src/dictionary.csv":
+      "name,type,required,descr\nbalance,num,true\npd,num,true\necl,num,,Expected credit loss\n",
+    "src/tables.csv": tables,
+    "src/p.strm": statements,
+    "src/nodes/score/scoreU.ts": `import { BaseNode, type Input } from "./score.js";\n${stub}`,
     "input/loans.csv": "balance,pd\n200,0.5\n",
   });
   pen.ok("run", "p");
   assert.equal([pen.read("output/p/scored.csv"), pen.typeErrors()], ["balance,ecl\n200,100\n", ""]);
+  for (const line of generated.split("\n").filter((each) => !each.includes("…")))
+    assertHas(pen.read("src/queues/scored.ts"), line);
+});
+
+test("the page of connector options has exactly those that each connector takes", () => {
+  const rows = readFileSync(join(REPO, "docs/options.md"), "utf8").matchAll(
+    /^\| `(\w+)` +\|(?: (`[\w` ]+`) +\| (\w+) +\|)?/gm,
+  );
+  const listed = [...rows].map(([, option, kinds, on = "in"]) => ({
+    option,
+    kinds: kinds?.match(/\w+/g),
+    on,
+  }));
+  for (const db of [...Object.keys(FORMATS), "pg", "mssql", "duckdb"]) {
+    for (const direction of db === "sas" ? (["in"] as const) : (["in", "out"] as const)) {
+      const stores = db in FORMATS ? [db, "s3"] : [db];
+      const documented = listed.filter(
+        ({ kinds, on }) =>
+          [direction, "both"].includes(on) && (kinds?.some((kind) => stores.includes(kind)) ?? true),
+      );
+      const taken = dialectsOf(direction, "s3://bucket/key", db)[0].schemas.flatMap(({ shape }) =>
+        Object.keys(shape),
+      );
+      assert.equal(documented.map(({ option }) => option).toSorted(), taken.toSorted(), `${db} ${direction}`);
+    }
+  }
 });
 
 test("every link in the manual leads to a page and a heading", () => {

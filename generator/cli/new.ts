@@ -11,6 +11,6 @@ export async function newCommand(folder: string, options: { empty?: boolean }): 
   const next = options.empty
     ? "list fields in src/dictionary.csv and tables in src/tables.csv, then: gen queues"
     : "gen run example";
-  summarize(`Made a playpen in ${folder}. Next, in that folder:\n\n  ${next}`);
+  summarize(`Made a playpen. Next, in ${folder === "." ? "this folder" : folder}:\n\n  ${next}`);
   return diagnostics.errorCount === 0 ? 0 : 1;
 }

@@ -32,7 +32,7 @@ export function drawProcess(process: ProcessDef, hasFigures: boolean): Drawing {
     ...[...step.input, ...step.sides].map(({ queue }) => link(queue, step)),
     ...step.outputs.map(({ queue }) => link(step, queue)),
     ...steps.flatMap((sender) => {
-      const text = awaited(step, sender);
+      const text = sender === step ? "" : awaited(step, sender);
       return text === "" ? [] : [link(sender, step, text)];
     }),
   ]);
@@ -61,6 +61,7 @@ export function fieldLine(
 
 /** The signals and facts that a step waits for from one sender. */
 function awaited(step: StepDef, sender: StepDef): string {
+  if (sender.setsig.length + sender.setdyn.length === 0) return "";
   const among = (wanted: StepDef["getsig"], sent: StepDef["getsig"]): string[] =>
     sent
       .map(({ text }) => text)

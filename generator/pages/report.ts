@@ -9,6 +9,8 @@ export function reportPage(drawing: Drawing, record: RunRecord): string {
   const { name, status, startedAt, inputs, outputs } = record;
   const [steps, queues] = [new Map(Object.entries(record.nodes)), new Map(Object.entries(record.queues))];
   const withFigures = (box: Box): object => {
+    // A run whose thread was lost has left no counts.
+    if (steps.size === 0) return { ...box, state: "", figures: [] };
     if (box.kind === "queue")
       return { ...box, state: "", figures: [count(queues.get(box.name) ?? 0, "row")] };
     const step = steps.get(box.name);

@@ -49,7 +49,7 @@ export class StepContext<Spec extends Step = Step> {
   /** For a step that reads no queue, how much of its source it has read. */
   private readonly gauge: Gauge | undefined;
   private openWaits = 0;
-  private busySince = performance.now();
+  private busySince: number | undefined;
 
   constructor(
     readonly step: Spec,
@@ -149,7 +149,7 @@ export class StepContext<Spec extends Step = Step> {
   async wait(wait: Wait): Promise<void> {
     // Rows kept back here might be the very ones that would end the wait.
     this.flush();
-    if (this.openWaits++ === 0) this.record.seconds += (performance.now() - this.busySince) / 1000;
+    if (this.openWaits++ === 0) this.stopClock();
     try {
       await this.flow.scheduler.until(this.step.name, wait);
     } finally {
@@ -166,13 +166,18 @@ export class StepContext<Spec extends Step = Step> {
     this.flush();
     this.close();
     this.noteProgress({ progress: { size: this.gauge?.total || 0, share: 1 } });
-    this.record.seconds += (performance.now() - this.busySince) / 1000;
     for (const signal of this.step.setsig ?? []) this.flow.board.signal(this.step.name, signal);
     this.flow.scheduler.end(this.step.name);
   }
 
   close(): void {
+    this.stopClock();
     for (const inbox of [this.ports.input, ...this.ports.sides]) inbox?.close();
+  }
+
+  private stopClock(): void {
+    if (this.busySince !== undefined) this.record.seconds += (performance.now() - this.busySince) / 1000;
+    this.busySince = undefined;
   }
 }
 

@@ -1,12 +1,17 @@
 import { pathToFileURL } from "node:url";
+import fc from "fast-check";
 import { chromium } from "playwright-core";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { layOut } from "../../generator/pages/layout.js";
 import { assertHas, node, numbers, Playpen, schema } from "../support/playpen.js";
 import { findProgram, testWithProgram } from "../support/servers.js";
 
 const testInChromium = testWithProgram("chromium", "apt-get install chromium");
 const MARKUP = `<img src=x onerror='document.title=1'></a></svg><script>document.title=2</script> &amp; --> {{x}}`;
+
+const overlap = (a, b) =>
+  a !== b && a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
 let launched: ReturnType<typeof chromium.launch> | undefined;
 
@@ -45,8 +50,6 @@ testInChromium(
     const places = await Promise.all(
       (await page.locator(".box").all()).map(async (each) => (await each.boundingBox())!),
     );
-    const overlap = (a, b) =>
-      a !== b && a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
     assert.not(places.some((a) => places.some((b) => overlap(a, b))));
 
     assert.is(await page.locator("aside:visible").count(), 0);
@@ -152,6 +155,35 @@ test("a step that fails before or after the rows is marked too, and no password 
   pen.env = { PLACE: "x" };
   pen.fails("cannot write", "run", "p", "--var", "to=file/y");
   assert.is(pen.record().failedNode, "out_a");
+});
+
+test("any graph is drawn with no two boxes overlapping, up to the most steps that a process may have", () => {
+  const pairs = (size: number) =>
+    fc.array(fc.tuple(fc.nat(size - 1), fc.nat(size - 1), fc.boolean()), {
+      maxLength: 3 * size,
+      size: "max",
+    });
+  const graphs = fc.constantFrom(2, 9, 40).chain((size) => fc.tuple(fc.constant(size), pairs(size)));
+  const chain = Array.from({ length: 1999 }, (_, at): [number, number, boolean] => [at, at + 1, false]);
+  const holds = ([size, edges]: [number, Array<[number, number, boolean]>]) => {
+    const items = Array.from({ length: size }, (_, at) => ({
+      width: 90 + (at % 3) * 70,
+      height: 30 + (at % 2) * 60,
+    }));
+    const links = edges
+      .filter(([from, to, waits]) => (waits ? from !== to : from < to))
+      .map(([from, to, waits]) => ({ from: items[from], to: items[to], text: waits ? "signal x" : "" }));
+    const { boxes, arrows, width, height } = layOut(items, links);
+    assert.not(boxes.some((a) => boxes.some((b) => overlap(a, b))));
+    assert.ok(
+      boxes.every(
+        (box) => box.x >= 0 && box.y >= 0 && box.x + box.width <= width && box.y + box.height <= height,
+      ),
+    );
+    assert.ok(edges.every(([from, to, waits]) => waits || from >= to || boxes[from].y < boxes[to].y));
+    assert.not.match(JSON.stringify(arrows), /NaN|Infinity|"[xy]":null/);
+  };
+  fc.assert(fc.property(graphs, holds), { seed: 1, examples: [[[2000, chain]]] });
 });
 
 test("gen doc gives the same page each time, and replaces no page of the user's", () => {
