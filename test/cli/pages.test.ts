@@ -40,16 +40,14 @@ testInChromium(
       })
       .ok("doc");
     const { page, others, box } = await open(pen.path("docs/index.html"));
-    assert.equal(await page.locator("#process-example .box b").allInnerTexts(), [
-      ...["in_loans", "in_grades", "score", "out_scored", "out_watchlist"],
-      ...["loans", "grades", "scored", "watchlist"],
-    ]);
+    assert.equal(
+      await page.locator("#process-example .box b").allInnerTexts(),
+      "in_loans in_grades score out_scored out_watchlist loans grades scored watchlist".split(" "),
+    );
     assert.is(await page.locator("#process-example svg g path").count(), 8);
     assertHas(String(await page.locator("#process-wait").textContent()), /Second[^]*fact sum[^]*Late loans/);
 
-    const places = await Promise.all(
-      (await page.locator(".box").all()).map(async (each) => (await each.boundingBox())!),
-    );
+    const places = await Promise.all((await page.locator(".box").all()).map((each) => each.boundingBox()));
     assert.not(places.some((a) => places.some((b) => overlap(a, b))));
 
     assert.is(await page.locator("aside:visible").count(), 0);
