@@ -11,7 +11,9 @@ import { readProcesses } from "./process/read-processes.js";
 import type { FieldDef, TableDef } from "./schema/model.js";
 import { readSchema } from "./schema/read-schema.js";
 
+/** The path of the file that defines the fields. */
 export const DICTIONARY = "src/dictionary.csv";
+/** The path of the file that groups them into tables. */
 export const TABLES = "src/tables.csv";
 
 /** The schema files and `.strm` files of a playpen, by their path from its root. */

@@ -12,3 +12,6 @@ export const MAX_WORKBOOK_BYTES = 512 * 1024 * 1024;
 
 /** The heap of a thread that moves rows. Rows die young, and a larger nursery adds memory but no speed. */
 export const THREAD_LIMITS = { maxYoungGenerationSizeMb: 24 };
+
+/** The most rows that move together. */
+export const BATCH_ROWS = 1024;

@@ -1,11 +1,10 @@
 import { STRICT_REPORT, type Workspace } from "./formats/format.js";
+import { BATCH_ROWS } from "./limits.js";
 import type { Table } from "./table.js";
 import { atPlace, checkRow } from "./values/check.js";
 
 /** Options for `readCsv` and `writeCsv`: those of an `in` or `out` statement, such as `{ delim: ";" }`. */
 export type CsvOptions = Readonly<Record<string, string | boolean>>;
-
-const BATCH_ROWS = 1024;
 
 const NO_WORKSPACE: Workspace = {
   newPath(): never {

@@ -5,6 +5,7 @@ import type { WireWriter } from "./wire/writer.js";
 /** The types that `dictionary.csv` can give a field. */
 export const FIELD_TYPES = ["num", "int", "char", "bool", "date", "datetime", "array"] as const;
 
+/** One of those types. */
 export type FieldType = (typeof FIELD_TYPES)[number];
 
 /** A field, as `dictionary.csv` declares it. */

@@ -6,7 +6,7 @@ import { generate } from "../generate.js";
 import { docPage } from "../pages/doc.js";
 import { findPlaypen, readSources } from "../playpen/find.js";
 import { replaceFile } from "../playpen/replace-file.js";
-import { note, printDiagnostics, summarize } from "./print.js";
+import { printDiagnostics, refuse, summarize } from "./print.js";
 
 const PAGE = "docs/index.html";
 
@@ -14,11 +14,8 @@ const PAGE = "docs/index.html";
 export async function docCommand(): Promise<number> {
   const root = findPlaypen(process.cwd());
   const generation = await generate(readSources(root));
+  if (generation.diagnostics.errorCount > 0) return refuse(generation.diagnostics);
   printDiagnostics(generation.diagnostics);
-  if (generation.diagnostics.errorCount > 0) {
-    note("Nothing was written.");
-    return 1;
-  }
   const [path, page] = [join(root, PAGE), docPage(basename(root), generation)];
   try {
     if (existsSync(path) && !hasHeader(readFileSync(path, "utf8")))

@@ -3,20 +3,18 @@ import { join, resolve } from "node:path";
 import { count, PlaypenError } from "../../runtime/errors.js";
 import { openSource } from "../../runtime/stores/connect.js";
 import { isDatabase, isS3 } from "../../runtime/stores/dialects.js";
-import { nameProblem } from "../emit/names.js";
+import { nameProblem, stemOf } from "../emit/names.js";
 import { DICTIONARY, generate, TABLES, type Generation, type Sources } from "../generate.js";
+import { addTable } from "../infer/add-table.js";
 import { infer } from "../infer/infer.js";
 import type { OnProgress, OpenSource } from "../infer/probe.js";
-import { checkReuse, proposeFields, tableNameOf, type Proposal } from "../infer/propose.js";
-import { withRows } from "../infer/rows.js";
-import { endpointOf, stemOf, withLoneRun } from "../infer/workspace.js";
+import { checkReuse, proposeFields, tableNameOf } from "../infer/propose.js";
 import { findPlaypen, playpenAround, readSources } from "../playpen/find.js";
+import { endpointOf, withLoneRun } from "../playpen/lone-run.js";
 import { replaceFile } from "../playpen/replace-file.js";
 import { isTableName } from "../process/endpoint.js";
-import { TABLES_SHEET } from "../schema/blocks.js";
-import { DICTIONARY_SHEET } from "../schema/dictionary.js";
 import { interruption } from "./interrupt.js";
-import { note, printDiagnostics, summarize, tell, UsageError } from "./print.js";
+import { note, refuse, summarize, tell, UsageError } from "./print.js";
 import { Progress } from "./progress.js";
 import { databaseOptions, readPairs, type DatabaseArguments } from "./source-arguments.js";
 
@@ -47,8 +45,8 @@ export async function inferCommand(
     root === undefined
       ? new Map(Object.entries(BLANK).map(([file, text]) => [file, Buffer.from(text)]))
       : readSources(root);
-  const before = await checkedSchema(files);
-  if (before === undefined) return 1;
+  const before = await schemaOf(files);
+  if (before.diagnostics.errorCount > 0) return refuse(before.diagnostics);
   const [progress, signal] = [new Progress(), interruption()];
   const onProgress: OnProgress = (reading) => {
     if (signal.aborted) throw new PlaypenError("interrupted");
@@ -63,10 +61,10 @@ export async function inferCommand(
   }).finally(() => progress.clear());
 
   const texts = addTable(files, before, name, stemOf(source), fields);
-  if (
-    (await checkedSchema(new Map([...texts].map(([file, text]) => [file, Buffer.from(text)])))) === undefined
-  )
-    return 1;
+  const { diagnostics } = await schemaOf(
+    new Map([...texts].map(([file, text]) => [file, Buffer.from(text)])),
+  );
+  if (diagnostics.errorCount > 0) return refuse(diagnostics);
   for (const line of notes) note(`note: ${line}`);
   if (root === undefined) {
     // The rows are a result to paste, so their text goes out exactly as it is.
@@ -102,46 +100,6 @@ function findFile(source: string): string {
 }
 
 /** Reads the two schema files alone, since a process may already name the table that is to be added. */
-async function checkedSchema(files: Sources): Promise<Generation | undefined> {
-  const generation = await generate(
-    new Map([...files].filter(([path]) => path === DICTIONARY || path === TABLES)),
-  );
-  if (generation.diagnostics.errorCount === 0) return generation;
-  printDiagnostics(generation.diagnostics);
-  note("Nothing was written.");
-  return undefined;
-}
-
-/** The text of both schema files, with the table and its new fields added. */
-function addTable(
-  files: Sources,
-  { tables }: Generation,
-  name: string,
-  origin: string,
-  fields: readonly Proposal[],
-): Map<string, string> {
-  const [dictionary = "", listing = ""] = [DICTIONARY, TABLES].map((file) =>
-    Buffer.from(files.get(file) ?? "").toString(),
-  );
-  const existing = tables.find((table) => table.name.toLowerCase() === name.toLowerCase());
-  if (
-    existing !== undefined &&
-    existing.fields.map((field) => field.name).join() !== fields.map((field) => field.name).join()
-  ) {
-    throw new PlaypenError(
-      `${TABLES} already has a table ${existing.name}, with other fields; give this one another name with --table`,
-    );
-  }
-  const newFields = fields
-    .filter((field) => "isNew" in field)
-    .map(({ name: field, type, descr, column, format }) => ({ name: field, type, descr, column, format }));
-  const block = [
-    ...(tables.length > 0 ? [{}] : []),
-    { name, descr: `Inferred from ${origin}` },
-    ...fields.map((field) => ({ name: field.name })),
-  ];
-  return new Map([
-    [DICTIONARY, withRows(dictionary, DICTIONARY_SHEET, newFields)],
-    [TABLES, withRows(listing, TABLES_SHEET, existing ? [] : block)],
-  ]);
+function schemaOf(files: Sources): Promise<Generation> {
+  return generate(new Map([...files].filter(([path]) => path === DICTIONARY || path === TABLES)));
 }

@@ -56,6 +56,13 @@ export function printDiagnostics(diagnostics: Diagnostics): void {
   for (const text of formatDiagnostics(diagnostics)) note(text);
 }
 
+/** Says that a command's errors have kept it from writing, and gives its exit status. */
+export function refuse(diagnostics: Diagnostics): number {
+  printDiagnostics(diagnostics);
+  note("Nothing was written.");
+  return 1;
+}
+
 /** All diagnostics in the order of their files and lines, and then the number of errors. */
 export function formatDiagnostics({ items }: Diagnostics): string[] {
   const rank = (item: Diagnostic): number => (SCHEMA_FILES.indexOf(pathOf(item)) + 3) % 3;

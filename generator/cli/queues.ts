@@ -1,21 +1,18 @@
 import { count } from "../../runtime/errors.js";
 import { findPlaypen } from "../playpen/find.js";
 import { regenerate, type Regeneration } from "../playpen/regenerate.js";
-import { note, printDiagnostics, summarize, tell } from "./print.js";
+import { printDiagnostics, refuse, summarize, tell } from "./print.js";
 
 /** `gen queues`. */
 export async function queuesCommand(): Promise<number> {
-  return (await generateAndReport(findPlaypen(process.cwd()))) ? 0 : 1;
+  return generateAndReport(findPlaypen(process.cwd()));
 }
 
-/** Generates, prints the result, and says whether it succeeded. */
-export async function generateAndReport(root: string): Promise<boolean> {
+/** Generates, prints the result, and gives the exit status. */
+export async function generateAndReport(root: string): Promise<number> {
   const result = await regenerate(root);
+  if (result.changes === undefined) return refuse(result.diagnostics);
   printDiagnostics(result.diagnostics);
-  if (result.changes === undefined) {
-    note("Nothing was written.");
-    return false;
-  }
   const { stale, leftover } = result.changes;
   const done = [
     stale.length > 0 && `${count(stale.length, "file")} written`,
@@ -26,7 +23,7 @@ export async function generateAndReport(root: string): Promise<boolean> {
     `Generated ${count(result.tables.length, "queue")} and ${processes}: ${done.filter(Boolean).join(", ") || "up to date"}.`,
   );
   for (const line of newStubLines(result)) summarize(line);
-  return true;
+  return 0;
 }
 
 /** Generates for another command, and prints only what is wrong or new. Gives nothing after an error. */

@@ -6,22 +6,17 @@ import { replaceFiles } from "../playpen/replace-file.js";
 import type { Renaming } from "../rename/plan.js";
 import { checkNames, planRename, type Rename } from "../rename/rename.js";
 import { interruption } from "./interrupt.js";
-import { note, printDiagnostics, say, summarize } from "./print.js";
+import { note, printDiagnostics, refuse, say, summarize } from "./print.js";
 
 /** `gen rename`. */
 export async function renameCommand(wanted: Renaming, { dryRun }: { dryRun?: boolean }): Promise<number> {
   const root = findPlaypen(process.cwd());
   const sources = readSources(root);
   const before = await generate(sources);
-  const renaming = before.diagnostics.errorCount > 0 ? undefined : checkNames(wanted, before);
-  const { diagnostics, files }: Rename = renaming
-    ? await planRename(root, sources, before, renaming)
-    : { diagnostics: before.diagnostics, files: [] };
-  if (renaming === undefined || diagnostics.errorCount > 0) {
-    printDiagnostics(diagnostics);
-    note("Nothing was written.");
-    return 1;
-  }
+  if (before.diagnostics.errorCount > 0) return refuse(before.diagnostics);
+  const renaming = checkNames(wanted, before);
+  const { diagnostics, files } = await planRename(root, sources, before, renaming);
+  if (diagnostics.errorCount > 0) return refuse(diagnostics);
   if (!dryRun) {
     // From here on Ctrl-C has to wait, or it could leave some files changed.
     interruption();

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { DEFAULT_JOB } from "../../runtime/run/job.js";
 import { superviseRun } from "../../runtime/run/supervise.js";
 import { reportPage } from "../pages/report.js";
@@ -7,7 +7,7 @@ import { findPlaypen } from "../playpen/find.js";
 import { recallPrepared } from "../playpen/prepared.js";
 import { loadConfig } from "../playpen/settings.js";
 import { interruption } from "./interrupt.js";
-import { note, printFailure, tell, UsageError } from "./print.js";
+import { note, UsageError } from "./print.js";
 import { Progress } from "./progress.js";
 import { brokerOf, runName, withArguments, type RunArguments } from "./run-arguments.js";
 import { printSummary } from "./summary.js";
@@ -67,26 +67,5 @@ export async function runCommand(wanted: string, given: RunArguments): Promise<n
     printSummary(record);
     return record.status === "succeeded" ? 0 : 1;
   };
-  return given.watch ? watchRuns(root, runOnce, signal) : runOnce();
-}
-
-async function watchRuns(root: string, runOnce: () => Promise<number>, signal: AbortSignal): Promise<number> {
-  const { watchFiles } = await import("../playpen/watch.js");
-  const folders = [join(root, "src"), join(root, "input")].filter((folder) => existsSync(folder));
-  const isGenerated =
-    /^src\/(?:queues\/|processes\/|nodes\/([^/]+)\/\1\.ts$|python\/(?:playpen\/|__pycache__))/;
-  const files = (): string[] =>
-    folders
-      .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
-      .filter((entry) => entry.isFile() && !entry.name.startsWith("."))
-      .map((entry) => join(entry.parentPath, entry.name))
-      .filter((file) => !isGenerated.test(relative(root, file).replaceAll("\\", "/")));
-  const rerun = async (): Promise<void> => {
-    await runOnce().catch((error: unknown) =>
-      error instanceof UsageError ? Promise.reject(error) : printFailure(error),
-    );
-    if (!signal.aborted) tell("Watching src/ and input/ for changes. Ctrl-C stops.");
-  };
-  await watchFiles({ folders, depth: 20, files }, rerun, signal);
-  return 0;
+  return given.watch ? (await import("./run-watch.js")).watchRuns(root, runOnce, signal) : runOnce();
 }

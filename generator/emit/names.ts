@@ -1,4 +1,5 @@
 // Every generated name and path is decided here, and so is which of the user's names can have one.
+import { basename } from "node:path";
 import { quote } from "../../runtime/errors.js";
 
 const LONGEST_NAME = 100;
@@ -101,6 +102,13 @@ export const paths = {
   pythonPackage: "src/python/playpen",
   pythonStub: (node: string): string => `src/python/${node.toLowerCase()}U.py`,
 } as const;
+
+/** A source's name without its folders and endings. */
+export function stemOf(path: string): string {
+  return basename(path)
+    .replace(/\.gz$/i, "")
+    .replace(/(?<=.)\.[a-z]\w*$/i, "");
+}
 
 const LONGEST_WORDS = 56;
 

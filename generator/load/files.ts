@@ -12,8 +12,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { codeOf, count, explain, list, PlaypenError } from "../../runtime/errors.js";
 import { formatOfPath } from "../../runtime/formats/formats.js";
 import type { RawOptions } from "../../runtime/steps/options.js";
-import { wordsOf } from "../emit/names.js";
-import { stemOf } from "../infer/workspace.js";
+import { stemOf, wordsOf } from "../emit/names.js";
 import { byCodeUnit } from "../name-map.js";
 
 /** A file to load, and the table that it goes to. */

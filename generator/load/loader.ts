@@ -11,9 +11,9 @@ import { connectIn, Transaction } from "../../runtime/stores/database/transactio
 import { localBytes } from "../../runtime/stores/local-bytes.js";
 import { infer, numberedFields } from "../infer/infer.js";
 import type { OpenSource } from "../infer/probe.js";
-import { endpointOf } from "../infer/workspace.js";
-import { adapt, columnNames, INDEX } from "./columns.js";
+import { endpointOf } from "../playpen/lone-run.js";
 import { Codecs } from "./codecs.js";
+import { adapt, columnNames, INDEX } from "./columns.js";
 import type { LoadFile } from "./files.js";
 import { LoadRecord } from "./meta.js";
 

@@ -4,7 +4,7 @@ import type { FieldType } from "../../runtime/table.js";
 import type { Destination } from "./loader.js";
 
 /** The table that records each load. */
-export const META_TABLE = "_load_meta";
+const META_TABLE = "_load_meta";
 
 const COLUMNS: Readonly<Record<string, FieldType>> = {
   table_name: "char",

@@ -19,6 +19,7 @@ export interface AboutStatement {
   readonly value: Word;
 }
 
+/** `in` or `out`. */
 export interface IoStatement {
   readonly kind: "in" | "out";
   readonly keyword: Word;
@@ -35,12 +36,14 @@ export interface Ports {
   readonly outputs: readonly Word[];
 }
 
+/** `node`. */
 export interface NodeStatement extends Ports {
   readonly kind: "node";
   readonly keyword: Word;
   readonly options: readonly Option[];
 }
 
+/** `subprocess`. */
 export interface SubprocessStatement extends Ports {
   readonly kind: "subprocess";
   readonly keyword: Word;
@@ -49,6 +52,7 @@ export interface SubprocessStatement extends Ports {
   readonly body: readonly Statement[] | undefined;
 }
 
+/** `sql`. */
 export interface SqlStatement {
   readonly kind: "sql";
   readonly keyword: Word;
@@ -57,4 +61,5 @@ export interface SqlStatement {
   readonly options: readonly Option[];
 }
 
+/** A statement as it was written, before any name in it is looked up. */
 export type Statement = AboutStatement | IoStatement | NodeStatement | SubprocessStatement | SqlStatement;

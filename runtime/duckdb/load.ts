@@ -2,14 +2,12 @@ import { DuckDBDataChunk, type DuckDBAppender } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import type { CellWriter } from "../formats/cells.js";
 import type { FieldType, Table } from "../table.js";
-import { epochDays, microsOfDay, type IsoDate, type IsoDateTime } from "../values/calendar.js";
+import { epochDays, epochMicros, type IsoDate, type IsoDateTime } from "../values/calendar.js";
 import { wellFormed } from "../wire/byte-writer.js";
 import type { Session } from "./session.js";
-import { DUCK_TYPES } from "./types.js";
+import { DUCK_TYPES, INLINE_TEXT } from "./types.js";
 
 const CHUNK_ROWS = duckdb.vector_size();
-const INLINE_TEXT = 12;
-const DAY_MICROS = 86_400_000_000n;
 
 /** The bytes that one value takes in a DuckDB vector. */
 const WIDTHS: Readonly<Record<FieldType, number>> = {
@@ -134,7 +132,7 @@ class ChunkCells implements CellWriter {
   }
 
   datetime(value: IsoDateTime | null): void {
-    this.int(value === null ? null : BigInt(epochDays(value)) * DAY_MICROS + BigInt(microsOfDay(value)));
+    this.int(value === null ? null : epochMicros(value));
   }
 
   char(value: string | null): void {

@@ -1,7 +1,10 @@
 import { BIGINT, BOOLEAN, DATE, DOUBLE, LIST, TIMESTAMP, VARCHAR, type DuckDBType } from "@duckdb/node-api";
+import { sqlName } from "../sql/quote.js";
 import type { DbColumn } from "../stores/database/database.js";
 import type { Field, FieldType, TableShape } from "../table.js";
-import { sqlName } from "../sql/quote.js";
+
+/** The most bytes of text that a vector keeps in a value's own slot. */
+export const INLINE_TEXT = 12;
 
 /** The DuckDB type of each field type. */
 export const DUCK_TYPES: Readonly<Record<FieldType, DuckDBType>> = {

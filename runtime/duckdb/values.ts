@@ -17,10 +17,9 @@ import {
 } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import { Exact, Time, Unusable, type Value } from "../formats/value-cells.js";
+import { DAY_MICROS } from "../values/calendar.js";
 import { ByteText } from "../wire/byte-text.js";
-
-const DAY_MICROS = 86_400_000_000n;
-const INLINE_TEXT = 12;
+import { INLINE_TEXT } from "./types.js";
 
 /** Gives the values of one column of a chunk, by row. */
 export function columnReader(

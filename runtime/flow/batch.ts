@@ -24,6 +24,11 @@ export interface Capacity {
   readonly bytes: number;
 }
 
+/** Rows that are new to this thread, as a batch for a reader that has no queue to bound. */
+export function looseBatch(queue: QueueSpec, rows: readonly object[]): Batch {
+  return { queue, rows, bytes: 0, origin: undefined, isShared: false };
+}
+
 /** Rows `start` up to `end` of a batch. */
 export function sliceBatch(batch: Batch, start: number, end: number): Batch {
   const rows = batch.rows.slice(start, end);

@@ -1,41 +1,26 @@
 import { grouped, PlaypenError } from "../errors.js";
-import type { Fusion } from "../parallel/fusion.js";
-import type { Params } from "../params/params.js";
-import { factsOf, parseParam } from "../params/template.js";
 import type { Gauge } from "../run/gauges.js";
 import type { StepRecord } from "../run/record.js";
-import type { Run } from "../run/run.js";
-import { expandOptions, parseOptions } from "../steps/options.js";
+import { awaitedFacts, expandOptions, parseOptions } from "../steps/options.js";
 import { rejecterOf, rejectOptions, type Reject } from "../steps/rejects.js";
-import type { Sizing } from "../steps/threads.js";
 import type { Source } from "../stores/store.js";
-import type { Table } from "../table.js";
-import type { Batch, Capacity, Origin } from "./batch.js";
-import type { Board } from "./board.js";
+import type { Batch, Origin } from "./batch.js";
+import type { Flow } from "./flow.js";
 import type { Inbox } from "./inbox.js";
 import { Outlet } from "./outlet.js";
 import type { Step } from "./process.js";
-import type { Queue } from "./queue.js";
-import { Stopped, type Scheduler, type Wait } from "./scheduler.js";
-
-/** What the steps of a run share. */
-export interface Flow {
-  readonly run: Run;
-  readonly scheduler: Scheduler;
-  readonly board: Board;
-  readonly params: Params;
-  readonly batchSize: Capacity;
-  readonly fusion: Fusion;
-  sizingOf(step: Step): Sizing;
-  tableOf(queue: string): Table;
-}
+import type { QueueEnd } from "./queue.js";
+import { Stopped, type Wait } from "./scheduler.js";
 
 /** The queues that one step is connected to. */
 export interface Ports {
   readonly input: Inbox | undefined;
   readonly sides: readonly Inbox[];
-  readonly outputs: readonly Queue[];
+  readonly outputs: readonly QueueEnd[];
 }
+
+/** The ports of a step that is connected to nothing. */
+export const NO_PORTS: Ports = { input: undefined, sides: [], outputs: [] };
 
 /** One step's view of the flow: all its reading, writing and waiting goes through here. */
 export class StepContext<Spec extends Step = Step> {
@@ -72,12 +57,11 @@ export class StepContext<Spec extends Step = Step> {
 
   /** Waits for the step's `getsig` signals, and for each fact that it declares or uses. */
   async start(): Promise<void> {
-    const { getsig = [], getdyn = [], params = [] } = this.step;
+    const { getsig = [], getdyn = [] } = this.step;
     const { board } = this.flow;
     this.busySince = performance.now();
     await this.waitSignals(getsig);
-    for (const fact of [...getdyn, ...params.map(parseParam).flatMap(factsOf)])
-      await this.wait(board.factWait(fact));
+    for (const fact of awaitedFacts(this.step)) await this.wait(board.factWait(fact));
     const unset = getdyn.find((fact) => board.fact(fact) === undefined);
     if (unset !== undefined)
       throw new PlaypenError(`${board.senderOf(unset)} ended without setting the fact ${unset}`);

@@ -1,6 +1,6 @@
 import type { Table } from "../table.js";
 import type { Batch, Capacity, Origin } from "./batch.js";
-import type { Queue } from "./queue.js";
+import type { QueueEnd } from "./queue.js";
 
 /** Gathers the rows that one step writes to one queue into batches. */
 export class Outlet {
@@ -12,7 +12,7 @@ export class Outlet {
   private describe: Origin["describe"] | undefined;
 
   constructor(
-    readonly queue: Queue,
+    private readonly queue: QueueEnd,
     private readonly batchSize: Capacity,
     private readonly onSent: (batch: Batch) => void,
   ) {

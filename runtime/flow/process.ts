@@ -11,6 +11,7 @@ export interface Process {
   readonly steps: readonly Step[];
 }
 
+/** A queue, and the table that its rows have. */
 export interface QueueSpec {
   readonly name: string;
   readonly table: Table;
@@ -39,22 +40,26 @@ export interface StepBase {
   readonly where?: Where;
 }
 
+/** An `in` statement. */
 export interface InputStep extends StepBase {
   readonly kind: "in";
   readonly path: string;
 }
 
+/** An `out` statement. */
 export interface OutputStep extends StepBase {
   readonly kind: "out";
   readonly path: string;
   readonly execWhen?: readonly string[];
 }
 
+/** A TypeScript node. */
 export interface NodeStep extends StepBase {
   readonly kind: "node";
   readonly class: NodeClass;
 }
 
+/** A Python node. Its code is found by its name. */
 export interface PythonStep extends StepBase {
   readonly kind: "python";
 }
@@ -65,6 +70,7 @@ export interface SqlBinding {
   readonly type: "char" | "numeric" | "int" | "bool" | "date" | "datetime";
 }
 
+/** A `sql` statement. */
 export interface SqlStep extends StepBase {
   readonly kind: "sql";
   /** A checked query over the step's `sides`, with `$1`, `$2`, … for its `bindings`. */
@@ -72,4 +78,5 @@ export interface SqlStep extends StepBase {
   readonly bindings?: readonly SqlBinding[];
 }
 
+/** Any statement that does work. */
 export type Step = InputStep | OutputStep | NodeStep | PythonStep | SqlStep;

@@ -2,6 +2,9 @@ import { sliceBatch, type Batch } from "./batch.js";
 import type { Inbox } from "./inbox.js";
 import type { QueueSpec } from "./process.js";
 
+/** What a writer needs of a queue. */
+export type QueueEnd = Pick<Queue, "spec" | "put" | "blockers">;
+
 /** Hands each batch to its readers: to all of them, or under `nofanout` a share to each. */
 export class Queue {
   private readonly inboxes: Inbox[] = [];

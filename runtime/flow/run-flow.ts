@@ -1,60 +1,12 @@
-import { Fusion } from "../parallel/fusion.js";
-import { Params } from "../params/params.js";
-import { factsOf, parseParam } from "../params/template.js";
 import type { Run } from "../run/run.js";
 import { inStep, StepError } from "../steps/failure.js";
-import { planInput } from "../steps/input.js";
-import { planNode } from "../steps/node.js";
-import { parseOptions } from "../steps/options.js";
-import { planOutput } from "../steps/output.js";
-import { isParallel, threadOptions, type Sizing } from "../steps/threads.js";
-import type { Table } from "../table.js";
-import type { JsonValue } from "../values/json.js";
-import { Board } from "./board.js";
-import { StepContext, type Flow, type Ports } from "./context.js";
+import { planStep, type Work } from "../steps/plan.js";
+import { NO_PORTS, StepContext } from "./context.js";
+import { createFlow } from "./flow.js";
 import { linkQueues } from "./link.js";
-import type { Process, Step } from "./process.js";
-import { Scheduler } from "./scheduler.js";
+import type { Process } from "./process.js";
 
 const QUEUE_BYTES = 1024 * 1024;
-const BATCH_BYTES = 256 * 1024;
-const BATCH_ROWS = 1024;
-
-/** A step that has passed the checks at the start of a run. Calling it does the step's work. */
-export type Work = () => Promise<void>;
-
-/** What the steps of a run are to share. */
-export function createFlow(process: Process, run: Run): Flow {
-  const { bufferlen, vars, opts, nodes } = run.job;
-  const scheduler = new Scheduler(
-    process.steps.map(({ name }) => name),
-    (error) => run.fail(error),
-  );
-  const board = new Board(process.steps, scheduler);
-  const fact = (name: string): JsonValue => JSON.parse(board.fact(name) ?? "null") as JsonValue;
-  const params = new Params({ vars, opts, secrets: run.secrets, fact });
-  const sizingOf = ({ kind, name, options = {} }: Step): Sizing => {
-    if (kind === "sql" || options.threads === undefined) return { instances: 1 };
-    const [key = "", resized] =
-      Object.entries(nodes).findLast(
-        ([node]) => node.replace(/@.*/, "").toLowerCase() === name.toLowerCase(),
-      ) ?? [];
-    const instances =
-      resized ?? parseOptions(threadOptions, { threads: params.expand(options.threads).text }).threads;
-    // With no broker, a placed node runs here.
-    return { instances, alias: run.settings.broker && key.split("@")[1] };
-  };
-  return {
-    run,
-    scheduler,
-    board,
-    params,
-    batchSize: { rows: Math.min(bufferlen, BATCH_ROWS), bytes: BATCH_BYTES },
-    fusion: new Fusion(process, sizingOf),
-    sizingOf,
-    tableOf: (queue) => process.queues.find(({ name }) => name === queue)?.table as Table,
-  };
-}
 
 /** Runs every step to its end, and rejects as soon as one fails. Nothing is published here. */
 export async function runFlow(process: Process, run: Run): Promise<void> {
@@ -95,32 +47,6 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
     scheduler.stop();
     for (const context of contexts) context.close();
   }
-}
-
-const NO_PORTS: Ports = { input: undefined, sides: [], outputs: [] };
-
-/** Checks a step at the start of a run. */
-export async function planStep(context: StepContext, process: Process): Promise<Work> {
-  const { step, flow } = context;
-  const known = (step.params ?? []).filter((param) => factsOf(parseParam(param)).length === 0);
-  for (const param of known) flow.params.get(param);
-  if (known.length === step.params?.length) context.filter();
-  const sizing = context.instance === undefined ? flow.sizingOf(step) : { instances: 1 };
-  if (isParallel(sizing))
-    return (await import("../parallel/step.js")).planParallel(context, sizing, process.name);
-  if (isKind(context, "in")) return planInput(context, process);
-  if (isKind(context, "out")) return planOutput(context, process);
-  if (isKind(context, "node")) return planNode(context);
-  if (isKind(context, "python")) return (await import("../python/step.js")).planPython(context);
-  if (isKind(context, "sql")) return (await import("../sql/step.js")).planSql(context);
-  throw new RangeError(`unknown kind of step: ${step.kind}`);
-}
-
-function isKind<Kind extends Step["kind"]>(
-  context: StepContext,
-  kind: Kind,
-): context is StepContext<Extract<Step, { kind: Kind }>> {
-  return context.step.kind === kind;
 }
 
 async function perform(context: StepContext, work: Work | undefined): Promise<void> {

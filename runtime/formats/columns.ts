@@ -143,10 +143,7 @@ export class HeaderSearch {
 }
 
 /** Refuses a `columns=` option that names a field which the table lacks. */
-export function checkMapped(
-  { name, fields }: TableShape,
-  mapped: ReadonlyMap<string, string> | undefined,
-): void {
+function checkMapped({ name, fields }: TableShape, mapped: ReadonlyMap<string, string> | undefined): void {
   const names = fields.map((field) => field.name.toLowerCase());
   const unknown = [...(mapped?.keys() ?? [])].find((field) => !names.includes(field));
   if (unknown === undefined) return;

@@ -80,5 +80,5 @@ export const textOptions = columnOptions.extend({
   percent: oneOf("points", "fraction").optional(),
 });
 
-export type ColumnOptions = z.output<typeof columnOptions>;
+/** Those options, read. */
 export type TextOptions = z.output<typeof textOptions>;

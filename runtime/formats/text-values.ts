@@ -230,7 +230,7 @@ export class TextValues {
     }
     const settle = 'say which with decimal="." or decimal=","';
     if (settled !== undefined) {
-      const mark = settled?.decimal === "," ? "comma" : "point";
+      const mark = settled.decimal === "," ? "comma" : "point";
       throw new FormError(index, `${quote(text)} contradicts the decimal ${mark} of other rows; ${settle}`);
     }
     if (point !== undefined && !text.includes(",") && (pointIsDecimal || !comma || !text.includes(".")))

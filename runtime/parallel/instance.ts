@@ -1,21 +1,19 @@
-import type { Batch } from "../flow/batch.js";
-import { StepContext, type Flow } from "../flow/context.js";
-import type { Inbox } from "../flow/inbox.js";
+import { looseBatch, type Batch } from "../flow/batch.js";
+import { NO_PORTS, StepContext } from "../flow/context.js";
+import { createFlow, type Flow } from "../flow/flow.js";
+import { Inbox } from "../flow/inbox.js";
 import type { Process, QueueSpec, Step } from "../flow/process.js";
-import { Queue } from "../flow/queue.js";
-import { createFlow, planStep } from "../flow/run-flow.js";
-import { CsvRows } from "../formats/csv/read.js";
-import { CsvBytes } from "../formats/csv/write.js";
+import type { QueueEnd } from "../flow/queue.js";
+import { SpillFile } from "../flow/spill.js";
 import { Gauge } from "../run/gauges.js";
 import type { Run } from "../run/run.js";
-import { inStep } from "../steps/failure.js";
-import { readReport } from "../steps/input.js";
+import { inStep, StepError } from "../steps/failure.js";
+import { planStep } from "../steps/plan.js";
 import type { Reject } from "../steps/rejects.js";
-import { stagedBatches } from "../stores/database/staged-batches.js";
+import { stagedBatches } from "../wire/batch-file.js";
 import { marshal, unmarshal } from "../wire/batch.js";
+import { blockParser, BlockWriter } from "./neighbours.js";
 import { rowMark, type Outcome, type Setup, type Task } from "./protocol.js";
-
-const NO_PORTS = { input: undefined, sides: [], outputs: [] };
 
 /**
  * Runs one instance of a node on tasks as they come, with the same code as any other node. It answers
@@ -37,10 +35,13 @@ export async function serveInstance(
   try {
     await Promise.race([run.failure, planStep(context, process).then((work) => work())]);
   } catch (error) {
-    const { step } = instance.failing ?? context;
+    const failure = inStep(setup.step, error);
     run.fail(error);
     await run.cleanUp();
-    instance.outcome.failure = { step: step.name, message: run.describe(inStep(step.name, error)) };
+    instance.outcome.failure = {
+      step: failure instanceof StepError ? failure.step : setup.step,
+      message: run.describe(failure),
+    };
   }
   await run.cleanUp();
   instance.answer();
@@ -49,11 +50,9 @@ export async function serveInstance(
 /** Stands in for the rest of the flow: it feeds the node from tasks, and gathers what comes of each. */
 class InstanceState {
   outcome: Outcome;
-  /** The neighbouring step whose work is being done, in case that fails. */
-  failing: StepContext | undefined;
 
   private readonly contexts: StepContext[] = [];
-  private readonly writers: Array<{ out: CsvBytes; output: number }> = [];
+  private readonly writers: Array<{ writer: BlockWriter; output: number }> = [];
   private lines: number[] = [];
 
   constructor(
@@ -69,7 +68,9 @@ class InstanceState {
   /** The context of the node, or of a neighbour whose work is done here. */
   contextOf(name: string, number = 0): StepContext {
     const step = this.process.steps.find((each) => each.name === name) as Step;
-    const inbox = (queue: string): Inbox => ({ name: queue, isEmpty: true, gauge: new Gauge() }) as Inbox;
+    // These stay empty, since the context below reads tasks and files instead.
+    const inbox = (queue: string): Inbox =>
+      new Inbox(name, queue, [], this.flow.batchSize, new SpillFile(() => ""), new Gauge());
     const ports =
       name === this.setup.step
         ? {
@@ -84,22 +85,19 @@ class InstanceState {
   }
 
   async *firstInput(context: StepContext): AsyncGenerator<Batch> {
-    const parse = this.blockParser();
+    const { source } = this.setup;
+    const own = this.queueNamed(context.step.input?.[0]);
+    const parse = source && blockParser(this.contextOf(source.step), own.table, source);
     for await (const task of this.tasks) {
       const started = performance.now();
       if ("queue" in task) {
         const queue = this.queueNamed(task.queue);
-        yield {
-          queue,
-          rows: unmarshal(queue.table, task.bytes),
-          bytes: 0,
-          origin: undefined,
-          isShared: false,
-        };
+        yield looseBatch(queue, unmarshal(queue.table, task.bytes));
       } else {
-        const queue = this.queueNamed(context.step.input?.[0]);
-        for (const rows of parse?.(task.bytes, task.line) ?? [])
-          yield { queue, rows, bytes: 0, origin: undefined, isShared: false };
+        for (const { rows, places } of parse?.(task) ?? []) {
+          this.lines.push(...places);
+          yield looseBatch(own, rows);
+        }
       }
       context.flush();
       this.outcome.seconds = (performance.now() - started) / 1000;
@@ -110,7 +108,7 @@ class InstanceState {
   async *side(index: number, name: string): AsyncGenerator<Batch> {
     const queue = this.queueNamed(name);
     for await (const rows of stagedBatches(this.setup.sides[index] ?? "", queue.table))
-      yield { queue, rows, bytes: 0, origin: undefined, isShared: false };
+      yield looseBatch(queue, rows);
   }
 
   /** The index in the current task of a row of its latest batch. */
@@ -120,7 +118,7 @@ class InstanceState {
 
   answer(): void {
     const { outcome, lines } = this;
-    for (const { out, output } of this.writers) outcome.outputs[output]?.push(new Uint8Array(out.take()));
+    for (const { writer, output } of this.writers) outcome.outputs[output]?.push(writer.take());
     for (const { step, record } of this.contexts) {
       const { rowsIn, rowsOut, filtered, skipped } = record;
       outcome.counts[step.name] = { rowsIn, rowsOut, filtered, skipped };
@@ -132,59 +130,15 @@ class InstanceState {
     this.send(outcome);
   }
 
-  /** Does the `in` step's work on one block. */
-  private blockParser(): ((bytes: Uint8Array, line: number) => Iterable<object[]>) | undefined {
-    const { source } = this.setup;
-    if (source === undefined) return undefined;
-    const context = this.contextOf(source.step);
-    const keep = context.filter();
-    const { table } = this.queueNamed(context.step.outputs?.[0]);
-    const parser = CsvRows.ofFile(
-      source.name,
-      table,
-      source.layout,
-      source.options,
-      readReport(context, (line) => `${source.name}:${line}`),
-    );
-    const { record } = context;
-    return function* (this: InstanceState, bytes: Uint8Array, line: number): Generator<object[]> {
-      this.failing = context;
-      for (const { rows, places } of parser.readBlock(bytes, line)) {
-        const kept = keep === undefined ? rows : rows.filter(keep);
-        this.lines.push(
-          ...(keep === undefined ? places : places.filter((_, at) => keep(rows[at] as object))),
-        );
-        record.rowsIn += rows.length;
-        record.rowsOut += kept.length;
-        record.filtered += rows.length - kept.length;
-        this.failing = undefined;
-        yield kept;
-        this.failing = context;
-      }
-      this.failing = undefined;
-    }.bind(this);
-  }
-
   /** A queue that marshals its rows for the step, or else does the `out` step's work on them. */
-  private collector(name: string, output: number): Queue {
-    const queue = new Queue(this.queueNamed(name));
-    const { table } = queue.spec;
+  private collector(name: string, output: number): QueueEnd {
+    const spec = this.queueNamed(name);
     const sink = this.setup.sinks[output];
-    if (sink === undefined)
-      return Object.assign(queue, {
-        put: ({ rows }: Batch) => void this.outcome.outputs[output]?.push(marshal(table, rows)),
-      });
-    const context = this.contextOf(sink.step);
-    const [keep, out, { record }] = [context.filter(), new CsvBytes(sink.delimiter), context];
-    this.writers.push({ out, output });
-    const put = ({ rows }: Batch): void => {
-      const kept = keep === undefined ? rows : rows.filter(keep);
-      out.rows(table, kept);
-      record.rowsIn += rows.length;
-      record.rowsOut += kept.length;
-      record.filtered += rows.length - kept.length;
-    };
-    return Object.assign(queue, { put });
+    const writer = sink && new BlockWriter(this.contextOf(sink.step), spec.table, sink.delimiter);
+    if (writer !== undefined) this.writers.push({ writer, output });
+    const put = ({ rows }: Batch): void =>
+      writer ? writer.write(rows) : void this.outcome.outputs[output]?.push(marshal(spec.table, rows));
+    return { spec, put, blockers: () => [] };
   }
 
   private queueNamed(name: string | undefined): QueueSpec {

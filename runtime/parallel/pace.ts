@@ -2,7 +2,7 @@ const FIRST_BYTES = 256;
 const GOOD_SECONDS = 0.05;
 
 /** The most bytes of input in one task. */
-export const LARGEST_TASK = 256 * 1024;
+const LARGEST_TASK = 256 * 1024;
 
 /** Sizes tasks by how long they take, so that a few slow rows still reach every instance. */
 export class Pace {

@@ -1,8 +1,7 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { explain, InDoubtError, PlaypenError, reasonOf } from "../errors.js";
-import type { Process, Step } from "../flow/process.js";
-import { runFlow } from "../flow/run-flow.js";
+import { explain, PlaypenError, reasonOf } from "../errors.js";
+import type { Step } from "../flow/process.js";
 import { Stopped } from "../flow/scheduler.js";
 import type { Workspace } from "../formats/format.js";
 import { Secrets } from "../params/secrets.js";
@@ -71,25 +70,6 @@ export class Run implements Workspace {
     });
     this.failure = new Promise((_, reject) => (this.reject = reject));
     this.failure.catch(() => {});
-  }
-
-  /** Runs the process, awaits `settle`, and publishes. A failure is returned in the state, not thrown. */
-  async execute(load: () => Promise<Process>, settle?: () => Promise<void>): Promise<RunState> {
-    const work = async (): Promise<void> => {
-      await runFlow(await load(), this);
-      await settle?.();
-      if (!this.hasFailed) await this.outputs.publishAll();
-    };
-    const done = work().catch((error: unknown) => this.fail(error));
-    try {
-      await Promise.race([this.failure, done]);
-    } catch (error) {
-      await this.outputs.abort();
-      if (error instanceof Error && error.cause instanceof InDoubtError) this.state.inDoubt = true;
-      this.state.error = this.describe(error);
-    }
-    await this.cleanUp();
-    return this.state;
   }
 
   /** A failure's message, with nothing private in it. Only a fault of ours has a stack trace. */

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { PlaypenError } from "../errors.js";
+import { execute } from "./execute.js";
 import { Gauges } from "./gauges.js";
 import { guardThread, loadProcess } from "./in-thread.js";
 import type { RunState } from "./record.js";
@@ -40,7 +41,7 @@ async function settle(): Promise<void> {
   await Promise.race([once(process, "beforeExit"), setTimeout(SETTLE_MS, undefined, { ref: false })]);
 }
 
-const state = await run.execute(() => loadProcess(run), settle);
+const state = await execute(run, () => loadProcess(run), settle);
 // What the nodes printed travels through the supervisor, and must arrive before the thread is ended.
 await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),

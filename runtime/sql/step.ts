@@ -8,12 +8,12 @@ import type { StepContext } from "../flow/context.js";
 import type { Inbox } from "../flow/inbox.js";
 import type { Outlet } from "../flow/outlet.js";
 import type { SqlBinding, SqlStep } from "../flow/process.js";
-import type { Work } from "../flow/run-flow.js";
 import { STRICT_REPORT } from "../formats/format.js";
 import { readRecords, type Records } from "../formats/records.js";
 import type { Params } from "../params/params.js";
 import { expandOptions, parseOptions, usesFacts } from "../steps/options.js";
-import { epochDays, microsOfDay } from "../values/calendar.js";
+import type { Work } from "../steps/plan.js";
+import { epochDays, epochMicros } from "../values/calendar.js";
 import { isInt } from "../values/check.js";
 import { sqlOptions } from "./options.js";
 
@@ -97,10 +97,7 @@ function binderOf({ template, type }: SqlBinding, params: Params): Binder {
     return (statement, at) => statement.bindDate(at, date);
   }
   if (type === "datetime") {
-    const instant = params.datetime(template);
-    const time = new DuckDBTimestampValue(
-      BigInt(epochDays(instant)) * 86_400_000_000n + BigInt(microsOfDay(instant)),
-    );
+    const time = new DuckDBTimestampValue(epochMicros(params.datetime(template)));
     return (statement, at) => statement.bindTimestamp(at, time);
   }
   const value = params[type](template);

@@ -1,11 +1,11 @@
 import type { StepContext } from "../flow/context.js";
 import type { Outlet } from "../flow/outlet.js";
 import type { InputStep, Process } from "../flow/process.js";
-import type { Work } from "../flow/run-flow.js";
 import type { ReadReport } from "../formats/format.js";
 import { openSource } from "../stores/connect.js";
 import type { Source } from "../stores/store.js";
 import { expandOptions, startsAtOnce } from "./options.js";
+import type { Work } from "./plan.js";
 
 /** Plans an `in` statement. One that waits for nothing must find its source now. */
 export async function planInput(context: StepContext<InputStep>, process: Process): Promise<Work> {

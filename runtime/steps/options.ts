@@ -17,6 +17,11 @@ export function expandOptions({ step, flow }: StepContext): RawOptions {
   );
 }
 
+/** The facts that a step waits for: those it declares, and those in its parameters. */
+export function awaitedFacts({ getdyn = [], params = [] }: Step): string[] {
+  return [...getdyn, ...params.map(parseParam).flatMap(factsOf)];
+}
+
 /** Whether the step's parameters can only be read once it has waited for a fact. */
 export function usesFacts({ params = [] }: Step): boolean {
   return params.some((param) => factsOf(parseParam(param)).length > 0);
@@ -47,7 +52,7 @@ export function refuseUnknown(options: RawOptions, schemas: readonly z.ZodObject
 
 /** Whether the step waits for no signal or fact. */
 export function startsAtOnce(step: Step): boolean {
-  return step.getsig === undefined && step.getdyn === undefined && !usesFacts(step);
+  return step.getsig === undefined && awaitedFacts(step).length === 0;
 }
 
 /** Whether the step's statement reads the environment. */

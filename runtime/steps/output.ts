@@ -1,10 +1,10 @@
 import type { StepContext } from "../flow/context.js";
 import type { OutputStep, Process } from "../flow/process.js";
-import type { Work } from "../flow/run-flow.js";
 import { openSink } from "../stores/connect.js";
 import type { Sink } from "../stores/store.js";
 import { atPlace } from "../values/check.js";
 import { expandOptions, usesFacts } from "./options.js";
+import type { Work } from "./plan.js";
 
 /** Plans an `out` statement. Its target is claimed now, unless a fact is part of it. */
 export async function planOutput(context: StepContext<OutputStep>, process: Process): Promise<Work> {

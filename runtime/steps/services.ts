@@ -3,6 +3,7 @@ import type { StepContext } from "../flow/context.js";
 import { factsOf, parseParam } from "../params/template.js";
 import { atPlace } from "../values/check.js";
 import { exactJson, type JsonValue } from "../values/json.js";
+import { awaitedFacts } from "./options.js";
 import { MisuseError } from "./post.js";
 
 /** The facts, signals, parameters and log of a user's node, in whatever language it is written. */
@@ -93,8 +94,8 @@ export class NodeServices {
   }
 
   private readable(fact: string): string {
-    const { getdyn = [], setdyn = [], params = [] } = this.context.step;
-    return this.declared("getdyn", fact, [...setdyn, ...getdyn, ...params.map(parseParam).flatMap(factsOf)]);
+    const { step } = this.context;
+    return this.declared("getdyn", fact, [...(step.setdyn ?? []), ...awaitedFacts(step)]);
   }
 
   private declared(option: string, name: string, names: readonly string[] = []): string {

@@ -47,7 +47,7 @@ export async function openDatabase(
 ): Promise<Database> {
   const kind = options.db?.toLowerCase();
   if (kind === "duckdb")
-    return (await import("./duckdb.js")).duckdbFile(parseOptions(duckdbOptions, options).file, run);
+    return (await import("./duckdb/database.js")).duckdbFile(parseOptions(duckdbOptions, options).file, run);
   const stored = await (await import("./secrets/login.js")).readLogin(options.connection, run);
   return openServer(kind, { ...stored, database: name.database ?? stored.database });
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { didYouMean, list, PlaypenError, quote } from "../errors.js";
-import { FORMATS, formatNamed, formatOfPath, type Format } from "../formats/formats.js";
+import { formatNamed, formatOfPath, FORMATS, type Format } from "../formats/formats.js";
 import { columnOptions, flag, oneOf, parsedBy, textOptions, wholeNumber } from "../formats/options.js";
 import { rejectOptions } from "../steps/rejects.js";
 import { fileOptions, writerOf } from "./file-kind.js";
@@ -35,7 +35,7 @@ export const tableWriteOptions = columnOptions.extend({
 });
 
 /** The option that says how to reach a database server. */
-export const serverOptions = z.object({ connection: parsedBy(secretPath).optional() });
+const serverOptions = z.object({ connection: parsedBy(secretPath).optional() });
 
 /** The option that names a DuckDB file. */
 export const duckdbOptions = z.object({ file: z.string({ error: 'is needed: db=duckdb(file="…")' }) });

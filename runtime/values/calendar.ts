@@ -4,7 +4,11 @@ export type IsoDate = `${number}-${number}-${number}`;
 /** An instant in UTC, written `YYYY-MM-DDThh:mm:ss.ffffffZ`. */
 export type IsoDateTime = `${IsoDate}T${number}:${number}:${number}.${number}Z`;
 
+/** The milliseconds in a day. */
 export const DAY_MS = 86_400_000;
+
+/** The microseconds in a day. */
+export const DAY_MICROS = 86_400_000_000n;
 
 const MOST_KNOWN_DATES = 50_000;
 const datesByNumber = new Map<number, IsoDate>();
@@ -104,6 +108,11 @@ export function microsOfDay(instant: IsoDateTime): number {
   const seconds = twoDigits(instant, 11) * 3600 + twoDigits(instant, 14) * 60 + twoDigits(instant, 17);
   const micros = twoDigits(instant, 20) * 10_000 + twoDigits(instant, 22) * 100 + twoDigits(instant, 24);
   return seconds * 1e6 + micros;
+}
+
+/** Microseconds from the start of 1970-01-01 to the instant. */
+export function epochMicros(instant: IsoDateTime): bigint {
+  return BigInt(epochDays(instant)) * DAY_MICROS + BigInt(microsOfDay(instant));
 }
 
 /** The instant `micros` after the start of day `days`; `micros` may lie outside that day. */

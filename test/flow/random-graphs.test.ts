@@ -8,6 +8,7 @@ import * as assert from "uvu/assert";
 import { DEFAULT_JOB } from "../../dist/runtime/run/job.js";
 import { Run } from "../../dist/runtime/run/run.js";
 import { node, numbers, Playpen, schema } from "../support/playpen.js";
+import { execute } from "../../runtime/run/execute.js";
 
 const GRAPHS = 120;
 const MOST_NODES = 7;
@@ -138,7 +139,7 @@ test("random graphs end, with the rows that the model expects", async () => {
       job,
       config: {},
     });
-    const { error } = await run.execute(async () => processes[`g${g}`]);
+    const { error } = await execute(run, async () => processes[`g${g}`]);
     assert.is(error, undefined, files[`src/g${g}.strm`]);
     const sorted = (values: number[]) => values.toSorted((a, b) => a - b);
     const found = queues.map((_, at) =>

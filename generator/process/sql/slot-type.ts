@@ -2,6 +2,7 @@ import type { SqlBinding } from "../../../runtime/flow/process.js";
 import { SourceError } from "../../diagnostics.js";
 import type { Slot } from "./text.js";
 
+/** The type that a parameter is read and bound as. */
 export type BindingType = SqlBinding["type"];
 
 /** A stand-in of each type. */

@@ -1,6 +1,7 @@
 // Writes a double as the same digits that `String` gives, several times as fast. Each function writes
 // into `bytes` from `at` and returns the new end, or `DECLINED` for a number that it leaves to `String`.
 
+/** What is returned in place of an end. */
 export const DECLINED = -1;
 
 const MINUS = 0x2d;

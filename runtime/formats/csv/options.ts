@@ -22,5 +22,7 @@ export const csvWriteOptions = z.object({
   header: flag(true),
 });
 
+/** An input's options, read. */
 export type CsvReadOptions = z.output<typeof csvReadOptions>;
+/** An output's options, read. */
 export type CsvWriteOptions = z.output<typeof csvWriteOptions>;

@@ -1,5 +1,5 @@
 import { PlaypenError, ValueError } from "../../errors.js";
-import { MAX_ROW_BYTES } from "../../limits.js";
+import { BATCH_ROWS, MAX_ROW_BYTES } from "../../limits.js";
 import type { Table } from "../../table.js";
 import type { Placement } from "../columns.js";
 import {
@@ -20,8 +20,6 @@ import { csvColumns } from "./columns.js";
 import { hasWidth, sampleForms, settleLayout, type CsvLayout } from "./layout.js";
 import { csvReadOptions, type CsvReadOptions } from "./options.js";
 import { BARE, CsvScanner } from "./scanner.js";
-
-const BATCH_ROWS = 1024;
 
 /** Reads CSV and its relatives. */
 export const csvReader: FormatReader<typeof csvReadOptions> = {

@@ -22,6 +22,7 @@ const writeOptions = z.object({
     .optional(),
 });
 
+/** An input's options, read. */
 export type XlsxReadOptions = z.output<typeof readOptions>;
 
 // The zip and XML libraries are loaded only when a workbook is used.

@@ -14,7 +14,7 @@ export interface SheetRow {
 }
 
 /** Excel's way to say that a value is missing. A `char` field gets it as text, as it would from CSV. */
-export const NOT_AVAILABLE = "#N/A";
+const NOT_AVAILABLE = "#N/A";
 
 /** Streams the rows of one sheet. */
 export class SheetReader implements XmlListener {

@@ -31,15 +31,11 @@ export function fitOf(field: Field, column: DbColumn, truncate: boolean): Fit | 
       `the ${field.type} field ${field.name} cannot be written to the column ${quote(column.name)}, which is ${column.type}`,
     );
   }
-  const refuse = (value: unknown, why = "cannot hold"): never => {
-    throw new ValueError(`${column.type} ${why} ${show(value).replace(/(?<=\d)n$/, "")}`);
+  const refuse = (value: unknown, why = "cannot hold", remedy = ""): never => {
+    throw new ValueError(`${column.type} ${why} ${typeof value === "bigint" ? value : show(value)}${remedy}`);
   };
-  const cut = <Value>(value: unknown, shortened: Value, why = "would round"): Value => {
-    if (truncate) return shortened;
-    throw new ValueError(
-      `${column.type} ${why} ${show(value).replace(/(?<=\d)n$/, "")}; the truncate flag allows that`,
-    );
-  };
+  const cut = <Value>(value: unknown, shortened: Value, why = "would round"): Value =>
+    truncate ? shortened : refuse(value, why, "; the truncate flag allows that");
 
   if (kind === "text" && size !== undefined) {
     return (text: string) => {

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
+import { stagedBatches } from "../../wire/batch-file.js";
 import type { Load } from "../database/database.js";
-import { stagedBatches } from "../database/staged-batches.js";
 import { bulkInsert, definitions, hintsOf } from "./bulk.js";
 import { bracket, type MsColumn } from "./columns.js";
 import type { WireRow } from "./encode.js";

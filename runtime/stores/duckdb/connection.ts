@@ -1,114 +1,26 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { DuckDBTypeId, type DuckDBValue } from "@duckdb/node-api";
-import { TableLoader } from "../duckdb/load.js";
-import { relationRows } from "../duckdb/query-rows.js";
-import { DuckError, Session } from "../duckdb/session.js";
-import { columnOf, createTable, DUCK_TYPES } from "../duckdb/types.js";
-import { PlaypenError, quote, reasonOf } from "../errors.js";
-import type { ReadReport, SourceRows } from "../formats/format.js";
-import type { TextOptions } from "../formats/options.js";
-import type { Run } from "../run/run.js";
-import { sqlName } from "../sql/quote.js";
-import type { Table } from "../table.js";
+import { TableLoader } from "../../duckdb/load.js";
+import { relationRows } from "../../duckdb/query-rows.js";
+import { DuckError, Session } from "../../duckdb/session.js";
+import { columnOf, createTable, DUCK_TYPES } from "../../duckdb/types.js";
+import { PlaypenError, quote } from "../../errors.js";
+import type { ReadReport, SourceRows } from "../../formats/format.js";
+import type { TextOptions } from "../../formats/options.js";
+import { sqlName } from "../../sql/quote.js";
+import type { Table } from "../../table.js";
+import { stagedBatches } from "../../wire/batch-file.js";
 import {
-  LOCK_WAIT_MS,
   type Connection,
-  type Database,
   type DbTable,
   type Load,
   type Query,
   type SqlParam,
   type TableName,
-} from "./database/database.js";
-import { parseTableName } from "./database/names.js";
-import { stageBatches, stagedBatches } from "./database/staged-batches.js";
-import { fileIdentity } from "./staged-file.js";
+} from "../database/database.js";
+import { parseTableName } from "../database/names.js";
 
-const RETRY_MS = 50;
-
-/** A DuckDB file: in the playpen's root unless its path is absolute, or it is only in `input/`. */
-export function duckdbFile(file: string, run: Run): Database {
-  const candidates = [resolve(run.root, file), resolve(run.root, "input", file)];
-  const path = candidates.find((candidate) => existsSync(candidate)) ?? resolve(run.root, file);
-  const identity = `duckdb ${fileIdentity(path)}`;
-  const handle = run.shared(identity, () => new FileHandle(path, file, run));
-  return {
-    identity,
-    isAbsent: !existsSync(path),
-    connect: (purpose) => handle.connect(purpose),
-    quote: sqlName,
-    placeholder: (index) => `$${index + 1}`,
-    columnFor: ({ type }, name) => columnOf(name, DUCK_TYPES[type].toString(), true),
-    stage: stageBatches,
-  };
-}
-
-/**
- * Keeps a file open only while a connection needs it, since an open file locks other processes out.
- * Within a run it must never be open twice, because DuckDB's lock does not work inside one process.
- */
-class FileHandle {
-  private open: { session: Session; canWrite: boolean } | undefined;
-  private users = 0;
-  private turn: Promise<unknown> = Promise.resolve();
-
-  constructor(
-    private readonly path: string,
-    private readonly name: string,
-    private readonly run: Run,
-  ) {}
-
-  async connect(purpose: "read" | "write"): Promise<Connection> {
-    if (purpose === "read" && !existsSync(this.path))
-      throw new PlaypenError(`there is no DuckDB file ${this.name}`);
-    for (const deadline = Date.now() + LOCK_WAIT_MS; ; await setTimeout(RETRY_MS)) {
-      const session = await this.inTurn(() => this.join(purpose === "write"));
-      if (session !== undefined)
-        return new DuckConnection(session, () => this.inTurn(() => this.leave(session)));
-      if (Date.now() > deadline || this.run.hasFailed)
-        throw new PlaypenError(
-          `${this.name} is held open by another process or step; close it there, and run again`,
-        );
-    }
-  }
-
-  private inTurn<Result>(action: () => Promise<Result>): Promise<Result> {
-    const done = this.turn.then(action);
-    this.turn = done.catch(() => {});
-    return done;
-  }
-
-  /** Gives nothing while the file is locked. */
-  private async join(canWrite: boolean): Promise<Session | undefined> {
-    if (this.open !== undefined && canWrite && !this.open.canWrite) return undefined;
-    try {
-      if (canWrite) mkdirSync(dirname(this.path), { recursive: true });
-      const options = {
-        file: this.path,
-        readOnly: !canWrite,
-        memory: this.run.job.memory,
-        spillFolder: this.run.newPath("duckdb"),
-      };
-      this.open ??= { session: await Session.open(options), canWrite };
-    } catch (error) {
-      if (/Could not set lock|already open/.test(reasonOf(error))) return undefined;
-      throw new PlaypenError(`cannot open ${this.name}: ${reasonOf(error)}`);
-    }
-    this.users++;
-    return this.open.session.another();
-  }
-
-  private async leave(session: Session): Promise<void> {
-    await session.close();
-    if (--this.users > 0) return;
-    await this.open?.session.close();
-    this.open = undefined;
-  }
-}
-
-class DuckConnection implements Connection {
+/** One connection to a DuckDB file. */
+export class DuckConnection implements Connection {
   private closing: Promise<void> | undefined;
 
   constructor(

@@ -1,6 +1,6 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { codeOf, PlaypenError } from "../../runtime/errors.js";
 import { Params } from "../../runtime/params/params.js";
 import { DEFAULT_JOB } from "../../runtime/run/job.js";
@@ -8,8 +8,8 @@ import { Run, type RunSettings } from "../../runtime/run/run.js";
 import type { RawOptions } from "../../runtime/steps/options.js";
 import type { Endpoint } from "../../runtime/stores/store.js";
 import type { Table } from "../../runtime/table.js";
-import { playpenAround } from "../playpen/find.js";
-import { loadConfig } from "../playpen/settings.js";
+import { playpenAround } from "./find.js";
+import { loadConfig } from "./settings.js";
 
 const PREFIX = "playpen-scratch-";
 
@@ -52,13 +52,6 @@ export function endpointOf(
 ): Endpoint {
   const params = new Params({ vars: {}, opts: {}, secrets: run.secrets, fact: () => undefined });
   return { path: { text: path, shown }, options, table, run, params };
-}
-
-/** A source's name without its folders and endings. */
-export function stemOf(path: string): string {
-  return basename(path)
-    .replace(/\.gz$/i, "")
-    .replace(/(?<=.)\.[a-z]\w*$/i, "");
 }
 
 /** Removes the folders of runs that were killed. */

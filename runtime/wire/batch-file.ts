@@ -1,9 +1,9 @@
 import { open } from "node:fs/promises";
-import type { ByteTarget, RowWriter } from "../../formats/format.js";
-import type { Table } from "../../table.js";
-import { marshal, unmarshal } from "../../wire/batch.js";
+import type { ByteTarget, RowWriter } from "../formats/format.js";
+import type { Table } from "../table.js";
+import { marshal, unmarshal } from "./batch.js";
 
-/** Stages rows as marshalled batches, each after its length, for a database that is loaded row by row. */
+/** Stages rows as marshalled batches, each after its length, for a reader that comes later. */
 export function stageBatches(target: ByteTarget, table: Table): RowWriter<object> {
   return {
     async write(rows: readonly object[]): Promise<void> {

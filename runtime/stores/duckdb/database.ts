@@ -1,0 +1,26 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { columnOf, DUCK_TYPES } from "../../duckdb/types.js";
+import type { Run } from "../../run/run.js";
+import { sqlName } from "../../sql/quote.js";
+import { stageBatches } from "../../wire/batch-file.js";
+import { type Database } from "../database/database.js";
+import { fileIdentity } from "../staged-file.js";
+import { FileHandle } from "./file-handle.js";
+
+/** A DuckDB file: in the playpen's root unless its path is absolute, or it is only in `input/`. */
+export function duckdbFile(file: string, run: Run): Database {
+  const candidates = [resolve(run.root, file), resolve(run.root, "input", file)];
+  const path = candidates.find((candidate) => existsSync(candidate)) ?? resolve(run.root, file);
+  const identity = `duckdb ${fileIdentity(path)}`;
+  const handle = run.shared(identity, () => new FileHandle(path, file, run));
+  return {
+    identity,
+    isAbsent: !existsSync(path),
+    connect: (purpose) => handle.connect(purpose),
+    quote: sqlName,
+    placeholder: (index) => `$${index + 1}`,
+    columnFor: ({ type }, name) => columnOf(name, DUCK_TYPES[type].toString(), true),
+    stage: stageBatches,
+  };
+}
