@@ -5,7 +5,7 @@ import { emitProcess } from "./emit/processes.js";
 import { emitPython, emitPythonStub } from "./emit/python.js";
 import { emitQueues } from "./emit/queues.js";
 import { byCodeUnit } from "./name-map.js";
-import type { ProcessDef } from "./process/model.js";
+import type { NodeDef, ProcessDef } from "./process/model.js";
 import { collectNodes } from "./process/nodes.js";
 import { readProcesses } from "./process/read-processes.js";
 import type { FieldDef, TableDef } from "./schema/model.js";
@@ -25,6 +25,7 @@ export interface Generation {
   readonly fields: readonly FieldDef[];
   readonly tables: readonly TableDef[];
   readonly processes: readonly ProcessDef[];
+  readonly nodes: readonly NodeDef[];
   /** Every `.strm` file, those of subprocesses too. */
   readonly processFiles: readonly SourceFile[];
   /** The generated files, by path. */
@@ -45,7 +46,7 @@ export async function generate(sources: Sources): Promise<Generation> {
   const nodes = collectNodes(processes, diagnostics);
   const fields = schema?.fields.values() ?? [];
   const tables = schema?.tables.values() ?? [];
-  const model = { diagnostics, fields, tables, processes, processFiles };
+  const model = { diagnostics, fields, tables, processes, nodes, processFiles };
   if (diagnostics.errorCount > 0) return { ...model, files: new Map(), stubs: new Map() };
   const [inTypeScript, inPython] = [
     nodes.filter(({ kind }) => kind === "node"),
@@ -59,6 +60,16 @@ export async function generate(sources: Sources): Promise<Generation> {
   ];
   const stubs = [...inTypeScript.map(emitNodeStub), ...inPython.map(emitPythonStub)];
   return { ...model, files: new Map(files), stubs: new Map(stubs) };
+}
+
+/** The queues and node bases that a playpen with errors would have, so that its code can be checked in the same pass. */
+export function withTypes(generation: Generation): Generation {
+  const nodes = generation.nodes.filter(({ kind }) => kind === "node");
+  return {
+    ...generation,
+    files: new Map([...emitQueues(generation.tables), ...nodes.map(emitNodeBase)]),
+    stubs: new Map(nodes.map(emitNodeStub)),
+  };
 }
 
 function decode(

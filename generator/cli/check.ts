@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { count } from "../../runtime/errors.js";
-import { generate, type Generation } from "../generate.js";
+import { generate, withTypes, type Generation } from "../generate.js";
 import { findChanges } from "../playpen/changes.js";
 import { findPlaypen, readSources } from "../playpen/find.js";
+import { reportPythonFields } from "../playpen/python-fields.js";
 import { UserCode } from "../typescript/project.js";
 import { typeErrors } from "../typescript/type-errors.js";
 import { note, printDiagnostics, summarize } from "./print.js";
@@ -12,11 +13,13 @@ import { note, printDiagnostics, summarize } from "./print.js";
 export async function checkCommand({ strict }: { strict?: boolean }): Promise<number> {
   const root = findPlaypen(process.cwd());
   const generation = await generate(readSources(root));
-  const { diagnostics, tables, stubs } = generation;
-  if (diagnostics.errorCount === 0) {
-    reportDrift(root, generation);
-    for (const { place, message } of typeErrors(new UserCode(root, generation)))
-      diagnostics.error(place, message);
+  const { diagnostics, fields, tables, nodes } = generation;
+  const isValid = diagnostics.errorCount === 0;
+  if (isValid) reportDrift(root, generation);
+  if (isValid || (tables.length > 0 && !fields.some(({ isBroken }) => isBroken))) {
+    const code = new UserCode(root, isValid ? generation : withTypes(generation));
+    for (const { place, message } of typeErrors(code)) diagnostics.error(place, message);
+    for (const node of nodes) if (node.kind === "python") reportPythonFields(root, node, diagnostics);
   }
   printDiagnostics(diagnostics);
   if (diagnostics.errorCount > 0) return 1;
@@ -24,7 +27,7 @@ export async function checkCommand({ strict }: { strict?: boolean }): Promise<nu
     note("error: --strict allows no warning");
     return 1;
   }
-  summarize(`Checked ${count(tables.length, "queue")} and ${count(stubs.size, "node")}: no errors.`);
+  summarize(`Checked ${count(tables.length, "queue")} and ${count(nodes.length, "node")}: no errors.`);
   return 0;
 }
 

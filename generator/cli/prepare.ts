@@ -37,7 +37,7 @@ export async function prepare(root: string, key: string): Promise<Prepared | und
     codeHash: createHash("sha256").update(bundle.code.replaceAll("\r\n", "\n")).digest("hex"),
     packages: bundle.packages,
     hasPython: chosen.steps.some(({ kind }) => kind === "python"),
-    ownSteps: chosen.steps.map(({ name }) => name),
+    steps: chosen.steps.map((step) => ({ name: step.name, writers: writersOf(step, chosen) })),
     process: chosen.name,
     bundle: relative(root, bundle.path),
     vars: [...mentions.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name),
@@ -75,6 +75,11 @@ function chooseProcess(key: string, processes: readonly ProcessDef[]): ProcessDe
       ? "; write one in src/<name>.strm"
       : didYouMean(key, names) || `; the processes are ${list(names)}`;
   throw new PlaypenError(`there is no process ${quote(key)}${hint}`);
+}
+
+function writersOf({ input, sides }: StepDef, { steps }: ProcessDef): number[] {
+  const queues = new Set([...input, ...sides].map(({ queue }) => queue));
+  return steps.flatMap(({ outputs }, at) => (outputs.some(({ queue }) => queues.has(queue)) ? [at] : []));
 }
 
 function isThreaded({ kind, options }: StepDef): boolean {

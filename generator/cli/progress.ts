@@ -14,17 +14,29 @@ export class Progress {
   private pause = this.isTerminal ? TERMINAL_EVERY_MS : FIRST_PLAIN_MS;
   private shownAt = performance.now();
   private isShowing = false;
-  private readonly task = { doing: "", rows: 0, since: 0 };
+  private last = { doing: "", rows: 0, step: "" };
+  /** When the work began, and when and where the count of its present step did. */
+  private since = { work: 0, step: 0, rows: 0 };
 
   /** Says how far the work that is called `doing` has come, if it is time to. */
-  update(doing: string, reading: Reading): void {
+  update(doing: string, { rows, share, step = "" }: Reading): void {
     const now = performance.now();
+    const { last } = this;
     // Fewer rows than before are another pass over the same source.
-    if (doing !== this.task.doing || reading.rows < this.task.rows) this.task.since = now;
-    Object.assign(this.task, { doing, rows: reading.rows });
+    if (doing !== last.doing || (step === last.step && rows < last.rows))
+      this.since = { work: now, step: now, rows };
+    else if (step !== last.step && last.step !== "") this.since = { ...this.since, step: now, rows };
+    this.last = { doing, rows, step };
     if (!isTalking() || now - this.shownAt < this.pause) return;
     this.shownAt = now;
-    const line = printable(`${doing}: ${describe(reading, (now - this.task.since) / 1000, this.isTerminal)}`);
+    const [before, after] = outlook(share, (now - this.since.work) / 1000, this.isTerminal);
+    const parts = [
+      before,
+      `${step} ${grouped(rows)} rows`.trim(),
+      rateOf(rows - this.since.rows, (now - this.since.step) / 1000),
+      after,
+    ];
+    const line = printable(`${doing}: ${parts.filter(Boolean).join(", ")}`);
     if (this.isTerminal) {
       // With wrapping off, a line wider than the terminal cannot spill into one that is never cleared.
       process.stderr.write(`\r\x1b[K\x1b[?7l${line}\x1b[?7h`);
@@ -42,23 +54,18 @@ export class Progress {
   }
 }
 
-function describe({ rows, share }: Reading, seconds: number, hasBar: boolean): string {
-  const parts = [`${grouped(rows)} rows`];
-  if (seconds <= 0 || rows === 0) return parts.join();
+function rateOf(rows: number, seconds: number): string {
   const rate = rows / seconds;
-  parts.push(
-    `${rate < 10 ? rate.toPrecision(2) : grouped(Number(rate.toPrecision(rate < 100 ? 2 : 3)))} rows/s`,
-  );
-  // Once the rows are through, what is left (a query, a node's term, publishing) has no known size.
-  if (share === undefined || share <= 0 || share > 0.995)
-    return [...parts, `${duration(seconds)} so far`].join(", ");
+  if (!(rate > 0 && rate < Infinity)) return "";
+  return `${rate < 10 ? rate.toPrecision(2) : grouped(Number(rate.toPrecision(rate < 100 ? 2 : 3)))} rows/s`;
+}
+
+/** The share that is done, and the time left. What follows the rows (a query, a node's term, publishing) has no known size. */
+function outlook(share: number | undefined, seconds: number, hasBar: boolean): [string, string] {
+  if (share === undefined || share <= 0 || share > 0.995) return ["", `${duration(seconds)} so far`];
   const filled = Math.floor(share * BAR_WIDTH);
   const bar = hasBar ? `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ` : "";
-  return [
-    `${bar}${Math.floor(share * 100)}%`,
-    ...parts,
-    `${duration((seconds * (1 - share)) / share)} left`,
-  ].join(", ");
+  return [`${bar}${Math.floor(share * 100)}%`, `${duration((seconds * (1 - share)) / share)} left`];
 }
 
 function duration(seconds: number): string {

@@ -30,7 +30,7 @@ export async function renameCommand(wanted: Renaming, { dryRun }: { dryRun?: boo
     `${dryRun ? "Would rename" : "Renamed"} the ${kind} ${from} to ${to} in ${count(files.length, "file")}.`,
   );
   if (diagnostics.items.length > 0)
-    note("warning: the places that are listed above are left for you to change");
+    note("warning: look at each place that has a warning above; it may need the new name too");
   return 0;
 }
 

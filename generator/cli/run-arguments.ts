@@ -54,7 +54,14 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     );
   if (
     given.broker !== undefined &&
-    !Object.keys(job.nodes).some((name) => name.includes("@") && isAmong(prepared.ownSteps, name))
+    !Object.keys(job.nodes).some(
+      (name) =>
+        name.includes("@") &&
+        isAmong(
+          prepared.steps.map((step) => step.name),
+          name,
+        ),
+    )
   ) {
     throw new UsageError(
       '--broker has no use until system.nodes places a node of this process on workers, as in {"score@big": 4}',

@@ -54,6 +54,7 @@ export async function runCommand(wanted: string, given: RunArguments): Promise<n
     const record = await superviseRun({
       root,
       process: prepared.process,
+      steps: prepared.steps,
       name,
       bundle: join(root, prepared.bundle),
       job: withArguments(job, given, prepared),

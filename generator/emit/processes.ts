@@ -50,6 +50,7 @@ function stepView(step: StepDef): object {
     ...(kind === "node" ? [`class: ${nodeImportName(name)}`] : []),
     ...(step.path === undefined ? [] : [`path: ${literal(step.path)}`]),
     ...(step.sql === undefined ? [] : [`query: ${literal(step.sql.query)}`]),
+    ...(step.sql?.fields === undefined ? [] : [`fields: ${literals(step.sql.fields)}`]),
     ...(step.sql?.bindings?.length
       ? [`bindings: [${step.sql.bindings.map((each) => objectLiteral({ ...each })).join(", ")}]`]
       : []),

@@ -73,7 +73,8 @@ function awaited(step: StepDef, sender: StepDef): string {
 }
 
 function stepBox(process: string, step: StepDef, hasFigures: boolean): Unplaced {
-  const { kind, name, label, descr } = step;
+  const { kind, name, label, within, where, options } = step;
+  const descr = step.descr || (where === undefined ? "" : withoutPasswords(`where ${where.source}`));
   const path = withoutPasswords(step.path ?? "");
   const queues = (uses: readonly QueueUse[]): string => uses.map(({ queue }) => queue.name).join(", ");
   const details = {
@@ -83,16 +84,22 @@ function stepBox(process: string, step: StepDef, hasFigures: boolean): Unplaced 
     query: step.sql?.source ?? "",
     reads: queues([...step.input, ...step.sides]),
     writes: queues(step.outputs),
-    where: step.where?.source ?? "",
+    where: where?.source ?? "",
+    subprocess: within.join("."),
     exec_when: step.execWhen.join(", "),
-    ...step.options,
+    ...options,
   };
   return {
     kind,
     name,
     panel: `step-${process}-${name}`,
     title: label || name,
-    caption: [KINDS[kind], path].filter(Boolean).join(" · "),
+    caption: [
+      [options.db, KINDS[kind], within.length > 0 && `in ${within.join(".")}`].filter(Boolean).join(" "),
+      path,
+    ]
+      .filter(Boolean)
+      .join(" · "),
     descr,
     details: Object.entries(details).flatMap(([term, text]) =>
       text === "" ? [] : [{ term, text: withoutPasswords(text) }],

@@ -14,9 +14,20 @@ export function reportPage(drawing: Drawing, record: RunRecord): string {
     if (box.kind === "queue")
       return { ...box, state: "", figures: [count(queues.get(box.name) ?? 0, "row")] };
     const step = steps.get(box.name);
+    if (step === undefined) return { ...box, state: "", figures: [] };
     const state =
-      box.name === record.failedNode ? "failed" : step?.disabled ? "off" : step?.rejected ? "rejects" : "";
-    return { ...box, state, figures: step === undefined ? [] : figuresOf(step, state === "failed") };
+      box.name === record.failedNode
+        ? "failed"
+        : step.disabled
+          ? "off"
+          : step.unfinished
+            ? "stopped"
+            : step.rejected > 0
+              ? "rejects"
+              : "";
+    const source = inputs.find(({ node }) => node === box.name)?.source;
+    const caption = source === undefined ? box.caption : box.caption.replace(/(?<= · ).*/s, () => source);
+    return { ...box, caption, state, figures: figuresOf(step, state) };
   };
   return render("page.html", {
     header: header(["run.json"]),
@@ -43,7 +54,7 @@ export function reportPage(drawing: Drawing, record: RunRecord): string {
 
 function figuresOf(
   { kind, rowsIn, rowsOut, rejected, filtered, disabled, seconds: spent }: StepRecord,
-  hasFailed: boolean,
+  state: string,
 ): string[] {
   if (disabled) return ["off: none of its flags is on"];
   const rows =
@@ -51,7 +62,7 @@ function figuresOf(
       ? count(rowsOut, "row")
       : `${grouped(rowsIn)} in, ${grouped(rowsOut)} out`;
   const rest = [
-    hasFailed && "failed",
+    ["failed", "stopped"].includes(state) && state,
     seconds(spent),
     rejected > 0 && `${grouped(rejected)} rejected`,
     filtered > 0 && `${grouped(filtered)} filtered`,

@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PACKAGE_ROOT, VERSION } from "../../runtime/package-root.js";
+import type { Feed } from "../../runtime/run/estimate.js";
 import type { Drawing } from "../pages/drawing.js";
 import { sourcePaths } from "./find.js";
 import { replaceFile } from "./replace-file.js";
@@ -17,7 +18,7 @@ export interface Prepared {
   /** The npm packages that the bundle imports. */
   readonly packages: readonly string[];
   readonly hasPython: boolean;
-  readonly ownSteps: readonly string[];
+  readonly steps: readonly Feed[];
   /** The variables and `exec_when` flags that something in the playpen names. */
   readonly vars: readonly string[];
   readonly flags: readonly string[];

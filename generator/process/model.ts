@@ -29,6 +29,8 @@ export interface StepDef {
   readonly place: Place;
   readonly label: string;
   readonly descr: string;
+  /** The subprocesses that it is in, the outermost first. */
+  readonly within: readonly string[];
   /** The queues that are merged into the first input. */
   readonly input: readonly QueueUse[];
   readonly sides: readonly QueueUse[];
@@ -44,7 +46,7 @@ export interface StepDef {
   readonly path: string | undefined;
   readonly where: CompiledWhere | undefined;
   /** The query as a run gets it, and as it was written. */
-  readonly sql: (Pick<SqlStep, "query" | "bindings"> & { readonly source: string }) | undefined;
+  readonly sql: (Pick<SqlStep, "query" | "bindings" | "fields"> & { readonly source: string }) | undefined;
 }
 
 /** A checked process, with its subprocesses spread out. */

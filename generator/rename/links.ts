@@ -33,10 +33,31 @@ export class PropertyLinks {
     );
   }
 
-  /** Notes each meeting of two types at or under a node. */
-  scan(node: ts.Node): void {
-    for (const [value, wanted] of this.meetingsAt(node)) this.link(value, wanted, node, 0);
-    node.forEachChild((child) => this.scan(child));
+  /** Notes each meeting of two types in some files. */
+  scan(files: Iterable<ts.Node>): void {
+    const facts: Array<{ name: string; isSet: boolean; type: ts.Type; at: ts.Node }> = [];
+    const visit = (node: ts.Node): void => {
+      for (const [value, wanted] of this.meetingsAt(node)) this.link(value, wanted, node, 0);
+      const [set, got] = [
+        factIn(node, "set"),
+        ts.isAssertionExpression(node) ? factIn(withoutCasts(node), "get") : undefined,
+      ];
+      const value = set === undefined ? node : ((node as ts.CallExpression).arguments[1] ?? node);
+      if (set ?? got)
+        facts.push({
+          name: set ?? got ?? "",
+          isSet: set !== undefined,
+          type: this.checker.getTypeAtLocation(value),
+          at: node,
+        });
+      node.forEachChild(visit);
+    };
+    for (const file of files) visit(file);
+    // A fact goes from node to node as JSON, and its reader says what type it has.
+    for (const got of facts.filter(({ isSet }) => !isSet)) {
+      for (const set of facts.filter(({ isSet, name }) => isSet && name === got.name))
+        this.link(set.type, got.type, got.at, 0);
+    }
   }
 
   private *meetingsAt(node: ts.Node): Generator<[ts.Type, ts.Type]> {
@@ -54,10 +75,22 @@ export class PropertyLinks {
     if (ts.isConditionalExpression(node)) yield [typeOf(node.whenTrue), typeOf(node.whenFalse)];
     if (ts.isBinaryExpression(node) && ["??", "||"].includes(node.operatorToken.getText()))
       yield [typeOf(node.left), typeOf(node.right)];
+    if (ts.isPropertyAccessExpression(node) && node.name.text === this.name) {
+      // In an intersection, one property has several declarations.
+      const [first, ...others] = this.declarationsIn(typeOf(node.expression));
+      for (const other of others) this.join(other, first, node);
+    }
+    if (ts.isNewExpression(node) || ts.isExpressionWithTypeArguments(node) || ts.isTypeReferenceNode(node)) {
+      const type = typeOf(node);
+      const parameters = isReference(type) ? (type.target.typeParameters ?? []) : [];
+      for (const [at, parameter] of parameters.entries())
+        yield [this.argumentsOf(type)[at] ?? parameter, parameter];
+    }
     if (ts.isCallExpression(node)) {
-      const [first, second] = node.arguments;
-      if (first && second && /deep\w*equal$/i.test(node.expression.getText()))
-        yield [typeOf(first), typeOf(second)];
+      const [first, ...others] = node.arguments;
+      const callee = node.expression.getText();
+      if (first && /deep\w*equal$|^Object\.assign$/i.test(callee))
+        for (const other of others) yield [typeOf(other), typeOf(first)];
       // A generic parameter, such as that of `post`, takes the argument's own type. Its constraint has the row.
       for (const { parameters } of typeOf(node.expression).getCallSignatures()) {
         for (const [at, argument] of node.arguments.entries()) {
@@ -94,9 +127,7 @@ export class PropertyLinks {
   /** The types inside two types that meet when those do: elements, members, parameters and results. */
   private *innerPairs(value: ts.Type, wanted: ts.Type): Generator<[ts.Type, ts.Type]> {
     const { checker } = this;
-    const argumentsOf = (type: ts.Type): readonly ts.Type[] =>
-      "target" in type && "typeArguments" in type ? checker.getTypeArguments(type as ts.TypeReference) : [];
-    const [given, taken] = [argumentsOf(value), argumentsOf(wanted)];
+    const [given, taken] = [this.argumentsOf(value), this.argumentsOf(wanted)];
     for (const [at, type] of given.entries()) {
       const other = taken[checker.isArrayType(wanted) ? 0 : at];
       if (other !== undefined) yield [type, other];
@@ -118,6 +149,10 @@ export class PropertyLinks {
     }
   }
 
+  private argumentsOf(type: ts.Type): readonly ts.Type[] {
+    return isReference(type) ? this.checker.getTypeArguments(type) : [];
+  }
+
   private partsOf(type: ts.Type): ts.Type[] {
     const plain = this.checker.getBaseConstraintOfType(type) ?? type;
     if (plain.isUnion()) return plain.types.flatMap((part) => this.partsOf(part));
@@ -129,6 +164,19 @@ export class PropertyLinks {
     this.links.set(one, [...this.of(one), { at, to: other }]);
     if (other !== undefined) this.links.set(other, [...this.of(other), { at, to: one }]);
   }
+}
+
+function isReference(type: ts.Type): type is ts.TypeReference {
+  return "objectFlags" in type && ((type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference) !== 0;
+}
+
+/** The name of the fact that a call sets or gets. */
+function factIn(node: ts.Node, method: "set" | "get"): string | undefined {
+  const name =
+    ts.isCallExpression(node) && node.expression.getText().endsWith(`facts.${method}`)
+      ? node.arguments[0]
+      : undefined;
+  return name && ts.isStringLiteralLike(name) ? name.text.toLowerCase() : undefined;
 }
 
 function isCast(node: ts.Node): node is ts.AssertionExpression | ts.ParenthesizedExpression {

@@ -8,14 +8,14 @@ type Spelling = ts.Identifier | ts.StringLiteralLike;
 
 /** Renames the generated property that `seeds` declare, and each property of the user's that stands for it. */
 export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.Declaration[]): void {
-  const { from, to } = plan.renaming;
+  const { kind, from, to } = plan.renaming;
   const checker = code.project.getTypeChecker().compilerObject;
   const files = new Map(code.ownFiles().map((file) => [file.compilerNode, file]));
   const isOwn = (node: ts.Node): boolean => files.has(node.getSourceFile());
   const placeOf = (node: ts.Node): Place =>
     code.placeAt(code.project.getSourceFileOrThrow(node.getSourceFile().fileName), node.getStart());
   const links = new PropertyLinks(checker, from, isOwn);
-  for (const file of files.keys()) links.scan(file);
+  links.scan(files.keys());
 
   // A type that also describes data from outside must keep the name that the data has.
   const canFollow = (declaration: ts.Declaration): boolean =>
@@ -34,23 +34,33 @@ export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.De
       else if (!renamed.has(other))
         plan.diagnostics.warning(
           placeOf(at),
-          `here ${from} meets a type that is not yours alone, which keeps the old name`,
+          `a row meets a type here that keeps ${from}, since it is also a library's or has untyped data; pass it { ${from}: row.${to} }`,
         );
     }
   }
 
+  const leave = (node: ts.Node, why: string): void =>
+    plan.diagnostics.warning(placeOf(node), `this ${from} is left as it is, since ${why}`);
+  for (const text of [...files.values()].flatMap((file) =>
+    file.getDescendantsOfKind(ts.SyntaxKind.StringLiteral),
+  )) {
+    if (new RegExp(String.raw`[{$%]\s*${from}\b`).test(text.getLiteralText()))
+      leave(text.compilerNode, "it is in a string");
+  }
   for (const node of [...files.keys()].flatMap((file) => spellingsIn(file, from))) {
     const holder = holderOf(node, checker);
     const declarations = holder
       ? [...links.declarationsIn(holder), ...(isDeclaration(node) ? [node.parent as ts.Declaration] : [])]
       : [];
     if (holder === undefined || !declarations.some((declaration) => renamed.has(declaration))) {
-      const isUnknown = declarations.length === 0 && (holder !== undefined || !ts.isIdentifier(node));
-      if (isUnknown)
-        plan.diagnostics.warning(
-          placeOf(node),
-          `this is left as it is, since no type says whether it means the ${plan.renaming.kind} ${from}`,
-        );
+      // Types cannot follow every way that a row can take, so nothing of the name is left unsaid.
+      if (
+        kind === "field" &&
+        (isDeclaration(node) || ts.isParameterPropertyDeclaration(node.parent, node.parent.parent))
+      )
+        leave(node, "no row was seen to reach it; if one does, rename it too");
+      else if (declarations.length === 0 && (holder !== undefined || !ts.isIdentifier(node)))
+        leave(node, `no type says whether it means the ${kind}`);
     } else if (links.declarationsIn(holder, to).length > 0) {
       plan.diagnostics.error(
         placeOf(node),

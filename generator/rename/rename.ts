@@ -97,13 +97,17 @@ function listUntyped(
         ? ["Row", "Queue"].map((ending) => [pascalCase(from) + ending, pascalCase(to) + ending] as const)
         : [];
     const names = new Map(
-      [[spell(from), spell(to)] as const, ...types, ...signals].filter(([old, name]) => old !== name),
+      [[from, to] as const, [spell(from), spell(to)] as const, ...types, ...signals].filter(
+        ([old, name]) => old !== name,
+      ),
     );
     const file = new SourceFile(path, new TextDecoder().decode(readFile(root, path)));
     for (const { 0: word, index } of file.text.matchAll(/\w+/g)) {
       // In Python, `Input` alone is the row's type, whatever the queues are called.
       const isBare =
-        path.endsWith(".py") && word === spell(from) && !/[."']/.test(file.text.charAt(index - 1));
+        path.endsWith(".py") &&
+        [from, spell(from)].includes(word) &&
+        !/[."']/.test(file.text.charAt(index - 1));
       if (names.has(word) && !isBare)
         diagnostics.warning(
           file.at(index),

@@ -1,7 +1,7 @@
 import { DuckDBDataChunk, type DuckDBAppender } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import type { CellWriter } from "../formats/cells.js";
-import type { FieldType, Table } from "../table.js";
+import type { Field, FieldType, Table } from "../table.js";
 import { epochDays, epochMicros, type IsoDate, type IsoDateTime } from "../values/calendar.js";
 import { wellFormed } from "../wire/byte-writer.js";
 import type { Session } from "./session.js";
@@ -20,7 +20,7 @@ const WIDTHS: Readonly<Record<FieldType, number>> = {
   array: 16,
 };
 
-/** Loads a queue's rows into a DuckDB table that has its fields, in its order. */
+/** Loads a queue's rows into a DuckDB table that has the `kept` fields, in their order. */
 export class TableLoader {
   private readonly cells: ChunkCells;
 
@@ -28,20 +28,23 @@ export class TableLoader {
     private readonly session: Session,
     private readonly appender: DuckDBAppender,
     private readonly table: Table,
+    kept: readonly Field[],
   ) {
-    this.cells = new ChunkCells(table);
+    this.cells = new ChunkCells(table, kept);
   }
 
   /** Starts loading the table of the queue's own name, unless another is given. */
   static async open(
     session: Session,
     table: Table,
+    kept: readonly Field[],
     [name, schema, catalog]: readonly (string | undefined)[] = [],
   ): Promise<TableLoader> {
     return new TableLoader(
       session,
       await session.use((connection) => connection.createAppender(name ?? table.name, schema, catalog)),
       table,
+      kept,
     );
   }
 
@@ -101,43 +104,42 @@ class Column {
 
 /** Gathers rows into the columns of one DuckDB chunk. */
 class ChunkCells implements CellWriter {
-  private readonly columns: Column[];
+  /** For each field, its column, unless it is left out. */
+  private readonly columns: Array<Column | undefined>;
   private readonly chunk: DuckDBDataChunk;
   private row = 0;
   private field = 0;
 
-  constructor({ fields }: Table) {
-    this.columns = fields.map(({ type }) => new Column(WIDTHS[type]));
-    this.chunk = DuckDBDataChunk.create(fields.map(({ type }) => DUCK_TYPES[type]));
+  constructor({ fields }: Table, kept: readonly Field[]) {
+    const isKept = new Set(kept);
+    this.columns = fields.map((field) => (isKept.has(field) ? new Column(WIDTHS[field.type]) : undefined));
+    this.chunk = DuckDBDataChunk.create(kept.map(({ type }) => DUCK_TYPES[type]));
   }
 
   num(value: number | null): void {
-    if (value === null) this.missing();
-    else this.next().view.setFloat64(this.row * 8, value, true);
+    this.next(value)?.view.setFloat64(this.row * 8, value as number, true);
   }
 
   int(value: bigint | null): void {
-    if (value === null) this.missing();
-    else this.next().view.setBigInt64(this.row * 8, value, true);
+    this.next(value)?.view.setBigInt64(this.row * 8, value as bigint, true);
   }
 
   bool(value: boolean | null): void {
-    if (value === null) this.missing();
-    else this.next().bytes[this.row] = value ? 1 : 0;
+    this.next(value)?.view.setUint8(this.row, value ? 1 : 0);
   }
 
   date(value: IsoDate | null): void {
-    if (value === null) this.missing();
-    else this.next().view.setInt32(this.row * 4, epochDays(value), true);
+    this.next(value)?.view.setInt32(this.row * 4, epochDays(value as IsoDate), true);
   }
 
   datetime(value: IsoDateTime | null): void {
-    this.int(value === null ? null : epochMicros(value));
+    this.next(value)?.view.setBigInt64(this.row * 8, epochMicros(value as IsoDateTime), true);
   }
 
   char(value: string | null): void {
-    if (value === null) return this.missing();
-    const { bytes, longTexts } = this.next();
+    const column = this.next(value);
+    if (column === undefined || value === null) return;
+    const { bytes, longTexts } = column;
     const { length } = value;
     const slot = this.row * 16;
     let seen = length > INLINE_TEXT ? 0xff : 0;
@@ -151,8 +153,9 @@ class ChunkCells implements CellWriter {
   }
 
   array(value: readonly number[] | null): void {
-    if (value === null) return this.missing();
-    const { view, elements } = this.next();
+    const column = this.next(value);
+    if (column === undefined || value === null) return;
+    const { view, elements } = column;
     view.setUint32(this.row * 16, elements.length, true);
     view.setUint32(this.row * 16 + 8, value.length, true);
     for (const element of value) elements.push(element);
@@ -169,19 +172,18 @@ class ChunkCells implements CellWriter {
     if (row === 0) return;
     chunk.reset();
     duckdb.data_chunk_set_size(chunk.chunk, row);
-    for (const [at, column] of this.columns.entries())
+    for (const [at, column] of this.columns.filter((each) => each !== undefined).entries())
       column.moveTo(duckdb.data_chunk_get_vector(chunk.chunk, at), row);
     appender.appendDataChunk(chunk);
     this.row = 0;
   }
 
-  private next(): Column {
-    return this.columns[this.field++] as Column;
-  }
-
-  private missing(): void {
-    const column = this.next();
+  /** Moves to the next field. Gives its column, unless that is left out or the value is missing. */
+  private next(value: unknown): Column | undefined {
+    const column = this.columns[this.field++];
+    if (value !== null || column === undefined) return column;
     column.validity[this.row >> 3] = (column.validity[this.row >> 3] as number) & ~(1 << (this.row & 7));
     column.hasMissing = true;
+    return undefined;
   }
 }

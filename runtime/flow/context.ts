@@ -42,7 +42,7 @@ export class StepContext<Spec extends Step = Step> {
     readonly ports: Ports,
   ) {
     this.record = flow.run.recordOf(step);
-    if (!step.input?.length && !step.sides?.length) this.gauge = flow.run.gauges.add("source");
+    if (!step.input?.length && !step.sides?.length) this.gauge = flow.gaugeOf(step);
     this.outlets = ports.outputs.map(
       (queue) =>
         new Outlet(queue, flow.batchSize, (batch) => {
@@ -65,6 +65,7 @@ export class StepContext<Spec extends Step = Step> {
     const unset = getdyn.find((fact) => board.fact(fact) === undefined);
     if (unset !== undefined)
       throw new PlaypenError(`${board.senderOf(unset)} ended without setting the fact ${unset}`);
+    if (this.gauge?.total === 0) this.gauge.total = NaN;
   }
 
   /** The step's `where` test, with its parameters filled in. */
@@ -149,6 +150,7 @@ export class StepContext<Spec extends Step = Step> {
   end(): void {
     this.flush();
     this.close();
+    delete this.record.unfinished;
     this.noteProgress({ progress: { size: this.gauge?.total || 0, share: 1 } });
     for (const signal of this.step.setsig ?? []) this.flow.board.signal(this.step.name, signal);
     this.flow.scheduler.end(this.step.name);

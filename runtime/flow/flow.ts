@@ -1,6 +1,7 @@
 import { BATCH_ROWS } from "../limits.js";
 import { Fusion } from "../parallel/fusion.js";
 import { Params } from "../params/params.js";
+import type { Gauge } from "../run/gauges.js";
 import type { Run } from "../run/run.js";
 import { parseOptions } from "../steps/options.js";
 import { threadOptions, type Sizing } from "../steps/threads.js";
@@ -23,6 +24,8 @@ export interface Flow {
   readonly fusion: Fusion;
   sizingOf(step: Step): Sizing;
   tableOf(queue: string): Table;
+  /** A new gauge for a step. */
+  gaugeOf(step: Step): Gauge;
 }
 
 /** What the steps of a run are to share. */
@@ -54,6 +57,7 @@ export function createFlow(process: Process, run: Run): Flow {
     batchSize: { rows: Math.min(bufferlen, BATCH_ROWS), bytes: BATCH_BYTES },
     fusion: new Fusion(process, sizingOf),
     sizingOf,
+    gaugeOf: (step) => run.gauges.add(process.steps.indexOf(step)),
     tableOf: (queue) => process.queues.find(({ name }) => name === queue)?.table as Table,
   };
 }

@@ -23,7 +23,7 @@ export function linkQueues(process: Process, run: Run, capacity: Capacity): (ste
       writers.map(({ name }) => name),
       capacity,
       spill,
-      run.gauges.add("reader"),
+      run.gauges.add(process.steps.indexOf(step)),
     );
     for (const name of names) queueNamed(name).connect(inbox);
     return inbox;

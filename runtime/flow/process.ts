@@ -76,6 +76,8 @@ export interface SqlStep extends StepBase {
   /** A checked query over the step's `sides`, with `$1`, `$2`, … for its `bindings`. */
   readonly query: string;
   readonly bindings?: readonly SqlBinding[];
+  /** The only fields that the query can read, if it names each one that it does. */
+  readonly fields?: readonly string[] | undefined;
 }
 
 /** Any statement that does work. */

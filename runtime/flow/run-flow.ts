@@ -14,6 +14,8 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
   const { scheduler } = flow;
   const connect = linkQueues(process, run, { rows: run.job.bufferlen, bytes: QUEUE_BYTES });
 
+  for (const { name } of process.queues) run.countRows(name, 0);
+
   const contexts: StepContext[] = [];
   const works: Work[] = [];
   const problems: StepError[] = [];

@@ -4,7 +4,7 @@ import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { guardThread, loadProcess } from "../run/in-thread.js";
 import { Run } from "../run/run.js";
 import { serveInstance } from "./instance.js";
-import type { Setup, Task } from "./protocol.js";
+import type { Outcome, Setup, Task } from "./protocol.js";
 
 const port = parentPort as MessagePort;
 const messages = on(port, "message")[Symbol.asyncIterator]() as AsyncIterator<[Setup | Task | "end"]>;
@@ -25,10 +25,12 @@ const run = new Run(setup.settings);
 // Until the guard is up, code that fails to load ends the thread with its error.
 const process = await loadProcess(run);
 guardThread(run);
-await serveInstance(process, run, setup, workerData as number, tasks(), (outcome) =>
+const answer = (outcome: Outcome): void =>
   port.postMessage(
     outcome,
     outcome.outputs.flat().map(({ buffer }) => buffer as ArrayBuffer),
-  ),
+  );
+// If this were awaited, Node would print a warning about this file for a node that never settles.
+void serveInstance(process, run, setup, workerData as number, tasks(), answer).then(() =>
+  messages.return?.(),
 );
-await messages.return?.();

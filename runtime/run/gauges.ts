@@ -1,12 +1,13 @@
 /** More than a process of the most steps has, unless its nodes have many inputs each. */
 const MOST_GAUGES = 4096;
-const KINDS = ["source", "reader"] as const;
-const [KIND, DONE, TOTAL, WIDTH] = [0, 1, 2, 3];
+const [STEP, DONE, TOTAL, WIDTH] = [0, 1, 2, 3];
 
-/** How far a run has come. */
+/** How far some work has come. */
 export interface Reading {
   readonly rows: number;
-  /** From 0 to 1, if the size of every source is known. */
+  /** The step whose rows those are. */
+  readonly step?: string | undefined;
+  /** From 0 to 1, if the size of the work is known. */
   readonly share?: number | undefined;
 }
 
@@ -33,8 +34,8 @@ export class Gauge {
 
 /**
  * A run's progress, in memory that its supervisor can read while a node keeps the run's own thread busy.
- * A source's gauge is in bytes, with a total of NaN while its size is unknown. A reader's is in rows:
- * those that it has dealt with, of those that it has been sent.
+ * A step that reads queues counts the rows that it has dealt with, of those that it has been sent. Any
+ * other counts the bytes of its source, with a total of NaN if it is reading one of unknown size.
  */
 export class Gauges {
   private readonly cells: Float64Array;
@@ -44,27 +45,22 @@ export class Gauges {
     this.cells = new Float64Array(memory);
   }
 
-  add(kind: (typeof KINDS)[number]): Gauge {
+  /** A new gauge for the step at a position in its process. */
+  add(step: number): Gauge {
     if (this.used === MOST_GAUGES) return new Gauge();
     const cells = this.cells.subarray(this.used * WIDTH, ++this.used * WIDTH);
-    cells.set([KINDS.indexOf(kind) + 1, 0, kind === "source" ? NaN : 0]);
+    cells[STEP] = step + 1;
     return new Gauge(cells);
   }
 
-  /** The share of the sources that has been read, less what still waits for the reader that is furthest behind. */
-  read(): Reading {
-    let [bytesRead, bytes, rows, rowsSent, waiting] = [0, 0, 0, 0, 0];
-    for (let at = 0; this.cells[at + KIND]; at += WIDTH) {
-      const [kind = 0, done = 0, total = 0] = this.cells.subarray(at, at + WIDTH);
-      if (KINDS[kind - 1] === "source") [bytesRead, bytes] = [bytesRead + done, bytes + total];
-      else
-        [rows, rowsSent, waiting] = [
-          Math.max(rows, done),
-          Math.max(rowsSent, total),
-          Math.max(waiting, total - done),
-        ];
+  /** The sum of each step's gauges, by its position. */
+  read(): Array<Pick<Gauge, "done" | "total"> | undefined> {
+    const sums: Array<{ done: number; total: number }> = [];
+    for (let at = 0; this.cells[at + STEP]; at += WIDTH) {
+      const [step = 0, done = 0, total = 0] = this.cells.subarray(at, at + WIDTH);
+      const sum = sums[step - 1];
+      sums[step - 1] = { done: done + (sum?.done ?? 0), total: total + (sum?.total ?? 0) };
     }
-    const share = (bytesRead / bytes) * (1 - waiting / rowsSent);
-    return { rows, share: Number.isNaN(share) ? undefined : share };
+    return sums;
   }
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { explain } from "../errors.js";
+import { reasonOf } from "../errors.js";
 import type { Step } from "../flow/process.js";
 import { withoutPasswords } from "../params/secrets.js";
 import type { JsonValue } from "../values/json.js";
@@ -18,6 +18,8 @@ export interface StepRecord {
   /** The rows of an input, such as titles, that stood above its header. They are in no other count. */
   aboveHeader?: number;
   disabled?: true;
+  /** Whether the run stopped before the step had ended. */
+  unfinished?: true;
 }
 
 /** What is known of a run so far. */
@@ -49,24 +51,24 @@ export interface RunRecord extends RunState {
   readonly options: JsonValue;
 }
 
-/** Writes `report.html` and then `run.json`, each in one step, by way of the run's scratch folder. */
+/** Writes `run.json`, and then `report.html` from what that holds. Each appears in one step, by way of the scratch folder. */
 export function writeRecords(
   recordFolder: string,
   scratchFolder: string,
   record: RunRecord,
   report: (record: RunRecord) => string,
 ): void {
+  const write = (file: string, text: string): void => {
+    writeFileSync(join(scratchFolder, file), text);
+    renameSync(join(scratchFolder, file), join(recordFolder, file));
+  };
   const json = `${JSON.stringify(record, tidy, 2)}\n`;
-  for (const [file, text] of Object.entries({
-    "report.html": report(JSON.parse(json) as RunRecord),
-    "run.json": json,
-  })) {
-    try {
-      writeFileSync(join(scratchFolder, file), text);
-      renameSync(join(scratchFolder, file), join(recordFolder, file));
-    } catch (error) {
-      throw explain(`cannot write _run/${file}`, error);
-    }
+  write("run.json", json);
+  try {
+    write("report.html", report(JSON.parse(json) as RunRecord));
+  } catch (error) {
+    // The outputs are published and recorded, so a failure here must not invite a second run.
+    console.error(`warning: cannot write _run/report.html: ${reasonOf(error)}`);
   }
 }
 

@@ -123,6 +123,7 @@ export class Run implements Workspace {
       skipped: 0,
       rejected: 0,
       seconds: 0,
+      unfinished: true,
     });
   }
 

@@ -4,6 +4,7 @@ import { codeOf, reasonOf } from "../errors.js";
 import { THREAD_LIMITS } from "../limits.js";
 import { threadFile } from "../package-root.js";
 import { claimRun } from "./claim.js";
+import { Estimate, type Feed } from "./estimate.js";
 import { Gauges, type Reading } from "./gauges.js";
 import { jobAsOptions, type Broker, type Config, type Job } from "./job.js";
 import { archiveRecords, emptyState, writeRecords, type RunRecord, type RunState } from "./record.js";
@@ -17,6 +18,7 @@ export interface RunRequest {
   readonly root: string;
   readonly process: string;
   readonly name: string;
+  readonly steps: readonly Feed[];
   readonly bundle: string;
   readonly job: Job;
   readonly config: Config;
@@ -46,13 +48,13 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
   try {
     archiveRecords(recordFolder, claim.followsDeadRun);
     const scratchFolder = claim.scratch.folder;
-    const gauges = new Gauges();
+    const [gauges, estimate] = [new Gauges(), new Estimate(request.steps)];
     thread = startThread({
       settings: { root, outputFolder, recordFolder, scratchFolder, job, config, bundle, broker },
       gauges: gauges.memory,
     });
     for (const stream of [thread.stdout, thread.stderr]) stream.prependListener("data", request.onPrint);
-    const ticker = setInterval(() => request.onProgress(gauges.read()), PROGRESS_MS);
+    const ticker = setInterval(() => request.onProgress(estimate.of(gauges)), PROGRESS_MS);
     const state = await outcomeOf(thread, request.signal);
     clearInterval(ticker);
     const record: RunRecord = {
@@ -72,7 +74,7 @@ export async function superviseRun(request: RunRequest): Promise<RunRecord> {
       return {
         ...record,
         status: "failed",
-        error: record.error ?? reasonOf(error),
+        error: record.error ?? `cannot write _run/run.json: ${reasonOf(error)}`,
       };
     }
     return record;

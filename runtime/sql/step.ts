@@ -34,9 +34,14 @@ export function planSql(context: StepContext<SqlStep>): Work {
       spillFolder: scratch.newPath("sql"),
     });
     try {
-      for (const table of tables) await session.run(createTable(table));
       const loaders: TableLoader[] = [];
-      for (const table of tables) loaders.push(await TableLoader.open(session, table));
+      for (const table of tables) {
+        // A table needs a column, even for a query that only counts its rows.
+        const used = table.fields.filter(({ name }) => step.fields?.includes(name) ?? true);
+        const fields = used.length > 0 ? used : table.fields.slice(0, 1);
+        await session.run(createTable({ ...table, fields }));
+        loaders.push(await TableLoader.open(session, table, fields));
+      }
       await Promise.all(loaders.map((loader, at) => load(context, ports.sides[at], loader)));
       await query(context, session, binders(), truncate);
     } catch (error) {

@@ -38,6 +38,24 @@ test("removing fields points at each line that still uses one, with no generatio
   assert.equal(pen.tree("."), before);
 });
 
+test("a field that is gone is found in keep, where, TypeScript and Python in one pass", () => {
+  const pen = new Playpen({
+    "src/dictionary.csv": "name,type\nn,num\nm,num\n",
+    "src/tables.csv": "name,inherit\na\nn\n\nb,a\nn keep\nm keep\n",
+    "src/p.strm": "in x -> a where=m>0\nnode one(a)(b)\nnode two(a)(b) lang=python\nout b -> y",
+    "src/python/twoU.py":
+      "class User:\n    def worker(self, thread, row):\n        # row.Old\n        self.B.M = row.N\n        self.B.N = row.M\n        self.B.Post()\n",
+    ...node("one", "override worker(input: Input): void { this.log(input.m); }"),
+  });
+  assert.equal(pen.fails("3 errors", "check").stderr.match(/^\S+:\d+(?=:\d+: )/gm), [
+    "src/tables.csv:7",
+    "src/nodes/one/oneU.ts:3",
+    "src/p.strm:1",
+    "src/python/twoU.py:4",
+    "src/python/twoU.py:5",
+  ]);
+});
+
 test("generated files may have CRLF line ends, but not be stale, missing or left over", () => {
   const pen = new Playpen({ ...schema({ a: "n:num", b: "n:num", c: "n:num" }), ...PROCESS });
   pen.ok("queues");

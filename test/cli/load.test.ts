@@ -215,7 +215,7 @@ testWithProgram("initdb", "apt-get install postgresql")(
     for (let round = 0; round < 2; round++) pen.ok("load", "jobs/job.json");
     assert.is(joined(await server.sql("select name, __index__ from test.people")), "a,1 b,2");
     await server.stop();
-    assert.not.match(pen.fails("cannot connect", "load", "jobs/job.json").stderr, "hidden");
+    assert.not.match(pen.fails("cannot connect", "load", "jobs/job.json").stderr, "hushed");
   },
 );
 

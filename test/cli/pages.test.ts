@@ -96,6 +96,7 @@ testInChromium(
     for (const scheme of ["light", "dark"] as const) {
       const { page, others } = await open(pen.path("output/p/_run/report.html"), scheme);
       assert.equal(await page.locator(".box.failed b").allInnerTexts(), ["one"]);
+      assert.ok((await page.locator(".box.stopped b").allInnerTexts()).includes("out_b"));
       assertHas(await page.locator(".error").innerText(), "row 7 of a (input/x.csv:8): <b>no</b>");
       const lightness = (property: string) =>
         page

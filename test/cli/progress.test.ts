@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { assertHas, GEN, node, numbers, Playpen, schema, until } from "../support/playpen.js";
+import { assertHas, GEN, node, numbers, Playpen, schema, stopRunning, until } from "../support/playpen.js";
 
 const ESCAPE = "\x1b";
 
@@ -34,7 +34,10 @@ function onTerminal(pen: Playpen, ...args: string[]) {
 test("a terminal gets one line that is rewritten, with the rows, rate and time left, even while a node is busy", async () => {
   const pen = stalling();
   const run = onTerminal(pen, "run", "p");
-  await until("the line", () => /p: █{12}░{4} 75%, 3,000 rows, [\d,.]+ rows\/s, \d+ s left/.test(run.stdout));
+  await until(
+    () => `the line in:\n${run.stdout.slice(-300)}`,
+    () => /p: █{12}░{4} 75%, one 3,000 rows, [\d,.]+ rows\/s, \d+ s left/.test(run.stdout),
+  );
   pen.write({ go: "" });
   await run.ended;
   assertHas(run.stdout, `\r${ESCAPE}[Kfrom the node`);
@@ -43,7 +46,7 @@ test("a terminal gets one line that is rewritten, with the rows, rate and time l
 });
 
 test("elsewhere there are plain lines, with a time left wherever the size is known", async () => {
-  const known = /^p: (?:[67]\d)%, [\d,]+ rows, [\d,.]+ rows\/s, \d+ s left$/m;
+  const known = /^p: (?:[67]\d)%, \w+ [\d,]+ rows, [\d,.]+ rows\/s, \d+ s left$/m;
   const made = stalling().write({
     "src/make.strm": "in x -> a\nout a -> x.parquet\nout a -> x.xlsx\nout a -> x.jsonl",
   });
@@ -54,9 +57,14 @@ test("elsewhere there are plain lines, with a time left wherever the size is kno
       (ending) =>
         [stalling(`in "${made.path(`output/make/x.${ending}`)}" -> a\nnode one(a)(a2)`), known] as const,
     ),
+    // One reader has had every row, and the other two steps three quarters of theirs.
+    [
+      stalling("in x -> a\nnode first(a)() setsig=go\nnode one(a)(a2) getsig=go"),
+      /^p: 83%, one 3,000 rows, .* left$/m,
+    ],
     [
       stalling("in x -> a\nnode one(a)(a2) threads=2"),
-      /^p: \d+%, [\d,]+ rows, [\d,.]+ rows\/s, \d+ s left$/m,
+      /^p: \d+%, \w+ [\d,]+ rows, [\d,.]+ rows\/s, \d+ s left$/m,
     ],
     [
       stalling("node make()(a)\nnode one(a)(a2)").write(
@@ -65,12 +73,15 @@ test("elsewhere there are plain lines, with a time left wherever the size is kno
           "override async init() { for (let n = 1; n < 1e4; n++) { this.out.a.post({ n }); await this.drain(); } }",
         ),
       ),
-      /^p: 3,000 rows, [\d,.]+ rows\/s, \d+ s so far$/m,
+      /^p: one 3,000 rows, [\d,.]+ rows\/s, \d+ s so far$/m,
     ],
   ] as const;
   for (const [pen, line] of cases) {
     const run = pen.start("run", "p");
-    await until(String(line), () => line.test(run.stderr));
+    await until(
+      () => `${line} in:\n${run.stderr}`,
+      () => line.test(run.stderr),
+    );
     pen.write({ go: "" });
     assert.is(await run.ended, 0);
     assert.not.match(run.stderr + run.stdout, new RegExp(`[\r${ESCAPE}█]`));
@@ -107,4 +118,5 @@ test("--quiet leaves only problems, and rows that were rejected are one", async 
   });
 });
 
+test.after.each(stopRunning);
 test.run();

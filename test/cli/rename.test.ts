@@ -4,6 +4,8 @@ import * as assert from "uvu/assert";
 import { replaceFiles } from "../../generator/playpen/replace-file.js";
 import { assertHas, messageOf, node, Playpen, schema } from "../support/playpen.js";
 
+const listed = (stderr: string) => [...new Set(stderr.match(/^\S+:\d+(?=:\d+: warning)/gm))];
+
 const STUB = "src/nodes/one/oneU.ts";
 
 /** In `text`, «old|new» marks what a rename is to change. */
@@ -72,6 +74,43 @@ export interface Fee { amount: number }\r\n`,
     "AMOUNT",
     "balance",
   );
+  assert.equal(listed(stderr), ["src/helper.ts:10", ...[3, 4, 8, 15].map((line) => `${STUB}:${line}`)]);
+  pen.ok("check", "--strict");
+  assertSameOutputs();
+});
+
+test("a field is followed through facts, generic classes, merges and Object.assign", () => {
+  const { pen, stderr, assertSameOutputs } = renames(
+    {
+      ...SCHEMA,
+      "src/p.strm": "in x -> a\nnode sum(a)() setdyn=total\nnode one(a)(b) getdyn=total\nout b -> y",
+      ...node(
+        "sum",
+        `private readonly total: { -readonly [Name in keyof Pick<Input, "«amount|balance»">]: number } = { «amount|balance»: 0 };
+        override worker(input: Input): void { this.total.«amount|balance» += input.«amount|balance»; }
+        override term(): void { this.facts.set("total", this.total); }`,
+      ),
+      ...node(
+        "one",
+        `override worker(input: Input): void {
+          const total = this.facts.get("total") as { «amount|balance»: number };
+          const copy = { ...input };
+          Object.assign(copy, { «amount|balance»: 1 });
+          const merged = merge(input, { «amount|balance»: 2 });
+          const parts = [total.«amount|balance», copy.«amount|balance», merged.«amount|balance», new Book([input]).first(), new Mine().of(input), new Held(input).«amount|balance»];
+          for (const loss of parts) this.out.b.post({ loss });
+        }`,
+        `const merge = <A, B>(a: A, b: B): A & B => ({ ...a, ...b });
+        class Book<Row extends { «amount|balance»?: number }> { constructor(readonly rows: Row[]) {} first() { return this.rows[0]?.«amount|balance» ?? 0; } }
+        abstract class Model<Row extends { «amount|balance»?: number }> { of(row: Row) { return row.«amount|balance» ?? 0; } }
+        class Mine extends Model<Input> {}
+        class Held { «amount|balance» = 0; constructor(row: Input) { Object.assign(this, row); } }`,
+      ),
+    },
+    "field",
+    "amount",
+    "balance",
+  );
   assert.is(stderr, "");
   pen.ok("check", "--strict");
   assertSameOutputs();
@@ -94,6 +133,8 @@ test("what has no type to follow is listed and left", () => {
           const read = (each: Outside) => each.amount;
           const sum = read(input) + read(JSON.parse('{"amount": 1}'));
           this.out.b.post({ loss: input[key] + loose + row.«amount|balance» + sum });
+          const stress = <Row extends object>(each: Row): Row => ({ ...each, amount: 0 });
+          this.log("{amount} is due", stress(input));
         }`,
         "interface Outside { amount: number }",
       ),
@@ -102,10 +143,11 @@ test("what has no type to follow is listed and left", () => {
     "amount",
     "balance",
   );
-  assert.equal(
-    [...new Set(stderr.match(/^\S+:\d+(?=:\d+: warning)/gm))],
-    [...[4, 5, 6, 8, 9].map((line) => `${STUB}:${line}`), "src/p.strm:1", "src/python/twoU.py:4"],
-  );
+  assert.equal(listed(stderr), [
+    ...[1, 4, 5, 6, 8, 9, 10, 11].map((line) => `${STUB}:${line}`),
+    "src/p.strm:1",
+    "src/python/twoU.py:4",
+  ]);
   assertHas(stderr, "write Balance");
 });
 

@@ -48,7 +48,7 @@ function playpen(rows: number, lang = "typescript") {
 }
 
 function resultOf(pen: Playpen, name: string) {
-  const { "_run/run.json": record, ...files } = pen.tree(`output/${name}`);
+  const { "_run/run.json": record, "_run/report.html": _report, ...files } = pen.tree(`output/${name}`);
   return JSON.stringify({
     files,
     nodes: JSON.parse(record, (key, value) => (key === "seconds" ? undefined : value)).nodes,

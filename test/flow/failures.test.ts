@@ -13,7 +13,7 @@ function playpen(members: string) {
 }
 
 function assertUntouched(pen: Playpen) {
-  assert.equal(Object.keys(pen.tree("output/p")), ["_run/run.json", "y.csv"]);
+  assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json", "y.csv"]);
   assert.is(pen.read("output/p/y.csv"), "old");
   assert.equal([pen.record().status, pen.record().outputs], ["failed", []]);
 }

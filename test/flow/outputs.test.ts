@@ -23,7 +23,7 @@ function assertClean(pen: Playpen, contents: string, others: string[] = []) {
   assert.equal(readdirSync(pen.path("output/p")).toSorted(), ["_run", "y.csv", ...others]);
   assert.equal(
     readdirSync(pen.path("output/p/_run")).filter((name) => name !== "history"),
-    ["run.json"],
+    ["report.html", "run.json"],
   );
   assert.ok(pen.read("output/p/y.csv") === contents);
 }
@@ -101,13 +101,13 @@ test("a replaced file keeps its mode, a link is followed, and earlier records ar
   chmodSync(pen.path("output/p/y.csv"), 0o600);
   symlinkSync(pen.path("real.csv"), pen.path("output/p/link.csv"));
   pen.ok("run", "p");
-  const first = pen.read("output/p/_run/run.json");
+  const first = ["report.html", "run.json"].map((file) => pen.read(`output/p/_run/${file}`));
   pen.ok("run", "p");
   assert.is(statSync(pen.path("output/p/y.csv")).mode & 0o777, 0o600);
   assert.ok(
     lstatSync(pen.path("output/p/link.csv")).isSymbolicLink() && pen.read("real.csv") === numbers(200_000),
   );
-  assert.equal(Object.values(pen.tree("output/p/_run/history")), [first]);
+  assert.equal(Object.values(pen.tree("output/p/_run/history")), first);
 });
 
 test.run();

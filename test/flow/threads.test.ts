@@ -64,10 +64,12 @@ function resultOf(pen: Playpen, threads: number) {
   const { status, stderr } = pen
     .write({ "input/joboptions.json": JSON.stringify({ system: { nodes: { work: threads } } }) })
     .gen("run", "p", "--name", `t${threads}`);
-  const { "_run/run.json": record, ...files } = pen.tree(`output/t${threads}`);
-  const { nodes, failedNode } = JSON.parse(record, (key, value) => (key === "seconds" ? undefined : value));
+  const { "_run/run.json": record, "_run/report.html": _report, ...files } = pen.tree(`output/t${threads}`);
+  const { nodes, queues, failedNode } = JSON.parse(record, (key, value) =>
+    key === "seconds" ? undefined : value,
+  );
   return status === 0
-    ? { nodes, files }
+    ? { nodes, queues, files }
     : { failedNode, error: stderr.split("\n").slice(0, 2).join("\n").replace(`t${threads}`, "") };
 }
 
@@ -124,7 +126,7 @@ for (const [members, message] of Object.entries(MISTAKES)) {
     });
     pen.env.NODE_OPTIONS = "--max-old-space-size=200";
     pen.fails(message, "run", "p");
-    assert.equal(Object.keys(pen.tree("output/p")), ["_run/run.json"]);
+    assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json"]);
   });
 }
 

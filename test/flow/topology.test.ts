@@ -85,7 +85,7 @@ test("one source can feed both sides of a join through tiny queues", () => {
   });
   pen.ok("run", "p");
   assert.is(pen.read("output/p/y.csv"), numbers(5000));
-  assert.equal(Object.keys(pen.tree("output/p")), ["_run/run.json", "y.csv"]);
+  assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json", "y.csv"]);
 });
 
 test("a side input that is left early, or never read, releases its writer", () => {

@@ -136,18 +136,18 @@ test("messages, logs and records show env parameters unexpanded, and no password
       "one",
       'term() { this.log(this.param("env.PEN_TOKEN")); throw new Error(`${this.param("env.PEN_TOKEN")} at ${this.param("var.url")}`); }',
     ),
-    "hidden-folder/x.csv": numbers(1),
+    "hushed-folder/x.csv": numbers(1),
   });
-  pen.env = { PEN_DIR: "hidden-folder", PEN_TOKEN: "hidden-token" };
+  pen.env = { PEN_DIR: "hushed-folder", PEN_TOKEN: "hushed-token" };
   const { stderr } = pen.fails(
     "${env.PEN_TOKEN} at https://me:***@host/x",
     "run",
     "p",
     "--var",
-    "url=https://me:hidden-word@host/x",
+    "url=https://me:hushed-word@host/x",
   );
   assert.is(pen.record().inputs[0].source, "${env.PEN_DIR}/x.csv");
-  assert.not.match(stderr + Object.values(pen.tree("output")).join(), "hidden");
+  assert.not.match(stderr + Object.values(pen.tree("output")).join(), "hushed");
 });
 
 test("gen run --watch is refused if an output appends", () => {

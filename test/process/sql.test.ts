@@ -194,7 +194,7 @@ test("an error late in a result fails the run", () => {
     "input/x.csv": numbers(400_000),
   });
   pen.fails("sql_wide: late", "run", "p");
-  assert.equal(Object.keys(pen.tree("output/p")), ["_run/run.json"]);
+  assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json"]);
 });
 
 test("a sort of more than system.memory spills, and leaves nothing behind", () => {
@@ -218,7 +218,7 @@ test("a sort of more than system.memory spills, and leaves nothing behind", () =
   pen.ok("run", "p");
   assert.equal(
     [pen.read("output/p/y.csv"), Object.keys(pen.tree("output/p"))],
-    ["grade,amount,id,day\ntrue,0,,\n", ["_run/run.json", "y.csv"]],
+    ["grade,amount,id,day\ntrue,0,,\n", ["_run/report.html", "_run/run.json", "y.csv"]],
   );
 });
 
@@ -254,6 +254,53 @@ test("DuckDB is loaded only by a process that has SQL", () => {
     ),
   });
   assertHas(pen.ok("run", "p").stdout, /^false/);
+});
+
+test("only the fields that a query names are loaded, unless it could read others without naming them", () => {
+  const queries = {
+    "select count(*) as n from t": 3,
+    'select sum("B") as n from t': 50,
+    "select sum(b.abs()) as n from t where exists (select 1 from u where u.a = t.a)": 50,
+    "select count(*) as n from t join u using (b)": 5,
+    "select count(*) as n from t natural join u": 3,
+    "select count(*) as n from (select distinct * from t)": 3,
+    "select count(*) as n from (from t union from u)": 3,
+    "select count(distinct t) as n from t": 3,
+    "select count(distinct v.hash()) as n from t v": 3,
+    "select count(distinct hash(x)) as n from main.t x": 3,
+    "select count(distinct hash(*columns('.*'))) as n from t": 3,
+    "select sum(#2) as n from t": 50,
+    "select sum(v) as n from (unpivot t on a, b into name k value v)": 54,
+    "select sum(y) as n from t as v(x, y)": 50,
+    "select count(*) as n from t pivot (count(*) for a in (1, 2))": 2,
+  };
+  const names = Object.keys(queries).map((_, at) => `r${at}`);
+  const pen = new Playpen({
+    ...schema({
+      t: "a:int b:int",
+      u: "a:int b:int",
+      ...Object.fromEntries(names.map((name) => [name, "n:num"])),
+    }),
+    "src/p.strm": [
+      "in x -> t",
+      "in x -> u",
+      ...Object.keys(queries).map((query, at) => `sql ${query} into r${at};\nout r${at} -> r${at}`),
+    ].join("\n"),
+    "input/x.csv": "a,b\n1,10\n1,20\n2,20\n",
+  });
+  pen.ok("run", "p");
+  assert.equal(
+    Object.fromEntries(
+      Object.keys(queries).map((query, at) => [query, Number(pen.read(`output/p/r${at}.csv`).slice(2))]),
+    ),
+    queries,
+  );
+  assert.equal(pen.read("src/processes/p.ts").match(/fields: .*/g), [
+    "fields: [],",
+    'fields: ["b"],',
+    'fields: ["a", "b"],',
+    'fields: ["b"],',
+  ]);
 });
 
 test.run();

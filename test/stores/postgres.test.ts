@@ -28,7 +28,7 @@ const playpen = (process: string, files = {}) => databasePlaypen(subject, proces
 function assertNoSecret(pen: Playpen, stderr: string) {
   assert.not.match(
     stderr + Object.values({ ...pen.tree("output"), ...pen.tree("src"), ...pen.tree(".playpen") }).join(),
-    "hidden",
+    "hushed",
   );
 }
 
@@ -100,7 +100,7 @@ check("a wrong password, a closed port and a missing secret each say so, and sho
   assertNoSecret(
     pen,
     pen
-      .secret("risk/pg", { ...server.login, password: "hidden slip" })
+      .secret("risk/pg", { ...server.login, password: "hushed slip" })
       .fails("password authentication failed", "run", "p").stderr,
   );
   assertNoSecret(

@@ -119,7 +119,7 @@ export function contract(title: string, subject: Subject) {
       assert.fixture(pen.read("output/read/plain.csv"), before);
       assert.equal(
         Object.keys(pen.tree("output/write/_run")).filter((path) => !path.startsWith("history")),
-        ["run.json"],
+        ["report.html", "run.json"],
       );
     },
   );

@@ -62,6 +62,10 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
       await sql("select id, note, extra from monthly order by id"),
       "1,jan,0 4,new,9 5,new,9 6,new,9",
     );
+    pen.write({
+      "src/p.strm": pen.read("src/p.strm").replace("key=Day", 'key=Day create columns="day=month_end"'),
+    });
+    pen.fails("has no column for day, so key= would replace none", "run", "p");
   });
 
   check("a process can read a table and replace it", async () => {
@@ -92,7 +96,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     pen.fails(/out_a_strict: .*check constraint[^]*No output was changed/i, "run", "p");
     assert.is(await sql("select * from fine union all select * from strict"), "-1 -1");
     assert.is(await sql("select count(*) from information_schema.tables where table_name = 'made'"), "0");
-    assert.equal(Object.keys(pen.tree("output/p")), ["_run/run.json"]);
+    assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json"]);
   });
 
   check("a missing table or column is found before any node starts", async () => {

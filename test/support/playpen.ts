@@ -23,7 +23,7 @@ export const GEN = join(REPO, "dist/generator/cli/main.js");
 /** The folder of public test files, if it has been given. */
 export const DATA = process.env.PLAYPEN_TEST_DATA;
 
-const PROGRESS = /^(?!error|warning).*: (?:0 rows|.* rows\/s, .* (?:left|so far))\n/gm;
+const PROGRESS = /^(?!error|warning).*: .*\d rows, .* (?:left|so far)\n/gm;
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "playpen-test-")));
 const running = new Set<ReturnType<typeof spawn>>();
@@ -31,9 +31,14 @@ const running = new Set<ReturnType<typeof spawn>>();
 for (const name of Object.keys(process.env)) if (/^(VAULT_|AWS_|PG)/.test(name)) delete process.env[name];
 Object.assign(process.env, { XDG_CONFIG_HOME: join(scratch, "config"), AWS_EC2_METADATA_DISABLED: "true" });
 process.on("exit", () => {
-  for (const child of running) child.kill("SIGKILL");
+  stopRunning();
   rmSync(scratch, { recursive: true, force: true });
 });
+
+/** Ends what a failed test has left running, which would keep its file from ending. */
+export function stopRunning() {
+  for (const child of running) child.kill("SIGKILL");
+}
 
 export function tempFolder() {
   return mkdtempSync(join(scratch, "t"));
@@ -69,9 +74,9 @@ export function numbers(last: number) {
   return `n\n${Array.from({ length: last }, (_, at) => `${at + 1}\n`).join("")}`;
 }
 
-export async function until(what: string, isDone: () => boolean) {
+export async function until(what: string | (() => string), isDone: () => boolean) {
   for (let tries = 0; !isDone(); tries++) {
-    if (tries > 3000) throw new Error(`gave up waiting for ${what}`);
+    if (tries > 3000) throw new Error(`gave up waiting for ${typeof what === "string" ? what : what()}`);
     await setTimeout(20);
   }
 }

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import pg from "pg";
 import { findProgram, freePort, startServer } from "./servers.js";
 
-export const PASSWORD = `hidden 'word";`;
+export const PASSWORD = `hushed 'word";`;
 
 const NOBODY = 65_534;
 

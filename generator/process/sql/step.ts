@@ -9,7 +9,7 @@ import { autoNames, EMPTY_STEP, sharedOptions, type StepDraft } from "../steps.j
 import type { SqlStatement } from "../syntax.js";
 import { locate, QueryCheck } from "./check.js";
 import { QueryText } from "./text.js";
-import { parseQuery, tablesIn } from "./tree.js";
+import { namedColumns, parseQuery, tablesIn } from "./tree.js";
 
 const IDLE_OPTIONS = ["predict", "minimize", "syntax_version"];
 
@@ -40,7 +40,10 @@ export async function sqlStep(
     if (scope.isSound && target !== undefined && ![target, ...tables].some(({ isBroken }) => isBroken)) {
       for (const table of tables) await session.run(createTable(table));
       const checked = await new QueryCheck(session, text, target, scope.schema, diagnostics).run();
-      sql = { ...checked, source: statement.query.text.trim() };
+      const named = namedColumns(await parseQuery(session, checked.query));
+      const all = new Set(tables.flatMap(({ fields }) => fields.map(({ name }) => name)));
+      const fields = named && [...all].filter((name) => named.has(name.toLowerCase()));
+      sql = { ...checked, fields, source: statement.query.text.trim() };
     }
   } catch (error) {
     if (error instanceof SourceError) diagnostics.error(error.place, error.message);
@@ -55,6 +58,7 @@ export async function sqlStep(
     ...EMPTY_STEP,
     ...shared,
     kind: "sql",
+    within: scope.path,
     place: statement.keyword.place,
     sides,
     outputs,

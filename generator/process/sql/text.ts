@@ -1,8 +1,8 @@
 import { reasonOf } from "../../../runtime/errors.js";
 import { PARAM_TOKEN, paramsIn } from "../../../runtime/params/template.js";
+import { sqlTokens, templateOf, type SqlToken } from "../../../runtime/sql/tokens.js";
 import { SourceError, type Place, type Word } from "../../diagnostics.js";
 import type { ParamUse } from "../model.js";
-import { sqlTokens, templateOf, type SqlToken } from "../../../runtime/sql/tokens.js";
 
 /** A parameter, or a string with parameters in it, which becomes one bound value. */
 export interface Slot {
@@ -49,9 +49,15 @@ export class QueryText {
     const solid = [...this.tokens.entries()].filter(
       ([, { kind }]) => !["space", "comment", "slashes"].includes(kind),
     );
+    const words = solid.map(([, { text }]) => text.toLowerCase());
+    const isUnpivots = (into: number): boolean =>
+      words[into + 1] === "name" && /^values?$/.test(words[into + 3] ?? "");
     const at = solid.findIndex(
       ([, { kind, text }], index) =>
-        kind === "word" && text.toLowerCase() === "into" && solid[index - 1]?.[1].text !== ".",
+        kind === "word" &&
+        text.toLowerCase() === "into" &&
+        solid[index - 1]?.[1].text !== "." &&
+        !isUnpivots(index),
     );
     const [keyword, name] = at < 0 ? [] : solid.slice(at, at + 2);
     if (keyword === undefined || name === undefined || !["word", "quoted"].includes(name[1].kind)) {
@@ -62,7 +68,6 @@ export class QueryText {
     }
     this.intoTokens = [keyword[0], name[0]];
     this.into = { text: name[1].text.replaceAll('"', ""), place: this.placeOf(name[0]) };
-    const words = solid.map(([, { text }]) => text.toLowerCase());
     const calls: string[] = [];
     for (const [position, [index, token]] of solid.entries()) {
       const [before = "", after = ""] = [words[position - 1], words[position + 1]];

@@ -9,6 +9,9 @@ export interface TreeNode {
   readonly table_name?: string;
   readonly schema_name?: string;
   readonly function_name?: string;
+  readonly schema?: string;
+  readonly ref_type?: string;
+  readonly column_name_alias?: readonly string[];
   readonly column_names?: readonly string[];
   readonly select_list?: readonly TreeNode[];
   readonly group_expressions?: readonly TreeNode[];
@@ -76,6 +79,32 @@ export function* tablesIn(value: unknown, hidden: readonly string[] = []): Gener
     names.push(key.toLowerCase());
   }
   for (const [key, child] of Object.entries(value)) if (key !== "cte_map") yield* tablesIn(child, names);
+}
+
+/**
+ * Every name in a query, in lower case, or nothing if it could read a column without naming it: through a star,
+ * a position, a natural join, a pivot, a list of new names or a whole row.
+ */
+export function namedColumns(tree: Tree): Set<string> | undefined {
+  const nodes = [...nodesIn(tree)];
+  const tables = nodes.filter(({ type }) => type === "BASE_TABLE");
+  const rowNames = tables.flatMap(({ table_name = "", alias = "" }) => [
+    table_name.toLowerCase(),
+    alias.toLowerCase(),
+  ]);
+  const isOpenEnded = ({ type = "", ref_type, column_names, schema }: TreeNode): boolean =>
+    ["STAR", "POSITIONAL_REFERENCE", "PIVOT", "SHOW_REF"].includes(type) ||
+    ref_type === "NATURAL" ||
+    [column_names?.at(-1), schema].some((name) => name && rowNames.includes(name.toLowerCase()));
+  if (nodes.some(isOpenEnded) || tables.some(({ column_name_alias = [] }) => column_name_alias.length > 0))
+    return undefined;
+  return new Set(
+    nodes.flatMap((node) =>
+      Object.values(node)
+        .flat()
+        .flatMap((value: unknown) => (typeof value === "string" ? [value.toLowerCase()] : [])),
+    ),
+  );
 }
 
 /** The query with an `order by` of its keys, if it is grouped and has no order of its own. */

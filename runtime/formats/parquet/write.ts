@@ -2,9 +2,9 @@ import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { TableLoader } from "../../duckdb/load.js";
 import { DuckError, Session } from "../../duckdb/session.js";
-import { sqlName, sqlText } from "../../sql/quote.js";
 import { createTable } from "../../duckdb/types.js";
 import { ValueError } from "../../errors.js";
+import { sqlName, sqlText } from "../../sql/quote.js";
 import { headerOf, type Table } from "../../table.js";
 import type { ByteTarget, RowWriter, Workspace } from "../format.js";
 import { pour } from "../spool.js";
@@ -33,7 +33,7 @@ export async function openParquet<Row extends object>(
 
   const load = async (): Promise<TableLoader> => {
     if (loader === undefined) await session.run(createTable(table, headerOf));
-    return (loader ??= await TableLoader.open(session, table));
+    return (loader ??= await TableLoader.open(session, table, table.fields));
   };
   const endGroup = async (): Promise<void> => {
     await (await load()).close();

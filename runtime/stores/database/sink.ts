@@ -158,6 +158,15 @@ export class TableSink implements Sink {
       throw new PlaypenError(
         `${this.name}: ${problem}${match.missing.length > 0 && !create ? ", or add the create flag" : ""}`,
       );
+    const newKey =
+      typeof this.replaces === "string"
+        ? undefined
+        : this.replaces.map((at) => table.fields[at] as Field).find((field) => match.missing.includes(field));
+    if (existing !== undefined && newKey !== undefined) {
+      throw new PlaypenError(
+        `${this.name} has no column for ${newKey.name}, so key= would replace none of its rows; add and fill it, or map it with columns=`,
+      );
+    }
     const made = (field: Field): DbColumn =>
       this.database.columnFor(field, mapped?.get(field.name.toLowerCase()) ?? headerOf(field));
     let found = 0;

@@ -127,7 +127,7 @@ export class DuckConnection implements Connection {
   private async append(path: string, table: Table, target: string): Promise<void> {
     const { database, schema, table: name } = parseTableName({ text: target, shown: target });
     try {
-      const loader = await TableLoader.open(this.session, table, [name, schema, database]);
+      const loader = await TableLoader.open(this.session, table, table.fields, [name, schema, database]);
       for await (const rows of stagedBatches(path, table)) await loader.write(rows);
       await loader.close();
     } catch (error) {
