@@ -9,6 +9,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
 import Handlebars from "handlebars";
 
@@ -30,8 +31,9 @@ for (const file of readdirSync("templates")) {
   );
 }
 
-// The code that a run's threads load is joined into a few files. Loading it module by module, zod's among
-// them, would add a tenth of a second to every thread's start.
+// The code that a run's threads load is joined into a few files. Loading it module by module would add a
+// tenth of a second to every thread's start, and each of these packages as much again.
+const joined = ["zod", "@duckdb/node-api"];
 await build({
   entryPoints: ["index.js", "testing.js", "run/thread.js", "parallel/instance-thread.js"].map(
     (path) => `dist/runtime/${path}`,
@@ -42,6 +44,10 @@ await build({
   splitting: true,
   format: "esm",
   platform: "node",
-  external: Object.keys(dependencies).filter((name) => name !== "zod"),
+  external: Object.keys(dependencies).filter((name) => !joined.includes(name)),
+  banner: {
+    js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
+  },
 });
-copyFileSync("node_modules/zod/LICENSE", "dist/threads/LICENSE.zod");
+for (const name of joined)
+  copyFileSync(`node_modules/${name}/LICENSE`, `dist/threads/LICENSE.${basename(name)}`);

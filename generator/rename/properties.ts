@@ -1,4 +1,4 @@
-import { ts } from "ts-morph";
+import { ts, type Node, type SourceFile as CodeFile } from "ts-morph";
 import type { Place } from "../diagnostics.js";
 import type { UserCode } from "../typescript/project.js";
 import { PropertyLinks } from "./links.js";
@@ -47,6 +47,17 @@ export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.De
     if (new RegExp(String.raw`[{$%]\s*${from}\b`).test(text.getLiteralText()))
       leave(text.compilerNode, "it is in a string");
   }
+  for (const value of [...files.values()].flatMap(valuesReadByKey)) {
+    const type = checker.getTypeAtLocation(value.compilerNode);
+    const holds = [type, type.getNumberIndexType() ?? type].some((each) =>
+      links.declarationsIn(each).some((declaration) => renamed.has(declaration)),
+    );
+    if (holds)
+      plan.diagnostics.warning(
+        code.placeOf(value),
+        `the names in this become text, which will say ${to} and not ${from}`,
+      );
+  }
   for (const node of [...files.keys()].flatMap((file) => spellingsIn(file, from))) {
     const holder = holderOf(node, checker);
     const declarations = holder
@@ -82,6 +93,17 @@ export function spellingsIn(node: ts.Node, name: string): Spelling[] {
   };
   visit(node);
   return found;
+}
+
+/** The values whose property names are turned into text. */
+function valuesReadByKey(file: CodeFile): Node[] {
+  const calls = file
+    .getDescendantsOfKind(ts.SyntaxKind.CallExpression)
+    .filter((call) => /^(?:Object\.(?:keys|entries)|JSON\.stringify)$/.test(call.getExpression().getText()));
+  return [
+    ...calls.flatMap((call) => call.getArguments().slice(0, 1)),
+    ...file.getDescendantsOfKind(ts.SyntaxKind.ForInStatement).map((loop) => loop.getExpression()),
+  ];
 }
 
 function isDeclaration(node: Spelling): boolean {

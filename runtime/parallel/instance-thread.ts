@@ -1,7 +1,7 @@
 // The entry of a thread that runs one instance of a node. See `threads.ts` for the other side.
 import { on } from "node:events";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
-import { guardThread, loadProcess } from "../run/in-thread.js";
+import { guardThread, keepRowsYoung, loadProcess } from "../run/in-thread.js";
 import { Run } from "../run/run.js";
 import { serveInstance } from "./instance.js";
 import type { Outcome, Setup, Task } from "./protocol.js";
@@ -25,6 +25,7 @@ const run = new Run(setup.settings);
 // Until the guard is up, code that fails to load ends the thread with its error.
 const process = await loadProcess(run);
 guardThread(run);
+keepRowsYoung();
 const answer = (outcome: Outcome): void =>
   port.postMessage(
     outcome,

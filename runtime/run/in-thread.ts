@@ -1,4 +1,5 @@
 import { pathToFileURL } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { PlaypenError } from "../errors.js";
 import type { Process } from "../flow/process.js";
 import { userTrace } from "../steps/failure.js";
@@ -19,6 +20,14 @@ export function guardThread(run: Run): void {
     run.fail(error);
     throw error;
   };
+}
+
+/**
+ * The first rows of a run all wait for their readers, from which V8 would conclude that rows live long, and
+ * put every later one in the old heap. Threads take longer to start once a flag has changed, so this comes late.
+ */
+export function keepRowsYoung(): void {
+  setFlagsFromString("--no-allocation-site-pretenuring");
 }
 
 /** Loads the bundled process, with the user's nodes. */

@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { PlaypenError } from "../errors.js";
+import type { Process } from "../flow/process.js";
 import { execute } from "./execute.js";
 import { Gauges } from "./gauges.js";
-import { guardThread, loadProcess } from "./in-thread.js";
+import { guardThread, keepRowsYoung, loadProcess } from "./in-thread.js";
 import type { RunState } from "./record.js";
 import { Run, type RunSettings } from "./run.js";
 
@@ -41,7 +42,15 @@ async function settle(): Promise<void> {
   await Promise.race([once(process, "beforeExit"), setTimeout(SETTLE_MS, undefined, { ref: false })]);
 }
 
-const state = await execute(run, () => loadProcess(run), settle);
+async function load(): Promise<Process> {
+  const loaded = await loadProcess(run);
+  // Instances have yet to start, and see to it themselves.
+  if (!loaded.steps.some((step) => step.kind !== "sql" && step.options?.threads !== undefined))
+    keepRowsYoung();
+  return loaded;
+}
+
+const state = await execute(run, load, settle);
 // What the nodes printed travels through the supervisor, and must arrive before the thread is ended.
 await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),

@@ -135,6 +135,7 @@ test("what has no type to follow is listed and left", () => {
           this.out.b.post({ loss: input[key] + loose + row.«amount|balance» + sum });
           const stress = <Row extends object>(each: Row): Row => ({ ...each, amount: 0 });
           this.log("{amount} is due", stress(input));
+          this.log(Object.keys(input));
         }`,
         "interface Outside { amount: number }",
       ),
@@ -144,7 +145,7 @@ test("what has no type to follow is listed and left", () => {
     "balance",
   );
   assert.equal(listed(stderr), [
-    ...[1, 4, 5, 6, 8, 9, 10, 11].map((line) => `${STUB}:${line}`),
+    ...[1, 4, 5, 6, 8, 9, 10, 11, 12].map((line) => `${STUB}:${line}`),
     "src/p.strm:1",
     "src/python/twoU.py:4",
   ]);
