@@ -1,7 +1,8 @@
-import { ts, type Node, type SourceFile as CodeFile } from "ts-morph";
+import { ts } from "ts-morph";
 import type { Place } from "../diagnostics.js";
 import type { UserCode } from "../typescript/project.js";
 import { PropertyLinks } from "./links.js";
+import { listNamesAsText } from "./names-as-text.js";
 import type { Plan } from "./plan.js";
 
 type Spelling = ts.Identifier | ts.StringLiteralLike;
@@ -16,48 +17,13 @@ export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.De
     code.placeAt(code.project.getSourceFileOrThrow(node.getSourceFile().fileName), node.getStart());
   const links = new PropertyLinks(checker, from, isOwn);
   links.scan(files.keys());
-
-  // A type that also describes data from outside must keep the name that the data has.
-  const canFollow = (declaration: ts.Declaration): boolean =>
-    isOwn(declaration) &&
-    !ts.isParameter(declaration) &&
-    links.of(declaration).every((link) => link.to !== undefined);
-  const renamed = new Set(seeds);
-  for (const declaration of renamed) {
-    for (const { at, to: other } of links.of(declaration)) {
-      if (other === undefined)
-        plan.diagnostics.warning(
-          placeOf(at),
-          `this value has no type, so it may still have ${from} and not ${to}`,
-        );
-      else if (canFollow(other)) renamed.add(other);
-      else if (!renamed.has(other))
-        plan.diagnostics.warning(
-          placeOf(at),
-          `a row meets a type here that keeps ${from}, since it is also a library's or has untyped data; pass it { ${from}: row.${to} }`,
-        );
-    }
-  }
+  const renamed = follow(plan, links, seeds, isOwn, placeOf);
+  listNamesAsText(plan, code, (type) =>
+    links.declarationsIn(type).some((declaration) => renamed.has(declaration)),
+  );
 
   const leave = (node: ts.Node, why: string): void =>
     plan.diagnostics.warning(placeOf(node), `this ${from} is left as it is, since ${why}`);
-  for (const text of [...files.values()].flatMap((file) =>
-    file.getDescendantsOfKind(ts.SyntaxKind.StringLiteral),
-  )) {
-    if (new RegExp(String.raw`[{$%]\s*${from}\b`).test(text.getLiteralText()))
-      leave(text.compilerNode, "it is in a string");
-  }
-  for (const value of [...files.values()].flatMap(valuesReadByKey)) {
-    const type = checker.getTypeAtLocation(value.compilerNode);
-    const holds = [type, type.getNumberIndexType() ?? type].some((each) =>
-      links.declarationsIn(each).some((declaration) => renamed.has(declaration)),
-    );
-    if (holds)
-      plan.diagnostics.warning(
-        code.placeOf(value),
-        `the names in this become text, which will say ${to} and not ${from}`,
-      );
-  }
   for (const node of [...files.keys()].flatMap((file) => spellingsIn(file, from))) {
     const holder = holderOf(node, checker);
     const declarations = holder
@@ -84,6 +50,40 @@ export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.De
   }
 }
 
+/** The declarations that are linked to the seeds, and may change with them. */
+function follow(
+  plan: Plan,
+  links: PropertyLinks,
+  seeds: readonly ts.Declaration[],
+  isOwn: (node: ts.Node) => boolean,
+  placeOf: (node: ts.Node) => Place,
+): Set<ts.Declaration> {
+  const { from, to } = plan.renaming;
+  // A type that also describes data from outside must keep the name that the data has.
+  const canFollow = (declaration: ts.Declaration): boolean =>
+    isOwn(declaration) &&
+    !ts.isParameter(declaration) &&
+    links.of(declaration).every((link) => link.to !== undefined);
+  const renamed = new Set(seeds);
+  for (const declaration of renamed) {
+    for (const { at, to: other } of links.of(declaration)) {
+      if (other === undefined)
+        plan.diagnostics.warning(
+          placeOf(at),
+          `this value has no type, so it may still have ${from} and not ${to}`,
+        );
+      else if (canFollow(other)) renamed.add(other);
+      else if (!renamed.has(other))
+        plan.diagnostics.warning(
+          placeOf(at),
+          `a row meets a type here that keeps ${from}, since it is also a library's or has untyped data; pass it { ${from}: row.${to} }`,
+        );
+    }
+  }
+
+  return renamed;
+}
+
 /** Every identifier and string under a node that is spelt like a name. */
 export function spellingsIn(node: ts.Node, name: string): Spelling[] {
   const found: Spelling[] = [];
@@ -93,17 +93,6 @@ export function spellingsIn(node: ts.Node, name: string): Spelling[] {
   };
   visit(node);
   return found;
-}
-
-/** The values whose property names are turned into text. */
-function valuesReadByKey(file: CodeFile): Node[] {
-  const calls = file
-    .getDescendantsOfKind(ts.SyntaxKind.CallExpression)
-    .filter((call) => /^(?:Object\.(?:keys|entries)|JSON\.stringify)$/.test(call.getExpression().getText()));
-  return [
-    ...calls.flatMap((call) => call.getArguments().slice(0, 1)),
-    ...file.getDescendantsOfKind(ts.SyntaxKind.ForInStatement).map((loop) => loop.getExpression()),
-  ];
 }
 
 function isDeclaration(node: Spelling): boolean {

@@ -9,7 +9,7 @@ export interface Sample {
   cpuSeconds?: number;
 }
 
-export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 
 // Reports the peak resident memory of the whole process, threads included.
 const PEAK = `data:text/javascript,import {isMainThread} from "node:worker_threads"; import {writeSync} from "node:fs";
