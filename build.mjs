@@ -22,7 +22,7 @@ chmodSync("dist/generator/cli/main.js", 0o755);
 // Every run fills in a template for its report, and loading the compiler would take longer than that.
 mkdirSync("dist/templates");
 for (const file of readdirSync("templates")) {
-  const source = readFileSync(`templates/${file}`, "utf8").replaceAll("\r\n", "\n");
+  const source = readFileSync(`templates/${file}`, "utf8");
   const options = { noEscape: !file.includes(".html"), strict: true, knownHelpersOnly: true };
   const code = /** @type {string} */ (Handlebars.precompile(source, options));
   writeFileSync(

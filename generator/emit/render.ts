@@ -10,5 +10,6 @@ const require = createRequire(import.meta.url);
  */
 export function render(name: string, view: object): string {
   const template = require(join(PACKAGE_ROOT, "dist/templates", `${name}.cjs`)) as (view: object) => string;
-  return template(view);
+  // A checkout may give the templates CRLF. This also joins the many pieces of the text, which would slow the collector.
+  return template(view).replaceAll("\r\n", "\n");
 }

@@ -119,50 +119,58 @@ function placeColumns(
   return columns;
 }
 
+/** The first `most` lines from `start` as rows, or all if that is -1, with the offset at which each ends. */
 function readRows(
   file: SourceFile,
   delimiter: string,
   start: number,
   most: number,
 ): { rows: Word[][]; ends: number[]; unclosedAt?: number } {
-  const rows: Word[][] = [];
+  const { records, isWhole } = parseRecords(
+    file.text.slice(start),
+    delimiter,
+    most < 0 ? {} : { to_line: most + 1 },
+  );
   const ends: number[] = [];
   let offset = start;
-  const addRow = (cells: string[]): null => {
-    rows.push(
-      cells.map((cell) => {
-        const word = {
-          text: cell.trim(),
-          place: file.at(offset + (cell.trim() === "" ? 0 : padding(file.text, offset, delimiter))),
-        };
-        offset = endOfCell(file.text, offset, cell, delimiter) + 1;
-        return word;
-      }),
-    );
+  const rows = records.map((cells) => {
+    const words = cells.map((cell) => {
+      const text = cell.trim();
+      const place = file.at(offset + (text === "" ? 0 : padding(file.text, offset, delimiter)));
+      offset = endOfCell(file.text, offset, cell, delimiter) + 1;
+      return { text, place };
+    });
     ends.push(offset - 1);
-    return null;
-  };
+    return words;
+  });
+  return { rows, ends, ...(!isWhole && { unclosedAt: offset }) };
+}
+
+/** The rows up to the end, or else up to the first that cannot be read. */
+function parseRecords(
+  text: string,
+  delimiter: string,
+  limit: { to_line?: number },
+): { records: string[][]; isWhole: boolean } {
   // csv-parse spends most of its time making an Error for each row that is not as long as the first,
   // so it is first given a row as long as the last, which is likely to be typical.
-  const primer = `${delimiter.repeat(file.text.trimEnd().slice(file.text.trimEnd().lastIndexOf("\n")).split(delimiter).length - 1)}\n`;
+  const last = text.trimEnd().slice(text.trimEnd().lastIndexOf("\n"));
+  const primer = `${delimiter.repeat(last.split(delimiter).length - 1)}\n`;
+  const options = {
+    delimiter,
+    record_delimiter: "\n",
+    relax_column_count: true,
+    relax_quotes: true,
+    trim: true,
+  };
   try {
-    const options = {
-      delimiter,
-      record_delimiter: "\n",
-      relax_column_count: true,
-      relax_quotes: true,
-      trim: true,
-    };
-    parse(primer + file.text.slice(start), {
-      ...options,
-      from: 2,
-      on_record: addRow,
-      ...(most < 0 ? {} : { to_line: most + 1 }),
-    });
-    return { rows, ends };
+    return { records: parse(primer + text, { ...options, ...limit }).slice(1), isWhole: true };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    return { rows, ends, unclosedAt: offset };
+    return {
+      records: parse(primer + text, { ...options, to: Number(error.records) }).slice(1),
+      isWhole: false,
+    };
   }
 }
 

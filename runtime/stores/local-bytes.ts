@@ -39,11 +39,13 @@ export class LocalTarget implements ByteTarget {
   constructor(
     readonly path: string,
     private readonly name: string,
+    /** Whether the file itself is published. Any other is read back once, and need never reach the disk. */
+    private readonly isKept = false,
   ) {}
 
   async write(bytes: Uint8Array): Promise<void> {
     await this.attempt((descriptor) => writeFileSync(descriptor, bytes));
-    if ((this.unsynced += bytes.length) < SYNC_BYTES) return;
+    if (!this.isKept || (this.unsynced += bytes.length) < SYNC_BYTES) return;
     // The disk catches up in the background, which leaves little for `close` to wait for.
     this.unsynced = 0;
     this.syncing = this.syncing.then(() => this.attempt(promisify(fdatasync)));
@@ -52,15 +54,18 @@ export class LocalTarget implements ByteTarget {
 
   async close(): Promise<void> {
     await this.syncing;
-    // Some file systems only report a full disk here.
-    await this.attempt(promisify(fsync));
-    this.release();
+    // Some file systems only report a full disk on a sync or a close.
+    await this.attempt(async (descriptor) => {
+      if (this.isKept) await promisify(fsync)(descriptor);
+      this.release();
+    });
   }
 
   /** Lets go of the file, complete or not. */
   release(): void {
-    if (this.descriptor !== undefined && this.descriptor >= 0) closeSync(this.descriptor);
+    const { descriptor = -1 } = this;
     this.descriptor = -1;
+    if (descriptor >= 0) closeSync(descriptor);
   }
 
   private async attempt(action: (descriptor: number) => void | Promise<void>): Promise<void> {

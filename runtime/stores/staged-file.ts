@@ -24,7 +24,7 @@ export class StagedFile implements StagedBytes {
     this.target = followLinks(resolve(path));
     this.identity = fileIdentity(this.target);
     this.beside = temporaryBeside(this.target);
-    this.bytes = new LocalTarget(scratch?.newPath("output") ?? this.beside, name);
+    this.bytes = new LocalTarget(scratch?.newPath("output") ?? this.beside, name, true);
     this.checkTarget();
   }
 

@@ -23,6 +23,7 @@ import { chooseTable, tableSql } from "../database/names.js";
 import { COLUMNS_SQL, describeType, readable } from "./columns.js";
 
 const CONNECT_MS = 15_000;
+const COPY_BYTES = 1024 * 1024;
 
 // Values travel as text, so how the server writes and reads them must not depend on its settings.
 const SETTINGS = `set TimeZone = 'UTC'; set DateStyle = 'ISO, YMD'; set extra_float_digits = 3; set client_encoding = 'UTF8';
@@ -159,7 +160,7 @@ export class PgConnection implements Connection {
     const copyInto = (table: string): Promise<void> =>
       this.guard(
         pipeline(
-          createReadStream(path),
+          createReadStream(path, { highWaterMark: COPY_BYTES }),
           this.client.query(copyFrom(`copy ${table} (${names}) from stdin (format csv)`)),
         ),
       );
