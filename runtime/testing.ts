@@ -3,7 +3,7 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PlaypenError } from "./errors.js";
-import { type NodeClass } from "./flow/node.js";
+import type { NodeClass } from "./flow/node.js";
 import { execute } from "./run/execute.js";
 import { DEFAULT_JOB } from "./run/job.js";
 import { Run } from "./run/run.js";

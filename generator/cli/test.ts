@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { relative } from "node:path";
 import { PlaypenError } from "../../runtime/errors.js";
 import { Diagnostics } from "../diagnostics.js";
 import { bundleFile } from "../playpen/bundle.js";
@@ -19,8 +20,11 @@ export async function testCommand(words: readonly string[]): Promise<number> {
   }
   const problems = new Diagnostics();
   const bundles: string[] = [];
-  for (const file of files)
-    bundles.push((await bundleFile(root, file, `tests/${file}`, problems))?.path ?? "");
+  for (const file of files) {
+    const bundle = await bundleFile(root, file, `tests/${file}`, problems);
+    // Later versions of Node take each path for a pattern, which the root's name could spoil.
+    if (bundle !== undefined) bundles.push(relative(root, bundle.path));
+  }
   printDiagnostics(problems);
   if (problems.errorCount > 0) return 1;
   const { status } = spawnSync(
