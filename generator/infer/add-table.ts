@@ -47,7 +47,7 @@ export function addTable(
  * A schema file's text with rows added at its end, in its own delimiter and line ends. Nothing else
  * changes, except that the header gains a column that the rows need.
  */
-function withRows(text: string, spec: SheetSpec<string>, rows: readonly SchemaRow[]): string {
+export function withRows(text: string, spec: SheetSpec<string>, rows: readonly SchemaRow[]): string {
   if (rows.length === 0) return text;
   const file = new SourceFile("", text.replace(/^\ufeff/, ""));
   const { delimiter = ",", headerEnd = 0, columns: present = [], width = 0 } = sheetLayout(file, spec) ?? {};

@@ -6,7 +6,7 @@ import * as assert from "uvu/assert";
 import { infer } from "../../dist/generator/infer/infer.js";
 import { probeTable, scan } from "../../dist/generator/infer/probe.js";
 import { proposeFields } from "../../dist/generator/infer/propose.js";
-import { withRows } from "../../dist/generator/infer/rows.js";
+import { withRows } from "../../dist/generator/infer/add-table.js";
 import { DICTIONARY_SHEET } from "../../dist/generator/schema/dictionary.js";
 import { readAs } from "../../dist/runtime/stores/file-kind.js";
 import { ALL_TYPES, VALUES } from "../support/arbitraries.js";

@@ -5,10 +5,10 @@ import { buildSync } from "esbuild";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { execute } from "../../dist/runtime/run/execute.js";
 import { DEFAULT_JOB } from "../../dist/runtime/run/job.js";
 import { Run } from "../../dist/runtime/run/run.js";
 import { node, numbers, Playpen, schema } from "../support/playpen.js";
-import { execute } from "../../runtime/run/execute.js";
 
 const GRAPHS = 120;
 const MOST_NODES = 7;
