@@ -43,7 +43,7 @@ function playpen(rows: number, lang = "typescript") {
     "input/side.csv": "rate\n2\n3\n",
     "placed.json": '{"system": {"nodes": {"work@big": 3}}}',
   });
-  pen.env = { PEN_QUICK: "1", PEN_NAME: "hidden-name" };
+  pen.env = { PEN_QUICK: "1", PEN_NAME: "hushed-name" };
   return pen;
 }
 
@@ -99,7 +99,7 @@ for (const lang of ["typescript", "python"]) {
         assertAsLocal(pen, lang === "python" ? [] : ["scale=7"], undefined, "two"),
       ]);
       await spy.close();
-      assert.ok(heard.includes("19999,text") && !heard.includes("hidden-name"));
+      assert.ok(heard.includes("19999,text") && !heard.includes("hushed-name"));
       assert.equal([await streams(), await Promise.all(workers.map(({ stop }) => stop()))], [[], [0, 0]]);
     },
   );
@@ -227,25 +227,25 @@ check("the broker's login and certificate come from the secret store", async () 
     "--user",
     "etl",
     "--pass",
-    "hidden-word",
+    "hushed-word",
     "--tls",
     "--tlscert",
     pen.path("cert.pem"),
     "--tlskey",
     pen.path("key.pem"),
   );
-  const login = { host: "127.0.0.1", user: "etl", password: "hidden-word", sslmode: "require" };
+  const login = { host: "127.0.0.1", user: "etl", password: "hushed-word", sslmode: "require" };
   pen
     .secret("nats", { ...login, sslrootcert: "cert.pem" })
     .secret("untrusted", login)
-    .secret("wrong", { ...login, sslrootcert: "cert.pem", password: "hidden-slip" });
+    .secret("wrong", { ...login, sslrootcert: "cert.pem", password: "hushed-slip" });
   const worker = await startWorker(pen, secure.url, "--as", "big", "--connection", "nats");
   pen.ok(...remote(secure.url), "--connection", "nats");
   pen.fails("self-signed certificate", ...remote(secure.url), "--connection", "untrusted");
   pen.fails(/tls/i, ...remote(), "--connection", "nats");
   assert.not.match(
     pen.fails(/authorization/i, ...remote(secure.url), "--connection", "wrong").stderr,
-    "hidden",
+    "hushed",
   );
   await worker.stop();
   await secure.stop();

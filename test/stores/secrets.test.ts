@@ -7,7 +7,7 @@ import { assertHas, GEN, numbers, Playpen, schema, tempFolder } from "../support
 import { startPostgres } from "../support/postgres.js";
 import { findProgram, freePort, startServer, testWithProgram } from "../support/servers.js";
 
-const LOGIN = { host: "127.0.0.1", user: "etl", password: "hidden word" };
+const LOGIN = { host: "127.0.0.1", user: "etl", password: "hushed word" };
 
 test("the local store sets, lists and removes, in a file that only its owner can read", () => {
   const pen = new Playpen().secret("risk/pg", LOGIN).secret("/other/", LOGIN);
@@ -26,14 +26,14 @@ test("the local store sets, lists and removes, in a file that only its owner can
 test("a password is never taken from the command line, or echoed", () => {
   const pen = new Playpen();
   for (const args of [
-    ["x", "host=h", "user=u", "password=hidden"],
-    ["x", "host=h", "user=u", "hidden"],
-    ["x", "hots=hidden"],
-    ["pg://u:hidden@h/d", "host=h"],
+    ["x", "host=h", "user=u", "password=hushed"],
+    ["x", "host=h", "user=u", "hushed"],
+    ["x", "hots=hushed"],
+    ["pg://u:hushed@h/d", "host=h"],
     ["x", "host=h", "user=u"],
   ]) {
     const { status, stderr } = pen.gen("secret", "set", ...args);
-    assert.ok(status !== 0 && !stderr.includes("hidden"), stderr);
+    assert.ok(status !== 0 && !stderr.includes("hushed"), stderr);
   }
   assert.is(pen.ok("secret", "list").stdout, "");
 });
@@ -46,7 +46,7 @@ pid, fd = pty.fork()
 if pid == 0: os.execv(sys.argv[1], sys.argv[1:])
 seen = b""
 while b"Password" not in seen: seen += os.read(fd, 99)
-os.write(fd, b"hidden word\\r")
+os.write(fd, b"hushed word\\r")
 while b"Stored" not in seen: seen += os.read(fd, 99)
 print(seen)`;
   const { stdout } = pen.exec("python3", [
@@ -60,8 +60,8 @@ print(seen)`;
     "host=h",
     "user=u",
   ]);
-  assert.ok(stdout.includes("Stored") && !stdout.includes("hidden"), stdout);
-  assertHas(pen.read("playpen/secrets.json"), '"password": "hidden word"');
+  assert.ok(stdout.includes("Stored") && !stdout.includes("hushed"), stdout);
+  assertHas(pen.read("playpen/secrets.json"), '"password": "hushed word"');
 });
 
 test("TLS is needed everywhere but on loopback, unless it is turned off", () => {
@@ -133,11 +133,11 @@ withBoth("Vault's KV engines, 1 and 2, hold a login that a run uses", async () =
   pen.ok("run", "p", "--var", "path=risk/pg");
   assert.equal(await postgres.sql("select count(*) from t"), [["4"]]);
   pen.fails("permission denied", "run", "p", "--var", "path=by/hand");
-  pen.env.VAULT_TOKEN = "hidden-token";
+  pen.env.VAULT_TOKEN = "hushed-token";
   assert.not.match(
     pen.fails("check VAULT_TOKEN", "run", "p", "--var", "path=risk/pg").stderr +
       Object.values(pen.tree("output")).join(),
-    "hidden",
+    "hushed",
   );
   await vault.stop();
   pen.fails("cannot reach Vault", "secret", "list");
