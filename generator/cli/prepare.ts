@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { didYouMean, list, PlaypenError, quote } from "../../runtime/errors.js";
+import { isThreaded } from "../../runtime/steps/threads.js";
 import { isDatabase } from "../../runtime/stores/dialects.js";
 import { Diagnostics } from "../diagnostics.js";
 import { paths } from "../emit/names.js";
@@ -80,10 +81,6 @@ function chooseProcess(key: string, processes: readonly ProcessDef[]): ProcessDe
 function writersOf({ input, sides }: StepDef, { steps }: ProcessDef): number[] {
   const queues = new Set([...input, ...sides].map(({ queue }) => queue));
   return steps.flatMap(({ outputs }, at) => (outputs.some(({ queue }) => queues.has(queue)) ? [at] : []));
-}
-
-function isThreaded({ kind, options }: StepDef): boolean {
-  return kind !== "sql" && options.threads !== undefined;
 }
 
 function appends({ kind, options: { db, mode } }: StepDef): boolean {

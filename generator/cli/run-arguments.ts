@@ -52,17 +52,9 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     throw new PlaypenError(
       `system.nodes.${fixed}: ${isAmong(prepared.unthreaded, fixed) ? "only a node with threads= can be resized" : "there is no such node"}${didYouMean(fixed, prepared.threaded)}`,
     );
-  if (
-    given.broker !== undefined &&
-    !Object.keys(job.nodes).some(
-      (name) =>
-        name.includes("@") &&
-        isAmong(
-          prepared.steps.map((step) => step.name),
-          name,
-        ),
-    )
-  ) {
+  const ownSteps = prepared.steps.map(({ name }) => name);
+  const placesAny = Object.keys(job.nodes).some((name) => name.includes("@") && isAmong(ownSteps, name));
+  if (given.broker !== undefined && !placesAny) {
     throw new UsageError(
       '--broker has no use until system.nodes places a node of this process on workers, as in {"score@big": 4}',
     );

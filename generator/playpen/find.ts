@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { explain, PlaypenError } from "../../runtime/errors.js";
+import { SourceFile } from "../diagnostics.js";
 import { byCodeUnit } from "../name-map.js";
 
 /** Whether a file in `src/` is one that generation reads. Editors' hidden copies are not. */
@@ -39,6 +40,11 @@ export function readSources(root: string): Map<string, Uint8Array> {
 /** Reads a file of a playpen. */
 export function readFile(root: string, path: string): Buffer {
   return attempt(path, () => readFileSync(join(root, path)));
+}
+
+/** Reads a file of the user's code, to point into it. */
+export function readCode(root: string, path: string): SourceFile {
+  return new SourceFile(path, new TextDecoder().decode(readFile(root, path)));
 }
 
 /** The user's own files whose names match, by their path from the root. Data, packages and hidden folders are left out. */

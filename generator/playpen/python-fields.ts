@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { didYouMean, list } from "../../runtime/errors.js";
-import { SourceFile, type Diagnostics } from "../diagnostics.js";
+import { type Diagnostics } from "../diagnostics.js";
 import { paths, pythonName } from "../emit/names.js";
 import type { NodeDef } from "../process/model.js";
-import { readFile } from "./find.js";
+import { readCode } from "./find.js";
 
 /** Warns of each `input.Field` and `self.Queue.Field` in a Python node that names no field. It goes by spelling. */
 export function reportPythonFields(
@@ -14,7 +14,7 @@ export function reportPythonFields(
 ): void {
   const path = paths.pythonStub(name);
   if (!existsSync(join(root, path))) return;
-  const file = new SourceFile(path, new TextDecoder().decode(readFile(root, path)));
+  const file = readCode(root, path);
   const row = /\bdef worker\([^,]*,[^,]*,\s*(\w+)/.exec(file.text)?.[1] ?? "input";
   const holders = new Map([
     [row, input],

@@ -1,3 +1,4 @@
+import { isThreaded } from "../../runtime/steps/threads.js";
 import { lineOf, type Diagnostics } from "../diagnostics.js";
 import { pythonNameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
@@ -66,6 +67,6 @@ function merge(declarations: readonly [Declaration, ...Declaration[]]): NodeDef 
     ]),
     setdyn: all((each) => each.step.setdyn),
     getdyn: all((each) => factsNeeded(each.step)),
-    isThreaded: declarations.some((each) => each.step.options.threads !== undefined),
+    isThreaded: declarations.some((each) => isThreaded(each.step)),
   };
 }

@@ -35,28 +35,25 @@ export class PropertyLinks {
 
   /** Notes each meeting of two types in some files. */
   scan(files: Iterable<ts.Node>): void {
-    const facts: Array<{ name: string; isSet: boolean; type: ts.Type; at: ts.Node }> = [];
+    const nodes: ts.Node[] = [];
     const visit = (node: ts.Node): void => {
-      for (const [value, wanted] of this.meetingsAt(node)) this.link(value, wanted, node, 0);
-      const [set, got] = [
-        factIn(node, "set"),
-        ts.isAssertionExpression(node) ? factIn(withoutCasts(node), "get") : undefined,
-      ];
-      const value = set === undefined ? node : ((node as ts.CallExpression).arguments[1] ?? node);
-      if (set ?? got)
-        facts.push({
-          name: set ?? got ?? "",
-          isSet: set !== undefined,
-          type: this.checker.getTypeAtLocation(value),
-          at: node,
-        });
+      nodes.push(node);
       node.forEachChild(visit);
     };
     for (const file of files) visit(file);
-    // A fact goes from node to node as JSON, and its reader says what type it has.
-    for (const got of facts.filter(({ isSet }) => !isSet)) {
-      for (const set of facts.filter(({ isSet, name }) => isSet && name === got.name))
-        this.link(set.type, got.type, got.at, 0);
+    for (const node of nodes)
+      for (const [value, wanted] of this.meetingsAt(node)) this.link(value, wanted, node, 0);
+    this.linkFacts(nodes);
+  }
+
+  /** A fact goes from node to node as JSON, and its reader says with a cast what type it has. */
+  private linkFacts(nodes: readonly ts.Node[]): void {
+    const typeOf = (node: ts.Node): ts.Type => this.checker.getTypeAtLocation(node);
+    const setters = nodes.filter(ts.isCallExpression).filter((call) => factIn(call, "set") !== undefined);
+    for (const cast of nodes.filter(ts.isAssertionExpression)) {
+      const fact = factIn(withoutCasts(cast), "get");
+      for (const setter of setters.filter((call) => factIn(call, "set") === fact))
+        this.link(typeOf(setter.arguments[1] ?? setter), typeOf(cast), cast, 0);
     }
   }
 

@@ -1,6 +1,6 @@
-import { formatOf } from "../../runtime/stores/file-kind.js";
 import { FORMATS } from "../../runtime/formats/formats.js";
 import { PARAM_TOKEN } from "../../runtime/params/template.js";
+import { formatOf } from "../../runtime/stores/file-kind.js";
 import { Diagnostics, type Word } from "../diagnostics.js";
 import type { Generation } from "../generate.js";
 import { NameMap } from "../name-map.js";
@@ -9,11 +9,13 @@ import type { Option, SqlStatement, Statement, Value } from "../process/syntax.j
 import { parseWhere, type Expression } from "../process/where/parse.js";
 import type { Plan } from "./plan.js";
 
+const LIST_ITEM = /(?<=(?:^|,)\s*)\w+(?=\s*(?:,|$))/g;
+
 /** The options that name fields, and how to find those names in each. */
 const FIELD_LISTS = new Map([
   ["columns", /(?<=(?:^|,)\s*)\w+(?=\s*=)/g],
-  ["key", /(?<=(?:^|,)\s*)\w+(?=\s*(?:,|$))/g],
-  ["order", /(?<=(?:^|,)\s*)\w+(?=\s*(?:,|$))/g],
+  ["key", LIST_ITEM],
+  ["order", LIST_ITEM],
 ]);
 
 /** Renames a field or a table in every `.strm` file, which must have no errors. */
@@ -59,21 +61,21 @@ export function renameSignals(plan: Plan, before: Generation, after: Generation)
       if (name !== undefined) plan.respell(signal, name);
     }
     for (const [old, name] of changed) all.set(old, name);
-    for (const {
-      step: { path = "", options, input, place },
-    } of outputs) {
-      const isNamedAfterIt =
-        formatOf(path, options) === FORMATS.xlsx &&
-        options.sheet === undefined &&
-        plan.isOld(input[0]?.queue.table.name ?? "");
-      if (isNamedAfterIt)
-        plan.diagnostics.warning(
-          place,
-          `this output's sheet is named after its table; to keep the name, add sheet=${plan.renaming.from}`,
-        );
-    }
   }
   return all;
+}
+
+/** Lists the workbook outputs whose sheet gets a new name with its table. */
+export function listSheets(plan: Plan, { processes }: Generation): void {
+  for (const { kind, path = "", options, input, place } of processes.flatMap(({ steps }) => steps)) {
+    const isUnnamedSheet =
+      kind === "out" && formatOf(path, options) === FORMATS.xlsx && options.sheet === undefined;
+    if (isUnnamedSheet && plan.isOld(input[0]?.queue.table.name ?? ""))
+      plan.diagnostics.warning(
+        place,
+        `this output's sheet is named after its table; to keep the name, add sheet=${plan.renaming.from}`,
+      );
+  }
 }
 
 function withBodies(statements: readonly Statement[]): Statement[] {

@@ -1,14 +1,14 @@
 import { didYouMean, PlaypenError, quote } from "../../runtime/errors.js";
-import { lineOf, SourceFile, type Diagnostic, type Diagnostics } from "../diagnostics.js";
+import { lineOf, type Diagnostic, type Diagnostics } from "../diagnostics.js";
 import { fieldNameProblem, nameProblem, pascalCase, pythonName } from "../emit/names.js";
 import { generate, type Generation, type Sources } from "../generate.js";
 import { byCodeUnit, NameMap } from "../name-map.js";
 import { findChanges } from "../playpen/changes.js";
-import { readFile, userFiles } from "../playpen/find.js";
+import { readCode, readFile, userFiles } from "../playpen/find.js";
 import { UserCode } from "../typescript/project.js";
 import { typeErrors } from "../typescript/type-errors.js";
 import { Plan, type Renaming } from "./plan.js";
-import { renameInProcesses, renameSignals } from "./processes.js";
+import { listSheets, renameInProcesses, renameSignals } from "./processes.js";
 import { renameInSchema } from "./schema.js";
 import { renameInTypeScript } from "./typescript.js";
 
@@ -54,6 +54,7 @@ export async function planRename(
     renaming.kind === "table"
       ? renameSignals(plan, before, await generateEdited())
       : new Map<string, string>();
+  if (renaming.kind === "table") listSheets(plan, before);
   const scripts = new Map(
     userFiles(root, /\.[cm]?ts$/)
       .filter((path) => !before.files.has(path))
@@ -101,7 +102,7 @@ function listUntyped(
         ([old, name]) => old !== name,
       ),
     );
-    const file = new SourceFile(path, new TextDecoder().decode(readFile(root, path)));
+    const file = readCode(root, path);
     for (const { 0: word, index } of file.text.matchAll(/\w+/g)) {
       // In Python, `Input` alone is the row's type, whatever the queues are called.
       const isBare =

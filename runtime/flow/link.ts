@@ -1,13 +1,13 @@
-import type { Run } from "../run/run.js";
 import type { Capacity } from "./batch.js";
 import type { Ports } from "./context.js";
+import type { Flow } from "./flow.js";
 import { Inbox } from "./inbox.js";
 import type { Process, Step } from "./process.js";
 import { Queue } from "./queue.js";
 import { SpillFile } from "./spill.js";
 
 /** Makes a process's queues, and returns the function that connects a step to them. */
-export function linkQueues(process: Process, run: Run, capacity: Capacity): (step: Step) => Ports {
+export function linkQueues(process: Process, flow: Flow, capacity: Capacity): (step: Step) => Ports {
   const queues = new Map(process.queues.map((spec) => [spec.name, new Queue(spec)]));
   const queueNamed = (name: string): Queue => {
     const queue = queues.get(name);
@@ -16,14 +16,14 @@ export function linkQueues(process: Process, run: Run, capacity: Capacity): (ste
   };
   const inboxOf = (step: Step, names: readonly string[]): Inbox => {
     const writers = process.steps.filter(({ outputs = [] }) => outputs.some((name) => names.includes(name)));
-    const spill = new SpillFile(() => run.scratch.newPath("spill"));
+    const spill = new SpillFile(() => flow.run.scratch.newPath("spill"));
     const inbox = new Inbox(
       step.name,
       names.join(" and "),
       writers.map(({ name }) => name),
       capacity,
       spill,
-      run.gauges.add(process.steps.indexOf(step)),
+      flow.gaugeOf(step),
     );
     for (const name of names) queueNamed(name).connect(inbox);
     return inbox;

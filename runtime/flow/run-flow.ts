@@ -12,7 +12,7 @@ const QUEUE_BYTES = 1024 * 1024;
 export async function runFlow(process: Process, run: Run): Promise<void> {
   const flow = createFlow(process, run);
   const { scheduler } = flow;
-  const connect = linkQueues(process, run, { rows: run.job.bufferlen, bytes: QUEUE_BYTES });
+  const connect = linkQueues(process, flow, { rows: run.job.bufferlen, bytes: QUEUE_BYTES });
 
   for (const { name } of process.queues) run.countRows(name, 0);
 

@@ -8,6 +8,7 @@ import { firstInput, type WorkerRows } from "../steps/first-input.js";
 import type { Work } from "../steps/plan.js";
 import type { Reject } from "../steps/rejects.js";
 import { NodeServices } from "../steps/services.js";
+import { isThreaded } from "../steps/threads.js";
 import type { JsonValue } from "../values/json.js";
 import { marshal, unmarshal } from "../wire/batch.js";
 import { Interpreter } from "./interpreter.js";
@@ -73,7 +74,7 @@ class PythonRunner {
       case "start":
         return this.python.send({
           rejects: this.reject !== undefined,
-          isThreaded: this.context.step.options?.threads !== undefined,
+          isThreaded: isThreaded(this.context.step),
           thread: this.context.instance ?? 0,
         });
       case "next":

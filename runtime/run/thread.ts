@@ -4,6 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { PlaypenError } from "../errors.js";
 import type { Process } from "../flow/process.js";
+import { isThreaded } from "../steps/threads.js";
 import { execute } from "./execute.js";
 import { Gauges } from "./gauges.js";
 import { guardThread, keepRowsYoung, loadProcess } from "./in-thread.js";
@@ -45,8 +46,7 @@ async function settle(): Promise<void> {
 async function load(): Promise<Process> {
   const loaded = await loadProcess(run);
   // Instances have yet to start, and see to it themselves.
-  if (!loaded.steps.some((step) => step.kind !== "sql" && step.options?.threads !== undefined))
-    keepRowsYoung();
+  if (!loaded.steps.some(isThreaded)) keepRowsYoung();
   return loaded;
 }
 

@@ -14,6 +14,7 @@ import type { Work } from "./plan.js";
 import { MisuseError, rowMaker } from "./post.js";
 import type { Reject } from "./rejects.js";
 import { NodeServices } from "./services.js";
+import { isThreaded } from "./threads.js";
 
 type UserNode = InstanceType<NodeClass>;
 
@@ -154,7 +155,7 @@ class NodeRunner {
 
   private poster(outlet: Outlet, builder: RowBuilder): (changes?: unknown) => void {
     const { step, flow } = this.context;
-    const isThreaded = step.options?.threads !== undefined;
+    const postsOnlyFromWorker = isThreaded(step);
     const makeRow = rowMaker(outlet.table, builder);
     const inputFields = (step.input ?? []).flatMap((name) =>
       flow.tableOf(name).fields.map((field) => field.name),
@@ -164,7 +165,7 @@ class NodeRunner {
       if (this.hasEnded)
         throw new MisuseError(`node ${step.name} posted after it had ended; is an await missing?`);
       const { isCurrent, input } = this.calls;
-      if (isThreaded && input === undefined)
+      if (postsOnlyFromWorker && input === undefined)
         throw new MisuseError("a node with threads= posts only from worker");
       const uncopied = isCurrent
         ? undefined

@@ -5,6 +5,7 @@ import { atPlace } from "../values/check.js";
 import { exactJson, type JsonValue } from "../values/json.js";
 import { awaitedFacts } from "./options.js";
 import { MisuseError } from "./post.js";
+import { isThreaded } from "./threads.js";
 
 /** The facts, signals, parameters and log of a user's node, in whatever language it is written. */
 export class NodeServices {
@@ -48,7 +49,7 @@ export class NodeServices {
   }
 
   signal(name: string): void {
-    if (this.context.step.options?.threads !== undefined)
+    if (isThreaded(this.context.step))
       throw new MisuseError("a node with threads= sends its signals only by ending");
     const signal = this.declared("setsig", name, this.context.step.setsig);
     this.sendFacts();
@@ -57,7 +58,7 @@ export class NodeServices {
   }
 
   async waitSignals(names: readonly string[]): Promise<void> {
-    if (this.context.step.options?.threads !== undefined)
+    if (isThreaded(this.context.step))
       throw new MisuseError("a node with threads= waits only at its start; use getsig=");
     this.sendFacts();
     await this.context.waitSignals(names);

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
+import type { Step } from "../flow/process.js";
 import { parsedBy } from "../formats/options.js";
 
 /** The most instances of a node, or threads of a query. */
@@ -13,6 +14,11 @@ const threadCount = parsedBy((text) => {
 
 /** A number of threads, or `auto` for one on each core. */
 export const threadOptions = z.object({ threads: threadCount.default(1) });
+
+/** Whether a step is a node that declares `threads=`. On a query, that option only sizes DuckDB. */
+export function isThreaded({ kind, options }: Pick<Step, "kind" | "options">): boolean {
+  return kind !== "sql" && options?.threads !== undefined;
+}
 
 /** How many instances a node runs as, and the alias of the workers that have them, if they are not here. */
 export interface Sizing {

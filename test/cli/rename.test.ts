@@ -288,6 +288,16 @@ test("a rename that would change a meaning, or break the playpen, changes no fil
   assert.equal(pen.tree("."), before);
 });
 
+test("a workbook's sheet that is named after a renamed table is listed", () => {
+  const pen = new Playpen({
+    ...schema({ a: "n:num" }),
+    "src/p.strm": "in x -> a\nout a -> y.xlsx\nout a -> z.xlsx sheet=kept\nout a -> y",
+  });
+  const { stderr } = pen.ok("rename", "table", "a", "b");
+  assert.equal(listed(stderr), ["src/p.strm:2"]);
+  assertHas(stderr, "add sheet=a");
+});
+
 test("if one file cannot be replaced, none is", async () => {
   const pen = new Playpen({ "a.txt": "old", "b.txt": "edited meanwhile" });
   const files = ["a.txt", "b.txt"].map((path) => ({
