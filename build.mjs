@@ -35,9 +35,13 @@ for (const file of readdirSync("templates")) {
 // tenth of a second to every thread's start, and each of these packages as much again.
 const joined = ["zod", "@duckdb/node-api"];
 await build({
-  entryPoints: ["index.js", "testing.js", "run/thread.js", "parallel/instance-thread.js"].map(
-    (path) => `dist/runtime/${path}`,
-  ),
+  entryPoints: [
+    "index.js",
+    "testing.js",
+    "steps/pending.js",
+    "run/thread.js",
+    "parallel/instance-thread.js",
+  ].map((path) => `dist/runtime/${path}`),
   entryNames: "[name]",
   outdir: "dist/threads",
   bundle: true,

@@ -15,6 +15,11 @@ export class SourceFile {
     return { file: this, offset };
   }
 
+  /** The place of a position in the text as it was read, where a CRLF counts as two characters. */
+  atRaw(raw: string, position: number): Place {
+    return this.at(raw.slice(0, position).replaceAll("\r\n", "\n").length);
+  }
+
   /** The line and column, both from 1, of an offset into the text. */
   locate(offset: number): { line: number; column: number; source: string } {
     const starts = (this.lineStarts ??= [0, ...[...this.text.matchAll(/\n/g)].map(({ index }) => index + 1)]);
@@ -64,6 +69,16 @@ export class Diagnostics {
   readonly items: Diagnostic[] = [];
   errorCount = 0;
 
+  static of(items: Iterable<Diagnostic>): Diagnostics {
+    const diagnostics = new Diagnostics();
+    diagnostics.add(items);
+    return diagnostics;
+  }
+
+  add(items: Iterable<Diagnostic>): void {
+    for (const { severity, place, message } of items) this[severity](place, message);
+  }
+
   error(place: Place | string, message: string): void {
     this.items.push({ severity: "error", place, message });
     this.errorCount++;
@@ -88,4 +103,9 @@ export class Diagnostics {
 /** `file:line`, for a message that points to a second place. */
 export function lineOf({ file, offset }: Place): string {
   return `${file.path}:${file.locate(offset).line}`;
+}
+
+/** The path of the file that a diagnostic is about. */
+export function pathOf({ place }: Diagnostic): string {
+  return typeof place === "string" ? place : place.file.path;
 }

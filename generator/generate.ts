@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { Diagnostics, SourceFile } from "./diagnostics.js";
+import { Diagnostics, pathOf, SourceFile, type Diagnostic } from "./diagnostics.js";
 import { emitNodeBase, emitNodeStub } from "./emit/nodes.js";
 import { emitProcess } from "./emit/processes.js";
 import { emitPython, emitPythonStub } from "./emit/python.js";
@@ -28,14 +28,19 @@ export interface Generation {
   readonly nodes: readonly NodeDef[];
   /** Every `.strm` file, those of subprocesses too. */
   readonly processFiles: readonly SourceFile[];
+  /** The files whose errors have been passed over, since the one process that was asked for does not need them. */
+  readonly skipped: readonly string[];
   /** The generated files, by path. */
   readonly files: ReadonlyMap<string, string>;
   /** The first version of each file that is the user's, by path. */
   readonly stubs: ReadonlyMap<string, string>;
 }
 
-/** Turns a playpen's sources into its generated files. It reads and writes nothing of the playpen. */
-export async function generate(sources: Sources): Promise<Generation> {
+/**
+ * Turns a playpen's sources into its generated files. It reads and writes nothing of the playpen. If only one
+ * process is `needed`, and all errors lie in other processes, it gives that one's files with a warning.
+ */
+export async function generate(sources: Sources, needed?: string): Promise<Generation> {
   const diagnostics = new Diagnostics();
   const open = (path: string): SourceFile | undefined => decode(path, sources.get(path), diagnostics);
   const [dictionary, tablesFile] = [open(DICTIONARY), open(TABLES)];
@@ -43,11 +48,51 @@ export async function generate(sources: Sources): Promise<Generation> {
   const processPaths = [...sources.keys()].filter((path) => /\.strm$/i.test(path)).toSorted(byCodeUnit);
   const processFiles = processPaths.flatMap((path) => open(path) ?? []);
   const processes = await readProcesses(processFiles, schema, diagnostics);
+  const earlier = [...diagnostics.items];
   const nodes = collectNodes(processes, diagnostics);
   const fields = schema?.fields.values() ?? [];
   const tables = schema?.tables.values() ?? [];
-  const model = { diagnostics, fields, tables, processes, nodes, processFiles };
-  if (diagnostics.errorCount > 0) return { ...model, files: new Map(), stubs: new Map() };
+  const model = { diagnostics, fields, tables, processes, nodes, processFiles, skipped: [] };
+  if (diagnostics.errorCount === 0) return emit(model);
+  const chosen = needed === undefined ? undefined : findProcess(processes, needed);
+  const part = chosen === undefined ? model : narrow(model, chosen, earlier);
+  return part.diagnostics.errorCount === 0 ? emit(part) : { ...part, files: new Map(), stubs: new Map() };
+}
+
+/** The process that a key in lower case means: by its name, or else by its file's. */
+export function findProcess(processes: readonly ProcessDef[], key: string): ProcessDef | undefined {
+  return (
+    processes.find(({ name }) => name.toLowerCase() === key) ??
+    processes.find(({ file }) => file.path.toLowerCase() === `src/${key}.strm`)
+  );
+}
+
+type Model = Omit<Generation, "files" | "stubs">;
+
+/** One process alone, with the diagnostics that concern it. `earlier` are those from before nodes were gathered. */
+function narrow(model: Model, chosen: ProcessDef, earlier: readonly Diagnostic[]): Model {
+  // Where two processes declare a node differently, the error then falls to the other.
+  const gathering = new Diagnostics();
+  const nodes = collectNodes([chosen, ...model.processes.filter((other) => other !== chosen)], gathering);
+  const [diagnostics, skipped] = [new Diagnostics(), new Set<string>()];
+  for (const item of [...earlier, ...gathering.items]) {
+    const path = pathOf(item);
+    if ([DICTIONARY, TABLES, ...chosen.sources].includes(path)) diagnostics.add([item]);
+    else if (item.severity === "error") skipped.add(path);
+  }
+  for (const path of skipped)
+    diagnostics.warning(
+      path,
+      `this file has errors, which gen queues lists; ${chosen.name} does not need it`,
+    );
+  const own = nodes.filter(({ name }) =>
+    chosen.steps.some((step) => step.name === name && ["node", "python"].includes(step.kind)),
+  );
+  return { ...model, diagnostics, processes: [chosen], nodes: own, skipped: [...skipped] };
+}
+
+function emit(model: Model): Generation {
+  const { tables, processes, nodes } = model;
   const [inTypeScript, inPython] = [
     nodes.filter(({ kind }) => kind === "node"),
     nodes.filter(({ kind }) => kind === "python"),

@@ -83,6 +83,13 @@ export function reasonOf(error: unknown): string {
   return (isSystem ? getSystemErrorMap().get(Number(error.errno))?.[1] : undefined) ?? error.message;
 }
 
+/** A failure's message. Only a fault of ours has a stack trace. */
+export function describeFailure(error: unknown): string {
+  return error instanceof Error && !(error instanceof PlaypenError)
+    ? `internal error: ${error.stack}`
+    : reasonOf(error);
+}
+
 /** Says what was being done when `error` happened, unless it already explains itself. */
 export function explain(doing: string, error: unknown): PlaypenError {
   if (error instanceof PlaypenError) return error;

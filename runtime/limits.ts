@@ -13,5 +13,8 @@ export const MAX_WORKBOOK_BYTES = 512 * 1024 * 1024;
 /** The heap of a thread that moves rows. Rows die young, and a larger nursery adds memory but no speed. */
 export const THREAD_LIMITS = { maxYoungGenerationSizeMb: 24 };
 
+/** How long a run waits for another's lock before it fails. */
+export const LOCK_WAIT_MS = 30_000;
+
 /** The most rows that move together. */
 export const BATCH_ROWS = 1024;

@@ -16,6 +16,6 @@ export const PACKAGE_ROOT = packageFolder("playpen-gen");
 export const VERSION = (require("playpen-gen/package.json") as { version: string }).version;
 
 /** A file of the joined code that a run's threads load. Its `index` is their `playpen-gen/runtime`. */
-export function threadFile(name: "index" | "testing" | "thread" | "instance-thread"): URL {
+export function threadFile(name: "index" | "testing" | "pending" | "thread" | "instance-thread"): URL {
   return pathToFileURL(join(PACKAGE_ROOT, "dist/threads", `${name}.js`));
 }

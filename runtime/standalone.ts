@@ -62,7 +62,7 @@ export async function writeCsv<Row extends object>(
     await writer.write(batch);
     await writer.close();
     await file.prepare();
-    await file.commit();
+    await (await file.change()).commit();
   } catch (error) {
     await file.abort();
     throw atPlace(`cannot write row ${number} of ${path}`, error);

@@ -46,6 +46,12 @@ export interface Table<Row extends object = object> extends TableShape {
   write(row: Row, cells: CellWriter): void;
 }
 
+/** As much of a table as it takes to read its marshalled rows, and to pass them on. */
+export type Decoder<Row extends object = object> = Pick<
+  Table<Row>,
+  "name" | "fields" | "fingerprint" | "decode" | "write"
+>;
+
 /** The field at `index`, which generated code guarantees is there. */
 export function fieldAt(table: TableShape, index: number): Field {
   const field = table.fields[index];

@@ -7,6 +7,7 @@ import type { NodeClass } from "./flow/node.js";
 import { execute } from "./run/execute.js";
 import { DEFAULT_JOB } from "./run/job.js";
 import { Run } from "./run/run.js";
+import { refusePending } from "./steps/pending.js";
 import { processAround, type Statement } from "./steps/stand-ins.js";
 import type { Table } from "./table.js";
 import type { JsonValue } from "./values/json.js";
@@ -68,7 +69,7 @@ export async function runNode<Declared extends Statement>(
     config: {},
   });
   run.divertLogs((line) => log.push(line));
-  const { error } = await execute(run, async () => around).finally(() => run.scratch.clear());
+  const { error } = await execute(run, async () => around, refusePending).finally(() => run.scratch.clear());
   if (error !== undefined) throw new PlaypenError(error);
   // These two are not enumerable, so a test can compare the whole result with its rows.
   return Object.defineProperties(posted, { $facts: { value: facts }, $log: { value: log } }) as never;

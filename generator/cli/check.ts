@@ -5,8 +5,8 @@ import { generate, withTypes, type Generation } from "../generate.js";
 import { findChanges } from "../playpen/changes.js";
 import { findPlaypen, readSources } from "../playpen/find.js";
 import { reportPythonFields } from "../playpen/python-fields.js";
-import { UserCode } from "../typescript/project.js";
-import { typeErrors } from "../typescript/type-errors.js";
+import { reportUnusedStubs } from "../playpen/stubs.js";
+import { playpenTypeErrors } from "../typescript/check-playpen.js";
 import { note, printDiagnostics, summarize } from "./print.js";
 
 /** `gen check`. */
@@ -17,8 +17,7 @@ export async function checkCommand({ strict }: { strict?: boolean }): Promise<nu
   const isValid = diagnostics.errorCount === 0;
   if (isValid) reportDrift(root, generation);
   if (isValid || (tables.length > 0 && !fields.some(({ isBroken }) => isBroken))) {
-    const code = new UserCode(root, isValid ? generation : withTypes(generation));
-    for (const { place, message } of typeErrors(code)) diagnostics.error(place, message);
+    diagnostics.add(playpenTypeErrors(root, isValid ? generation : withTypes(generation)));
     for (const node of nodes) if (node.kind === "python") reportPythonFields(root, node, diagnostics);
   }
   printDiagnostics(diagnostics);
@@ -35,12 +34,15 @@ export async function checkCommand({ strict }: { strict?: boolean }): Promise<nu
 function reportDrift(root: string, generation: Generation): void {
   const { diagnostics, files } = generation;
   const { stale, leftover, newStubs } = findChanges(root, generation);
+  reportUnusedStubs(root, [...generation.stubs.keys()], diagnostics);
   const exists = (path: string): boolean => existsSync(join(root, path));
   const isGenerated = leftover.length > 0 || [...files.keys()].some(exists);
   for (const path of newStubs)
     diagnostics[isGenerated ? "error" : "warning"](
       path,
-      "this node's file is missing; gen queues writes a stub for it",
+      exists(path)
+        ? "this stub has not been edited, and its node's queues have changed; run gen queues"
+        : "this node's file is missing; gen queues writes a stub for it",
     );
   if (!isGenerated) return;
   for (const path of stale)

@@ -2,6 +2,7 @@
 import { Argument, Command, CommanderError, Option } from "commander";
 import { reasonOf } from "../../runtime/errors.js";
 import { VERSION } from "../../runtime/package-root.js";
+import type { Renaming } from "../rename/plan.js";
 import type { InferArguments } from "./infer.js";
 import type { LoadArguments } from "./load.js";
 import { beQuiet, printFailure, UsageError } from "./print.js";
@@ -71,7 +72,7 @@ command("watch", "generate again on each save", "gen watch").action(async () =>
 
 command(
   "run <process>",
-  "generate what is stale, then run a process",
+  "generate what is stale, check the types, and run a process",
   "gen run example --name march --var month=2025-03",
 )
   .option("--name <name>", "the run's folder under output/ (default: the process's name)")
@@ -81,8 +82,11 @@ command(
   .option("--broker <url>", "send the nodes that system.nodes places to workers, over NATS")
   .option("--connection <path>", "the broker's login in the secret store")
   .option("--watch", "run again on each save in src/ or input/")
+  .option("--no-check", "do not check the types of the nodes' code first")
   .action(async (name: string, options: Partial<RunArguments>) =>
-    exitWith(await (await import("./run.js")).runCommand(name, { var: [], execWhen: [], ...options })),
+    exitWith(
+      await (await import("./run.js")).runCommand(name, { var: [], execWhen: [], check: true, ...options }),
+    ),
   );
 
 command(
@@ -99,19 +103,29 @@ command(
   "test [word...]",
   "run the playpen's *.test.ts files, or those with a word in their path",
   "gen test score",
-).action(async (words: string[]) => exitWith(await (await import("./test.js")).testCommand(words)));
+)
+  .option("--no-check", "do not check the types of the tests and their nodes first")
+  .action(async (words: string[], options: { check: boolean }) =>
+    exitWith(await (await import("./test.js")).testCommand(words, options)),
+  );
 
 command(
   "rename",
-  "rename a field or a table in the CSVs, the processes and your TypeScript",
+  "rename a field, a table or a node in the CSVs, the processes and your code",
   "gen rename field balance exposure --dry-run",
 )
-  .addArgument(new Argument("<kind>", "what to rename").choices(["field", "table"]))
+  .addArgument(new Argument("<kind>", "what to rename").choices(["field", "table", "node"]))
   .argument("<old>", "its name now")
   .argument("<new>", "its new name")
   .option("--dry-run", "show the changes, and make none")
-  .action(async (kind: "field" | "table", from: string, to: string, options: { dryRun?: boolean }) =>
-    exitWith(await (await import("./rename.js")).renameCommand({ kind, from, to }, options)),
+  .option("--force", "rename a field even where a row may reach a use that cannot be followed")
+  .action(
+    async (
+      kind: Renaming["kind"],
+      from: string,
+      to: string,
+      options: { dryRun?: boolean; force?: boolean },
+    ) => exitWith(await (await import("./rename.js")).renameCommand({ kind, from, to }, options)),
   );
 
 command(

@@ -1,5 +1,5 @@
-import { count, PlaypenError } from "../../runtime/errors.js";
-import type { Diagnostic, Diagnostics } from "../diagnostics.js";
+import { count, describeFailure, PlaypenError } from "../../runtime/errors.js";
+import { pathOf, type Diagnostic, type Diagnostics } from "../diagnostics.js";
 import { byCodeUnit } from "../name-map.js";
 import { highlighted } from "./terminal.js";
 
@@ -8,6 +8,13 @@ const SCHEMA_FILES = ["src/dictionary.csv", "src/tables.csv"];
 
 /** A mistake in how `gen` was called, which has its own exit status. */
 export class UsageError extends PlaypenError {}
+
+/** Mistakes in the user's sources or code. Its message lists them, each with its place. */
+export class DiagnosticsError extends PlaypenError {
+  constructor(diagnostics: Diagnostics) {
+    super(formatDiagnostics(diagnostics).join("\n"));
+  }
+}
 
 let isQuiet = false;
 
@@ -41,13 +48,18 @@ export function tell(text: string): void {
   if (!isQuiet) note(text);
 }
 
+/** Prints an error's message. One that lists diagnostics, or a fault of ours, already says what it is. */
+export function printError(message: string): void {
+  note(
+    /^(?:internal error: |[^\n]*?: (?:error|warning): [^]*\n[\d,]+ errors?$)/.test(message)
+      ? message
+      : `error: ${message}`,
+  );
+}
+
 /** Prints a failure, and gives its exit status. Only a fault of ours has a stack trace. */
 export function printFailure(error: unknown): number {
-  note(
-    error instanceof PlaypenError
-      ? `error: ${error.message}`
-      : `internal error: ${error instanceof Error ? error.stack : String(error)}`,
-  );
+  printError(describeFailure(error));
   return error instanceof UsageError ? 2 : 1;
 }
 
@@ -74,10 +86,6 @@ export function formatDiagnostics({ items }: Diagnostics): string[] {
   const distinct = new Map(sorted.map((item) => [formatDiagnostic(item), item]));
   const errors = [...distinct.values()].filter(({ severity }) => severity === "error").length;
   return [...distinct.keys(), ...(errors > 0 ? [count(errors, "error")] : [])];
-}
-
-function pathOf({ place }: Diagnostic): string {
-  return typeof place === "string" ? place : place.file.path;
 }
 
 function formatDiagnostic({ severity, place, message }: Diagnostic): string {

@@ -1,19 +1,18 @@
 import { count } from "../../runtime/errors.js";
 import { findPlaypen } from "../playpen/find.js";
 import { regenerate, type Regeneration } from "../playpen/regenerate.js";
-import { printDiagnostics, refuse, summarize, tell } from "./print.js";
+import { printDiagnostics, refuse, summarize } from "./print.js";
 
 /** `gen queues`. */
 export async function queuesCommand(): Promise<number> {
-  return generateAndReport(findPlaypen(process.cwd()));
+  return report(await regenerate(findPlaypen(process.cwd())));
 }
 
-/** Generates, prints the result, and gives the exit status. */
-export async function generateAndReport(root: string): Promise<number> {
-  const result = await regenerate(root);
+/** Prints what a generation has done, and gives the exit status. */
+export function report(result: Regeneration): number {
   if (result.changes === undefined) return refuse(result.diagnostics);
   printDiagnostics(result.diagnostics);
-  const { stale, leftover } = result.changes;
+  const { stale, leftover, newStubs, spareStubs } = result.changes;
   const done = [
     stale.length > 0 && `${count(stale.length, "file")} written`,
     leftover.length > 0 && `${leftover.length} removed`,
@@ -22,18 +21,8 @@ export async function generateAndReport(root: string): Promise<number> {
   summarize(
     `Generated ${count(result.tables.length, "queue")} and ${processes}: ${done.filter(Boolean).join(", ") || "up to date"}.`,
   );
-  for (const line of newStubLines(result)) summarize(line);
+  for (const path of newStubs) summarize(`New stub to edit: ${path}`);
+  for (const path of spareStubs)
+    summarize(`Removed ${path}, which had not been edited and is no longer used`);
   return 0;
-}
-
-/** Generates for another command, and prints only what is wrong or new. Gives nothing after an error. */
-export async function generateForUse(root: string): Promise<Regeneration | undefined> {
-  const result = await regenerate(root);
-  printDiagnostics(result.diagnostics);
-  for (const line of newStubLines(result)) tell(line);
-  return result.changes && result;
-}
-
-function newStubLines({ changes }: Regeneration): string[] {
-  return (changes?.newStubs ?? []).map((path) => `New stub to edit: ${path}`);
 }

@@ -2,21 +2,31 @@ import { count } from "../../runtime/errors.js";
 import { generate } from "../generate.js";
 import { findPlaypen, readSources } from "../playpen/find.js";
 import { regenerate } from "../playpen/regenerate.js";
-import { replaceFiles } from "../playpen/replace-file.js";
+import { replaceFiles, type FileChange } from "../playpen/replace-file.js";
 import type { Renaming } from "../rename/plan.js";
-import { checkNames, planRename, type Rename } from "../rename/rename.js";
+import { checkNames, planRename } from "../rename/rename.js";
 import { interruption } from "./interrupt.js";
 import { note, printDiagnostics, refuse, say, summarize } from "./print.js";
 
 /** `gen rename`. */
-export async function renameCommand(wanted: Renaming, { dryRun }: { dryRun?: boolean }): Promise<number> {
+export async function renameCommand(
+  wanted: Renaming,
+  { dryRun, force = false }: { dryRun?: boolean; force?: boolean },
+): Promise<number> {
   const root = findPlaypen(process.cwd());
   const sources = readSources(root);
   const before = await generate(sources);
   if (before.diagnostics.errorCount > 0) return refuse(before.diagnostics);
-  const renaming = checkNames(wanted, before);
-  const { diagnostics, files } = await planRename(root, sources, before, renaming);
-  if (diagnostics.errorCount > 0) return refuse(diagnostics);
+  const renaming = checkNames(root, wanted, before);
+  const { diagnostics, files, hasDoubts } = await planRename(root, sources, before, renaming, force);
+  if (diagnostics.errorCount > 0) {
+    refuse(diagnostics);
+    if (hasDoubts)
+      note(
+        "A row may reach a use that cannot be followed. Add --force to rename all the same, and then mend each place yourself.",
+      );
+    return 1;
+  }
   if (!dryRun) {
     // From here on Ctrl-C has to wait, or it could leave some files changed.
     interruption();
@@ -35,11 +45,12 @@ export async function renameCommand(wanted: Renaming, { dryRun }: { dryRun?: boo
 }
 
 /** No edit adds or removes a line. */
-function changedLines({ path, before, after }: Rename["files"][number]): string[] {
+function changedLines({ path, before, after, movesTo }: FileChange): string[] {
   const [old = [], lines = []] = [before, after].map((bytes) =>
     new TextDecoder().decode(bytes).split(/\r\n?|\n/),
   );
-  return lines.flatMap((line, at) =>
+  const changes = lines.flatMap((line, at) =>
     line === old[at] ? [] : [`${path}:${at + 1}`, `  - ${old[at]?.trim()}`, `  + ${line.trim()}`],
   );
+  return movesTo === undefined ? changes : [`${path} -> ${movesTo}`, ...changes];
 }

@@ -1,6 +1,8 @@
 import { didYouMean, PlaypenError, quote } from "../../runtime/errors.js";
 import type { Broker, Fingerprint, Job } from "../../runtime/run/job.js";
+import { paths } from "../emit/names.js";
 import type { Prepared } from "../playpen/prepared.js";
+import type { Build, Generated } from "./build.js";
 import { UsageError } from "./print.js";
 
 /** The options that name a broker. */
@@ -16,6 +18,7 @@ export interface RunArguments extends BrokerArguments {
   readonly var: readonly string[];
   readonly options?: string;
   readonly watch?: boolean;
+  readonly check: boolean;
 }
 
 /** The name of the run's folder under `output/`. */
@@ -27,26 +30,57 @@ export function runName(given: string | undefined, process: string): string {
   );
 }
 
+/** A call of `param` whose name is not written out. */
+const COMPUTED_NAME = /\bparam\(\s*(?!(["'`])[\w.-]*\1\s*[,)])/;
+
+/** The values of `--var`, by name. */
+export function varsOf(given: RunArguments): Record<string, string> {
+  return Object.fromEntries(
+    given.var.map((pair): [string, string] => {
+      const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+      if (name === undefined || value === undefined)
+        throw new UsageError(`--var takes name=value, got ${quote(pair)}`);
+      return [name, value];
+    }),
+  );
+}
+
 /**
- * Lays `--var` and `--exec-when` over the job options. A name that nothing uses is a slip that would
- * leave a default in force, so it is refused.
+ * A `--var` that nothing names is a slip that would leave a default in force, so it is refused. Where a node computes
+ * names, only the run can tell: this then gives those that it has to watch.
  */
+export function unprovenVars(
+  job: Job,
+  given: RunArguments,
+  { prepared, view }: Generated,
+  { bundle, python }: Build,
+): string[] {
+  if (given.var.length === 0) return [];
+  const ownPython = [...python].filter(([path]) => !path.startsWith(`${paths.pythonPackage}/`));
+  const own = [bundle.code, ...ownPython.map(([, bytes]) => bytes.toString())].join("\n");
+  const all = [own, ...prepared.usedStubs.map((path) => view.text(path))].join("\n");
+  const known = [
+    ...Object.keys(job.vars),
+    ...prepared.vars,
+    ...[...all.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name),
+  ];
+  const unknown = Object.keys(varsOf(given)).filter(
+    (name) => !known.includes(name) && !prepared.otherWords.includes(name.toLowerCase()),
+  );
+  if (unknown[0] === undefined || COMPUTED_NAME.test(own)) return unknown;
+  throw new UsageError(
+    `--var ${unknown[0]}: no process or job option names var.${unknown[0]}${didYouMean(unknown[0], known)}`,
+  );
+}
+
+/** Lays `--var` and `--exec-when` over the job options, and refuses a node or a flag that no process has. */
 export function withArguments(job: Job, given: RunArguments, prepared: Prepared): Job {
-  const knownVars = [...Object.keys(job.vars), ...prepared.vars];
-  const vars = given.var.map((pair): [string, string] => {
-    const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-    if (name === undefined || value === undefined)
-      throw new UsageError(`--var takes name=value, got ${quote(pair)}`);
-    if (knownVars.includes(name)) return [name, value];
-    throw new UsageError(
-      `--var ${name}: no process or job option names var.${name}${didYouMean(name, knownVars)}`,
-    );
-  });
   const isAmong = (names: readonly string[], name: string): boolean =>
     names.some((known) => known.toLowerCase() === name.replace(/@[\w-]+$/, "").toLowerCase());
   const fixed = Object.entries(job.nodes).find(
     ([name, threads]) =>
-      !isAmong(prepared.threaded, name) && !(threads === 1 && isAmong(prepared.unthreaded, name)),
+      !isAmong([...prepared.threaded, ...prepared.otherWords], name) &&
+      !(threads === 1 && isAmong(prepared.unthreaded, name)),
   )?.[0];
   if (fixed !== undefined)
     throw new PlaypenError(
@@ -64,12 +98,12 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     .flatMap((each) => each.toLowerCase().split(","))
     .map((flag) => flag.trim())
     .filter(Boolean);
-  const unknown = flags.find((flag) => !knownFlags.includes(flag));
+  const unknown = flags.find((flag) => !knownFlags.includes(flag) && !prepared.otherWords.includes(flag));
   if (unknown !== undefined)
     throw new UsageError(`--exec-when ${unknown}: no output has that flag${didYouMean(unknown, knownFlags)}`);
   return {
     ...job,
-    vars: { ...job.vars, ...Object.fromEntries(vars) },
+    vars: { ...job.vars, ...varsOf(given) },
     flags: [...new Set([...job.flags, ...flags])],
   };
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
-import { join, relative } from "node:path";
-import { watchFiles } from "../playpen/watch.js";
+import { join } from "node:path";
+import { playpenSpec, watchFiles } from "../playpen/watch.js";
 import { printFailure, tell, UsageError } from "./print.js";
 
 /** `gen run --watch`. */
@@ -9,21 +9,22 @@ export async function watchRuns(
   runOnce: () => Promise<number>,
   signal: AbortSignal,
 ): Promise<number> {
-  const folders = [join(root, "src"), join(root, "input")].filter((folder) => existsSync(folder));
-  const isGenerated =
-    /^src\/(?:queues\/|processes\/|nodes\/([^/]+)\/\1\.ts$|python\/(?:playpen\/|__pycache__))/;
-  const files = (): string[] =>
-    folders
-      .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
-      .filter((entry) => entry.isFile() && !entry.name.startsWith("."))
-      .map((entry) => join(entry.parentPath, entry.name))
-      .filter((file) => !isGenerated.test(relative(root, file).replaceAll("\\", "/")));
+  const [code, input] = [playpenSpec(root, /^src\/|^config\.yaml$/), join(root, "input")];
+  const data = (): string[] =>
+    (existsSync(input) ? readdirSync(input, { recursive: true, withFileTypes: true }) : [])
+      .filter((entry) => !entry.isDirectory() && !entry.name.startsWith("."))
+      .map((entry) => join(entry.parentPath, entry.name));
+  const spec = {
+    ...code,
+    folders: [...code.folders, input].filter((folder) => existsSync(folder)),
+    files: () => [...code.files(), ...data()],
+  };
   const rerun = async (): Promise<void> => {
     await runOnce().catch((error: unknown) =>
       error instanceof UsageError ? Promise.reject(error) : printFailure(error),
     );
     if (!signal.aborted) tell("Watching src/ and input/ for changes. Ctrl-C stops.");
   };
-  await watchFiles({ folders, depth: 20, files }, rerun, signal);
+  await watchFiles(spec, rerun, signal);
   return 0;
 }

@@ -1,6 +1,6 @@
-import { count, grouped } from "../../runtime/errors.js";
-import type { RunRecord, StepRecord } from "../../runtime/run/record.js";
-import { isTalking, note, summarize } from "./print.js";
+import { count, grouped, list } from "../../runtime/errors.js";
+import type { Published, RunRecord, StepRecord } from "../../runtime/run/record.js";
+import { isTalking, note, printError, summarize } from "./print.js";
 
 const COUNTS = {
   rowsIn: "rows in",
@@ -12,12 +12,9 @@ const COUNTS = {
 
 /** Prints how a run ended: its counts and outputs, or its error and what it left. */
 export function printSummary(record: RunRecord): void {
-  const targets = [...new Set(record.outputs.map(({ target }) => target))];
   if (record.error !== undefined) {
-    note(`error: ${record.error}`);
-    note(
-      `${record.name} failed. ${targets.length === 0 ? `No ${record.inDoubt ? "other " : ""}output was changed.` : `Already published: ${targets.join(", ")}.`}`,
-    );
+    printError(record.error);
+    note([`${record.name} failed.`, ...aftermath(record)].join(" "));
     return;
   }
   const steps = Object.entries(record.nodes);
@@ -32,13 +29,35 @@ export function printSummary(record: RunRecord): void {
   );
   const ending = [
     ...preambles,
-    ...targets.map((target) => `Wrote ${target}`),
+    ...targetsOf(record.outputs).map((target) => `Wrote ${target}`),
     ...rejects,
     `${record.name} succeeded in ${record.seconds.toFixed(2)} s`,
   ];
   summarize([...countTable(steps), "", ...ending].join("\n"));
   // Rows that were set aside are never left unsaid.
   if (!isTalking()) for (const line of rejects) note(`warning: ${line}`);
+}
+
+/** What a failed run has left at its targets. */
+function aftermath({ outputs, unsettled = [], inDoubt, earlierRuns = [] }: RunRecord): string[] {
+  const [published, waiting] = [outputs, unsettled].map((each) => targetsOf(each).join(", "));
+  return [
+    published
+      ? `Already published: ${published}.`
+      : waiting
+        ? ""
+        : `No ${inDoubt ? "other " : ""}output was changed.`,
+    waiting
+      ? `${inDoubt ? "In doubt, or not yet published" : "Not yet published"}: ${waiting}. The next run settles that first.`
+      : "",
+    ...earlierRuns
+      .slice(0, 3)
+      .map(({ startedAt, outputs: kept }) => `Still from the run of ${startedAt}: ${list(targetsOf(kept))}.`),
+  ].filter(Boolean);
+}
+
+function targetsOf(outputs: readonly Published[]): string[] {
+  return [...new Set(outputs.map(({ target }) => target))];
 }
 
 function countTable(steps: ReadonlyArray<[string, StepRecord]>): string[] {

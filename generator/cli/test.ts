@@ -2,15 +2,20 @@ import { spawnSync } from "node:child_process";
 import { relative } from "node:path";
 import { PlaypenError } from "../../runtime/errors.js";
 import { Diagnostics } from "../diagnostics.js";
+import { BuildFolder } from "../playpen/build-folder.js";
 import { bundleFile } from "../playpen/bundle.js";
-import { findPlaypen, userFiles } from "../playpen/find.js";
-import { printDiagnostics } from "./print.js";
-import { generateForUse } from "./queues.js";
+import { DiskView } from "../playpen/disk-view.js";
+import { findPlaypen, readSources, userFiles } from "../playpen/find.js";
+import { regenerateToRun } from "../playpen/regenerate.js";
+import { typeErrorsUnlessPassed } from "../typescript/verdict.js";
+import { DiagnosticsError, printDiagnostics } from "./print.js";
 
 /** `gen test`. Node 20 cannot run TypeScript, so each test file is bundled as a process is. */
-export async function testCommand(words: readonly string[]): Promise<number> {
+export async function testCommand(words: readonly string[], { check }: { check: boolean }): Promise<number> {
   const root = findPlaypen(process.cwd());
-  if ((await generateForUse(root)) === undefined) return 1;
+  const generation = await regenerateToRun(root, readSources(root));
+  printDiagnostics(generation.diagnostics);
+  if (generation.changes === undefined) return 1;
   const files = userFiles(root, /\.test\.ts$/).filter(
     (path) => words.length === 0 || words.some((word) => path.includes(word)),
   );
@@ -18,15 +23,26 @@ export async function testCommand(words: readonly string[]): Promise<number> {
     const wanted = words.length === 0 ? "" : ` with ${words.join(" or ")} in its path`;
     throw new PlaypenError(`the playpen has no test${wanted}; a test is a file such as test/score.test.ts`);
   }
-  const problems = new Diagnostics();
-  const bundles: string[] = [];
-  for (const file of files) {
-    const bundle = await bundleFile(root, file, `tests/${file}`, problems);
+  const view = new DiskView(root, generation.files);
+  const problems = Diagnostics.of(
+    check ? await typeErrorsUnlessPassed(view, "the tests", { stubs: [], entries: files }) : [],
+  );
+  if (problems.errorCount > 0) throw new DiagnosticsError(problems);
+  const folder = new BuildFolder(root);
+  try {
+    const bundles = await Promise.all(files.map((file) => bundleFile(view, file, folder, problems)));
+    if (problems.errorCount > 0) throw new DiagnosticsError(problems);
     // Later versions of Node take each path for a pattern, which the root's name could spoil.
-    if (bundle !== undefined) bundles.push(relative(root, bundle.path));
+    return runTests(
+      root,
+      bundles.flatMap((bundle) => (bundle ? relative(root, bundle.path) : [])),
+    );
+  } finally {
+    folder.remove();
   }
-  printDiagnostics(problems);
-  if (problems.errorCount > 0) return 1;
+}
+
+function runTests(root: string, bundles: readonly string[]): number {
   const { status } = spawnSync(
     process.execPath,
     ["--enable-source-maps", "--test", "--test-reporter=spec", ...bundles],

@@ -1,17 +1,29 @@
-import { join } from "node:path";
-import { findPlaypen, sourcePaths } from "../playpen/find.js";
-import { watchFiles } from "../playpen/watch.js";
+import { Diagnostics } from "../diagnostics.js";
+import { findPlaypen } from "../playpen/find.js";
+import { regenerate } from "../playpen/regenerate.js";
+import { playpenSpec, watchFiles } from "../playpen/watch.js";
+import { playpenTypeErrors } from "../typescript/check-playpen.js";
 import { interruption } from "./interrupt.js";
-import { printFailure, tell } from "./print.js";
-import { generateAndReport } from "./queues.js";
+import { printDiagnostics, printFailure, summarize, tell } from "./print.js";
+import { report } from "./queues.js";
 
 /** `gen watch`. */
 export async function watchCommand(): Promise<number> {
   const root = findPlaypen(process.cwd());
-  const folder = join(root, "src");
-  const files = (): string[] => sourcePaths(root).map((path) => join(root, path));
   tell("Watching src/ for changes. Ctrl-C stops.");
-  const rebuild = (): Promise<unknown> => generateAndReport(root).catch(printFailure);
-  await watchFiles({ folders: [folder], depth: 0, files }, rebuild, interruption());
+  let hadErrors = false;
+  const rebuild = async (): Promise<void> => {
+    const generation = await regenerate(root);
+    if (report(generation) !== 0) return;
+    const errors = Diagnostics.of(playpenTypeErrors(root, generation));
+    printDiagnostics(errors);
+    if (hadErrors && errors.errorCount === 0) summarize("No type errors.");
+    hadErrors = errors.errorCount > 0;
+  };
+  await watchFiles(
+    playpenSpec(root, /^src\/[^/]+\.(?:csv|strm)$/i),
+    () => rebuild().catch(printFailure),
+    interruption(),
+  );
   return 0;
 }

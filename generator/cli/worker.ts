@@ -1,15 +1,13 @@
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
 import { serveRuns, type WorkerSettings } from "../../runtime/cluster/worker.js";
 import { PlaypenError } from "../../runtime/errors.js";
 import type { Config } from "../../runtime/run/job.js";
 import { findPlaypen } from "../playpen/find.js";
 import { fingerprintOf } from "../playpen/fingerprint.js";
 import { withLoneRun } from "../playpen/lone-run.js";
-import { recallPrepared } from "../playpen/prepared.js";
+import { buildProcess, generateProcess } from "./build.js";
 import { interruption } from "./interrupt.js";
-import { prepare } from "./prepare.js";
-import { tell, UsageError } from "./print.js";
+import { printFailure, tell, UsageError } from "./print.js";
 import { brokerOf, type BrokerArguments } from "./run-arguments.js";
 
 /** The options of `gen worker`. */
@@ -29,9 +27,17 @@ export async function workerCommand(given: WorkerArguments): Promise<number> {
   let turn: Promise<unknown> = Promise.resolve();
   const codeOf = (name: string, config: Config): ReturnType<WorkerSettings["codeOf"]> => {
     const code = turn.then(async () => {
-      const prepared = recallPrepared(root, name.toLowerCase()) ?? (await prepare(root, name.toLowerCase()));
-      if (prepared === undefined) throw new PlaypenError("its playpen has errors");
-      return { fingerprint: fingerprintOf(root, prepared, config), bundle: join(root, prepared.bundle) };
+      const preparation = await generateProcess(root, name.toLowerCase());
+      // The run has checked the types, and is served only if its code is the same.
+      const build = await (
+        "failure" in preparation
+          ? Promise.reject(preparation.failure)
+          : buildProcess(preparation, { check: false })
+      ).catch((error: unknown) => {
+        printFailure(error);
+        throw new PlaypenError("its playpen has errors");
+      });
+      return { ...build, fingerprint: fingerprintOf(root, build.bundle, build.python.keys(), config) };
     });
     // Two generations at once would write the same files.
     turn = code.catch(() => {});

@@ -4,6 +4,10 @@ import { docText, literal, literals, union } from "./escape.js";
 import { header } from "./header.js";
 import { nodeClassName, paths, tableNames } from "./names.js";
 import { render } from "./render.js";
+import { sealed } from "./seal.js";
+
+/** The most fields in a stub's example of a post. */
+export const EXAMPLE_FIELDS = 12;
 
 /** A TypeScript node's generated base class. */
 export function emitNodeBase(node: NodeDef): [string, string] {
@@ -30,11 +34,15 @@ export function emitNodeBase(node: NodeDef): [string, string] {
 /** The file that a TypeScript node's author starts from. */
 export function emitNodeStub(node: NodeDef): [string, string] {
   const outputs = node.outputs.map((table) => {
-    const needed = neededFields(node, table).map(({ name }) => name);
-    const example = (needed.length > 0 ? needed : table.fields.slice(0, 1).map(({ name }) => name)).map(
-      (name) => `${name}: ...`,
-    );
-    return { name: table.name, needed, example: example.join(", ") };
+    const uncopied = uncopiedFields(node, table);
+    return {
+      name: table.name,
+      forwards: uncopied.length === 0,
+      example: uncopied
+        .slice(0, EXAMPLE_FIELDS)
+        .map(({ name }) => `${name}: ...`)
+        .join(", "),
+    };
   });
   const unfinished = unfinishedMessage(node);
   const view = {
@@ -45,23 +53,22 @@ export function emitNodeStub(node: NodeDef): [string, string] {
     outputs,
     unfinished: unfinished === undefined ? "" : literal(unfinished),
   };
-  return [paths.nodeStub(node.name), render("node-stub.ts", view)];
+  return [paths.nodeStub(node.name), sealed(render("node-stub.ts", view))];
 }
 
-/** The required fields of an output that not every input row has. */
-export function neededFields({ input }: NodeDef, output: TableDef): FieldDef[] {
-  const isCopied = (field: FieldDef): boolean =>
-    input.length > 0 && input.every(({ fields }) => fields.includes(field));
-  return output.fields.filter((field) => field.required && !isCopied(field));
+/** The fields of an output that not every input row has. */
+export function uncopiedFields({ input }: NodeDef, output: TableDef): FieldDef[] {
+  const inputs = input.map(({ fields }) => new Set(fields));
+  return output.fields.filter((field) => inputs.length === 0 || !inputs.every((fields) => fields.has(field)));
 }
 
-/** What a new stub throws when required fields keep it from forwarding its input. */
+/** What a new stub throws, unless copying its input fills every field. */
 export function unfinishedMessage(node: NodeDef, spell = (name: string): string => name): string | undefined {
   const parts = node.outputs.flatMap((table) => {
-    const needed = neededFields(node, table).map(({ name }) => spell(name));
-    return needed.length === 0 ? [] : [`${spell(table.name)}: ${needed.join(", ")}`];
+    const uncopied = uncopiedFields(node, table).map(({ name }) => spell(name));
+    return uncopied.length === 0 ? [] : [`${spell(table.name)}: ${uncopied.join(", ")}`];
   });
-  return parts.length === 0 ? undefined : `fill in the required fields of ${parts.join("; and of ")}`;
+  return parts.length === 0 ? undefined : `fill in the fields of ${parts.join("; and of ")}`;
 }
 
 function statementView(node: NodeDef): string[] {
@@ -85,7 +92,7 @@ function portView({ name, descr }: TableDef): object {
 
 function outputView(node: NodeDef, table: TableDef): object {
   const { row } = tableNames(table.name);
-  const needed = neededFields(node, table).map(({ name }) => name);
+  const needed = uncopiedFields(node, table).flatMap(({ name, required }) => (required ? name : []));
   const inputFields = node.input.map(({ fields }) => new Set(fields));
   const holders = (field: FieldDef): number => inputFields.filter((fields) => fields.has(field)).length;
   const fields = table.fields.map((field) => {

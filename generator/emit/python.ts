@@ -9,9 +9,10 @@ import type { FieldDef, TableDef } from "../schema/model.js";
 import { literal, pythonLiteral } from "./escape.js";
 import { header } from "./header.js";
 import { pascalCase, paths, pythonName, pythonNodeModule, tableNames } from "./names.js";
-import { neededFields, unfinishedMessage } from "./nodes.js";
+import { EXAMPLE_FIELDS, uncopiedFields, unfinishedMessage } from "./nodes.js";
 import { fingerprintOf } from "./queues.js";
 import { render } from "./render.js";
+import { sealed } from "./seal.js";
 
 const HINTS: Readonly<Record<FieldType, string>> = {
   num: "float",
@@ -53,19 +54,16 @@ export function emitPythonStub(node: NodeDef): [string, string] {
     hasInput: node.input.length > 0,
     sides: node.sides.map(({ name }) => pythonName(name)),
     outputs: node.outputs.map((table) => {
-      const needed = neededFields(node, table);
-      const examples = (needed.length > 0 ? needed : table.fields.slice(0, 1)).map(({ name }) =>
-        pythonName(name),
-      );
+      const uncopied = uncopiedFields(node, table);
       return {
         name: pythonName(table.name),
-        examples,
-        forwards: needed.length === 0 && node.input.length > 0,
+        examples: uncopied.slice(0, EXAMPLE_FIELDS).map(({ name }) => pythonName(name)),
+        forwards: uncopied.length === 0,
       };
     }),
     unfinished: unfinished === undefined ? "" : pythonLiteral(unfinished),
   };
-  return [paths.pythonStub(node.name), render("node-stub.py", view)];
+  return [paths.pythonStub(node.name), sealed(render("node-stub.py", view))];
 }
 
 function tablesOf({ input, sides, outputs }: NodeDef): TableDef[] {
@@ -136,6 +134,10 @@ function nodeView(node: NodeDef): object {
     outputs: node.outputs.map((table) => ({
       ...port(table),
       kind: `${pascalCase(table.name)}Output`,
+      copied: table.fields
+        .filter((field) => node.input.some(({ fields }) => fields.includes(field)))
+        .map(({ name }) => `"${pythonName(name)}"`)
+        .join(", "),
       fields: table.fields.map((field, index) => {
         const view = fieldView(field, index);
         const holders = node.input.filter(({ fields }) => fields.includes(field)).length;

@@ -1,5 +1,5 @@
 import { isMissingText } from "../../runtime/formats/text-values.js";
-import { Exact, Time, Unusable, type Value } from "../../runtime/formats/value-cells.js";
+import { Exact, Time, Unusable, type Value } from "../../runtime/formats/source-value.js";
 import type { Field, FieldType } from "../../runtime/table.js";
 import { isDate } from "../../runtime/values/calendar.js";
 import { isInt } from "../../runtime/values/check.js";

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
 import { PlaypenError } from "../../runtime/errors.js";
 import { STRICT_REPORT } from "../../runtime/formats/format.js";
 import type { Reading } from "../../runtime/run/gauges.js";
 import type { Run } from "../../runtime/run/run.js";
 import { openSource } from "../../runtime/stores/connect.js";
 import type { Connection, Database, DbTable, TableName } from "../../runtime/stores/database/database.js";
-import { TableSink } from "../../runtime/stores/database/sink.js";
+import { TableSink, targetOf } from "../../runtime/stores/database/sink.js";
+import { hasRows } from "../../runtime/stores/database/target.js";
 import { connectIn, Transaction } from "../../runtime/stores/database/transaction.js";
 import { localBytes } from "../../runtime/stores/local-bytes.js";
 import { infer, numberedFields } from "../infer/infer.js";
@@ -63,11 +63,12 @@ export class Loader {
 
   async load(file: LoadFile, mode: LoadMode | undefined, onProgress: OnProgress): Promise<Loaded> {
     if (file.problem !== undefined) throw new PlaypenError(file.problem);
-    const stamp = stampOf(file.path);
+    const bytes = localBytes(file.path, file.shown);
     const hash = createHash("sha256");
-    for await (const chunk of localBytes(file.path, file.shown).chunks()) hash.update(chunk);
+    for await (const chunk of bytes.chunks()) hash.update(chunk);
     const digest = hash.digest("hex");
     const name = { schema: this.destination.schema, table: file.table };
+    await this.run.outputs.settleEarlier([targetOf(this.destination.database, name)]);
     try {
       const connection = await this.transaction.join();
       await connection.lock(name);
@@ -75,13 +76,11 @@ export class Loader {
       if (existing !== undefined && mode === undefined)
         throw new PlaypenError(`the table ${file.table} exists; add --mode append or --mode replace`);
       const key = file.table.toLowerCase();
-      const isEmpty =
-        existing === undefined ||
-        (await connection.execute(`select 1 where exists (select 1 from ${existing.sql})`)).length === 0;
+      const isEmpty = existing === undefined || !(await hasRows(connection, existing));
       if (isEmpty || mode === "replace") await this.record.forget(connection, key);
       else if (await this.record.holds(connection, key, digest)) return { notes: [] };
       const loaded = await this.fill(connection, file, name, existing, mode ?? "append", onProgress);
-      if (stampOf(file.path) !== stamp) throw new PlaypenError("it changed while it was being read");
+      bytes.confirm?.();
       await this.record.add(connection, key, file.path, digest, loaded.rows);
       await this.transaction.verify();
       await this.transaction.commit();
@@ -100,7 +99,7 @@ export class Loader {
     onProgress: OnProgress,
   ): Promise<Required<Loaded>> {
     const { run, destination, codecs } = this;
-    const { truncate = "false", ...readOptions } = file.options;
+    const { truncate = "false", allow_empty = "false", ...readOptions } = file.options;
     const open: OpenSource = (table) =>
       openSource(endpointOf(run, file.path, readOptions, table, file.shown));
     const { columns, notes } = await infer(open, (reading) => onProgress("reading", reading));
@@ -125,7 +124,7 @@ export class Loader {
     const endpoint = endpointOf(
       run,
       file.table,
-      { db: destination.kind, create: "true", mode, truncate },
+      { db: destination.kind, create: "true", mode, truncate, allow_empty },
       table,
     );
     const sink = new TableSink(
@@ -144,15 +143,9 @@ export class Loader {
       }
       await writer.close();
       await sink.prepare();
-    } catch (error) {
-      await sink.abort();
-      throw error;
+    } finally {
+      await sink.discard();
     }
     return { rows: count, notes: [...notes, ...changes.notes] };
   }
-}
-
-function stampOf(path: string): string {
-  const stat = statSync(path, { throwIfNoEntry: false });
-  return [stat?.size, stat?.mtimeMs].join();
 }

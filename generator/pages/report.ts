@@ -4,8 +4,8 @@ import { header } from "../emit/header.js";
 import { render } from "../emit/render.js";
 import type { Box, Drawing } from "./drawing.js";
 
-/** `_run/report.html`: the process's graph, with what the run did at each step. */
-export function reportPage(drawing: Drawing, record: RunRecord): string {
+/** `_run/report.html`: the process's graph, if it could be read, with what the run did at each step. */
+export function reportPage(drawing: Drawing | undefined, record: RunRecord): string {
   const { name, status, startedAt, inputs, outputs } = record;
   const [steps, queues] = [new Map(Object.entries(record.nodes)), new Map(Object.entries(record.queues))];
   const withFigures = (box: Box): object => {
@@ -37,6 +37,10 @@ export function reportPage(drawing: Drawing, record: RunRecord): string {
       started: startedAt.replace("T", " ").replace(/\.\d+Z$/, " UTC"),
       time: seconds(record.seconds),
       error: record.error ?? "",
+      earlierRuns: (record.earlierRuns ?? []).map((run) => ({
+        started: run.startedAt,
+        targets: run.outputs.map(({ target }) => target).join(", "),
+      })),
       inputs,
       outputs,
       options: JSON.stringify(record.options, undefined, 2),
@@ -46,8 +50,8 @@ export function reportPage(drawing: Drawing, record: RunRecord): string {
         hasRejects: rejected > 0,
       })),
     },
-    processes: [{ ...drawing, boxes: drawing.boxes.map(withFigures) }],
-    tables: drawing.tables,
+    processes: drawing ? [{ ...drawing, boxes: drawing.boxes.map(withFigures) }] : [],
+    tables: drawing?.tables ?? [],
     fields: [],
   });
 }

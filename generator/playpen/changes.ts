@@ -2,10 +2,10 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, wr
 import { dirname, join } from "node:path";
 import { codeOf, explain } from "../../runtime/errors.js";
 import { hasHeader } from "../emit/header.js";
+import { isUntouched } from "../emit/seal.js";
 import type { Generation } from "../generate.js";
 import { replaceFile } from "./replace-file.js";
-
-const STUB = /^src\/(?:nodes\/([^/]+)\/\1U\.ts|python\/\w+U\.py)$/;
+import { STUB_PATH, stubsOnDisk } from "./stubs.js";
 
 /** How the files on disk differ from a generation. */
 export interface Changes {
@@ -13,11 +13,14 @@ export interface Changes {
   readonly stale: readonly string[];
   /** Generated files that nothing generates any more. */
   readonly leftover: readonly string[];
+  /** Stubs that are missing, or that nobody has edited and whose statement or tables have changed. */
   readonly newStubs: readonly string[];
+  /** Stubs that nobody has edited, and whose node no process has. */
+  readonly spareStubs: readonly string[];
 }
 
 /** Compares a generation with the disk, and adds to its diagnostics what is in the way or unused. */
-export function findChanges(root: string, { files, stubs, diagnostics }: Generation): Changes {
+export function findChanges(root: string, { files, stubs, diagnostics, skipped }: Generation): Changes {
   const stale = [...files].flatMap(([path, text]) => {
     const present = readIfPresent(root, path);
     if (present !== undefined && !hasHeader(present)) {
@@ -26,21 +29,27 @@ export function findChanges(root: string, { files, stubs, diagnostics }: Generat
         "a generated file belongs here, but this one lacks the generated header; move it away",
       );
     }
-    return present?.replaceAll("\r\n", "\n") === text ? [] : [path];
+    return present === text ? [] : [path];
   });
-  const others = candidates(root).filter((path) => !files.has(path) && !stubs.has(path));
-  for (const path of others.filter((other) => STUB.test(other))) {
-    diagnostics.warning(path, "this stub is unused: no process has its node. It is left as it is");
-  }
-  const leftover = others.filter((path) => !STUB.test(path) && hasHeader(readIfPresent(root, path) ?? ""));
-  return { stale, leftover, newStubs: [...stubs.keys()].filter((path) => !existsSync(join(root, path))) };
+  const newStubs = [...stubs].flatMap(([path, text]) => {
+    const present = readIfPresent(root, path);
+    return present === undefined || (present !== text && isUntouched(present)) ? [path] : [];
+  });
+  // What belongs to a file that could not be read may still be wanted.
+  if (skipped.length > 0) return { stale, leftover: [], newStubs, spareStubs: [] };
+  const unused = stubsOnDisk(root).filter((path) => !stubs.has(path));
+  const spareStubs = unused.filter((path) => isUntouched(readIfPresent(root, path) ?? ""));
+  const leftover = candidates(root).filter(
+    (path) => !files.has(path) && !STUB_PATH.test(path) && hasHeader(readIfPresent(root, path) ?? ""),
+  );
+  return { stale, leftover, newStubs, spareStubs };
 }
 
 /** Brings the disk in line with a generation. */
 export function applyChanges(
   root: string,
   { files, stubs }: Generation,
-  { stale, leftover, newStubs }: Changes,
+  { stale, leftover, newStubs, spareStubs }: Changes,
 ): void {
   const each = (
     paths: readonly string[],
@@ -56,14 +65,18 @@ export function applyChanges(
       }
     }
   };
-  each(leftover, "remove", (file) => {
+  each([...leftover, ...spareStubs], "remove", (file) => {
     rmSync(file, { force: true });
     if (readdirSync(dirname(file)).length === 0) rmdirSync(dirname(file));
   });
   const folders = new Set([...stale, ...newStubs].map((path) => dirname(path)));
   each([...folders], "make", (folder) => mkdirSync(folder, { recursive: true }));
   each(stale, "write", (file, path) => replaceFile(file, files.get(path) ?? ""));
-  each(newStubs, "create", (file, path) => writeFileSync(file, stubs.get(path) ?? "", { flag: "wx" }));
+  each(newStubs, "create", (file, path) => {
+    // Its owner may have saved it in the meantime.
+    if (isUntouched(readIfPresent(root, path) ?? "")) replaceFile(file, stubs.get(path) ?? "");
+    else writeFileSync(file, stubs.get(path) ?? "", { flag: "wx" });
+  });
 }
 
 /** The files in the folders that generation writes to. */
@@ -86,7 +99,9 @@ function candidates(root: string): string[] {
 
 function readIfPresent(root: string, path: string): string | undefined {
   try {
-    return existsSync(join(root, path)) ? readFileSync(join(root, path), "utf8") : undefined;
+    return existsSync(join(root, path))
+      ? readFileSync(join(root, path), "utf8").replaceAll("\r\n", "\n")
+      : undefined;
   } catch (error) {
     throw explain(`cannot read ${path}`, error);
   }

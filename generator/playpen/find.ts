@@ -1,6 +1,15 @@
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { explain, PlaypenError } from "../../runtime/errors.js";
+import { isWithin } from "../../runtime/stores/paths.js";
 import { SourceFile } from "../diagnostics.js";
 import { byCodeUnit } from "../name-map.js";
 
@@ -47,17 +56,36 @@ export function readCode(root: string, path: string): SourceFile {
   return new SourceFile(path, new TextDecoder().decode(readFile(root, path)));
 }
 
-/** The user's own files whose names match, by their path from the root. Data, packages and hidden folders are left out. */
-export function userFiles(root: string, pattern: RegExp, folder = ""): string[] {
-  const entries = attempt(folder || root, () => readdirSync(join(root, folder), { withFileTypes: true }));
-  return entries
-    .flatMap((entry) => {
+/**
+ * The user's own files whose names match, by their path from the root. Links are followed. Data, packages, Python
+ * environments and hidden folders are left out.
+ */
+export function userFiles(root: string, pattern: RegExp): string[] {
+  const walk = (folder: string, above: readonly string[]): string[] => {
+    const real = realpathSync(join(root, folder));
+    // A link may lead to a folder that holds it.
+    if (above.some((each) => isWithin(real, each)) || (folder !== "" && existsSync(join(real, "pyvenv.cfg"))))
+      return [];
+    return attempt(folder || root, () => readdirSync(real, { withFileTypes: true })).flatMap((entry) => {
       const path = folder + entry.name;
-      if (/^(?:input|output)$|(?:^|\/)(?:\.[^/]*|node_modules)$/.test(path)) return [];
-      if (entry.isDirectory()) return userFiles(root, pattern, `${path}/`);
-      return pattern.test(path) && existsSync(join(root, path)) ? [path] : [];
-    })
-    .toSorted(byCodeUnit);
+      if (/^(?:input|output)$|(?:^|\/)(?:\.[^/]*|node_modules|__pycache__|site-packages)$/.test(path))
+        return [];
+      if (entry.isSymbolicLink() && !existsSync(join(root, path))) return [];
+      const isFolder = (entry.isSymbolicLink() ? statSync(join(root, path)) : entry).isDirectory();
+      if (isFolder) return isReadable(join(root, path)) ? walk(`${path}/`, [...above, real]) : [];
+      return pattern.test(path) ? [path] : [];
+    });
+  };
+  return walk("", []).toSorted(byCodeUnit);
+}
+
+function isReadable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function attempt<Result>(path: string, read: () => Result): Result {

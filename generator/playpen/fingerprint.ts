@@ -7,7 +7,7 @@ import { PlaypenError, reasonOf } from "../../runtime/errors.js";
 import { VERSION } from "../../runtime/package-root.js";
 import { pythonCommand } from "../../runtime/python/interpreter.js";
 import type { Config, Fingerprint } from "../../runtime/run/job.js";
-import type { Prepared } from "./prepared.js";
+import type { Bundle } from "./bundle.js";
 
 const NOT_SOURCE = /^(?:\..*|node_modules|__pycache__)$/;
 const GENERATED = /^src\/(?:queues|processes|python\/playpen)$/;
@@ -23,21 +23,19 @@ type Part = [name: string, value: string];
  * All that a worker must share with a run for their results to agree. It is taken afresh each time,
  * since packages and data files change without anything being generated.
  */
-export function fingerprintOf(root: string, prepared: Prepared, config: Config): Fingerprint {
-  const python = prepared.hasPython
-    ? filesUnder(root, "", DATA).filter(
-        (path) => path.endsWith(".py") && !path.startsWith("src/python/playpen/"),
-      )
-    : [];
+export function fingerprintOf(
+  root: string,
+  { code, packages }: Bundle,
+  pythonFiles: Iterable<string>,
+  config: Config,
+): Fingerprint {
+  const python = [...pythonFiles].filter((path) => !path.startsWith("src/python/playpen/"));
   return Object.fromEntries([
     ["the version of playpen-gen", VERSION],
     ...[...filesUnder(root, "src", GENERATED), ...python].map((path): Part => [path, hashOf(root, [path])]),
-    ["the code that the nodes import", prepared.codeHash],
-    ...prepared.packages.map((name): Part => [
-      `the package ${name}`,
-      digest(packageVersions(root, name).join()),
-    ]),
-    ...(prepared.hasPython ? pythonPackages(root, python, config) : []),
+    ["the code that the nodes import", digest(code)],
+    ...packages.map((name): Part => [`the package ${name}`, digest(packageVersions(root, name).join())]),
+    ...(python.length > 0 ? pythonPackages(root, python, config) : []),
   ]);
 }
 

@@ -1,25 +1,25 @@
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import { PACKAGE_ROOT, VERSION } from "../../runtime/package-root.js";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Feed } from "../../runtime/run/estimate.js";
+import type { Sources } from "../generate.js";
 import type { Drawing } from "../pages/drawing.js";
-import { sourcePaths } from "./find.js";
-import { replaceFile } from "./replace-file.js";
+import type { DiskView } from "./disk-view.js";
+import { readNote, writeNote } from "./notes.js";
+import type { NodeStub } from "./stubs.js";
 
-/** All that `gen run` needs from generation and bundling. */
+/** All that `gen run` needs from generation. It depends on the two schema files and the `.strm` files alone. */
 export interface Prepared {
   readonly process: string;
-  /** The bundle's path, from the playpen's root. */
-  readonly bundle: string;
-  /** A hash of the bundle, which is the same on any machine. */
-  readonly codeHash: string;
-  /** The npm packages that the bundle imports. */
-  readonly packages: readonly string[];
-  readonly hasPython: boolean;
+  /** The path of its generated file. */
+  readonly entry: string;
+  readonly stubs: readonly NodeStub[];
+  /** The stubs that some process has. */
+  readonly usedStubs: readonly string[];
+  /** If other processes could not be read, each word of theirs in lower case, since it may be the name of a node or a flag. */
+  readonly otherWords: readonly string[];
   readonly steps: readonly Feed[];
-  /** The variables and `exec_when` flags that something in the playpen names. */
+  /** The variables and `exec_when` flags that some process names. */
   readonly vars: readonly string[];
   readonly flags: readonly string[];
   /** The nodes that have `threads=`, and all others. */
@@ -35,66 +35,42 @@ export interface Prepared {
 
 interface Note {
   readonly prepared: Prepared;
+  /** The paths of the generated files. */
   readonly files: readonly string[];
   readonly digest: string;
 }
 
-/** What was prepared under this key, if no file that it came from has changed since. */
-export function recallPrepared(root: string, key: string): Prepared | undefined {
-  try {
-    const { prepared, files, digest } = JSON.parse(readFileSync(notePath(root, key), "utf8")) as Note;
-    return digest === digestOf(root, files) ? prepared : undefined;
-  } catch {
-    return undefined;
-  }
+/** What was prepared under this key, if the sources and the generated files are as they were then. */
+export function recallPrepared(view: DiskView, key: string, sources: Sources): Prepared | undefined {
+  const note = readNote<Note>(view.root, key);
+  const holds = note?.digest === digestOf(sources, note?.files.map((path) => view.text(path)) ?? []);
+  return holds && existsSync(join(view.root, "node_modules/playpen-gen")) ? note.prepared : undefined;
 }
 
-/**
- * Notes what has been prepared, so that the next run need not load the generator. `read` are the
- * files that were read after the time `since`, and `written` those that were generated.
- */
+/** The name that the process of this key had when it was last prepared. */
+export function lastProcessName(root: string, key: string): string | undefined {
+  return readNote<Note>(root, key)?.prepared.process;
+}
+
+/** Notes what has been prepared, so that the next run need not load the generator. */
 export function rememberPrepared(
   root: string,
   key: string,
   prepared: Prepared,
-  read: readonly string[],
-  written: readonly string[],
-  since: number,
+  sources: Sources,
+  files: ReadonlyMap<string, string>,
 ): void {
-  const files = [
-    ...new Set([
-      ...read,
-      ...written,
-      prepared.bundle,
-      "tsconfig.json",
-      "node_modules/playpen-gen/package.json",
-    ]),
-  ];
-  const digest = digestOf(root, files);
-  // A file that was saved in the meantime may not be the one that was read.
-  const theirs = [...sourcePaths(root), ...read].filter((path) => !written.includes(path));
-  if (
-    theirs.some(
-      (path) => (statSync(resolve(root, path), { throwIfNoEntry: false })?.ctimeMs ?? Infinity) >= since,
-    )
-  )
-    return;
-  replaceFile(notePath(root, key), JSON.stringify({ prepared, files, digest } satisfies Note));
+  writeNote(root, key, {
+    prepared,
+    files: [...files.keys()],
+    digest: digestOf(sources, [...files.values()]),
+  } satisfies Note);
 }
 
-function notePath(root: string, key: string): string {
-  return join(root, ".playpen", `${encodeURIComponent(key)}.json`);
-}
-
-function digestOf(root: string, files: readonly string[]): string {
-  const installed = statSync(fileURLToPath(import.meta.url)).ctimeMs;
-  const hash = createHash("sha256").update(
-    JSON.stringify([VERSION, PACKAGE_ROOT, installed, process.version, root]),
-  );
-  for (const path of [...sourcePaths(root), ...files]) {
-    const contents =
-      statSync(resolve(root, path), { throwIfNoEntry: false }) && readFileSync(resolve(root, path));
-    hash.update(JSON.stringify([path, contents?.length])).update(contents ?? "");
-  }
+function digestOf(sources: Sources, generated: ReadonlyArray<string | undefined>): string {
+  const hash = createHash("sha256");
+  for (const [path, bytes] of sources) hash.update(`${path} ${bytes.length}:`).update(bytes);
+  for (const text of generated.map((each) => each?.replaceAll("\r\n", "\n")))
+    hash.update(`${text?.length}:`).update(text ?? "");
   return hash.digest("hex");
 }

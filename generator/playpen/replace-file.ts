@@ -1,6 +1,7 @@
 import {
   accessSync,
   constants,
+  mkdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -8,7 +9,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { explain } from "../../runtime/errors.js";
 
 /** Writes a file so that no reader ever sees a part of it. */
@@ -23,12 +24,18 @@ export function replaceFile(path: string, contents: string | Uint8Array): void {
   }
 }
 
+/** A file's bytes before and after a change, and its new path if it moves. */
+export interface FileChange {
+  readonly path: string;
+  readonly before: Uint8Array;
+  readonly after: Uint8Array;
+  readonly movesTo?: string | undefined;
+}
+
 /** Changes every one of some files, or else none. A link stays, and the file that it leads to changes. */
-export function replaceFiles(
-  root: string,
-  files: ReadonlyArray<{ path: string; before: Uint8Array; after: Uint8Array }>,
-): void {
+export function replaceFiles(root: string, files: readonly FileChange[]): void {
   const staged: Array<{ path: string; target: string; temporary: string; before: Uint8Array }> = [];
+  const moved: Array<[string, string]> = [];
   let [current, replaced] = ["", 0];
   try {
     for (const { path, before, after } of files) {
@@ -44,7 +51,15 @@ export function replaceFiles(
       renameSync(temporary, target);
       replaced++;
     }
+    for (const { path, movesTo } of files) {
+      if (movesTo === undefined) continue;
+      const [from, to] = [join(root, path), join(root, (current = movesTo))];
+      mkdirSync(dirname(to), { recursive: true });
+      renameSync(from, to);
+      moved.push([from, to]);
+    }
   } catch (error) {
+    for (const [from, to] of moved) renameSync(to, from);
     for (const { temporary } of staged) rmSync(temporary, { force: true });
     for (const { target, before } of staged.slice(0, replaced)) replaceFile(target, before);
     throw explain(`no file was changed, since ${current} cannot be written`, error);

@@ -1,12 +1,12 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../runtime/run/job.js";
+import { isPresent } from "../../runtime/stores/paths.js";
 import { userConfigFolder } from "../../runtime/stores/secrets/store.js";
 
 /** The user's own `config.yaml`, overridden by the playpen's. Its parser is loaded only if there is one. */
 export async function loadConfig(root = ""): Promise<Config> {
   const paths = [join(userConfigFolder(), "config.yaml"), join(root, "config.yaml")].filter((path) =>
-    existsSync(path),
+    isPresent(path),
   );
   return paths.length === 0 ? {} : (await import("./config.js")).readConfig(paths);
 }

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { statSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { watch } from "chokidar";
+import { userFiles } from "./find.js";
 
 /** An editor's save can be several events, and the file is only whole after the last. */
 const QUIET_MS = 25;
@@ -9,11 +11,12 @@ const POLL_MS = 1000;
 
 /** What to watch. */
 export interface WatchSpec {
+  /** Where a save is noticed at once. Elsewhere it takes up to a second. */
   readonly folders: readonly string[];
-  /** How many levels of subfolders to watch. */
-  readonly depth: number;
   /** The files that matter, as they are now. */
   files(): string[];
+  /** The files that a rebuild writes. Only another's change to one of them counts. */
+  products(): string[];
 }
 
 /** Calls `rebuild` now, and again after each save, never twice at once. Ends when `signal` aborts. */
@@ -22,7 +25,11 @@ export async function watchFiles(
   rebuild: () => Promise<unknown>,
   signal: AbortSignal,
 ): Promise<void> {
-  const watcher = watch([...spec.folders], { depth: spec.depth, ignoreInitial: true });
+  const watcher = watch([...spec.folders], {
+    depth: 20,
+    ignoreInitial: true,
+    ignored: /[/\\](?:node_modules|__pycache__|queues[/\\][^/\\]+)$/,
+  });
   let events = 0;
   let wake = (): void => {};
   const notice = (): void => {
@@ -36,11 +43,13 @@ export async function watchFiles(
   const poll = setInterval(notice, POLL_MS);
   try {
     await once(watcher, "ready");
-    for (let built: string | undefined; !signal.aborted;) {
+    for (let built: string | undefined, written = ""; !signal.aborted;) {
       let seen = events;
-      const stamp = stampOf(spec);
-      if (stamp !== built) await rebuild();
-      built = stamp;
+      const stamp = stampOf(() => spec.files());
+      if (stamp !== built || stampOf(() => spec.products()) !== written) {
+        await rebuild();
+        [built, written] = [stamp, stampOf(() => spec.products())];
+      }
       if (events === seen) await new Promise<void>((resolve) => (wake = resolve));
       for (let tries = 0; events !== seen && tries < 20; tries++) {
         seen = events;
@@ -53,12 +62,26 @@ export async function watchFiles(
   }
 }
 
-function stampOf(spec: WatchSpec): string {
+function stampOf(files: () => string[]): string {
   try {
-    const stats = spec.files().map((file) => ({ file, stat: statSync(file) }));
-    return stats.map(({ file, stat }) => [file, stat.ino, stat.size, stat.mtimeMs].join()).join("\n");
+    const stats = files().map((file) => ({ file, stat: statSync(file, { throwIfNoEntry: false }) }));
+    return stats.map(({ file, stat }) => [file, stat?.ino, stat?.size, stat?.mtimeMs].join()).join("\n");
   } catch (error) {
     // A file went away mid-save. The rebuild reports it if it stays away.
     return String(error);
   }
+}
+
+const GENERATED = /^src\/(?:queues\/|processes\/|nodes\/([^/]+)\/\1\.ts$|python\/playpen\/)/;
+const CODE = /\.(?:[cm]?[jt]sx?|py)$|^(?:tsconfig.*|package)\.json$/;
+
+/** Watches a playpen's code, and what is generated from it. `others` picks more of its files by their path from the root. */
+export function playpenSpec(root: string, others: RegExp): WatchSpec {
+  const pick = (isProduct: boolean): string[] =>
+    userFiles(root, /./)
+      .filter(
+        (path) => GENERATED.test(path) === isProduct && (isProduct || CODE.test(path) || others.test(path)),
+      )
+      .map((path) => join(root, path));
+  return { folders: [join(root, "src")], files: () => pick(false), products: () => pick(true) };
 }

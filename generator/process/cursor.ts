@@ -21,6 +21,8 @@ export const KEYWORDS = [
 ];
 
 const KEYWORD = new RegExp(String.raw`(?:${KEYWORDS.join("|")})(?![^\s"'(])(?!\s*=)`, "iy");
+/** Comments, and quotes that open a value and are closed at the end of one. */
+const PASSED_OVER = /(?<=^|\s|\*\/)(?:\/\/.*|\/\*[^]*?\*\/)|(?<=[\s=])"(?:\\.|[^"\\])*(?<![\s=])"(?!\S)/;
 const PARAM = new RegExp(PARAM_TOKEN.source, "y");
 
 /** A position in a `.strm` file, and the ways to read a token there. */
@@ -102,11 +104,19 @@ export class Cursor {
     this.at = this.lastTokenEnd = offset;
   }
 
-  /** After a mistake, moves to the next line that starts a statement or ends a block. */
+  /** After a mistake, moves to the next line that starts a statement or ends a block, outside comments and quotes. */
   recover(): void {
-    const next = new RegExp(String.raw`^[ \t]*(?:${KEYWORD.source}|\})`, "gim");
-    next.lastIndex = this.lastTokenEnd + 1;
-    this.at = next.exec(this.text)?.index ?? this.text.length;
+    const next = new RegExp(
+      String.raw`${PASSED_OVER.source}|^(?<start>[ \t]*(?:${KEYWORD.source}|\}))`,
+      "gim",
+    );
+    const from = (next.lastIndex = this.lastTokenEnd);
+    this.at = this.text.length;
+    for (const { groups, index } of this.text.matchAll(next)) {
+      if (groups?.start === undefined || index === from) continue;
+      this.at = index;
+      break;
+    }
     this.lastTokenEnd = Math.max(0, this.at - 1);
   }
 

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { reasonOf } from "../../runtime/errors.js";
 import { formatOfPath, isGzipName } from "../../runtime/formats/formats.js";
 import { PARAM_NAME, PARAM_TOKEN } from "../../runtime/params/template.js";
-import { dialectsOf, FOREIGN_ENDING } from "../../runtime/stores/dialects.js";
+import { dialectsOf, FOREIGN_ENDING, isDatabase } from "../../runtime/stores/dialects.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { OptionSet } from "./options.js";
 import type { IoStatement } from "./syntax.js";
@@ -33,6 +33,9 @@ export function readEndpoint(
     diagnostics.error(given?.place ?? written.place, reasonOf(error));
     return { path, options: {} };
   }
+  const idle = isDatabase(db) ? options.skip("compress") : undefined;
+  if (idle !== undefined)
+    diagnostics.warning(idle, "the option compress is accepted, but does nothing for a database");
   const title = dialects.length === 1 ? (dialects[0]?.title ?? "") : `an ${kind}put`;
   const rest = options.takeRest(
     dialects.flatMap(({ schemas }) => schemas),

@@ -55,6 +55,8 @@ export interface ProcessDef {
   readonly label: string;
   readonly descr: string;
   readonly file: SourceFile;
+  /** The paths of the files that it depends on: its own, its subprocesses', and any other that claims its name. */
+  readonly sources: string[];
   readonly place: Place;
   readonly queues: readonly QueueDef[];
   readonly steps: readonly StepDef[];

@@ -49,6 +49,7 @@ export async function readProcesses(
     if (reached.has(root)) continue;
     const process = await new ProcessReader(byStem, reached, diagnostics).read(root, schema);
     const first = processes.claim(process.name, process);
+    first?.sources.push(root.file.path);
     if (first !== undefined)
       diagnostics.error(
         process.place,
@@ -67,6 +68,7 @@ function includesOf(statements: readonly Statement[]): string[] {
 /** Turns one process's statements, and those of its subprocesses, into steps. */
 class ProcessReader {
   private readonly drafts: StepDraft[] = [];
+  private readonly sources: string[] = [];
   private readonly subprocesses = new NameMap<Word>();
   /** Whether every statement and queue was understood, so that a gap in the graph is a real one. */
   private isComplete = true;
@@ -95,14 +97,24 @@ class ProcessReader {
       ),
     );
     const [label = "", descr = ""] = [about.get("label")?.text, about.get("descr")?.text];
-    return { name: name.text, label, descr, file: root.file, place: name.place, queues: [...queues], steps };
+    return {
+      name: name.text,
+      label,
+      descr,
+      file: root.file,
+      sources: this.sources,
+      place: name.place,
+      queues: [...queues],
+      steps,
+    };
   }
 
   private about(statements: readonly Statement[]): NameMap<Word> {
     const about = new NameMap<Word>();
     for (const { keyword, value } of statements.filter((each) => each.kind === "about")) {
       const first = about.claim(keyword.text, value);
-      if (first === undefined) continue;
+      // VOR Stream's own processes repeat `type`, which only describes the process.
+      if (first === undefined || /^type$/i.test(keyword.text)) continue;
       const hint = `for the statement above, write ${keyword.text}=`;
       this.diagnostics.error(
         keyword.place,
@@ -114,6 +126,7 @@ class ProcessReader {
 
   private async addFile(file: ParsedFile, scope: Scope, trail: readonly ParsedFile[]): Promise<void> {
     this.reached.add(file);
+    this.sources.push(file.file.path);
     this.isComplete &&= file.isSound;
     await this.addAll(file.statements, scope, [...trail, file]);
   }

@@ -4,7 +4,7 @@ import { Diagnostics, SourceFile, type Place, type Word } from "../diagnostics.j
 
 /** What is to be renamed. `from` is spelt as its definition spells it. */
 export interface Renaming {
-  readonly kind: "field" | "table";
+  readonly kind: "field" | "table" | "node";
   readonly from: string;
   readonly to: string;
 }
@@ -18,9 +18,24 @@ interface Edit {
 export class Plan {
   readonly diagnostics = new Diagnostics();
 
+  /** The new path of each file that moves. */
+  readonly moves = new Map<string, string>();
+  /** Whether a use that cannot be followed has stopped it. */
+  hasDoubts = false;
+
   private readonly files = new Map<string, { file: SourceFile; edits: Map<number, Edit> }>();
 
-  constructor(readonly renaming: Renaming) {}
+  constructor(
+    readonly renaming: Renaming,
+    private readonly isForced: boolean,
+  ) {}
+
+  /** Notes a use that cannot be followed. With a table that fails aloud, but with a field it could change a result. */
+  doubt(place: Place | string, message: string): void {
+    const stops = this.renaming.kind === "field" && !this.isForced;
+    this.hasDoubts ||= stops;
+    this.diagnostics[stops ? "error" : "warning"](place, message);
+  }
 
   /** The paths of the files that change. */
   get paths(): string[] {

@@ -78,7 +78,8 @@ export function listSheets(plan: Plan, { processes }: Generation): void {
   }
 }
 
-function withBodies(statements: readonly Statement[]): Statement[] {
+/** The statements, with those inside each subprocess. */
+export function withBodies(statements: readonly Statement[]): Statement[] {
   return statements.flatMap((each) => [each, ...withBodies((each.kind === "subprocess" && each.body) || [])]);
 }
 

@@ -1,8 +1,8 @@
 import { ts } from "ts-morph";
 import type { Place } from "../diagnostics.js";
 import type { UserCode } from "../typescript/project.js";
+import { EscapeFinder } from "./escapes.js";
 import { PropertyLinks } from "./links.js";
-import { listNamesAsText } from "./names-as-text.js";
 import type { Plan } from "./plan.js";
 
 type Spelling = ts.Identifier | ts.StringLiteralLike;
@@ -18,12 +18,28 @@ export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.De
   const links = new PropertyLinks(checker, from, isOwn);
   links.scan(files.keys());
   const renamed = follow(plan, links, seeds, isOwn, placeOf);
-  listNamesAsText(plan, code, (type) =>
-    links.declarationsIn(type).some((declaration) => renamed.has(declaration)),
-  );
+  const hasProperty = (type: ts.Type): boolean =>
+    links.declarationsIn(type).some((declaration) => renamed.has(declaration));
+  const escapes =
+    kind === "field" ? new EscapeFinder(checker, from, hasProperty, isOwn).find(files.keys()) : [];
+  const dangers = {
+    names: `the names in this become text, which will say ${to} and not ${from}`,
+    untyped: `a row goes where no type shows whether its ${from} is used`,
+    computed: `this key is computed, and may be ${from}`,
+  };
+  for (const { at, danger } of escapes) if (danger !== undefined) plan.doubt(placeOf(at), dangers[danger]);
 
-  const leave = (node: ts.Node, why: string): void =>
-    plan.diagnostics.warning(placeOf(node), `this ${from} is left as it is, since ${why}`);
+  // Only a row that has lost its type can reach another property of the name.
+  const leave = (node: ts.Node, why: string): void => {
+    const message = `this ${from} is left as it is, since ${why}`;
+    if (escapes.length > 0) plan.doubt(placeOf(node), message);
+    else plan.diagnostics.warning(placeOf(node), message);
+  };
+  const placeholder = new RegExp(String.raw`[{$%]\s*${from}\b`);
+  for (const text of [...files.values()].flatMap((file) =>
+    file.getDescendantsOfKind(ts.SyntaxKind.StringLiteral),
+  ))
+    if (placeholder.test(text.getLiteralText())) leave(text.compilerNode, "it is in a string");
   for (const node of [...files.keys()].flatMap((file) => spellingsIn(file, from))) {
     const holder = holderOf(node, checker);
     const declarations = holder
@@ -68,13 +84,10 @@ function follow(
   for (const declaration of renamed) {
     for (const { at, to: other } of links.of(declaration)) {
       if (other === undefined)
-        plan.diagnostics.warning(
-          placeOf(at),
-          `this value has no type, so it may still have ${from} and not ${to}`,
-        );
+        plan.doubt(placeOf(at), `this value has no type, so it may still have ${from} and not ${to}`);
       else if (canFollow(other)) renamed.add(other);
       else if (!renamed.has(other))
-        plan.diagnostics.warning(
+        plan.doubt(
           placeOf(at),
           `a row meets a type here that keeps ${from}, since it is also a library's or has untyped data; pass it { ${from}: row.${to} }`,
         );

@@ -1,25 +1,33 @@
 import { didYouMean, PlaypenError, quote } from "../../runtime/errors.js";
 import { lineOf, type Diagnostic, type Diagnostics } from "../diagnostics.js";
-import { fieldNameProblem, nameProblem, pascalCase, pythonName } from "../emit/names.js";
+import { fieldNameProblem, nameProblem, pascalCase } from "../emit/names.js";
+import { isUntouched } from "../emit/seal.js";
 import { generate, type Generation, type Sources } from "../generate.js";
 import { byCodeUnit, NameMap } from "../name-map.js";
 import { findChanges } from "../playpen/changes.js";
 import { readCode, readFile, userFiles } from "../playpen/find.js";
+import type { FileChange } from "../playpen/replace-file.js";
+import { playpenTypeErrors } from "../typescript/check-playpen.js";
 import { UserCode } from "../typescript/project.js";
-import { typeErrors } from "../typescript/type-errors.js";
+import { checkNodeNames, renameNode } from "./node.js";
 import { Plan, type Renaming } from "./plan.js";
 import { listSheets, renameInProcesses, renameSignals } from "./processes.js";
+import { renameInPython } from "./python.js";
 import { renameInSchema } from "./schema.js";
 import { renameInTypeScript } from "./typescript.js";
 
 /** A rename that has been worked out in memory. With an error among its diagnostics, it cannot be made. */
 export interface Rename {
   readonly diagnostics: Diagnostics;
-  readonly files: ReadonlyArray<{ readonly path: string; readonly before: Buffer; readonly after: Buffer }>;
+  readonly files: readonly FileChange[];
+  /** Whether a use that cannot be followed is among its errors. */
+  readonly hasDoubts: boolean;
 }
 
 /** Checks both names against a playpen, and spells the old one as its definition does. */
-export function checkNames({ kind, from, to }: Renaming, { fields, tables }: Generation): Renaming {
+export function checkNames(root: string, wanted: Renaming, generation: Generation): Renaming {
+  const [{ kind, from, to }, { fields, tables }] = [wanted, generation];
+  if (kind === "node") return checkNodeNames(root, wanted, generation);
   const names = (of: Renaming["kind"]): NameMap<string> =>
     new NameMap((of === "field" ? fields : tables).map(({ name }) => [name, name]));
   const other = kind === "field" ? "table" : "field";
@@ -43,87 +51,93 @@ export async function planRename(
   sources: Sources,
   before: Generation,
   renaming: Renaming,
+  isForced: boolean,
 ): Promise<Rename> {
-  const plan = new Plan(renaming);
+  const plan = new Plan(renaming, isForced);
   const { diagnostics } = plan;
+  const result = (files: readonly FileChange[] = []): Rename => ({
+    diagnostics,
+    files,
+    hasDoubts: plan.hasDoubts,
+  });
   const generateEdited = (): Promise<Generation> =>
     generate(new Map([...sources].map(([path, bytes]) => [path, plan.apply(path, bytes)])));
-  renameInSchema(plan, before.fields, before.tables);
-  await renameInProcesses(plan, before);
-  const signals =
-    renaming.kind === "table"
-      ? renameSignals(plan, before, await generateEdited())
-      : new Map<string, string>();
-  if (renaming.kind === "table") listSheets(plan, before);
-  const scripts = new Map(
-    userFiles(root, /\.[cm]?ts$/)
-      .filter((path) => !before.files.has(path))
-      .map((path) => [path, readFile(root, path)]),
-  );
-  // The compiler takes seconds, and has nothing to find in code that never spells the name.
-  const spelling = new RegExp(`${renaming.from}|${pascalCase(renaming.from)}`, "i");
-  const code = [...scripts.values()].some((bytes) => spelling.test(bytes.toString()))
-    ? new UserCode(root, before, scripts)
-    : undefined;
-  if (code !== undefined) renameInTypeScript(plan, code, signals);
-  listUntyped(plan, root, before, signals);
-  if (diagnostics.errorCount > 0) return { diagnostics, files: [] };
+  if (renaming.kind === "node") {
+    renameNode(plan, root, before);
+  } else {
+    renameInSchema(plan, before.fields, before.tables);
+    await renameInProcesses(plan, before);
+    const signals =
+      renaming.kind === "table"
+        ? renameSignals(plan, before, await generateEdited())
+        : new Map<string, string>();
+    if (renaming.kind === "table") listSheets(plan, before);
+    renameInCode(plan, root, before, signals);
+  }
+  if (diagnostics.errorCount > 0) return result();
 
   const after = await generateEdited();
   if (after.diagnostics.errorCount === 0) findChanges(root, after);
   for (const { severity, place, message } of after.diagnostics.items)
     if (severity === "error") diagnostics.error(place, `after the rename: ${message}`);
-  if (diagnostics.errorCount > 0) return { diagnostics, files: [] };
+  if (diagnostics.errorCount > 0) return result();
 
-  const files = plan.paths.toSorted(byCodeUnit).map((path) => {
-    const bytes = Buffer.from(sources.get(path) ?? scripts.get(path) ?? readFile(root, path));
-    return { path, before: bytes, after: plan.apply(path, bytes) };
+  const files = [...new Set([...plan.paths, ...plan.moves.keys()])].toSorted(byCodeUnit).flatMap((path) => {
+    const bytes = Buffer.from(sources.get(path) ?? readFile(root, path));
+    // An untouched stub is written afresh, and so stays one.
+    return isUntouched(bytes.toString())
+      ? []
+      : { path, before: bytes, after: plan.apply(path, bytes), movesTo: plan.moves.get(path) };
   });
-  for (const { path, after: bytes } of files) if (!sources.has(path)) scripts.set(path, bytes);
-  if (code !== undefined) listNewTypeErrors(diagnostics, code, new UserCode(root, after, scripts));
-  return { diagnostics, files };
+  listNewTypeErrors(plan, root, before, after, files);
+  return result(diagnostics.errorCount > 0 ? [] : files);
 }
 
-/** Python and JavaScript have no types to follow, so each line that spells the name is left to the user. */
-function listUntyped(
-  { renaming: { kind, from, to }, diagnostics }: Plan,
+function renameInCode(
+  plan: Plan,
   root: string,
-  { files }: Generation,
+  before: Generation,
   signals: ReadonlyMap<string, string>,
 ): void {
-  for (const path of userFiles(root, /^src\/.*\.(?:py|[cm]?js)$/).filter((each) => !files.has(each))) {
-    const spell = path.endsWith(".py") ? pythonName : (name: string): string => name;
-    const types =
-      kind === "table"
-        ? ["Row", "Queue"].map((ending) => [pascalCase(from) + ending, pascalCase(to) + ending] as const)
-        : [];
-    const names = new Map(
-      [[from, to] as const, [spell(from), spell(to)] as const, ...types, ...signals].filter(
-        ([old, name]) => old !== name,
-      ),
-    );
-    const file = readCode(root, path);
-    for (const { 0: word, index } of file.text.matchAll(/\w+/g)) {
-      // In Python, `Input` alone is the row's type, whatever the queues are called.
-      const isBare =
-        path.endsWith(".py") &&
-        [from, spell(from)].includes(word) &&
-        !/[."']/.test(file.text.charAt(index - 1));
-      if (names.has(word) && !isBare)
-        diagnostics.warning(
+  const { kind, from, to } = plan.renaming;
+  const own = (pattern: RegExp): string[] =>
+    userFiles(root, pattern).filter((path) => !before.files.has(path));
+  const scripts = new Map(own(/\.[cm]?tsx?$/).map((path) => [path, readFile(root, path)]));
+  if (scripts.size > 0) renameInTypeScript(plan, new UserCode(root, before, scripts), signals);
+  if (before.nodes.some((node) => node.kind === "python"))
+    for (const path of own(/\.py$/)) renameInPython(plan, readCode(root, path), before.nodes, signals);
+  const types =
+    kind === "table"
+      ? ["Row", "Queue"].map((ending) => [pascalCase(from) + ending, pascalCase(to) + ending] as const)
+      : [];
+  const names = new Map([[from, to], ...types, ...signals]);
+  // Outside src/, JavaScript may be any build's output. One that a node imports shows where the row goes in.
+  for (const file of own(/^src\/.*\.[cm]?jsx?$/).map((path) => readCode(root, path))) {
+    for (const { 0: word, index } of file.text.matchAll(/\w+/g))
+      if (names.has(word))
+        plan.doubt(
           file.at(index),
-          `only TypeScript is changed; if this means ${from}, write ${names.get(word)}`,
+          `JavaScript has no types to follow; if this means ${from}, write ${names.get(word)}`,
         );
-    }
   }
 }
 
 /** Whatever the edits have missed, and the compiler can see, is listed too. */
-function listNewTypeErrors(diagnostics: Diagnostics, before: UserCode, after: UserCode): void {
+function listNewTypeErrors(
+  plan: Plan,
+  root: string,
+  before: Generation,
+  after: Generation,
+  files: readonly FileChange[],
+): void {
   const lineName = ({ place }: Diagnostic): string => (typeof place === "string" ? place : lineOf(place));
-  const known = new Set([...typeErrors(before), ...diagnostics.items].map(lineName));
-  for (const error of typeErrors(after)) {
-    if (!known.has(lineName(error)))
-      diagnostics.warning(error.place, `this no longer compiles: ${error.message}`);
-  }
+  const edited = files.flatMap(({ path, movesTo, after: bytes }) => [
+    [path, undefined] as const,
+    [movesTo ?? path, new TextDecoder().decode(bytes)] as const,
+  ]);
+  const errors = playpenTypeErrors(root, after, edited);
+  if (errors.length === 0) return;
+  const known = new Set([...playpenTypeErrors(root, before), ...plan.diagnostics.items].map(lineName));
+  for (const error of errors)
+    if (!known.has(lineName(error))) plan.doubt(error.place, `this no longer compiles: ${error.message}`);
 }

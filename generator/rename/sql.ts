@@ -45,7 +45,7 @@ export async function renameInSql(
       const isText =
         token.kind === "string" ? plan.isOld(name) : token.kind === "word" && NAME_READERS.includes(name);
       if (kind === "field" && isText)
-        plan.diagnostics.warning(place, `this is left as it is, but may depend on the name ${from}`);
+        plan.doubt(place, `this is left as it is, but may depend on the name ${from}`);
       if (!["word", "quoted"].includes(token.kind) || !(plan.isOld(name) || name === to.toLowerCase()))
         continue;
       // Only DuckDB's parser can tell a name from a keyword, a function or a type, so it is shown a marker there.
@@ -55,7 +55,7 @@ export async function renameInSql(
       if (
         marked === undefined ||
         shapeOf(marked).replaceAll(MARKER, name) !== shapeOf(tree) ||
-        !ROLES[kind].test(keyOfMarker(marked) ?? "")
+        !ROLES[kind === "field" ? "field" : "table"].test(keyOfMarker(marked) ?? "")
       )
         continue;
       if (plan.isOld(name))

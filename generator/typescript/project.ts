@@ -25,7 +25,7 @@ export class UserCode {
     const put = (path: string, text: string): void =>
       void this.project.createSourceFile(join(root, path), text, { overwrite: true });
     for (const [path, bytes] of more) put(path, new TextDecoder().decode(bytes));
-    for (const [path, text] of generation.files) if (path.endsWith(".ts")) put(path, text);
+    for (const [path, text] of generation.files) if (path.endsWith(".ts")) put(path, withoutCodecs(text));
     for (const [path, text] of generation.stubs) {
       if (path.endsWith(".ts") && !this.project.addSourceFileAtPathIfExists(join(root, path)))
         put(path, text);
@@ -60,12 +60,11 @@ export class UserCode {
     return this.project.getSourceFiles().filter((file) => this.isOwn(file) && !isUnused(this.pathOf(file)));
   }
 
-  /** The compiler counts both characters of a CRLF, and a place only one. */
   placeAt(file: CodeFile, position: number): Place {
     const text = file.getFullText();
     const source = this.sources.get(file) ?? new SourceFile(this.pathOf(file), text);
     this.sources.set(file, source);
-    return source.at(text.slice(0, position).replaceAll("\r\n", "\n").length);
+    return source.atRaw(text, position);
   }
 
   placeOf(node: Node): Place {
@@ -103,4 +102,9 @@ function openProject(root: string): Project {
   } catch (error) {
     throw explain("cannot read tsconfig.json", error);
   }
+}
+
+/** A queue's codecs say nothing of its types, and those of a wide table would overflow this compiler's stack. */
+function withoutCodecs(generated: string): string {
+  return generated.replace(/^(const table: .*) = \{$[^]*/m, "declare $1;\n");
 }

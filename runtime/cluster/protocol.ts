@@ -31,8 +31,8 @@ export interface Answer {
 /** The sequence numbers of the messages that hold something too large for one. */
 export type Chunks = readonly number[];
 
-/** An instance's set-up, without the run's own paths and settings. */
-export interface RemoteSetup extends Omit<Setup, "settings" | "sides"> {
+/** An instance's set-up, without the run's own paths. */
+export interface RemoteSetup extends Omit<Setup, "sides"> {
   readonly job: Job;
   readonly sides: readonly Chunks[];
 }

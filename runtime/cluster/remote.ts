@@ -80,12 +80,12 @@ export class RemotePool implements Pool {
     return this;
   }
 
-  async begin({ settings, sides, ...rest }: Setup): Promise<void> {
+  async begin({ sides, ...rest }: Setup): Promise<void> {
     const { stream } = this;
     const stored = [];
     for (const path of sides)
       stored.push(await this.guard(stream.store(createReadStream(path, { highWaterMark: 1 << 19 }))));
-    const setup: RemoteSetup = { ...rest, job: settings.job, sides: stored };
+    const setup: RemoteSetup = { ...rest, job: this.owner.job, sides: stored };
     this.announce({ setup: await this.guard(stream.store([serialize(setup)])) });
   }
 

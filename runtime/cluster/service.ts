@@ -38,7 +38,7 @@ export class Service {
       await writeFile(paths[at] ?? "", stream.fetch(side), { mode: 0o600 });
     if (this.isOver || this.isEnding) return;
     this.step = rest.step;
-    const setup = { ...rest, settings: run.settings, sides: paths };
+    const setup = { ...rest, sides: paths };
     for (let number = 0; number < instances; number++) void this.keepWorking(number, run, setup);
   }
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Msg, NatsConnection } from "@nats-io/transport-node";
 import { list, PlaypenError, reasonOf } from "../errors.js";
-import type { Fingerprint } from "../run/job.js";
+import type { Code, Fingerprint } from "../run/job.js";
 import type { Run } from "../run/run.js";
 import { connectBroker, removeDeadStreams } from "./broker.js";
 import { offerSubject, type Answer, type Offer } from "./protocol.js";
@@ -13,20 +13,28 @@ const SWEEP_EVERY_MS = 3000;
 /** A run that has made no offer for this long is taken for dead. */
 const RUN_SILENCE_MS = 20_000;
 
+/** A worker's own build of a process, for one run. */
+export interface WorkerCode {
+  readonly fingerprint: Fingerprint;
+  readonly code: Code;
+  /** Removes its files. */
+  discard(): void;
+}
+
 /** How a worker serves. */
 export interface WorkerSettings {
   readonly alias: string;
   /** The most instances that it runs for one node. */
   readonly threads: number;
   /** This playpen's own code for a process. Throws if it has none. */
-  codeOf(process: string): Promise<{ fingerprint: Fingerprint; bundle: string }>;
+  codeOf(process: string): Promise<WorkerCode>;
   tell(line: string): void;
 }
 
 interface Known {
   heardAt: number;
-  /** Its bundle, or why the run is refused. */
-  readonly verdict: Promise<{ bundle: string } | { refusal: string }>;
+  /** Its code, or why the run is refused. */
+  readonly verdict: Promise<WorkerCode | { refusal: string }>;
   service?: Promise<Service> | undefined;
 }
 
@@ -82,8 +90,8 @@ class Worker {
     this.runs.set(offer.id, known);
     const verdict = await known.verdict;
     const isCurrent = this.runs.get(offer.id) === known;
-    if ("bundle" in verdict && offer.phase === "running" && offer.setup !== undefined && isCurrent)
-      known.service ??= this.join(offer, verdict.bundle, known);
+    if ("code" in verdict && offer.phase === "running" && offer.setup !== undefined && isCurrent)
+      known.service ??= this.join(offer, verdict, known);
     const answer: Answer = {
       worker: this.name,
       hasJoined: known.service !== undefined,
@@ -103,11 +111,13 @@ class Worker {
   private async judge({ process, fingerprint }: Offer): Known["verdict"] {
     let refusal: string;
     try {
-      const { bundle, fingerprint: own } = await this.settings.codeOf(process);
+      const built = await this.settings.codeOf(process);
+      const own = built.fingerprint;
       const others = Object.keys({ ...fingerprint, ...own }).filter(
         (name) => own[name] !== fingerprint[name],
       );
-      if (others.length === 0) return { bundle };
+      if (others.length === 0) return built;
+      built.discard();
       refusal = `its code differs in ${list(others)}; copy the playpen to it again, and install the same packages`;
     } catch (error) {
       refusal = `its code differs: ${reasonOf(error)}`;
@@ -116,16 +126,17 @@ class Worker {
     return { refusal };
   }
 
-  private async join(offer: Offer, bundle: string, known: Known): Promise<Service> {
+  private async join(offer: Offer, built: WorkerCode, known: Known): Promise<Service> {
     const { run, settings } = this;
     const service = new Service(this.name, await RunStream.at(this.broker, offer.id));
-    const own = { ...run.settings, scratchFolder: run.newPath("run"), bundle };
+    const own = { ...run.settings, scratchFolder: run.newPath("run"), code: built.code };
     settings.tell(`Joined a run of ${offer.process}`);
     service
       .start(offer.setup ?? [], own, Math.min(offer.instances, settings.threads))
       .catch((error: unknown) => {
         // It stays out of the run, which then has the other workers or says that it has none.
         settings.tell(`warning: cannot join the run of ${offer.process}: ${reasonOf(error)}`);
+        built.discard();
         Object.assign(known, { verdict: Promise.resolve({ refusal: reasonOf(error) }) });
       });
     return service;
@@ -135,5 +146,7 @@ class Worker {
     const known = this.runs.get(id);
     this.runs.delete(id);
     await (await known?.service)?.stop();
+    const verdict = await known?.verdict;
+    if (verdict !== undefined && "code" in verdict) verdict.discard();
   }
 }

@@ -1,7 +1,7 @@
 import { DuckDBDataChunk, type DuckDBAppender } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import type { CellWriter } from "../formats/cells.js";
-import type { Field, FieldType, Table } from "../table.js";
+import type { Decoder, Field, FieldType, TableShape } from "../table.js";
 import { epochDays, epochMicros, type IsoDate, type IsoDateTime } from "../values/calendar.js";
 import { wellFormed } from "../wire/byte-writer.js";
 import type { Session } from "./session.js";
@@ -27,7 +27,7 @@ export class TableLoader {
   private constructor(
     private readonly session: Session,
     private readonly appender: DuckDBAppender,
-    private readonly table: Table,
+    private readonly table: Decoder,
     kept: readonly Field[],
   ) {
     this.cells = new ChunkCells(table, kept);
@@ -36,7 +36,7 @@ export class TableLoader {
   /** Starts loading the table of the queue's own name, unless another is given. */
   static async open(
     session: Session,
-    table: Table,
+    table: Decoder,
     kept: readonly Field[],
     [name, schema, catalog]: readonly (string | undefined)[] = [],
   ): Promise<TableLoader> {
@@ -110,7 +110,7 @@ class ChunkCells implements CellWriter {
   private row = 0;
   private field = 0;
 
-  constructor({ fields }: Table, kept: readonly Field[]) {
+  constructor({ fields }: TableShape, kept: readonly Field[]) {
     const isKept = new Set(kept);
     this.columns = fields.map((field) => (isKept.has(field) ? new Column(WIDTHS[field.type]) : undefined));
     this.chunk = DuckDBDataChunk.create(kept.map(({ type }) => DUCK_TYPES[type]));

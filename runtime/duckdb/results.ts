@@ -1,6 +1,6 @@
 import type { DuckDBResult } from "@duckdb/node-api";
 import type { Block } from "../formats/records.js";
-import type { Value } from "../formats/value-cells.js";
+import type { Value } from "../formats/source-value.js";
 import type { Session } from "./session.js";
 import { columnReader } from "./values.js";
 

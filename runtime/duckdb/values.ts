@@ -16,7 +16,7 @@ import {
   type DuckDBValue,
 } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
-import { Exact, Time, Unusable, type Value } from "../formats/value-cells.js";
+import { Exact, Time, Unusable, type Value } from "../formats/source-value.js";
 import { DAY_MICROS } from "../values/calendar.js";
 import { ByteText } from "../wire/byte-text.js";
 import { INLINE_TEXT } from "./types.js";

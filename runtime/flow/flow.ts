@@ -37,7 +37,7 @@ export function createFlow(process: Process, run: Run): Flow {
   );
   const board = new Board(process.steps, scheduler);
   const fact = (name: string): JsonValue => JSON.parse(board.fact(name) ?? "null") as JsonValue;
-  const params = new Params({ vars, opts, secrets: run.secrets, fact });
+  const params = new Params({ vars, opts, secrets: run.secrets, askedVars: run.askedVars, fact });
   const sizingOf = ({ kind, name, options = {} }: Step): Sizing => {
     if (kind === "sql" || options.threads === undefined) return { instances: 1 };
     const [key = "", resized] =

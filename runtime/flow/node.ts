@@ -17,13 +17,13 @@ interface NoSuchField<Name, Row> {
 
 /** An output that every required field can be copied to. */
 export interface Output<Row> {
-  /** Sends a new row. A field left out is copied from the input row, or else is missing. */
+  /** Sends a new row. A field left out is copied from the input row, or is missing if the input lacks it. */
   post<const Given extends Changes<Row>>(changes?: Given & Exact<Given, Row>): void;
 }
 
 /** An output whose `Needed` fields are required and cannot be copied. */
 export interface OutputNeeding<Row, Needed extends keyof Row> {
-  /** Sends a new row. A field left out is copied from the input row, or else is missing. */
+  /** Sends a new row. A field left out is copied from the input row, or is missing if the input lacks it. */
   post<const Given extends Changes<Row> & Pick<Row, Needed>>(changes: Given & Exact<Given, Row>): void;
 }
 
@@ -128,6 +128,8 @@ export abstract class Node<Types extends NodeTypes> {
   /** Reads a parameter. One that is not set stops the run, unless there is a fallback. */
   protected param(name: `${"var" | "env"}.${string}`, fallback?: string): string;
   protected param(name: `${"opt" | "dyn"}.${string}`, fallback?: JsonValue): JsonValue;
+  /** A name that is joined with `+` is typed as a `var` or an `env`. For the others, use a template literal. */
+  protected param<Name extends string>(name: string extends Name ? Name : never, fallback?: string): string;
   protected param(name: string, fallback?: JsonValue): JsonValue {
     return this.#host.param(name, fallback);
   }

@@ -1,17 +1,18 @@
 import type { Run } from "../run/run.js";
 import { inStep, StepError } from "../steps/failure.js";
+import { planDisabledOutput } from "../steps/output.js";
 import { planStep, type Work } from "../steps/plan.js";
+import { judgeRejects } from "../steps/rejects.js";
 import { NO_PORTS, StepContext } from "./context.js";
-import { createFlow } from "./flow.js";
+import { createFlow, type Flow } from "./flow.js";
 import { linkQueues } from "./link.js";
-import type { Process } from "./process.js";
+import type { OutputStep, Process } from "./process.js";
 
 const QUEUE_BYTES = 1024 * 1024;
 
-/** Runs every step to its end, and rejects as soon as one fails. Nothing is published here. */
-export async function runFlow(process: Process, run: Run): Promise<void> {
+/** Checks every step. The function that it gives runs them all to their end, and rejects as soon as one fails. */
+export async function planFlow(process: Process, run: Run): Promise<() => Promise<void>> {
   const flow = createFlow(process, run);
-  const { scheduler } = flow;
   const connect = linkQueues(process, flow, { rows: run.job.bufferlen, bytes: QUEUE_BYTES });
 
   for (const { name } of process.queues) run.countRows(name, 0);
@@ -25,7 +26,7 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
     const context = new StepContext(step, flow, isEnabled ? connect(step) : NO_PORTS);
     contexts.push(context);
     try {
-      if (!isEnabled) context.record.disabled = true;
+      if (!isEnabled) planDisabledOutput(context as StepContext<OutputStep>);
       const work = isEnabled ? await planStep(context, process) : undefined;
       works.push(() => perform(context, work));
     } catch (error) {
@@ -38,14 +39,21 @@ export async function runFlow(process: Process, run: Run): Promise<void> {
     const messages = new Set(problems.map(({ message }) => message));
     throw new StepError(problems[0].step, [...messages].join("\nerror: "));
   }
+  return () => runSteps(flow, contexts, works);
+}
 
+async function runSteps(
+  { run, scheduler }: Flow,
+  contexts: readonly StepContext[],
+  works: readonly Work[],
+): Promise<void> {
   // The event loop only empties if a node awaits a promise of its own that nothing will settle.
   const onIdle = (): void => void setImmediate(() => scheduler.unstick());
-  globalThis.process.on("beforeExit", onIdle);
+  process.on("beforeExit", onIdle);
   try {
     await Promise.race([run.failure, Promise.all(works.map((work) => work()))]);
   } finally {
-    globalThis.process.off("beforeExit", onIdle);
+    process.off("beforeExit", onIdle);
     scheduler.stop();
     for (const context of contexts) context.close();
   }
@@ -56,6 +64,7 @@ async function perform(context: StepContext, work: Work | undefined): Promise<vo
     if (work !== undefined) {
       await context.start();
       await work();
+      judgeRejects(context);
     }
     context.end();
   } catch (error) {

@@ -1,7 +1,7 @@
 import { count, PlaypenError, ValueError } from "../errors.js";
 import { fieldAt, type TableShape } from "../table.js";
 import type { IsoDate, IsoDateTime } from "../values/calendar.js";
-import type { Value } from "./value-cells.js";
+import type { Value } from "./source-value.js";
 
 /** A cell that does not fit the field at `index`. The row can be rejected and the rest read. */
 export class CellError extends ValueError {

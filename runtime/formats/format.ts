@@ -36,6 +36,10 @@ export interface ByteSource {
   /** Where the same bytes are on local disk, if they are. */
   readonly path?: string | undefined;
   readonly size?: number | undefined;
+  /** Text that differs for any other contents, where the store has such a thing. */
+  readonly version?: string | undefined;
+  /** Throws if the bytes have changed since they were found, in a store that cannot hold them to one version. */
+  confirm?(): void;
   /** Hears what share of the bytes that a reader has got, by `path` or by `chunks`, it has turned into rows. */
   readonly onUsed?: ((share: number) => void) | undefined;
   /** Reads from the start. It may be called again, also while an earlier pass is open. */

@@ -6,7 +6,8 @@ import { badRow, type ReadReport, type SourceRows } from "./format.js";
 import { FormEvidence, SAMPLE_ROWS } from "./forms.js";
 import type { TextOptions } from "./options.js";
 import { TextValues } from "./text-values.js";
-import { plainValue, ValueCells, type Value } from "./value-cells.js";
+import type { Value } from "./source-value.js";
+import { plainValue, ValueCells } from "./value-cells.js";
 
 /** Some rows of a source that has types of its own. */
 export interface Block {

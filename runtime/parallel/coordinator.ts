@@ -41,7 +41,7 @@ export class Coordinator {
   async setUp(): Promise<Setup> {
     const { context } = this;
     const { step, flow } = context;
-    const { fusion, board, run } = flow;
+    const { fusion, board } = flow;
     const sides = await Promise.all((step.sides ?? []).map((queue, index) => this.stageSide(queue, index)));
     this.source = await this.offer(fusion.sources, fusion.sourceOf(step)?.name);
     for (const queue of step.outputs ?? [])
@@ -54,7 +54,6 @@ export class Coordinator {
     }
     const { source } = this;
     return {
-      settings: run.settings,
       step: step.name,
       facts: awaitedFacts(step).map((name) => [name, board.fact(name) ?? "null"]),
       sides,
@@ -153,7 +152,7 @@ export class Coordinator {
 
   private async apply(
     task: Omit<Pending, "outcome">,
-    { outputs, counts, rejected, log, rows = 0, lines = [], failure }: Outcome,
+    { outputs, counts, rejected, log, rows = 0, lines = [], vars = [], failure }: Outcome,
   ): Promise<void> {
     const { context, source } = this;
     const { run } = context.flow;
@@ -165,6 +164,7 @@ export class Coordinator {
     const placed = (text: string): string =>
       fillRowMark(text, (at) => rowPlace(task.queue, origin, at, before));
 
+    for (const name of vars) run.askedVars.add(name);
     for (const line of log) run.append(`${context.step.name}.log`, line);
     for (const { step, reason, place, row } of rejected) this.reject(step, reason, placed(place), row);
     if (failure !== undefined) throw new StepError(failure.step, placed(failure.message));

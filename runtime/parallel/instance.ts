@@ -8,6 +8,7 @@ import { SpillFile } from "../flow/spill.js";
 import { Gauge } from "../run/gauges.js";
 import type { Run } from "../run/run.js";
 import { inStep, StepError } from "../steps/failure.js";
+import { awaitQuiet } from "../steps/pending.js";
 import { planStep } from "../steps/plan.js";
 import type { Reject } from "../steps/rejects.js";
 import { stagedBatches } from "../wire/batch-file.js";
@@ -33,7 +34,13 @@ export async function serveInstance(
   const context = instance.contextOf(setup.step, number);
   run.divertLogs((line) => instance.outcome.log.push(line));
   try {
-    await Promise.race([run.failure, planStep(context, process).then((work) => work())]);
+    await Promise.race([
+      run.failure,
+      planStep(context, process)
+        .then((work) => work())
+        .then(awaitQuiet),
+    ]);
+    instance.outcome.vars = [...run.askedVars];
   } catch (error) {
     const failure = inStep(setup.step, error);
     run.fail(error);

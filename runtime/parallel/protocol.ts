@@ -2,9 +2,14 @@
 import type { CsvBlock, CsvSplit } from "../formats/csv/blocks.js";
 import type { RunSettings } from "../run/run.js";
 
-/** Everything that an instance needs before its first row. */
-export interface Setup {
+/** What an instance's thread is started with. */
+export interface InstanceData {
+  readonly number: number;
   readonly settings: RunSettings;
+}
+
+/** Everything else that an instance needs before its first row. */
+export interface Setup {
   readonly step: string;
   /** The facts that the step has waited for, as JSON. */
   readonly facts: ReadonlyArray<readonly [string, string]>;
@@ -42,6 +47,8 @@ export interface Outcome {
   /** How long the task took. */
   seconds?: number;
   lines?: number[];
+  /** At its end, the `var` parameters that it has asked for. */
+  vars?: string[];
   failure?: { readonly step: string; readonly message: string };
 }
 

@@ -5,7 +5,7 @@ import { codeOf, PlaypenError, reasonOf } from "../errors.js";
 import { THREAD_LIMITS } from "../limits.js";
 import { threadFile } from "../package-root.js";
 import type { Run } from "../run/run.js";
-import type { Outcome, Pool, Setup, Task } from "./protocol.js";
+import type { InstanceData, Outcome, Pool, Setup, Task } from "./protocol.js";
 
 const EXIT_GRACE_MS = 1000;
 
@@ -45,7 +45,7 @@ export class ThreadInstance {
   constructor(number: number, run: Run) {
     run.onEnd(() => this.thread.terminate().then(() => {}));
     this.thread = new Worker(threadFile("instance-thread"), {
-      workerData: number,
+      workerData: { number, settings: run.settings } satisfies InstanceData,
       resourceLimits: THREAD_LIMITS,
     });
     this.exited = once(this.thread, "exit").catch(() => {});

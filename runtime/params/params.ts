@@ -11,6 +11,8 @@ export interface ParamSources {
   readonly vars: Readonly<Record<string, string>>;
   readonly opts: JsonValue;
   readonly secrets: Secrets;
+  /** Gets the name of each `var` that is asked for. */
+  readonly askedVars?: Set<string>;
   fact(name: string): JsonValue | undefined;
 }
 
@@ -155,6 +157,7 @@ export class Params {
     const { vars, opts, secrets } = this.sources;
     if (kind === "dyn") return this.sources.fact(keys.join());
     if (kind === "env") return secrets.readEnv(keys.join());
+    if (kind === "var") this.sources.askedVars?.add(keys.join("."));
     let value: unknown = kind === "var" ? vars : opts;
     for (const key of keys) {
       const holder: unknown = value;

@@ -12,12 +12,16 @@ import inspect
 import json
 import math
 import os
+import re
 import signal
 import struct
 import sys
 import traceback
 from types import SimpleNamespace
 from typing import Iterator
+
+from pending import pending_post
+from sources import pin_sources
 
 LENGTHS = struct.Struct("<II")
 LIFELINE = 3
@@ -88,10 +92,15 @@ class Host:
         self.channel, self.name = channel, name
         start, _ = channel.ask({"op": "start"})
         self.rejects, self.is_threaded, self.thread = start["rejects"], start["isThreaded"], start["thread"]
+        if start["sources"]:
+            pin_sources(start["sources"])
         self.api = importlib.import_module("playpen.node")
         self.base = importlib.import_module(f"playpen.node_{name}").BaseNode
-        self.faults = (self.api.MisuseError, importlib.import_module("playpen.wire").FieldTypeError, NameError, ImportError)
-        self.cursor = self.api.Cursor()
+        self.faults = (self.api.MisuseError, importlib.import_module("playpen.wire").FieldTypeError, NameError, ImportError, NotImplementedError)
+        self.cursor = self.api.Cursor(self.refuse)
+        # A thread that the node has started may never pass its error on.
+        self.refusal: Exception | None = None
+
         self.posts: list[list[bytes]] = [[] for _ in self.base._outputs]
         self.outputs = [kind(self.cursor, self.sender(posts)) for (_, kind, _), posts in zip(self.base._outputs, self.posts)]
         self.unsent = 0
@@ -112,16 +121,30 @@ class Host:
         worker = getattr(user, "worker", lambda thread, row: None)
         cursor = self.cursor
         rejects, thread = self.rejects, self.thread
+        assignments = [output._state[0] for output in self.outputs]
         for rows in self.first_input():
             for self.at, cursor.row in enumerate(rows):
-                if rejects:
-                    self.attempt(worker)
-                else:
-                    worker(thread, cursor.row)
+                for given in assignments:
+                    if given:
+                        given.clear()
+                result = self.attempt(worker) if rejects else worker(thread, cursor.row)
+                if result is not None and (isinstance(result, dict) or any(result is each for each in (cursor.row, *self.outputs))):
+                    raise self.api.MisuseError("worker returned a row, which goes nowhere; send one with self.<Queue>.Post()")
             cursor.row = None
+            for given in assignments:
+                given.clear()
         self.at = "in term"
         getattr(user, "term", lambda: None)()
+        pending = pending_post(user)
+        if pending is not None:
+            self.refuse(f"it ended while a thread that posts was still at work, in {pending}; join the thread first")
+        if self.refusal is not None:
+            raise self.refusal
         self.call("sendFacts")
+
+    def refuse(self, why: str) -> None:
+        self.refusal = self.api.MisuseError(why)
+        raise self.refusal
 
     def create(self, module: object) -> object:
         kind = getattr(module, "User", None)
@@ -137,8 +160,9 @@ class Host:
             except TypeError:
                 raise self.api.MisuseError("its worker must be: def worker(self, threadNum, input)") from None
         for name in dir(kind):
-            if name.lower() in ("init", "worker", "term") and not hasattr(kind, name.lower()):
-                raise self.api.MisuseError(f"it has a method {name}, which is never called; did you mean {name.lower()}?")
+            meant = "worker" if re.fullmatch("w[orke]{3,5}s?", name.lower()) else name.lower()
+            if meant in ("init", "worker", "term") and not hasattr(kind, meant) and callable(getattr(kind, name)):
+                raise self.api.MisuseError(f"it has a method {name}, which is never called; did you mean {meant}?")
         user = kind.__new__(kind)
         vars(user).update(
             {name: output for (name, _, _), output in zip(self.base._outputs, self.outputs)},
@@ -153,18 +177,19 @@ class Host:
         user.__init__()
         return user
 
-    def attempt(self, worker) -> None:
+    def attempt(self, worker) -> object:
         self.marks = [len(posts) for posts in self.posts]
         try:
-            worker(self.thread, self.cursor.row)
+            return worker(self.thread, self.cursor.row)
         except Exception as error:
             if isinstance(error, self.faults) or self.is_unknown_field(error):
                 raise
-            for posts, mark, output in zip(self.posts, self.marks, self.outputs):
+            for posts, mark in zip(self.posts, self.marks):
                 del posts[mark:]
-                output._clear()
             self.channel.tell({"op": "reject", "batch": self.batch, "at": self.at, "text": headline(error)})
-        self.marks = None
+            return None
+        finally:
+            self.marks = None
 
     def is_unknown_field(self, error: Exception) -> bool:
         kinds = [type(each).__name__ for each in (self.cursor.row, *self.outputs)]
@@ -179,7 +204,7 @@ class Host:
 
         def send_from_worker(row: bytes) -> None:
             if self.cursor.row is None:
-                raise self.api.MisuseError("a node with threads= posts only from worker")
+                self.refuse("a node with threads= posts only from worker")
             send(row)
 
         return send_from_worker if self.is_threaded else send
@@ -251,7 +276,8 @@ def check_json(value: object) -> None:
     elif isinstance(value, int) and abs(value) <= 2**53 or isinstance(value, float) and math.isfinite(value):
         pass
     elif value is not None and not isinstance(value, str):
-        raise ValueError(f"a fact cannot hold {value!r:.60}: it is not exact in JSON")
+        shown = importlib.import_module("playpen.wire").show(value)
+        raise ValueError(f"a fact cannot hold {shown}: it is not exact in JSON")
 
 
 def headline(error: BaseException) -> str:
@@ -268,7 +294,7 @@ def user_trace(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename != __file__ and not frame.filename.startswith(generated) and "importlib" not in frame.filename
+        if os.path.dirname(frame.filename) != os.path.dirname(__file__) and not frame.filename.startswith(generated) and "importlib" not in frame.filename
     ]
     lines = [headline(error), "".join(traceback.format_list(frames[-20:])).rstrip()]
     if isinstance(error, SyntaxError):
@@ -281,6 +307,8 @@ def user_trace(error: BaseException) -> str:
 def main(name: str) -> None:
     die_with_parent()
     sys.path[0] = os.path.abspath(os.path.join("src", "python"))
+    # The node may have modules of the same names.
+    del sys.modules["pending"], sys.modules["sources"]
     # A batch is a thousand objects that all die together, which is no reason to look for cycles.
     gc.set_threshold(20_000)
     channel = Channel()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import threading
 from typing import Callable, ClassVar, Dict, Generic, List, Optional, Protocol, TypeVar, Union
 
 Json = Union[None, bool, int, float, str, List["Json"], Dict[str, "Json"]]
@@ -37,13 +38,12 @@ class Node:
     log: Callable[..., None]
 
 
-class Cursor(Generic[Input]):
-    """Holds the row that `worker` has been called with, while that call lasts."""
+class Cursor(threading.local, Generic[Input]):
+    """Holds the row that `worker` has been called with, while that call lasts. No other thread sees it."""
 
-    __slots__ = ("row",)
-
-    def __init__(self) -> None:
+    def __init__(self, refuse: Callable[[str], None]) -> None:
         self.row: Optional[Input] = None
+        self.refuse = refuse
 
 
 class Output(Generic[Input]):
@@ -69,8 +69,15 @@ class Output(Generic[Input]):
         given, cursor, _ = self._state
         return given[name] if name in given else getattr(cursor.row, name, None)
 
-    def _clear(self) -> None:
-        self._state[0].clear()
+    def _need(self, *copied: str) -> None:
+        """Refuses a post that has no row to copy from, and leaves out a field that `worker` would copy."""
+        given, cursor, _ = self._state
+        left = [name for name in copied if name not in given]
+        if left:
+            cursor.refuse(
+                f"it posted outside worker, where there is no row to copy {', '.join(left)} from; "
+                "assign each its value, or None"
+            )
 
     def _unknown(self, name: str) -> AttributeError:
         near = difflib.get_close_matches(name.capitalize(), sorted(self._fields), 1)

@@ -76,6 +76,7 @@ class PythonRunner {
           rejects: this.reject !== undefined,
           isThreaded: isThreaded(this.context.step),
           thread: this.context.instance ?? 0,
+          sources: this.context.flow.run.settings.code?.python ?? null,
         });
       case "next":
       case "peek":

@@ -28,6 +28,12 @@ class FieldTypeError(TypeError):
     """A value of the wrong kind for its field, which is a fault in the code."""
 
 
+def show(value: object) -> str:
+    """A value for a message. The mark of a cut lets the run hide a secret that has been cut."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:60] + "…"
+
+
 def varint(value: int) -> bytes:
     if value < 0x80:
         return BYTES[value]
@@ -73,7 +79,7 @@ def read_array(data: bytes, at: int) -> tuple[list[float], int]:
 
 
 def _refuse(field: str, wanted: str, value: object, kind: type[Exception] = FieldTypeError) -> Exception:
-    return kind(f"field {field} must be {wanted}, got {value!r:.60}")
+    return kind(f"field {field} must be {wanted}, got {show(value)}")
 
 
 def required(field: str, value: Optional[Value]) -> Value:

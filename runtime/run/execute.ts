@@ -1,28 +1,36 @@
-import { InDoubtError } from "../errors.js";
 import type { Process } from "../flow/process.js";
-import { runFlow } from "../flow/run-flow.js";
+import { planFlow } from "../flow/run-flow.js";
 import type { RunState } from "./record.js";
 import type { Run } from "./run.js";
 
-/** Runs a process, awaits `settle`, and publishes. A failure is returned in the state, not thrown. */
+/** Runs a process, awaits `lastChecks`, and publishes. A failure is returned in the state, not thrown. */
 export async function execute(
   run: Run,
   load: () => Promise<Process>,
-  settle?: () => Promise<void>,
+  lastChecks: () => Promise<void>,
 ): Promise<RunState> {
+  const { outputs } = run;
   const work = async (): Promise<void> => {
-    await runFlow(await load(), run);
-    await settle?.();
-    if (!run.hasFailed) await run.outputs.publishAll();
+    const planning = load().then((process) => planFlow(process, run));
+    await planning.catch(() => {});
+    // Half-published outputs are settled even by a run that cannot start.
+    await outputs.settleEarlier();
+    if (outputs.isComplete) return;
+    await (
+      await planning
+    )();
+    await lastChecks();
+    await outputs.publishAll();
   };
   const done = work().catch((error: unknown) => run.fail(error));
   try {
     await Promise.race([run.failure, done]);
   } catch (error) {
-    await run.outputs.abort();
-    if (error instanceof Error && error.cause instanceof InDoubtError) run.state.inDoubt = true;
-    run.state.error = run.describe(error);
+    await outputs.abort();
+    if (!outputs.isComplete) run.state.error = run.describe(error);
+    else run.warn(`every output has been published, in spite of this: ${run.describe(error)}`);
   }
+  if (outputs.isComplete) delete run.state.failedNode;
   await run.cleanUp();
   return run.state;
 }

@@ -22,6 +22,18 @@ export function guardThread(run: Run): void {
   };
 }
 
+/** Keeps private values out of all that the nodes print. */
+export function concealConsole({ secrets }: Run): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    const write = stream.write.bind(stream) as (chunk: unknown, ...rest: unknown[]) => boolean;
+    stream.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
+      const text = typeof chunk === "string" ? chunk : Buffer.from(chunk).toString();
+      const concealed = secrets.conceal(text);
+      return write(concealed === text ? chunk : concealed, ...rest);
+    };
+  }
+}
+
 /**
  * The first rows of a run all wait for their readers, from which V8 would conclude that rows live long, and
  * put every later one in the old heap. Threads take longer to start once a flag has changed, so this comes late.
@@ -34,7 +46,7 @@ export function keepRowsYoung(): void {
 export async function loadProcess({ settings, root }: Run): Promise<Process> {
   process.setSourceMapsEnabled(true);
   try {
-    return ((await import(pathToFileURL(settings.bundle ?? "").href)) as { default: Process }).default;
+    return ((await import(pathToFileURL(settings.code?.bundle ?? "").href)) as { default: Process }).default;
   } catch (error) {
     throw new PlaypenError(`cannot load the nodes: ${userTrace(error, root)}`);
   }

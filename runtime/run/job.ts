@@ -23,6 +23,15 @@ export interface Config {
   readonly brokerConnection?: string | undefined;
 }
 
+/** The one version of a process's code that a run executes. Its files never change. */
+export interface Code {
+  /** The bundled process, which each thread loads. */
+  readonly bundle: string;
+  /** For a process with a Python node, a file that holds the playpen's Python sources. */
+  readonly python?: string | undefined;
+  readonly hash: string;
+}
+
 /** The broker through which placed nodes reach their workers. */
 export interface Broker {
   readonly url: string;

@@ -1,6 +1,17 @@
+import { existsSync, lstatSync, mkdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import type { Change, Target } from "../commit/change.js";
+import { announce, commit, type Part } from "../commit/commit.js";
+import type { Journal } from "../commit/journal.js";
+import { abandonedCommits, settle } from "../commit/settle.js";
 import { PlaypenError } from "../errors.js";
 import { inStep } from "../steps/failure.js";
+import type { LocalFile } from "../stores/file-sink.js";
+import { fileIdentity, followLinks, isWithin } from "../stores/paths.js";
+import { renaming } from "../stores/staged-file.js";
 import type { Sink } from "../stores/store.js";
+import { historyName, type Published } from "./record.js";
+import type { Run } from "./run.js";
 
 interface Entry {
   readonly node: string;
@@ -9,21 +20,25 @@ interface Entry {
   isPublished: boolean;
 }
 
-/** Hears how publishing goes. */
-export interface PublishListener {
-  /** Targets are about to change, or have stopped changing. */
-  committing(isCommitting: boolean): void;
-  published(node: string, target: string): void;
+/** An output whose flags are all off. */
+interface Disabled {
+  readonly node: string;
+  /** Its file, if it has one whose name can be worked out. */
+  readonly file: () => LocalFile | undefined;
+  isAwaited: boolean;
 }
 
 /** The sinks of a run, which it publishes all together or not at all. */
 export class Outputs {
+  /** Whether the run's last commit has been made, after which nothing can fail it. */
+  isComplete = false;
+
   private readonly entries: Entry[] = [];
+  private readonly disabled: Disabled[] = [];
   private turn: Promise<unknown> = Promise.resolve();
   private isAborted = false;
-  private isCommitting = false;
 
-  constructor(private readonly listener: PublishListener) {}
+  constructor(private readonly run: Run) {}
 
   /** Adds the sink of the statement at `position`, unless another has its target. */
   add(node: string, position: number, sink: Sink): void {
@@ -39,9 +54,27 @@ export class Outputs {
     this.entries.push({ node, position, sink, isPublished: false });
   }
 
+  addDisabled(node: string, file: Disabled["file"]): void {
+    this.disabled.push({ node, file, isAwaited: false });
+  }
+
+  /** Settles each abandoned commit that concerns this run. That may be all its work: see `isComplete`. */
+  async settleEarlier(
+    targets: readonly Target[] = this.entries.map(({ sink }) => sink.target),
+  ): Promise<void> {
+    const { run } = this;
+    for (const folder of abandonedCommits(run, targets)) {
+      await run.whileCommitting(async () => {
+        if (await settle(run, folder)) this.isComplete = true;
+      });
+      if (this.isComplete) return;
+    }
+  }
+
   /** Publishes the finished outputs whose signals a node is waiting for. */
   async publishEarly(signals: readonly string[]): Promise<void> {
     const names = new Set(signals.map((signal) => signal.toLowerCase()));
+    for (const output of this.disabled) output.isAwaited ||= names.has(output.node.toLowerCase());
     const wanted = this.entries.filter(({ node }) => names.has(node.toLowerCase()));
     for (const { node, sink } of wanted) {
       const other = this.entries.find(
@@ -52,56 +85,122 @@ export class Outputs {
         `${node} cannot be published without ${other.node}, which also fills ${sink.name}; wait for both`,
       );
     }
-    if (wanted.length > 0) await this.inTurn(wanted);
+    if (wanted.length > 0) await this.inTurn(wanted, false);
   }
 
-  /** Whether this run has published the target with this identity. */
-  hasPublished(identity: string): boolean {
-    return this.entries.some(({ sink, isPublished }) => isPublished && sink.identity === identity);
+  /** The file at a path, if this run has published it. One that was waited for in vain is an error. */
+  publishedAt(path: string): LocalFile | undefined {
+    const identity = fileIdentity(path);
+    const sink = this.entries.find((entry) => entry.isPublished && entry.sink.identity === identity)?.sink;
+    if (sink?.file !== undefined) return { path: sink.file, name: sink.name };
+    for (const { node, file, isAwaited } of this.disabled) {
+      const unwritten = isAwaited ? file() : undefined;
+      if (unwritten !== undefined && fileIdentity(unwritten.path) === identity)
+        throw new PlaypenError(
+          `${unwritten.name} has not been written, since no exec_when flag of ${node} is on`,
+        );
+    }
+    return undefined;
   }
 
   publishAll(): Promise<void> {
-    return this.inTurn(this.entries);
+    return this.inTurn(this.entries, true);
   }
 
-  /** Drops every unpublished output. Commits that have begun end first. */
+  /** Drops every unpublished output, but for those that a later run needs to settle a commit. One that has begun ends first. */
   async abort(): Promise<void> {
     this.isAborted = true;
-    if (this.isCommitting) await this.turn;
+    await this.run.committing;
+    if (this.run.scratch.hasCommit) return;
     await Promise.allSettled(
       this.entries.filter((entry) => !entry.isPublished).map(({ sink }) => sink.abort()),
     );
   }
 
-  private inTurn(entries: readonly Entry[]): Promise<void> {
-    const done = this.turn.then(() => this.publish(entries));
-    this.turn = done.catch(() => {});
+  private inTurn(entries: readonly Entry[], isLast: boolean): Promise<void> {
+    const done = this.turn.then(() => this.publish(entries, isLast));
+    // After a failure nothing more may be published.
+    this.turn = done.catch(() => (this.isAborted = true));
     return done;
   }
 
-  private async publish(all: readonly Entry[]): Promise<void> {
+  private async publish(all: readonly Entry[], isLast: boolean): Promise<void> {
+    const { run } = this;
     const entries = all.filter((entry) => !entry.isPublished).toSorted((a, b) => a.position - b.position);
-    const attempt = (entry: Entry, action: Promise<void>): Promise<void> =>
-      action.catch((error: unknown) => Promise.reject(inStep(entry.node, error)));
-    for (const entry of entries) if (!this.isAborted) await attempt(entry, entry.sink.prepare());
-    for (const entry of entries)
-      if (!this.isAborted) await attempt(entry, entry.sink.verify?.() ?? Promise.resolve());
-    if (this.isAborted) throw new PlaypenError("the run has stopped");
-    this.listener.committing((this.isCommitting = true));
+    const targets = entries.map(({ sink }) => sink.target);
+    // Another run may have stopped since this one began, and a target that has a fact in it was not known then.
+    await this.settleEarlier(targets);
+    if (this.isComplete) return;
+    const parts = [...(await this.prepare(entries)), ...(isLast ? this.retirements() : [])];
+    const end = isLast ? { state: run.state, job: run.jobHash(), at: Date.now() } : undefined;
+    const journal = parts.length === 0 ? undefined : await announce(run, parts, targets, end);
+    let hasBegun = false;
     try {
-      for (const entry of entries.toSorted((a, b) => Number(a.sink.appends) - Number(b.sink.appends))) {
-        if (entry.isPublished) continue;
-        await attempt(entry, entry.sink.commit());
-        const { commitsWith } = entry.sink;
-        for (const done of entries.filter(
-          (other) => other === entry || (commitsWith !== undefined && other.sink.commitsWith === commitsWith),
-        )) {
-          done.isPublished = true;
-          this.listener.published(done.node, done.sink.name);
-        }
-      }
+      this.checkGoing();
+      await run.whileCommitting(async () => {
+        hasBegun = true;
+        if (journal !== undefined) await this.commit(journal, parts, isLast);
+        for (const entry of entries) entry.isPublished = true;
+        this.isComplete = isLast;
+      });
     } finally {
-      this.listener.committing((this.isCommitting = false));
+      if (!hasBegun) journal?.remove();
     }
+  }
+
+  /** Does all that can fail with no visible effect, and gives the changes in the order that they are to be made. */
+  private async prepare(entries: readonly Entry[]): Promise<Part[]> {
+    const attempt = <Result>({ node }: Entry, action: () => Promise<Result>): Promise<Result> => {
+      this.checkGoing();
+      return action().catch((error: unknown) => Promise.reject(inStep(node, error)));
+    };
+    for (const entry of entries) await attempt(entry, () => entry.sink.prepare());
+    const groups = new Map<Change, Published[]>();
+    for (const entry of entries) {
+      const change = await attempt(entry, () => entry.sink.change());
+      groups.set(change, [
+        ...(groups.get(change) ?? []),
+        { node: entry.node, target: this.run.secrets.conceal(entry.sink.name) },
+      ]);
+    }
+    return [...groups]
+      .map(([change, outputs]) => ({ change, outputs }))
+      .toSorted(({ change: a }, { change: b }) => a.order - b.order || Number(a.appends) - Number(b.appends));
+  }
+
+  private async commit(journal: Journal, parts: readonly Part[], isLast: boolean): Promise<void> {
+    const { run } = this;
+    await commit(run, journal, parts);
+    // The last journal stays until the run has been recorded, so that a retry before then finds the work done.
+    if (isLast) return;
+    run.scratch.journal({ published: { startedAt: journal.commit.startedAt, outputs: run.state.outputs } });
+    journal.remove();
+  }
+
+  /** Moves each earlier run's file at a disabled output's target out of the run's folder, where it would pass for new. */
+  private retirements(): Part[] {
+    const { outputFolder, recordFolder } = this.run;
+    const taken = new Set(this.entries.map(({ sink }) => sink.identity));
+    return this.disabled.flatMap(({ file }) => {
+      const { path = "", name = "" } = file() ?? {};
+      const folder = followLinks(dirname(path));
+      const isOurs =
+        path !== "" &&
+        isWithin(followLinks(outputFolder), folder) &&
+        !isWithin(followLinks(recordFolder), folder);
+      const stat = isOurs && existsSync(path) && !taken.has(fileIdentity(path)) ? lstatSync(path) : undefined;
+      if (stat === undefined || stat.isDirectory()) return [];
+      taken.add(fileIdentity(path));
+      mkdirSync(join(recordFolder, "history"), { recursive: true });
+      const kept = historyName(
+        Date.now(),
+        `output-${relative(outputFolder, path).replaceAll(/[/\\]/g, "-")}`,
+      );
+      return { change: renaming(name, path, join(recordFolder, "history", kept)), outputs: [] };
+    });
+  }
+
+  private checkGoing(): void {
+    if (this.isAborted || this.run.hasFailed) throw new PlaypenError("the run has stopped");
   }
 }

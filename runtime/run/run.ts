@@ -1,15 +1,17 @@
+import { createHash } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { explain, PlaypenError, reasonOf } from "../errors.js";
+import type { Journal } from "../commit/journal.js";
+import { describeFailure, explain } from "../errors.js";
 import type { Step } from "../flow/process.js";
 import { Stopped } from "../flow/scheduler.js";
 import type { Workspace } from "../formats/format.js";
 import { Secrets } from "../params/secrets.js";
 import { StepError } from "../steps/failure.js";
 import { Gauges } from "./gauges.js";
-import type { Broker, Config, Job } from "./job.js";
+import { jobAsOptions, type Broker, type Code, type Config, type Job } from "./job.js";
 import { Outputs } from "./outputs.js";
-import { emptyState, type RunState, type StepRecord } from "./record.js";
+import { emptyState, type Published, type RunState, type StepRecord } from "./record.js";
 import { Scratch } from "./scratch.js";
 
 /** Where and how a process is to run. It crosses to another thread, so it is plain data. */
@@ -20,13 +22,23 @@ export interface RunSettings {
   readonly scratchFolder: string;
   readonly job: Job;
   readonly config: Config;
-  /** The bundled process, which each thread loads. */
-  readonly bundle?: string;
+  readonly code?: Code | undefined;
   readonly broker?: Broker | undefined;
+  /** For a run that `gen run` has asked for. */
+  readonly request?: {
+    readonly process: string;
+    readonly name: string;
+    readonly startedAt: string;
+  };
 }
 
 /** Hears of each change to a run that must be known even if its thread dies. */
-export type RunListener = (state: RunState, isCommitting: boolean) => void;
+export interface RunListener {
+  changed(run: Run): void;
+  /** Targets are about to change. Throws if the run has been given up for lost. */
+  beginCommit(): void;
+  endCommit(run: Run): void;
+}
 
 /** One run of a process: its folders, its outputs and its first failure. */
 export class Run implements Workspace {
@@ -37,12 +49,21 @@ export class Run implements Workspace {
   readonly config: Config;
   readonly scratch: Scratch;
   readonly outputs: Outputs;
-  readonly secrets = new Secrets();
+  readonly secrets: Secrets;
+  /** The names of the `var` parameters that have been asked for, whether or not they are set. */
+  readonly askedVars = new Set<string>();
   readonly state: RunState = emptyState();
   /** Rejects with the run's first failure. */
   readonly failure: Promise<never>;
 
+  /** The version of each input that was found at the start. */
+  readonly inputVersions: Array<string | undefined> = [];
+
   hasFailed = false;
+  /** Resolves when no commit is under way. */
+  committing: Promise<unknown> = Promise.resolve();
+  /** The journal of the earlier run whose work this one has finished in place of its own. */
+  adopted: Journal | undefined;
 
   private reject: (error: unknown) => void = () => {};
   private takeLog: ((line: string) => void) | undefined;
@@ -52,7 +73,7 @@ export class Run implements Workspace {
 
   constructor(
     readonly settings: RunSettings,
-    listener: RunListener = () => {},
+    private readonly listener?: RunListener,
     readonly gauges = new Gauges(),
   ) {
     this.root = settings.root;
@@ -60,22 +81,42 @@ export class Run implements Workspace {
     this.recordFolder = settings.recordFolder;
     this.job = settings.job;
     this.config = settings.config;
+    this.secrets = new Secrets(jobAsOptions(settings.job));
     this.scratch = new Scratch(settings.scratchFolder);
-    this.outputs = new Outputs({
-      committing: (isCommitting) => listener(this.state, isCommitting),
-      published: (node, target) => {
-        this.state.outputs.push({ node, target });
-        listener(this.state, true);
-      },
-    });
+    this.outputs = new Outputs(this);
     this.failure = new Promise((_, reject) => (this.reject = reject));
     this.failure.catch(() => {});
   }
 
-  /** A failure's message, with nothing private in it. Only a fault of ours has a stack trace. */
+  /** A failure's message, with nothing private in it. */
   describe(error: unknown): string {
-    const isOurs = error instanceof Error && !(error instanceof PlaypenError);
-    return this.secrets.conceal(isOurs ? `internal error: ${error.stack}` : reasonOf(error));
+    return this.secrets.conceal(describeFailure(error));
+  }
+
+  /** Prints what must not go unsaid, even under `-q`. */
+  warn(text: string): void {
+    process.stderr.write(`warning: ${this.secrets.conceal(text)}\n`);
+  }
+
+  /** Equal for a run and its retry. */
+  jobHash(): string {
+    const { request, job, code } = this.settings;
+    const asked = [this.root, request?.process, request?.name, job, code?.hash, this.inputVersions];
+    return createHash("sha256").update(JSON.stringify(asked)).digest("hex");
+  }
+
+  /** Does work that changes targets, which an interruption waits for. */
+  async whileCommitting(work: () => Promise<void>): Promise<void> {
+    this.listener?.beginCommit();
+    const done = work().finally(() => this.listener?.endCommit(this));
+    this.committing = done.catch(() => {});
+    await done;
+  }
+
+  /** Notes all that has been published, and what a commit under way has yet to publish. */
+  notePublished(outputs: readonly Published[], unsettled?: readonly Published[]): void {
+    Object.assign(this.state, { outputs, unsettled });
+    this.listener?.changed(this);
   }
 
   /** Sends the lines of logs elsewhere than to their files. */

@@ -1,6 +1,8 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { explain } from "../errors.js";
+import { disown } from "./owner.js";
+import type { Publication } from "./record.js";
 
 /** A multipart upload to S3. */
 export interface OpenUpload {
@@ -17,8 +19,11 @@ export interface OpenUpload {
 /** Something that a run has made outside its scratch folder, and must not leave behind. */
 export type Leftover = { readonly file: string } | { readonly upload: OpenUpload };
 
-/** A line of the journal: a leftover, or the id of an upload that is one no longer. */
-type Entry = Leftover | { readonly closed: string };
+/** A line of the journal: a leftover, the id of an upload that is one no longer, or what the run has published so far. */
+type Entry = Leftover | { readonly closed: string } | { readonly published: Publication };
+
+/** The file in a scratch folder that records a commit under way. */
+export const COMMIT_JOURNAL = "commit.jsonl";
 
 const JOURNAL = "journal.jsonl";
 // Beside the scratch folders, so that it outlives them.
@@ -48,23 +53,41 @@ export class Scratch {
     }
   }
 
-  /** Removes the folder, and all that its journal lists. */
+  /** Whether it holds a commit that has yet to be settled. */
+  get hasCommit(): boolean {
+    return existsSync(join(this.folder, COMMIT_JOURNAL));
+  }
+
+  /** When its run began, and what that has published before its last commit. */
+  publication(): Publication | undefined {
+    return this.entries().findLast((entry) => "published" in entry)?.published;
+  }
+
+  openUploads(): OpenUpload[] {
+    return openUploads(this.entries());
+  }
+
+  /** Removes the folder, and all that its journal lists. One with a commit is left whole for a later run. */
   async clear(): Promise<void> {
     if (!existsSync(this.folder)) return;
+    if (this.hasCommit) return disown(this.folder);
     await this.empty();
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  /** Removes all that the folder holds and the journal lists. */
+  /** Removes all that the journal lists, and all that the folder holds but a commit's record. */
   async empty(): Promise<void> {
-    const entries = readEntries(join(this.folder, JOURNAL));
-    for (const file of entries.flatMap((entry) => ("file" in entry ? [entry.file] : []))) {
-      if (/^\.playpen-.*\.tmp$/.test(basename(file)) && existsSync(file)) rmSync(file);
+    for (const file of this.entries().flatMap((entry) => ("file" in entry ? [entry.file] : []))) {
+      if (/^\.playpen-.*\.tmp$/.test(basename(file)) && existsSync(file)) rmSync(file, { force: true });
     }
-    await this.clearUploads(openUploads(entries));
-    for (const entry of readdirSync(this.folder)) {
+    await this.clearUploads(this.openUploads());
+    for (const entry of readdirSync(this.folder).filter((name) => name !== COMMIT_JOURNAL)) {
       rmSync(join(this.folder, entry), { recursive: true, force: true, maxRetries: 3 });
     }
+  }
+
+  private entries(): Entry[] {
+    return readEntries(join(this.folder, JOURNAL));
   }
 
   /** Aborts these uploads, and those that earlier runs could not. One that stays open fails no run. */
@@ -94,11 +117,12 @@ export class Scratch {
   }
 }
 
-function readEntries(path: string): Entry[] {
+/** The values in a file that has one as JSON on each line. */
+export function readEntries<Line = Entry>(path: string): Line[] {
   const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
   return lines.flatMap((line) => {
     try {
-      return [JSON.parse(line) as Entry];
+      return [JSON.parse(line) as Line];
     } catch {
       // A kill or a full disk can cut a line off, which must not stop every later run.
       return [];

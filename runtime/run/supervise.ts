@@ -1,17 +1,28 @@
 import { join } from "node:path";
-import { Worker } from "node:worker_threads";
-import { codeOf, reasonOf } from "../errors.js";
-import { THREAD_LIMITS } from "../limits.js";
-import { threadFile } from "../package-root.js";
-import { claimRun } from "./claim.js";
+import { Journal } from "../commit/journal.js";
+import { describeFailure, explain, PlaypenError, reasonOf } from "../errors.js";
+import { Secrets, withoutSecrets } from "../params/secrets.js";
+import { claimFolder } from "./claim.js";
 import { Estimate, type Feed } from "./estimate.js";
-import { Gauges, type Reading } from "./gauges.js";
-import { jobAsOptions, type Broker, type Config, type Job } from "./job.js";
-import { archiveRecords, emptyState, writeRecords, type RunRecord, type RunState } from "./record.js";
-import type { ThreadData, ThreadMessage } from "./thread.js";
+import type { Reading } from "./gauges.js";
+import { DEFAULT_JOB, jobAsOptions, type Job } from "./job.js";
+import {
+  archiveRecords,
+  earlierRuns,
+  recordKilled,
+  writeRecords,
+  type RunRecord,
+  type RunState,
+} from "./record.js";
+import type { RunThread } from "./run-thread.js";
+import type { RunSettings } from "./run.js";
+import { Scratch } from "./scratch.js";
+import type { Launch, ThreadMessage } from "./thread-protocol.js";
 
-const GRACE_MS = 1500;
 const PROGRESS_MS = 110;
+
+/** All that a run needs in order to start. */
+export type Ready = Pick<RunSettings, "job" | "config" | "code" | "broker"> & Pick<Launch, "vars">;
 
 /** A run to be made. */
 export interface RunRequest {
@@ -19,16 +30,12 @@ export interface RunRequest {
   readonly process: string;
   readonly name: string;
   readonly steps: readonly Feed[];
-  readonly bundle: string;
-  readonly job: Job;
-  readonly config: Config;
-  readonly broker: Broker | undefined;
+  /** Builds the code and reads the settings. What it throws is recorded as the run's failure. */
+  readonly getReady: () => Promise<Ready>;
   /** Interrupts the run. */
   readonly signal: AbortSignal;
   /** Hears several times a second how far the run has come. */
   readonly onProgress: (reading: Reading) => void;
-  /** Hears that a node is about to print. */
-  readonly onPrint: () => void;
   /** Makes the text of `report.html`. */
   readonly report: (record: RunRecord) => string;
 }
@@ -37,86 +44,122 @@ export interface RunRequest {
  * Runs a process in a thread of its own, and records the result. This thread stays free, so Ctrl-C
  * works, and the run is cleared up, even when a node loops for ever, exits or runs out of memory.
  */
-export async function superviseRun(request: RunRequest): Promise<RunRecord> {
-  const { root, name, job, config, bundle, broker } = request;
-  const started = new Date();
+export async function superviseRun(request: RunRequest, thread: RunThread): Promise<RunRecord> {
+  const { root, name, process } = request;
+  const startedAt = new Date().toISOString();
   const runFolder = join(root, "output", name);
   const recordFolder = join(runFolder, "_run");
-  const outputFolder = job.usedate ? join(runFolder, started.toISOString().slice(0, 10)) : runFolder;
-  const claim = await claimRun(recordFolder, name);
-  let thread: Worker | undefined;
+  const unusable = (error: unknown): never => {
+    throw explain(`cannot use output/${name}/_run`, error);
+  };
+  const claim = await claimFolder(
+    recordFolder,
+    (holder) =>
+      new PlaypenError(
+        `a run named ${name} is still going (process ${holder}); wait for it, or give this one another --name`,
+      ),
+  ).catch(unusable);
+  const { scratch } = claim;
   try {
-    archiveRecords(recordFolder, claim.followsDeadRun);
-    const scratchFolder = claim.scratch.folder;
-    const [gauges, estimate] = [new Gauges(), new Estimate(request.steps)];
-    thread = startThread({
-      settings: { root, outputFolder, recordFolder, scratchFolder, job, config, bundle, broker },
-      gauges: gauges.memory,
-    });
-    for (const stream of [thread.stdout, thread.stderr]) stream.prependListener("data", request.onPrint);
-    const ticker = setInterval(() => request.onProgress(estimate.of(gauges)), PROGRESS_MS);
-    const state = await outcomeOf(thread, request.signal);
-    clearInterval(ticker);
-    const record: RunRecord = {
-      status: state.error === undefined ? "succeeded" : "failed",
-      process: request.process,
-      name,
-      startedAt: started.toISOString(),
-      seconds: (Date.now() - started.getTime()) / 1000,
-      options: jobAsOptions(job),
-      ...state,
+    await takeOver(recordFolder, claim.abandoned).catch(unusable);
+    const { vars, refusal, ...ready } = await request.getReady().then(
+      (done) => ({ ...done, refusal: request.signal.aborted ? "interrupted" : undefined }),
+      (error: unknown) => ({
+        job: DEFAULT_JOB,
+        config: {},
+        vars: undefined,
+        refusal: describeFailure(error),
+      }),
+    );
+    noteStart(scratch, startedAt);
+    const outputFolder = ready.job.usedate ? join(runFolder, startedAt.slice(0, 10)) : runFolder;
+    const settings = {
+      ...ready,
+      root,
+      outputFolder,
+      recordFolder,
+      scratchFolder: scratch.folder,
+      request: { process, name, startedAt },
     };
-    // On a full disk, this frees the room that the record needs.
-    await claim.scratch.empty();
-    try {
-      writeRecords(recordFolder, scratchFolder, record, request.report);
-    } catch (error) {
-      return {
-        ...record,
-        status: "failed",
-        error: record.error ?? `cannot write _run/run.json: ${reasonOf(error)}`,
-      };
-    }
+    const estimate = new Estimate(request.steps);
+    const ticker = setInterval(() => request.onProgress(estimate.of(thread.gauges)), PROGRESS_MS);
+    const outcome = await thread.run({ settings, refusal, vars }, request.signal);
+    clearInterval(ticker);
+    const record = recordOf(outcome.state, settings.request, ready.job, recordFolder);
+    await conclude(outcome, scratch, () =>
+      writeRecords(recordFolder, scratch.folder, record, request.report),
+    );
     return record;
   } finally {
-    await claim.release();
-    // This comes last, since ending a thread that is stuck with native code at work can abort the process.
-    setImmediate(() => void thread?.terminate());
+    await claim
+      .release()
+      .catch((error: unknown) =>
+        console.error(`warning: cannot clear ${scratch.folder}: ${reasonOf(error)}`),
+      );
   }
 }
 
-function startThread(workerData: ThreadData): Worker {
-  // A node's `Date` must not depend on where it runs.
-  process.env.TZ = "UTC";
-  return new Worker(threadFile("thread"), { workerData, resourceLimits: THREAD_LIMITS });
+/** Clears what killed runs have left, but for a commit that has yet to be settled, and moves the last record away. */
+async function takeOver(recordFolder: string, abandoned: readonly Scratch[]): Promise<void> {
+  for (const scratch of abandoned) {
+    recordKilled(recordFolder, scratch.publication());
+    await scratch.clear();
+  }
+  archiveRecords(recordFolder);
 }
 
-async function outcomeOf(thread: Worker, signal: AbortSignal): Promise<RunState> {
-  let last: ThreadMessage = { state: emptyState(), phase: "running" };
-  let patience: NodeJS.Timeout | undefined;
-  let interrupt = (): void => {};
-  const error = await new Promise<string | undefined>((resolve) => {
-    interrupt = (): void => {
-      thread.postMessage("interrupt");
-      patience = setInterval(() => last.phase === "committing" || resolve("interrupted"), GRACE_MS);
-    };
-    if (signal.aborted) interrupt();
-    signal.addEventListener("abort", interrupt);
-    thread.on("message", (message: ThreadMessage) => {
-      last = message;
-      if (message.phase === "ended") resolve(message.state.error);
-    });
-    thread.on("error", (cause) => {
-      const isMemory = codeOf(cause) === "ERR_WORKER_OUT_OF_MEMORY";
-      resolve(
-        isMemory
-          ? "the run ran out of memory; does a node keep every row?"
-          : `the run crashed: ${reasonOf(cause)}`,
-      );
-    });
-    thread.on("exit", (code) => resolve(`the run ended early with status ${code}`));
-  });
-  clearInterval(patience);
-  signal.removeEventListener("abort", interrupt);
-  return error === undefined ? last.state : { ...last.state, error };
+function noteStart(scratch: Scratch, startedAt: string): void {
+  try {
+    scratch.journal({ published: { startedAt, outputs: [] } });
+  } catch {
+    // The disk is full, which the run will find for itself.
+  }
+}
+
+function recordOf(
+  state: RunState,
+  request: NonNullable<RunSettings["request"]>,
+  job: Job,
+  recordFolder: string,
+): RunRecord {
+  const options = jobAsOptions(job);
+  const record: RunRecord = {
+    status: state.error === undefined ? "succeeded" : "failed",
+    ...request,
+    seconds: (Date.now() - Date.parse(request.startedAt)) / 1000,
+    options: withoutSecrets(options),
+    ...state,
+    ...(state.error !== undefined && { earlierRuns: earlierRuns(recordFolder, state) }),
+  };
+  const secrets = new Secrets(options);
+  // A secret may be an ordinary word, which must not spoil the record's own.
+  const conceal = (key: string, value: unknown): unknown =>
+    typeof value === "string" && !/^(?:status|process|name|kind|node)$/.test(key)
+      ? secrets.conceal(value)
+      : value;
+  return JSON.parse(JSON.stringify(record, conceal)) as RunRecord;
+}
+
+/** Writes the record, and only then lets go of the journal of a commit that is complete. */
+async function conclude(
+  { isComplete, adopted }: ThreadMessage,
+  scratch: Scratch,
+  write: () => void,
+): Promise<void> {
+  const warn =
+    (doing: string) =>
+    (error: unknown): void =>
+      console.error(`warning: ${doing}: ${reasonOf(error)}`);
+  // On a full disk, this frees the room that the record needs.
+  if (isComplete || !scratch.hasCommit)
+    await scratch.empty().catch(warn("cannot clear the run's temporaries"));
+  try {
+    write();
+  } catch (error) {
+    // The status must still tell whether the outputs were published, or a retry could append twice.
+    warn("cannot write _run/run.json")(error);
+  }
+  if (!isComplete) return;
+  Journal.open(adopted ?? scratch.folder)?.remove();
+  if (adopted !== undefined) await new Scratch(adopted).clear();
 }

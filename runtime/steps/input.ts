@@ -23,6 +23,7 @@ export async function planInput(context: StepContext<InputStep>, process: Proces
 
   const source = await open();
   context.noteProgress(source);
+  flow.run.inputVersions.push(source.version);
   // Inputs to one queue are read in turn, so that their rows come in the same order on every run.
   const earlier = process.steps
     .slice(0, process.steps.indexOf(step))

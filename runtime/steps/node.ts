@@ -1,5 +1,6 @@
 import { format } from "node:util";
-import { PlaypenError } from "../errors.js";
+import { isAsyncFunction } from "node:util/types";
+import { list, PlaypenError } from "../errors.js";
 import type { StepContext } from "../flow/context.js";
 import type { Inbox } from "../flow/inbox.js";
 import { createNode, Node, own, type NodeClass, type NodeHost, type RowBuilder } from "../flow/node.js";
@@ -10,6 +11,7 @@ import { isPlainObject } from "../values/json.js";
 import { Calls } from "./calls.js";
 import { headline, StepError, userTrace } from "./failure.js";
 import { firstInput, type WorkerRows } from "./first-input.js";
+import { refusePending } from "./pending.js";
 import type { Work } from "./plan.js";
 import { MisuseError, rowMaker } from "./post.js";
 import type { Reject } from "./rejects.js";
@@ -42,6 +44,12 @@ function checkMethods(node: UserNode): UserNode {
   return node;
 }
 
+/** Whether `post` was given a field. Names that every object inherits do not count. */
+function isGiven(changes: unknown, name: string): boolean {
+  const given = Object(changes) as object;
+  return (name in Object.prototype ? own(given, name) : Reflect.get(given, name)) !== undefined;
+}
+
 /** Calls a user's `init`, `worker` and `term`, and carries out what they ask for. */
 class NodeRunner {
   private readonly services: NodeServices;
@@ -64,6 +72,7 @@ class NodeRunner {
     await this.call("in init", () => node.init());
     services.sendFacts();
     const worker = node.worker.bind(node);
+    if (isAsyncFunction(Reflect.get(node, "worker"))) calls.track();
     for await (const input of firstInput(context)) {
       await this.work(worker, input);
       await context.drain();
@@ -73,6 +82,7 @@ class NodeRunner {
     services.sendFacts();
     calls.close();
     this.hasEnded = true;
+    await refusePending(`src/nodes/${context.step.name.toLowerCase()}/`);
   }
 
   private async call<Result>(when: string, method: () => Result | Promise<Result>): Promise<Result> {
@@ -161,23 +171,28 @@ class NodeRunner {
       flow.tableOf(name).fields.map((field) => field.name),
     );
     const copied = outlet.table.fields.filter(({ name }) => inputFields.includes(name));
+    const refuse = (problem: string): never => {
+      const error = new MisuseError(problem);
+      // Work that is not awaited may never pass the error on.
+      if (!this.calls.isCurrent) flow.run.fail(this.failure("between calls", error));
+      throw error;
+    };
+    const checkRowless = (changes: unknown, isLate: boolean): void => {
+      if (this.hasEnded) refuse("it posted after it had ended; is an await missing?");
+      if (postsOnlyFromWorker)
+        refuse(`a node with threads= posts only from worker${isLate ? "; is an await missing?" : ""}`);
+      if (copied.length === 0) return;
+      const left = list(copied.flatMap(({ name }) => (isGiven(changes, name) ? [] : name)));
+      if (left === "") return;
+      refuse(
+        isLate
+          ? `it posted after the call for the row had returned, so ${left} cannot be copied; is an await missing?`
+          : `cannot post to ${outlet.table.name}: outside worker there is no row to copy ${left} from; give each its value, or null`,
+      );
+    };
     return (changes) => {
-      if (this.hasEnded)
-        throw new MisuseError(`node ${step.name} posted after it had ended; is an await missing?`);
       const { isCurrent, input } = this.calls;
-      if (postsOnlyFromWorker && input === undefined)
-        throw new MisuseError("a node with threads= posts only from worker");
-      const uncopied = isCurrent
-        ? undefined
-        : copied.find(({ name }) => own(Object(changes) as object, name) === undefined);
-      if (uncopied !== undefined) {
-        const error = new MisuseError(
-          `it posted after the call for the row had returned, so ${uncopied.name} cannot be copied; is an await missing?`,
-        );
-        // The work that got here is not awaited, so it may never pass the error on.
-        flow.run.fail(this.failure("between calls", error));
-        throw error;
-      }
+      if (!isCurrent || input === undefined) checkRowless(changes, !isCurrent);
       const row = makeRow(changes, input);
       if (this.held === undefined) outlet.push(row);
       else this.held.push([outlet, row]);

@@ -1,6 +1,9 @@
+import { PlaypenError } from "../errors.js";
 import type { StepContext } from "../flow/context.js";
 import type { OutputStep, Process } from "../flow/process.js";
 import { openSink } from "../stores/connect.js";
+import { isDatabase, isS3 } from "../stores/dialects.js";
+import { outputFile } from "../stores/file-sink.js";
 import type { Sink } from "../stores/store.js";
 import { atPlace } from "../values/check.js";
 import { expandOptions, usesFacts } from "./options.js";
@@ -23,6 +26,27 @@ export async function planOutput(context: StepContext<OutputStep>, process: Proc
   };
   const sink = usesFacts(step) ? undefined : await open();
   return async () => stage(context, sink ?? (await open()));
+}
+
+/** Notes an `out` statement whose flags are all off. It is not checked, so its parameters need have no value. */
+export function planDisabledOutput(context: StepContext<OutputStep>): void {
+  const { step, flow, record } = context;
+  const { params, run } = flow;
+  record.disabled = true;
+  run.outputs.addDisabled(step.name, () => {
+    try {
+      const { db, compress } = step.options ?? {};
+      const options = {
+        ...(db && { db: params.expand(db).text }),
+        ...(compress && { compress: params.expand(compress).text }),
+      };
+      const path = params.expandPath(step.path);
+      return isDatabase(options.db) || isS3(path.text) ? undefined : outputFile({ path, options, run });
+    } catch (error) {
+      if (error instanceof PlaypenError) return undefined;
+      throw error;
+    }
+  });
 }
 
 async function stage(context: StepContext<OutputStep>, sink: Sink): Promise<void> {

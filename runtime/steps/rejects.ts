@@ -1,15 +1,30 @@
+import { join, relative } from "node:path";
 import * as z from "zod";
-import { count, PlaypenError } from "../errors.js";
+import { count, grouped, PlaypenError } from "../errors.js";
 import type { StepContext } from "../flow/context.js";
-import { oneOf, wholeNumber } from "../formats/options.js";
+import type { Step } from "../flow/process.js";
+import { oneOf } from "../formats/options.js";
 import { numText } from "../values/number-text.js";
+import { expandOptions, parseOptions } from "./options.js";
 
 const DEFAULT_MAX_REJECTS = 1000;
+/** From this many rows on, rejecting them all shows a fault in the job and not in the rows. */
+const FEWEST_TO_JUDGE = 10;
+
+/** A number of rows, or a share of them in per cent. */
+const rejectLimit = z
+  .string()
+  .regex(/^(?:\d{1,15}|(?:100|\d?\d(?:\.\d+)?|\.\d+) ?%)$/, {
+    error: "must be a whole number, at least 0, or a share such as 1%",
+  })
+  .transform((text): { rows?: number; percent?: number } =>
+    text.endsWith("%") ? { percent: Number.parseFloat(text) } : { rows: Number(text) },
+  );
 
 /** The options that say what an input or a node does with a bad row. */
 export const rejectOptions = z.object({
   on_error: oneOf("stop", "reject").default("stop"),
-  max_rejects: wholeNumber(0).default(DEFAULT_MAX_REJECTS),
+  max_rejects: rejectLimit.default({ rows: DEFAULT_MAX_REJECTS }),
 });
 
 /** Sets one bad row aside. Throws when there have been too many. */
@@ -22,18 +37,39 @@ export function rejecterOf(
 ): Reject | undefined {
   if (options.on_error === "stop") return undefined;
   const { record, step, flow } = context;
-  const file = `${step.name}.rejects.jsonl`;
+  const file = rejectsFile(step);
+  const { rows: most = Infinity } = options.max_rejects;
   return (reason, place, row) => {
-    if (record.rejected >= options.max_rejects) {
-      const limit = count(options.max_rejects, "row");
+    if (record.rejected >= most) {
       throw new PlaypenError(
-        `more than ${limit} rejected (max_rejects); the next was at ${place}: ${reason}`,
+        `more than ${count(most, "row")} rejected (max_rejects); the next was at ${place}: ${reason}`,
       );
     }
     record.rejected++;
     const conceal = (text: string): string => flow.run.secrets.conceal(text);
     flow.run.append(file, JSON.stringify({ place: conceal(place), reason: conceal(reason), row }, keepExact));
   };
+}
+
+/** Fails a step that has ended with every row rejected, or with more than its share. */
+export function judgeRejects(context: StepContext): void {
+  const { record, step, flow } = context;
+  const { rejected, rowsIn, skipped, filtered } = record;
+  if (rejected === 0) return;
+  const { percent } = parseOptions(rejectOptions, expandOptions(context)).max_rejects;
+  // An input tries each row before its `where`, and a node after.
+  const tried = rowsIn - skipped - (step.kind === "in" ? 0 : filtered);
+  const reasons = `the reasons are in ${relative(flow.run.root, join(flow.run.recordFolder, rejectsFile(step)))}`;
+  if (rejected === tried && tried >= FEWEST_TO_JUDGE)
+    throw new PlaypenError(`every one of its ${count(tried, "row")} was rejected; ${reasons}`);
+  if (percent !== undefined && (100 * rejected) / tried > percent)
+    throw new PlaypenError(
+      `${grouped(rejected)} of ${count(tried, "row")} were rejected, which is more than ${percent}% (max_rejects); ${reasons}`,
+    );
+}
+
+function rejectsFile({ name }: Step): string {
+  return `${name}.rejects.jsonl`;
 }
 
 function keepExact(_key: string, value: unknown): unknown {

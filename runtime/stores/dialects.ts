@@ -32,6 +32,7 @@ export const tableWriteOptions = columnOptions.extend({
   create: flag(),
   mode: oneOf("append", "replace").default("append"),
   key: names.optional(),
+  allow_empty: flag(),
 });
 
 /** The option that says how to reach a database server. */

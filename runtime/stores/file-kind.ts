@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { PlaypenError } from "../errors.js";
-import { splitCsv } from "../formats/csv/blocks.js";
+import { splitCsv, type CsvSplit } from "../formats/csv/blocks.js";
 import { csvReader } from "../formats/csv/read.js";
 import type { ByteSource, ByteTarget, FormatWriter, RowWriter, Workspace } from "../formats/format.js";
 import { FORMATS, formatNamed, formatOfPath, isGzipName, type Format } from "../formats/formats.js";
@@ -36,16 +36,28 @@ export function readAs(
   const parsed = parseOptions(reader.options, options);
   const metered = new MeteredBytes(bytes);
   const plain = isCompressed(path, options) ? gunzipped(metered) : metered;
+  // A change explains whatever else went wrong, so its error takes the place of any other.
+  async function* confirmed<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item> {
+    try {
+      yield* items;
+    } finally {
+      bytes.confirm?.();
+    }
+  }
+  const split = async (): Promise<CsvSplit> => {
+    const whole = await splitCsv(plain, table, parseOptions(csvReader.options, options)).finally(() =>
+      bytes.confirm?.(),
+    );
+    return { ...whole, blocks: (wanted) => confirmed(whole.blocks(wanted)) };
+  };
   return {
     name: bytes.name,
+    version: bytes.version,
     progress: metered,
     place: (place) => reader.place(bytes.name, place),
     columns: () => reader.columns(plain, parsed, workspace),
-    split:
-      reader === csvReader
-        ? () => splitCsv(plain, table, parseOptions(csvReader.options, options))
-        : undefined,
-    read: (report) => reader.read(plain, table, parsed, report, workspace),
+    split: reader === csvReader ? split : undefined,
+    read: (report) => confirmed(reader.read(plain, table, parsed, report, workspace)),
   };
 }
 

@@ -1,13 +1,17 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { codeOf, didYouMean, list, PlaypenError } from "../errors.js";
+import { didYouMean, list, PlaypenError } from "../errors.js";
 import { formatOfPath, isGzipName } from "../formats/formats.js";
 import { formatOf, isCompressed, readAs } from "./file-kind.js";
+import type { LocalFile } from "./file-sink.js";
 import { localBytes } from "./local-bytes.js";
-import { fileIdentity } from "./staged-file.js";
+import { isPresent } from "./paths.js";
 import type { Endpoint, Source } from "./store.js";
 
-/** Finds a local input: in `input/`, then the playpen's root, then along `lookthroughpath`, then among what the run has published. */
+/**
+ * Finds a local input: among the outputs that the run has published, then in `input/`, then in the playpen's root,
+ * then along `lookthroughpath`.
+ */
 export function openFileSource({ path, options, table, run }: Endpoint): Source {
   const folders = isAbsolute(path.text) ? [""] : ["input", "", ...run.job.lookthroughpath];
   const usual =
@@ -19,25 +23,31 @@ export function openFileSource({ path, options, table, run }: Endpoint): Source 
     : usual
       ? [[usual, `${usual}.gz`], [""]]
       : [[""], [".gz"]];
-  const own = relative(run.root, run.outputFolder);
-  for (const folder of [...folders, own]) {
-    const shown = (ending: string): string => join(folder, path.shown + ending).replaceAll("\\", "/");
-    const real = (ending: string): string => resolve(run.root, folder, path.text + ending);
-    for (const endings of groups) {
-      const [ending, other] = endings.filter(
-        (candidate) =>
-          isFile(real(candidate)) &&
-          (folders.includes(folder) || run.outputs.hasPublished(fileIdentity(real(candidate)))),
-      );
-      if (ending === undefined) continue;
-      if (other !== undefined) {
-        throw new PlaypenError(
-          `both ${shown(ending)} and ${shown(other)} exist; write the ending of the one to read`,
-        );
+  const search = (
+    within: readonly string[],
+    look: (file: LocalFile) => LocalFile | undefined,
+  ): LocalFile | undefined => {
+    for (const folder of within) {
+      for (const endings of groups) {
+        const [found, other] = endings.flatMap((ending) => {
+          const name = join(folder, path.shown + ending).replaceAll("\\", "/");
+          return look({ path: resolve(run.root, folder, path.text + ending), name }) ?? [];
+        });
+        if (found !== undefined && other !== undefined)
+          throw new PlaypenError(
+            `both ${found.name} and ${other.name} exist; write the ending of the one to read`,
+          );
+        if (found !== undefined) return found;
       }
-      return readAs(real(ending), localBytes(real(ending), shown(ending)), table, options, run);
     }
-  }
+    return undefined;
+  };
+  const own = isAbsolute(path.text) ? [] : [relative(run.root, run.outputFolder)];
+  const found =
+    search([...own, ...folders], (file) => run.outputs.publishedAt(file.path)) ??
+    search(folders, (file) => (isFile(file) ? file : undefined));
+  if (found !== undefined) return readAs(found.path, localBytes(found.path, found.name), table, options, run);
+
   const places = list(folders.map((folder) => (folder === "" ? "the playpen's root" : `${folder}/`)));
   const neighbours = folders.flatMap((folder) => namesIn(dirname(resolve(run.root, folder, path.text))));
   const near = path.text === path.shown ? didYouMean(basename(path.text) + usual, neighbours) : "";
@@ -46,13 +56,8 @@ export function openFileSource({ path, options, table, run }: Endpoint): Source 
   );
 }
 
-function isFile(path: string): boolean {
-  try {
-    return !statSync(path).isDirectory();
-  } catch (error) {
-    // A file that may be there but cannot be looked at must not give way to one further along.
-    return !["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "");
-  }
+function isFile({ path, name }: LocalFile): boolean {
+  return isPresent(path, `cannot read ${name}`) && !(existsSync(path) && statSync(path).isDirectory());
 }
 
 function namesIn(folder: string): string[] {

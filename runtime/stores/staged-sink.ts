@@ -11,16 +11,16 @@ export interface StagedBytes extends Omit<Sink, "stage" | "part"> {
 
 /** Joins a format's writer to the store that its bytes are for. */
 export function stagedSink(store: StagedBytes, writing: FileWriting, run: Run): Sink {
-  const { name, identity, appends } = store;
+  const { name, identity, target } = store;
   const { part } = writing;
   if (part === undefined) {
     return {
       name,
       identity,
-      appends,
+      target,
       stage: async (): Promise<RowWriter<object>> => writing.open(store.bytes),
       prepare: () => store.prepare(),
-      commit: () => store.commit(),
+      change: () => store.change(),
       abort: () => store.abort(),
     };
   }
@@ -31,7 +31,7 @@ export function stagedSink(store: StagedBytes, writing: FileWriting, run: Run): 
       store,
       parts,
       prepare: once(() => writing.join(parts, store.bytes).then(() => store.prepare())),
-      commit: once(() => store.commit()),
+      change: once(() => store.change()),
     };
   });
   const bytes = new LocalTarget(run.newPath("part"), name);
@@ -39,12 +39,11 @@ export function stagedSink(store: StagedBytes, writing: FileWriting, run: Run): 
   return {
     name,
     identity,
-    appends,
+    target,
     part,
-    commitsWith: identity,
     stage: async (): Promise<RowWriter<object>> => writing.open(bytes),
     prepare: file.prepare,
-    commit: file.commit,
+    change: file.change,
     async abort(): Promise<void> {
       bytes.release();
       await file.store.abort();

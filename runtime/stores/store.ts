@@ -1,3 +1,4 @@
+import type { Change, Target } from "../commit/change.js";
 import type { CsvSplit } from "../formats/csv/blocks.js";
 import type { ReadReport, RowWriter, SourceColumn, SourceRows } from "../formats/format.js";
 import type { Expanded, Params } from "../params/params.js";
@@ -18,6 +19,8 @@ export interface Endpoint {
 export interface Source {
   /** The name to show in messages and records. */
   readonly name: string;
+  /** For a file: text that differs for any other contents. */
+  readonly version?: string | undefined;
   /** For a file: its bytes, and the share of them that has become rows. */
   readonly progress?: { readonly size: number; readonly share: number } | undefined;
   /** Names a line or row, for messages. */
@@ -29,25 +32,23 @@ export interface Source {
   read(report: ReadReport): AsyncIterable<SourceRows<object>>;
 }
 
-/** A target that changes only in `commit`. */
+/** A target that changes only when its change is committed. */
 export interface Sink {
   /** The name to show in messages and records. */
   readonly name: string;
   /** Equal for two sinks that would overwrite each other. */
   readonly identity: string;
+  /** The local file that it writes. */
+  readonly file?: string;
   /** The sheet that it fills. Sinks with different parts may share an identity. */
   readonly part?: string;
-  /** Whether committing twice would double the rows. Such sinks go last, so that a rerun is safe. */
-  readonly appends: boolean;
-  /** Equal for sinks that one commit publishes together. */
-  readonly commitsWith?: string;
+  readonly target: Target;
   /** Starts keeping rows on local disk. */
   stage(): Promise<RowWriter<object>>;
   /** Does all of publishing that can fail, with no visible effect. */
   prepare(): Promise<void>;
-  /** Does the checks that must wait until every sink is prepared. */
-  verify?(): Promise<void>;
-  commit(): Promise<void>;
+  /** Once every sink is prepared, does the last checks. Sinks that are published together give the same change. */
+  change(): Promise<Change>;
   /** Undoes `stage` and `prepare`. */
   abort(): Promise<void>;
 }

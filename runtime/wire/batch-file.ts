@@ -1,7 +1,8 @@
 import { open } from "node:fs/promises";
 import type { ByteTarget, RowWriter } from "../formats/format.js";
-import type { Table } from "../table.js";
+import type { Decoder, Table, TableShape } from "../table.js";
 import { marshal, unmarshal } from "./batch.js";
+import { tagOf } from "./tags.js";
 
 /** Stages rows as marshalled batches, each after its length, for a reader that comes later. */
 export function stageBatches(target: ByteTarget, table: Table): RowWriter<object> {
@@ -16,7 +17,7 @@ export function stageBatches(target: ByteTarget, table: Table): RowWriter<object
 }
 
 /** Reads back what `stageBatches` wrote. */
-export async function* stagedBatches(path: string, table: Table): AsyncGenerator<object[]> {
+export async function* stagedBatches(path: string, table: Decoder): AsyncGenerator<object[]> {
   const file = await open(path);
   try {
     for (const length = new Uint32Array(1); (await file.read(length)).bytesRead > 0;) {
@@ -25,4 +26,22 @@ export async function* stagedBatches(path: string, table: Table): AsyncGenerator
   } finally {
     await file.close();
   }
+}
+
+/** Reads the staged rows of a table whose generated code is not at hand. */
+export function decoderOf(shape: TableShape, fingerprint: bigint): Decoder {
+  return {
+    ...shape,
+    fingerprint,
+    decode: (wire) =>
+      Object.fromEntries(
+        shape.fields.map((field, at) => [
+          field.name,
+          wire[field.type === "char" ? "text" : field.type](tagOf(field, at)),
+        ]),
+      ),
+    write(row, cells): void {
+      for (const { name, type } of shape.fields) cells[type](Reflect.get(row, name) as never);
+    },
+  };
 }

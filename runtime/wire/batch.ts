@@ -1,6 +1,6 @@
 import { show, ValueError } from "../errors.js";
-import type { Table, Unchecked } from "../table.js";
-import { atPlace, checkRow } from "../values/check.js";
+import type { Decoder, Table, Unchecked } from "../table.js";
+import { atPlace, checkRow, misfits } from "../values/check.js";
 import { canonical } from "./canonical.js";
 import { WireReader } from "./reader.js";
 import { ROW_TAG, SCHEMA_TAG } from "./tags.js";
@@ -31,7 +31,7 @@ export function marshal<Row extends object>(table: Table<Row>, rows: Iterable<Ro
 }
 
 /** Decodes a `Batch` message. Throws if it is cut, damaged or another table's. */
-export function unmarshal<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[] {
+export function unmarshal<Row extends object>(table: Decoder<Row>, bytes: Uint8Array): Row[] {
   try {
     if (!(bytes instanceof Uint8Array)) throw new ValueError(`expected bytes, got ${show(bytes)}`);
     const rows = decode(table, bytes) ?? decode(table, canonical(table, bytes));
@@ -43,7 +43,7 @@ export function unmarshal<Row extends object>(table: Table<Row>, bytes: Uint8Arr
 }
 
 /** Gives nothing if the bytes are not in canonical form. */
-function decode<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[] | undefined {
+function decode<Row extends object>(table: Decoder<Row>, bytes: Uint8Array): Row[] | undefined {
   const rows: Row[] = [];
   const wire = new WireReader(bytes);
   let misfit: { row: Unchecked<Row>; number: number } | undefined;
@@ -67,10 +67,6 @@ function decode<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[]
     }
   } while (wire.more());
   // Only now is it known that the row is at fault, and not the choice of table.
-  try {
-    if (misfit !== undefined) checkRow(table, misfit.row);
-  } catch (error) {
-    throw atPlace(`row ${misfit?.number}`, error);
-  }
+  if (misfit !== undefined) throw new ValueError(`row ${misfit.number}: ${misfits(table, misfit.row)}`);
   return rows;
 }

@@ -29,7 +29,11 @@ const scratch = realpathSync(mkdtempSync(join(tmpdir(), "playpen-test-")));
 const running = new Set<ReturnType<typeof spawn>>();
 // No test may see the settings, secrets or cloud account of whoever runs it.
 for (const name of Object.keys(process.env)) if (/^(VAULT_|AWS_|PG)/.test(name)) delete process.env[name];
-Object.assign(process.env, { XDG_CONFIG_HOME: join(scratch, "config"), AWS_EC2_METADATA_DISABLED: "true" });
+Object.assign(process.env, {
+  XDG_CONFIG_HOME: join(scratch, "config"),
+  XDG_STATE_HOME: join(scratch, "state"),
+  AWS_EC2_METADATA_DISABLED: "true",
+});
 process.on("exit", () => {
   stopRunning();
   rmSync(scratch, { recursive: true, force: true });

@@ -1,9 +1,9 @@
 import { DuckDBTypeId } from "@duckdb/node-api";
 import { DuckError, type Session } from "../../../runtime/duckdb/session.js";
-import { sqlName } from "../../../runtime/sql/quote.js";
+import { sqlName, sqlText } from "../../../runtime/sql/quote.js";
 import { quote } from "../../../runtime/errors.js";
 import type { SqlBinding } from "../../../runtime/flow/process.js";
-import { SourceError, type Diagnostics } from "../../diagnostics.js";
+import { lineOf, SourceError, type Diagnostics } from "../../diagnostics.js";
 import type { Schema, TableDef } from "../../schema/model.js";
 import { resultProblems, type ResultColumn } from "./result.js";
 import { evidentType, SAMPLES, typeOfSlot, type BindingType } from "./slot-type.js";
@@ -27,7 +27,7 @@ export class QueryCheck {
 
   async run(): Promise<{ query: string; bindings: SqlBinding[] }> {
     const { text, diagnostics } = this;
-    await this.sumUngrouped();
+    await this.guardUngrouped();
     for (const [index, slot] of text.slots.entries())
       this.types[index] ??= await this.typeOfSlot(slot, index);
     const rendered = this.render();
@@ -45,8 +45,8 @@ export class QueryCheck {
     };
   }
 
-  /** Wraps each bare, ungrouped `num` column in `sum`. DuckDB's own errors show which they are. */
-  private async sumUngrouped(): Promise<void> {
+  /** Makes each bare, ungrouped `num` column its group's only value. DuckDB's own errors show which they are. */
+  private async guardUngrouped(): Promise<void> {
     for (;;) {
       const rendered = this.render();
       const error = await this.describe(rendered);
@@ -69,15 +69,22 @@ export class QueryCheck {
       if (this.schema.fields.get(name)?.type !== "num") {
         throw new SourceError(
           place,
-          `${quote(name)} is not grouped, and only a num field is summed; add it to group by, or put it in an aggregate`,
+          `${quote(name)} is not grouped; add it to group by, or put it in an aggregate such as any_value(${name})`,
         );
       }
+      const mend = `write sum(${name}) as ${alias || name}, or any_value(${name}) as ${alias || name}`;
       this.diagnostics.warning(
         place,
-        `${quote(name)} is not grouped, so it is summed; write sum(${name}) as ${alias || name} to say so`,
+        `${quote(name)} is not grouped, so a group with two values in it will stop the run; ${mend}`,
       );
-      this.around.set(first, ["sum(", ""]);
-      this.around.set(last, [first === last ? "sum(" : "", alias ? ")" : `) as ${sqlName(name)}`]);
+      const same = column_names.map(sqlName).join(".");
+      const refusal = sqlText(`${lineOf(place)}: ${quote(name)} is not grouped, and a group has `);
+      const [open, close] = [
+        "case when count(",
+        `) > 1 then error(${refusal} || count(${same}) || ${sqlText(` values in it; ${mend}`)}) else any_value(${same}) end`,
+      ];
+      this.around.set(first, [open, ""]);
+      this.around.set(last, [first === last ? open : "", alias ? close : `${close} as ${sqlName(name)}`]);
     }
   }
 

@@ -22,10 +22,7 @@ function openCsv<Row extends object>(
   options: CsvWriteOptions,
 ): RowWriter<Row> {
   const out = new CsvBytes(options.delim ?? ",");
-  if (options.header) {
-    for (const field of table.fields) out.char(headerOf(field));
-    out.endRow();
-  }
+  if (options.header) out.header(table.fields.map(headerOf));
   const write = async (bytes: Uint8Array): Promise<void> => {
     if (out.length > 0) await target.write(out.take());
     await target.write(bytes);
@@ -58,6 +55,12 @@ export class CsvBytes extends ByteWriter implements CellWriter {
   constructor(private readonly delimiterText: string) {
     super();
     this.delimiter = delimiterText.charCodeAt(0);
+  }
+
+  header(names: readonly string[]): this {
+    for (const name of names) this.char(name);
+    this.endRow();
+    return this;
   }
 
   rows<Row extends object>(table: Table<Row>, rows: readonly Row[]): void {

@@ -3,7 +3,7 @@ import { MAX_COLUMNS } from "../../limits.js";
 import { atPlace } from "../../values/check.js";
 import { rowTooWide, type ByteSource, type SourceColumn } from "../format.js";
 import { TextWindow } from "../text-window.js";
-import { Unusable } from "../value-cells.js";
+import { Unusable } from "../source-value.js";
 import { AN_OBJECT, parseRow } from "./row.js";
 import { JsonSplitter } from "./split.js";
 

@@ -13,7 +13,7 @@ import {
 import { encoding, textOptions } from "../options.js";
 import { readRecords, type Block } from "../records.js";
 import { TextWindow } from "../text-window.js";
-import type { Value } from "../value-cells.js";
+import type { Value } from "../source-value.js";
 import { jsonColumns } from "./columns.js";
 import { parseRow, type JsonRow } from "./row.js";
 import { JsonSplitter, type JsonText } from "./split.js";

@@ -1,7 +1,7 @@
 import { quote, reasonOf, ValueError } from "../../errors.js";
 import { isPlainObject } from "../../values/json.js";
 import { parseNonFinite } from "../../values/number-text.js";
-import { Exact, Unusable, type Value } from "../value-cells.js";
+import { Exact, Unusable, type Value } from "../source-value.js";
 import type { JsonText } from "./split.js";
 
 // `JSON.parse` rounds long whole numbers, turns huge ones into Infinity, and refuses Python's NaN.

@@ -1,5 +1,5 @@
 import { numText } from "../../values/number-text.js";
-import { Time, Unusable } from "../value-cells.js";
+import { Time, Unusable } from "../source-value.js";
 
 /** What a column holds. SAS stores dates and times as numbers, which only their format tells apart. */
 export type SasKind = "number" | "text" | "date" | "datetime" | "time";

@@ -5,7 +5,7 @@ import { ColumnMatcher, type Placement } from "../columns.js";
 import type { ByteSource, FormatReader, ReadReport, SourceColumn, SourceRows } from "../format.js";
 import { parsedBy, textOptions } from "../options.js";
 import { readRecords, type Block } from "../records.js";
-import type { Value } from "../value-cells.js";
+import type { Value } from "../source-value.js";
 import { openDataSet, type DataSet, type OpenDataSet } from "./data-set.js";
 import { damaged } from "./header.js";
 import { storedRows, type StoredRow } from "./rows.js";

@@ -1,7 +1,7 @@
 import { grouped, quote } from "../../errors.js";
 import type { Field } from "../../table.js";
 import { numText } from "../../values/number-text.js";
-import { Unusable, type Value } from "../value-cells.js";
+import { Unusable, type Value } from "../source-value.js";
 import type { DataSet, StoredColumn } from "./data-set.js";
 import { fromDate, fromDateTime, fromTime } from "./dates.js";
 

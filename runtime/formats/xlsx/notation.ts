@@ -1,6 +1,6 @@
 // How a workbook writes dates, text and the places of cells.
 import { DAY_MS } from "../../values/calendar.js";
-import { Time, Unusable } from "../value-cells.js";
+import { Time, Unusable } from "../source-value.js";
 
 /** The serial number of 1970-01-01, in the usual system and in the one that starts in 1904. */
 export const EPOCH_SERIAL = { 1900: 25_569, 1904: 24_107 } as const;

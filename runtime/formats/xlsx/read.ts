@@ -4,7 +4,8 @@ import { ColumnMatcher, HEADER_ROWS, HeaderSearch, type Placement } from "../col
 import { wrongLength, type ByteSource, type ReadReport, type SourceRows, type Workspace } from "../format.js";
 import { readRecords, type Block } from "../records.js";
 import { localCopy } from "../spool.js";
-import { plainValue, type Value } from "../value-cells.js";
+import type { Value } from "../source-value.js";
+import { plainValue } from "../value-cells.js";
 import { Archive } from "./archive.js";
 import { readBook, type Book, type Sheet } from "./book.js";
 import type { XlsxReadOptions } from "./format.js";

@@ -2,7 +2,7 @@ import { MAX_COLUMNS } from "../../limits.js";
 import { DAY_MS, epochDays, microsOfDay } from "../../values/calendar.js";
 import { instantOf, parseClear } from "../../values/date-text.js";
 import { rowTooWide } from "../format.js";
-import { Exact, Percentage, Time, Unusable, type Value } from "../value-cells.js";
+import { Exact, Percentage, Time, Unusable, type Value } from "../source-value.js";
 import type { XmlListener } from "./archive.js";
 import { RichText, type Book, type Sheet } from "./book.js";
 import { columnOf, timeOfSerial, unescapeText } from "./notation.js";

@@ -1,10 +1,7 @@
 import type { ByteTarget, ReadReport, RowWriter, SourceRows } from "../../formats/format.js";
 import type { TextOptions } from "../../formats/options.js";
 import type { RawOptions } from "../../steps/options.js";
-import type { Field, Table } from "../../table.js";
-
-/** How long a statement waits for another's lock before it fails. */
-export const LOCK_WAIT_MS = 30_000;
+import type { Decoder, Field, Table } from "../../table.js";
 
 /** `[database.][schema.]table`, as the user wrote it. */
 export interface TableName {
@@ -64,7 +61,7 @@ export interface Query {
 export interface Load {
   /** The file that `stage` wrote. */
   readonly path: string;
-  readonly table: Table;
+  readonly table: Decoder;
   readonly target: DbTable;
   /** The target's column for each of the table's fields. */
   readonly columns: readonly DbColumn[];
@@ -96,7 +93,12 @@ export interface Connection {
   load(load: Load): Promise<void>;
   /** Does the checks that would otherwise wait for the commit. */
   verify(): Promise<void>;
+  /** Text by which another connection can later tell whether this transaction was committed, if there is a way. */
+  receipt(): Promise<string | undefined>;
+  /** Throws an `InDoubtError` unless the database has plainly refused. */
   commit(): Promise<void>;
+  /** Whether the transaction of a receipt was committed, if that can still be told. */
+  wasCommitted(receipt: string): Promise<boolean | undefined>;
   /** Stops whatever is running and lets go. What is not committed is undone. It never throws. */
   close(): Promise<void>;
 }
@@ -105,6 +107,10 @@ export interface Connection {
 export interface Database {
   /** Equal for two that may share a transaction. It holds no secret. */
   readonly identity: string;
+  /** Equal for two that hold the same tables, whoever logs in. */
+  readonly location: string;
+  /** The file that it is, if it is no server. */
+  readonly file?: string;
   /** Whether there is nothing there yet, so that connecting to write would create it. */
   readonly isAbsent?: boolean;
   connect(purpose: "read" | "write"): Promise<Connection>;

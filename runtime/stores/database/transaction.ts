@@ -1,6 +1,30 @@
-import { InDoubtError, reasonOf } from "../../errors.js";
+import { COMMIT_ORDER, type Change } from "../../commit/change.js";
+import { InDoubtError, PlaypenError } from "../../errors.js";
 import type { Run } from "../../run/run.js";
-import type { Connection, Database } from "./database.js";
+import type { RawOptions } from "../../steps/options.js";
+import type { TableShape } from "../../table.js";
+import type { Connection, Database, TableName } from "./database.js";
+import type { StagedRows } from "./target.js";
+
+/** All that it takes to load one output again. */
+export interface LoadPlan {
+  readonly name: string;
+  readonly tableName: TableName;
+  /** The statement's options, which name the database whatever the playpen and its settings. */
+  readonly options: RawOptions;
+  readonly shape: TableShape;
+  readonly fingerprint: string;
+  readonly rows: StagedRows;
+  readonly appends: boolean;
+}
+
+/** A transaction, for the journal. */
+export interface TransactionPlan {
+  readonly kind: "transaction";
+  /** The database's `location`, in case its secret is later changed to name another. */
+  readonly location: string;
+  readonly loads: readonly LoadPlan[];
+}
 
 /** Makes a connection that is closed when the run ends, if not before. */
 export function connectIn(run: Run, database: Database, purpose: "read" | "write"): Promise<Connection> {
@@ -24,16 +48,19 @@ export async function withConnection<Result>(
 }
 
 /** The one transaction in which a run's outputs to a database are published. */
-export class Transaction {
-  /** Whether any of them appends. */
-  appends = false;
+export class Transaction implements Change {
+  readonly order: number;
 
   private open: Promise<Connection> | undefined;
+  private loads: LoadPlan[] = [];
+  private lastReceipt: string | undefined;
 
   private constructor(
     private readonly run: Run,
     private readonly database: Database,
-  ) {}
+  ) {
+    this.order = database.file === undefined ? COMMIT_ORDER.server : COMMIT_ORDER.localDatabase;
+  }
 
   static of(run: Run, database: Database): Transaction {
     return run.shared(`transaction ${database.identity}`, () => new Transaction(run, database));
@@ -47,25 +74,62 @@ export class Transaction {
     }));
   }
 
+  /** Notes an output that has been loaded in it. */
+  add(load: LoadPlan): void {
+    this.loads.push(load);
+  }
+
+  get appends(): boolean {
+    return this.loads.some(({ appends }) => appends);
+  }
+
+  plan(): TransactionPlan {
+    return { kind: "transaction", location: this.database.location, loads: this.loads };
+  }
+
   async verify(): Promise<void> {
     await (await this.open)?.verify();
   }
 
-  /** Commits, if that is still to do. An output that is published later begins a new transaction. */
+  async receipt(): Promise<string | undefined> {
+    return (this.lastReceipt = await (await this.open)?.receipt());
+  }
+
+  /** Commits. An output that is published later begins a new transaction. */
   async commit(): Promise<void> {
-    const connection = await this.open;
-    this.open = undefined;
-    await connection?.commit().catch((error: unknown) => {
-      throw new InDoubtError(
-        `cannot tell whether the commit went through: ${reasonOf(error)}; look at the tables before running again`,
-      );
-    });
-    await connection?.close();
+    const { lastReceipt: receipt } = this;
+    const connection = await this.take();
+    try {
+      await connection?.commit();
+      await connection?.close();
+    } catch (error) {
+      await connection?.close();
+      if (!(error instanceof InDoubtError)) throw error;
+      const isMade = await wasCommitted(this.run, this.database, receipt).catch(() => undefined);
+      if (isMade === false) throw new PlaypenError(error.message);
+      if (isMade === undefined)
+        throw new InDoubtError(`cannot tell whether the commit went through: ${error.message}`);
+    }
   }
 
   async abort(): Promise<void> {
-    const { open } = this;
-    this.open = undefined;
-    await (await open?.catch(() => undefined))?.close();
+    await (await this.take()?.catch(() => undefined))?.close();
   }
+
+  private take(): Promise<Connection> | undefined {
+    const { open } = this;
+    [this.open, this.loads, this.lastReceipt] = [undefined, [], undefined];
+    return open;
+  }
+}
+
+/** Whether the transaction of a receipt was committed, if that can be told. */
+export async function wasCommitted(
+  run: Run,
+  database: Database,
+  receipt: string | undefined,
+): Promise<boolean | undefined> {
+  return receipt === undefined
+    ? undefined
+    : withConnection(run, database, (probe) => probe.wasCommitted(receipt));
 }

@@ -3,11 +3,11 @@ import { TableLoader } from "../../duckdb/load.js";
 import { relationRows } from "../../duckdb/query-rows.js";
 import { DuckError, Session } from "../../duckdb/session.js";
 import { columnOf, createTable, DUCK_TYPES } from "../../duckdb/types.js";
-import { PlaypenError, quote } from "../../errors.js";
+import { InDoubtError, PlaypenError, quote, reasonOf } from "../../errors.js";
 import type { ReadReport, SourceRows } from "../../formats/format.js";
 import type { TextOptions } from "../../formats/options.js";
 import { sqlName } from "../../sql/quote.js";
-import type { Table } from "../../table.js";
+import type { Decoder, Table } from "../../table.js";
 import { stagedBatches } from "../../wire/batch-file.js";
 import {
   type Connection,
@@ -22,6 +22,8 @@ import { parseTableName } from "../database/names.js";
 /** One connection to a DuckDB file. */
 export class DuckConnection implements Connection {
   private closing: Promise<void> | undefined;
+  /** The tables that it has loaded rows into. */
+  private readonly loaded: string[] = [];
 
   constructor(
     private readonly session: Session,
@@ -86,6 +88,7 @@ export class DuckConnection implements Connection {
   async lock(): Promise<void> {}
 
   async load({ path, table, target, columns, replaces }: Load): Promise<void> {
+    this.loaded.push(target.sql);
     const names = columns.map(({ name }) => sqlName(name));
     const hasOurLayout =
       target.columns.length === columns.length &&
@@ -116,15 +119,44 @@ export class DuckConnection implements Connection {
   /** DuckDB defers no checks. */
   async verify(): Promise<void> {}
 
+  /** DuckDB has no transaction ids, but one writer at a time, so a table whose number of rows changes can tell. */
+  async receipt(): Promise<string | undefined> {
+    const outside = new DuckConnection(await this.session.another(), async () => {});
+    try {
+      for (const table of this.loaded) {
+        const [before, after] = [await outside.countRows(table), await this.countRows(table)];
+        if (before !== after) return JSON.stringify([table, before, after]);
+      }
+      return undefined;
+    } finally {
+      await outside.session.close();
+    }
+  }
+
   async commit(): Promise<void> {
-    await this.execute("commit");
+    await this.execute("commit").catch((error: unknown) => {
+      // Any other failure may come from the checkpoint that follows a commit.
+      throw reasonOf(error).includes("Failed to commit") ? error : new InDoubtError(reasonOf(error));
+    });
+  }
+
+  async wasCommitted(receipt: string): Promise<boolean | undefined> {
+    const [table = "", before, after] = JSON.parse(receipt) as string[];
+    const now = await this.countRows(table);
+    return now === after || (now === before ? false : undefined);
   }
 
   close(): Promise<void> {
     return (this.closing ??= this.release());
   }
 
-  private async append(path: string, table: Table, target: string): Promise<void> {
+  /** Empty for a table that does not exist. */
+  private async countRows(table: string): Promise<string> {
+    if ((await this.findTable(parseTableName({ text: table, shown: table }))) === undefined) return "";
+    return (await this.execute(`select count(*) from ${table}`))[0]?.[0] ?? "";
+  }
+
+  private async append(path: string, table: Decoder, target: string): Promise<void> {
     const { database, schema, table: name } = parseTableName({ text: target, shown: target });
     try {
       const loader = await TableLoader.open(this.session, table, table.fields, [name, schema, database]);

@@ -5,17 +5,19 @@ import type { Run } from "../../run/run.js";
 import { sqlName } from "../../sql/quote.js";
 import { stageBatches } from "../../wire/batch-file.js";
 import { type Database } from "../database/database.js";
-import { fileIdentity } from "../staged-file.js";
+import { fileIdentity, followLinks, isPresent } from "../paths.js";
 import { FileHandle } from "./file-handle.js";
 
 /** A DuckDB file: in the playpen's root unless its path is absolute, or it is only in `input/`. */
 export function duckdbFile(file: string, run: Run): Database {
   const candidates = [resolve(run.root, file), resolve(run.root, "input", file)];
-  const path = candidates.find((candidate) => existsSync(candidate)) ?? resolve(run.root, file);
+  const path = candidates.find((candidate) => isPresent(candidate, file)) ?? resolve(run.root, file);
   const identity = `duckdb ${fileIdentity(path)}`;
   const handle = run.shared(identity, () => new FileHandle(path, file, run));
   return {
     identity,
+    location: identity,
+    file: followLinks(path),
     isAbsent: !existsSync(path),
     connect: (purpose) => handle.connect(purpose),
     quote: sqlName,

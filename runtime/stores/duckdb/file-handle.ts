@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Session } from "../../duckdb/session.js";
 import { PlaypenError, reasonOf } from "../../errors.js";
+import { LOCK_WAIT_MS } from "../../limits.js";
 import type { Run } from "../../run/run.js";
-import { LOCK_WAIT_MS, type Connection } from "../database/database.js";
+import type { Connection } from "../database/database.js";
 import { DuckConnection } from "./connection.js";
 
 const RETRY_MS = 50;

@@ -1,9 +1,9 @@
-import { PlaypenError, quote, reasonOf } from "../../errors.js";
+import { InDoubtError, PlaypenError, quote, reasonOf } from "../../errors.js";
 import type { ReadReport, SourceRows } from "../../formats/format.js";
 import type { TextOptions } from "../../formats/options.js";
+import { LOCK_WAIT_MS } from "../../limits.js";
 import type { Table } from "../../table.js";
 import {
-  LOCK_WAIT_MS,
   type Connection,
   type DbTable,
   type Load,
@@ -103,14 +103,16 @@ export class MsConnection implements Connection {
       throw new PlaypenError("SQL Server: the transaction has ended early; did a trigger end it?");
   }
 
+  /** SQL Server keeps no record of a transaction that a plain login can ask. */
+  async receipt(): Promise<undefined> {}
+
   async commit(): Promise<void> {
     await this.execute("commit transaction").catch((error: unknown) => {
-      if (!this.link.isClosed) throw error;
-      throw new PlaypenError(
-        `${reasonOf(error)}; that was during the commit, so check whether the rows are there`,
-      );
+      throw this.link.isClosed ? new InDoubtError(reasonOf(error)) : error;
     });
   }
+
+  async wasCommitted(): Promise<undefined> {}
 
   async close(): Promise<void> {
     this.link.close();

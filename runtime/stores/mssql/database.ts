@@ -8,6 +8,7 @@ import { stageRows } from "./rows.js";
 export function sqlServer(login: Login): Database {
   return {
     identity: `mssql ${login.user}@${login.host}:${login.port ?? DEFAULT_PORT}/${login.database ?? ""}`,
+    location: `mssql ${login.host}:${login.port ?? DEFAULT_PORT}/${login.database ?? ""}`,
     connect: () => MsConnection.open(login),
     quote: bracket,
     placeholder: (index) => `@p${index}`,

@@ -1,7 +1,7 @@
 import { grouped, quote, ValueError } from "../../errors.js";
 import type { ByteTarget, RowWriter } from "../../formats/format.js";
 import { parseOptions, type RawOptions } from "../../steps/options.js";
-import type { Table } from "../../table.js";
+import type { Table, TableShape } from "../../table.js";
 import { atPlace } from "../../values/check.js";
 import { stageBatches } from "../../wire/batch-file.js";
 import type { DbColumn } from "../database/database.js";
@@ -12,7 +12,7 @@ import { encoderOf, type WireRow } from "./encode.js";
 
 /** Encodes each row in turn, counting them for its errors. Without options, it allows all that some option would. */
 export function rowEncoder(
-  table: Table,
+  table: TableShape,
   columns: readonly MsColumn[],
   options?: RawOptions,
 ): (row: object) => WireRow {

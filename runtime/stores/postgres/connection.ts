@@ -1,17 +1,18 @@
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import { setTimeout } from "node:timers/promises";
 import pg from "pg";
 import { from as copyFrom, to as copyTo } from "pg-copy-streams";
-import { PlaypenError, reasonOf } from "../../errors.js";
+import { InDoubtError, PlaypenError, reasonOf } from "../../errors.js";
 import { ColumnMatcher, narrowColumns } from "../../formats/columns.js";
 import { readDump } from "../../formats/csv/read.js";
 import type { ReadReport, SourceRows } from "../../formats/format.js";
 import type { TextOptions } from "../../formats/options.js";
+import { LOCK_WAIT_MS } from "../../limits.js";
 import { sqlName } from "../../sql/quote.js";
 import { sqlTokens } from "../../sql/tokens.js";
 import type { Table } from "../../table.js";
 import {
-  LOCK_WAIT_MS,
   type Connection,
   type DbTable,
   type Load,
@@ -21,8 +22,12 @@ import {
 } from "../database/database.js";
 import { chooseTable, tableSql } from "../database/names.js";
 import { COLUMNS_SQL, describeType, readable } from "./columns.js";
+import { Watchdog } from "./watchdog.js";
 
 const CONNECT_MS = 15_000;
+const POLL_MS = 50;
+/** The system's own default is two hours. */
+const KEEP_ALIVE_MS = 10_000;
 const COPY_BYTES = 1024 * 1024;
 
 // Values travel as text, so how the server writes and reads them must not depend on its settings.
@@ -39,7 +44,10 @@ export class PgConnection implements Connection {
   /** Rejects when the connection is lost, which a stream in progress would otherwise never hear. */
   private readonly lost: Promise<never>;
 
-  private constructor(private readonly client: pg.Client) {
+  private constructor(
+    private readonly client: pg.Client,
+    private readonly watchdog: Watchdog,
+  ) {
     this.lost = new Promise((_, reject) =>
       client.on("error", reject).on("end", () => reject(new Error("the connection was closed"))),
     );
@@ -55,7 +63,7 @@ export class PgConnection implements Connection {
     needsTls,
     ca,
   }: Login): Promise<PgConnection> {
-    const client = new pg.Client({
+    const settings: pg.ClientConfig = {
       host,
       port,
       user,
@@ -66,12 +74,14 @@ export class PgConnection implements Connection {
       application_name: "playpen",
       connectionTimeoutMillis: CONNECT_MS,
       keepAlive: true,
+      keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
       types: { getTypeParser: () => (text: string) => text },
-    });
-    const connection = new PgConnection(client);
+    };
+    const client = new pg.Client(settings);
+    const connection = new PgConnection(client, new Watchdog(client, settings));
     try {
       await client.connect();
-      await client.query(SETTINGS);
+      await connection.watchdog.during(client.query(SETTINGS));
       return connection;
     } catch (error) {
       await connection.close();
@@ -122,11 +132,15 @@ export class PgConnection implements Connection {
     const stream = this.client.query(copyTo(copy));
     this.lost.catch((error: Error) => stream.destroy(error));
     stream.on("error", () => {});
+    const { watchdog } = this;
     async function* chunks(): AsyncGenerator<Buffer> {
+      const arriving = (stream as AsyncIterable<Buffer>)[Symbol.asyncIterator]();
       try {
-        yield* stream as AsyncIterable<Buffer>;
+        yield* { [Symbol.asyncIterator]: () => ({ next: () => watchdog.during(arriving.next()) }) };
       } catch (error) {
         throw failure(error);
+      } finally {
+        stream.destroy();
       }
     }
     yield* readDump(
@@ -189,8 +203,26 @@ export class PgConnection implements Connection {
     await this.execute("set constraints all immediate");
   }
 
+  async receipt(): Promise<string | undefined> {
+    return (await this.execute("select txid_current()"))[0]?.[0] ?? undefined;
+  }
+
   async commit(): Promise<void> {
-    await this.execute("commit");
+    await this.guard(this.client.query("commit")).catch((error: PlaypenError) => {
+      // Class 57 ends the session or cancels a wait for a replica, either of which can follow the commit.
+      const isRefusal =
+        error.cause instanceof pg.DatabaseError && !/^(?:57|08|XX)/.test(error.cause.code ?? "XX");
+      throw isRefusal ? error : new InDoubtError(error.message);
+    });
+  }
+
+  async wasCommitted(receipt: string): Promise<boolean | undefined> {
+    // The server may not yet have noticed that the transaction's client has gone.
+    for (const deadline = Date.now() + LOCK_WAIT_MS; Date.now() < deadline; await setTimeout(POLL_MS)) {
+      const status = (await this.execute("select txid_status($1::bigint)", [receipt]))[0]?.[0];
+      if (status !== "in progress") return status ? status === "committed" : undefined;
+    }
+    throw new PlaypenError(`PostgreSQL: the transaction ${receipt} is still open; end its session`);
   }
 
   async close(): Promise<void> {
@@ -217,7 +249,9 @@ export class PgConnection implements Connection {
   }
 
   private guard<Result>(work: Promise<Result>): Promise<Result> {
-    return Promise.race([work, this.lost]).catch((error: unknown) => Promise.reject(failure(error)));
+    return this.watchdog
+      .during(Promise.race([work, this.lost]))
+      .catch((error: unknown) => Promise.reject(failure(error)));
   }
 }
 
@@ -227,6 +261,7 @@ function failure(error: unknown): PlaypenError {
   const row = /^COPY .*?, line (\d+)(?:, column (.*?):)?/.exec(error.where ?? "");
   const place = row ? ` (row ${row[1]}${row[2] ? `, column "${row[2]}"` : ""})` : "";
   return new PlaypenError(
-    `PostgreSQL: ${error.message}${place}${error.detail ? `. ${error.detail.slice(0, 300)}` : ""}`,
+    `PostgreSQL: ${error.message}${place}${error.detail ? `. ${error.detail.replace(/(?<=^.{300}).+/s, "…")}` : ""}`,
+    { cause: error },
   );
 }

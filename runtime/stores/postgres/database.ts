@@ -18,6 +18,7 @@ const COLUMNS: Readonly<Record<FieldType, Pick<DbColumn, "type" | "kind" | "size
 export function postgres(login: Login): Database {
   return {
     identity: `pg ${login.user}@${login.host}:${login.port ?? 5432}/${login.database ?? login.user}`,
+    location: `pg ${login.host}:${login.port ?? 5432}/${login.database ?? login.user}`,
     connect: () => PgConnection.open(login),
     quote: sqlName,
     placeholder: (index) => `$${index + 1}`,

@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { count, list, PlaypenError, quote } from "../../errors.js";
 import { csvWriteOptions } from "../../formats/csv/options.js";
 import { CsvScanner } from "../../formats/csv/scanner.js";
+import { CsvBytes } from "../../formats/csv/write.js";
 import type { ByteSource } from "../../formats/format.js";
 import { FORMATS } from "../../formats/formats.js";
 import { gunzipped } from "../../formats/gzip.js";
@@ -14,14 +15,13 @@ import { formatOf, isCompressed, withUsualDelimiter, writeAs, type FileWriting }
 import type { Endpoint } from "../store.js";
 import type { S3Object, Version } from "./object.js";
 import { isOwnWork } from "./receipts.js";
+import type { ObjectOrigin } from "./staged-object.js";
 
 const LF = 0x0a;
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 
 /** How an output's rows are joined to an object: whether they fit it, and what goes before them. */
 export class Appender {
-  /** Writes the rows alone. Whether they need a header is only known at the commit. */
-  readonly writing: FileWriting;
   hasRows = false;
 
   private readonly isGzip: boolean;
@@ -30,9 +30,8 @@ export class Appender {
 
   constructor(
     private readonly object: S3Object,
-    private readonly endpoint: Endpoint,
+    { path, options, table }: ObjectOrigin,
   ) {
-    const { path, options, table, run } = endpoint;
     const format = formatOf(path.text, options);
     if (format !== FORMATS.csv && format !== FORMATS.jsonl)
       throw this.refusal(`mode=append is for CSV and JSON Lines, not ${format.title}`);
@@ -42,8 +41,12 @@ export class Appender {
       const { delim, header } = parseOptions(csvWriteOptions, withUsualDelimiter(path.text, options));
       this.csv = { delimiter: delim ?? ",", hasHeader: header };
     }
+  }
+
+  /** Writes the rows alone. Whether they need a header is only known at the commit. */
+  writing({ path, options, table, run }: Endpoint): FileWriting {
     const bare = writeAs(path.text, table, { ...options, header: "false" }, run);
-    this.writing = {
+    return {
       ...bare,
       open: (target) => {
         const writer = bare.open(target);
@@ -77,14 +80,11 @@ export class Appender {
   }
 
   /** What goes before the rows of a new object. */
-  async header(): Promise<Buffer> {
-    const { path, options, table, run } = this.endpoint;
-    const chunks: Buffer[] = [];
-    const write = async (bytes: Uint8Array): Promise<void> => void chunks.push(Buffer.from(bytes));
-    await writeAs(path.text, table, options, run)
-      .open({ write, close: async () => {} })
-      .close();
-    return Buffer.concat(chunks);
+  header(): Buffer {
+    const text = Buffer.from(
+      this.csv?.hasHeader ? new CsvBytes(this.csv.delimiter).header(this.names).take() : [],
+    );
+    return this.isGzip ? gzipSync(text) : text;
   }
 
   /** What goes between a version's text and the rows: the line end that it may lack. */

@@ -34,7 +34,7 @@ export class S3Object {
   }
 
   /** The object that a statement names. */
-  static async at({ path, run }: Endpoint): Promise<S3Object> {
+  static async at({ path, run }: Pick<Endpoint, "path" | "run">): Promise<S3Object> {
     const [, Bucket, Key] = /^s3:\/\/(\w[\w.-]*)\/(.*[^/])$/is.exec(path.text) ?? [];
     if (Bucket === undefined || Key === undefined)
       throw new PlaypenError(`${path.shown} does not name an object, as s3://bucket/key does`);
@@ -78,7 +78,12 @@ export class S3Object {
 
   /** The bytes of one version, from `start` on. */
   bytes(version: Version, start = 0): ByteSource {
-    return { name: this.name, size: version.size - start, chunks: () => this.read(version, start) };
+    return {
+      name: this.name,
+      version: version.etag,
+      size: version.size - start,
+      chunks: () => this.read(version, start),
+    };
   }
 
   private async *read(version: Version, start: number): AsyncGenerator<Buffer> {

@@ -10,7 +10,7 @@ const KEPT_WRITES = 40;
 
 /** The mark that one output leaves on the object that it writes. */
 export class Receipt {
-  private readonly writer = randomBytes(9).toString("base64url");
+  constructor(readonly writer = randomBytes(9).toString("base64url")) {}
 
   /** The metadata for replacing an object. */
   forReplacing(size: number): Record<string, string> {
@@ -19,7 +19,7 @@ export class Receipt {
 
   /** The metadata for appending to `base`, whose own is kept. */
   forAppending(base: Version | undefined, size: number): Record<string, string> {
-    const writes = [`${fingerprint(base)}.${this.writer}`, ...writesOf(base)].slice(0, KEPT_WRITES);
+    const writes = [`${fingerprint(base?.etag)}.${this.writer}`, ...writesOf(base)].slice(0, KEPT_WRITES);
     return { ...base?.headers.Metadata, [WRITES]: writes.join(" "), [BYTES]: String(size) };
   }
 
@@ -29,9 +29,9 @@ export class Receipt {
   }
 }
 
-/** Whether `now` lists every write since `base`, so that one which it does not list never happened. */
-export function accountsFor(now: Version | undefined, base: Version | undefined): boolean {
-  return now?.etag === base?.etag || writesOf(now).some((write) => write.startsWith(`${fingerprint(base)}.`));
+/** Whether `now` lists every write since the version with an ETag, so that one which it does not list never happened. */
+export function accountsFor(now: Version | undefined, base: string | undefined): boolean {
+  return now?.etag === base || writesOf(now).some((write) => write.startsWith(`${fingerprint(base)}.`));
 }
 
 /** Whether a version is just as Playpen wrote it. */
@@ -43,9 +43,6 @@ function writesOf(version: Version | undefined): string[] {
   return version?.headers.Metadata?.[WRITES]?.split(" ") ?? [];
 }
 
-function fingerprint(version: Version | undefined): string {
-  return createHash("sha256")
-    .update(version?.etag ?? "")
-    .digest("base64url")
-    .slice(0, 8);
+function fingerprint(etag = ""): string {
+  return createHash("sha256").update(etag).digest("base64url").slice(0, 8);
 }

@@ -1,8 +1,12 @@
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
+import { COMMIT_ORDER, type Change, type Target } from "../../commit/change.js";
 import { InDoubtError, PlaypenError } from "../../errors.js";
+import type { Expanded } from "../../params/params.js";
 import type { Scratch } from "../../run/scratch.js";
-import { localBytes, LocalTarget } from "../local-bytes.js";
+import type { RawOptions } from "../../steps/options.js";
+import type { TableShape } from "../../table.js";
+import { localBytes, LocalTarget, syncFile } from "../local-bytes.js";
 import type { StagedBytes } from "../staged-sink.js";
 import type { Appender } from "./append.js";
 import { causeOf, explainS3, isConflict, isRefusal, nameOf } from "./failure.js";
@@ -17,14 +21,34 @@ const LOOKS = 4;
 const PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 3000;
 
+/** The statement that writes an object. */
+export interface ObjectOrigin {
+  readonly path: Expanded;
+  readonly options: RawOptions;
+  readonly table: TableShape;
+}
+
+/** An upload, for the journal. */
+export interface ObjectPlan extends ObjectOrigin {
+  readonly kind: "object";
+  readonly server: string;
+  /** The local file of its bytes. */
+  readonly staged: string;
+  readonly hasRows: boolean;
+  /** Its mark in the object's metadata. */
+  readonly writer: string;
+}
+
 /** An object whose bytes are written to local disk, uploaded out of sight, and then shown in one step. */
-export class StagedObject implements StagedBytes {
+export class StagedObject implements StagedBytes, Change {
+  readonly order = COMMIT_ORDER.object;
   readonly name: string;
   readonly identity: string;
+  readonly target: Target;
   readonly appends: boolean;
   readonly bytes: LocalTarget;
 
-  private readonly receipt = new Receipt();
+  private readonly mark: Receipt;
   /** The version that an append builds on. */
   private base: Version | undefined;
   private upload: Upload | undefined;
@@ -36,11 +60,16 @@ export class StagedObject implements StagedBytes {
     private readonly scratch: Scratch,
     /** Without it, the object is replaced. */
     private readonly appender: Appender | undefined,
+    private readonly origin: ObjectOrigin,
+    /** What a run that stopped has left, if this is to finish its work. */
+    earlier?: ObjectPlan,
   ) {
     this.name = object.name;
     this.identity = `s3://${object.address.Bucket}/${object.address.Key}`;
+    this.target = { key: `${object.connection.server} ${this.identity}` };
     this.appends = appender !== undefined;
-    this.bytes = new LocalTarget(scratch.newPath("output"), object.name);
+    this.bytes = new LocalTarget(earlier?.staged ?? scratch.newPath("output"), object.name);
+    this.mark = new Receipt(earlier?.writer);
   }
 
   /** Fails early if the bucket cannot be reached, or the rows would not fit the object. */
@@ -55,9 +84,42 @@ export class StagedObject implements StagedBytes {
     }
   }
 
-  prepare(): Promise<void> {
+  async prepare(): Promise<void> {
     this.preparing = this.appender ? this.uploadAppended(this.appender) : this.uploadAlone();
-    return this.preparing.catch((error: unknown) => Promise.reject(this.explain(error)));
+    // A later run may have to upload these bytes again, even after a power cut.
+    await Promise.all([this.preparing, syncFile(this.bytes.path, this.name)]).catch((error: unknown) =>
+      Promise.reject(this.explain(error)),
+    );
+  }
+
+  async change(): Promise<Change> {
+    return this;
+  }
+
+  plan(): ObjectPlan {
+    return {
+      ...this.origin,
+      kind: "object",
+      server: this.object.connection.server,
+      staged: this.bytes.path,
+      hasRows: this.appender?.hasRows ?? true,
+      writer: this.mark.writer,
+    };
+  }
+
+  /** The version that an append builds on. */
+  async receipt(): Promise<string | undefined> {
+    return this.base?.etag;
+  }
+
+  /** Whether the object has this output's rows, if that can be told. No upload of them may still be open. */
+  async isMade(baseEtag: string | undefined): Promise<boolean | undefined> {
+    const now = await this.object.current().catch((error: unknown) => {
+      if (this.appends) throw this.explain(error);
+      return null;
+    });
+    if (now === null) return undefined;
+    return this.mark.isIn(now) || (!this.appends || accountsFor(now, baseEtag) ? false : undefined);
   }
 
   async commit(): Promise<void> {
@@ -77,7 +139,7 @@ export class StagedObject implements StagedBytes {
 
   private async uploadAlone(): Promise<void> {
     const { size } = statSync(this.bytes.path);
-    const Metadata = this.receipt.forReplacing(size);
+    const Metadata = this.mark.forReplacing(size);
     this.upload = await Upload.start(this.object, { Metadata }, this.scratch);
     await this.upload.send(this.staged(), size);
   }
@@ -86,7 +148,7 @@ export class StagedObject implements StagedBytes {
     try {
       await this.upload?.complete({});
     } catch (error) {
-      if (isRefusal(error) || !this.receipt.isIn(await this.lookAfter(error))) throw error;
+      if (isRefusal(error) || !this.mark.isIn(await this.lookAfter(error))) throw error;
     }
   }
 
@@ -97,11 +159,11 @@ export class StagedObject implements StagedBytes {
       this.upload = undefined;
       const base = (this.base = await this.object.current());
       // A commit that seemed lost may have arrived late.
-      if (this.receipt.isIn(base)) return;
+      if (this.mark.isIn(base)) return;
       try {
         const kept = base !== undefined && (await appender.check(base)) ? base : undefined;
         if (kept !== undefined && !appender.hasRows) return;
-        return await this.uploadAfter(kept, await (kept ? appender.joint(kept) : appender.header()));
+        return await this.uploadAfter(kept, kept ? await appender.joint(kept) : appender.header());
       } catch (error) {
         if (!isConflict(error)) throw error;
       }
@@ -110,7 +172,7 @@ export class StagedObject implements StagedBytes {
 
   private async uploadAfter(kept: Version | undefined, joint: Buffer): Promise<void> {
     const added = joint.length + statSync(this.bytes.path).size;
-    const Metadata = this.receipt.forAppending(this.base, (kept?.size ?? 0) + added);
+    const Metadata = this.mark.forAppending(this.base, (kept?.size ?? 0) + added);
     this.upload = await Upload.start(this.object, { ...propertiesOf(this.base), Metadata }, this.scratch);
     if (kept !== undefined && kept.size < SMALLEST_PART) {
       const old = this.object.bytes(kept).chunks();
@@ -130,8 +192,8 @@ export class StagedObject implements StagedBytes {
         } catch (error) {
           if (!isRefusal(error)) {
             const now = await this.lookAfter(error);
-            if (this.receipt.isIn(now)) return;
-            if (!accountsFor(now, base)) throw this.inDoubt(error);
+            if (this.mark.isIn(now)) return;
+            if (!accountsFor(now, base?.etag)) throw this.inDoubt(error);
             if (now?.etag === base?.etag && ++unanswered === MOST_UNANSWERED) throw error;
           } else if (!isConflict(error)) {
             throw error;
@@ -149,7 +211,7 @@ export class StagedObject implements StagedBytes {
       try {
         const isClosed = await this.dropUpload();
         const now = await this.object.current();
-        if (isClosed || this.receipt.isIn(now)) return now;
+        if (isClosed || this.mark.isIn(now)) return now;
       } catch {
         // The server may yet come back.
       }
@@ -182,7 +244,7 @@ export class StagedObject implements StagedBytes {
   private inDoubt(failure: unknown): PlaypenError {
     return new InDoubtError(
       `cannot tell whether ${this.name} was ${this.appends ? "appended to" : "replaced"}: ` +
-        `${causeOf(failure)}; look at it before running again`,
+        causeOf(failure),
     );
   }
 

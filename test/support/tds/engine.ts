@@ -117,6 +117,8 @@ export class Session {
       };
       return this.put(found[0], { ...table, ...wider });
     }
+    if (is(`select 1 where exists \\(select 1 from ${TABLE}\\)`))
+      return resultOf(["int"], this.table(found[0]).rows.length > 0 ? [[1]] : []);
     if (is(`drop table ${TABLE}`)) return this.put(found[0], undefined);
     if (is(`delete from ${TABLE}`)) return this.put(found[0], { ...this.table(found[0]), rows: [] });
     if (is(`delete t from ${TABLE} as t where exists \\(select 1 from ${TABLE} as k where (.*)\\)`)) {

@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import type { Code } from "../../runtime/run/job.js";
+import { Diagnostics } from "../diagnostics.js";
+import { BuildFolder } from "../playpen/build-folder.js";
+import { bundleFile, type Bundle } from "../playpen/bundle.js";
+import { DiskView } from "../playpen/disk-view.js";
+import { readSources } from "../playpen/find.js";
+import { recallPrepared, type Prepared } from "../playpen/prepared.js";
+import { readPythonSources } from "../playpen/python-sources.js";
+import { nodeOfStub, reportUnusedStubs, stubProblem, stubsOnDisk } from "../playpen/stubs.js";
+import { typeErrorsUnlessPassed } from "../typescript/verdict.js";
+import { DiagnosticsError, note, printDiagnostics } from "./print.js";
+
+/** A process that has been generated, and the disk as its build is to see it. */
+export interface Generated {
+  readonly prepared: Prepared;
+  readonly view: DiskView;
+}
+
+/** That, or else why it could not be generated, with its name if that is known. */
+export type Preparation = Generated | { readonly failure: unknown; readonly process: string | undefined };
+
+/** One version of a process's code. */
+export interface Build {
+  readonly code: Code;
+  readonly bundle: Bundle;
+  /** The playpen's Python files, if the process has a Python node. */
+  readonly python: ReadonlyMap<string, Buffer>;
+  /** Removes its files. */
+  discard(): void;
+}
+
+/** Generates what is stale for a process. The generator is slow to load, so it is loaded only if it has work. */
+export async function generateProcess(root: string, key: string): Promise<Preparation> {
+  try {
+    const [sources, view] = [readSources(root), new DiskView(root)];
+    const prepared = recallPrepared(view, key, sources);
+    return prepared ? { prepared, view } : await (await import("./prepare.js")).prepare(root, key, sources);
+  } catch (failure) {
+    return { failure, process: undefined };
+  }
+}
+
+/** Bundles a process afresh, and checks its nodes. Throws if it must not run. */
+export async function buildProcess(
+  { prepared, view }: Generated,
+  { check }: { check: boolean },
+): Promise<Build> {
+  const { root } = view;
+  const { process: name, stubs, otherWords } = prepared;
+  for (const warning of prepared.warnings) note(warning);
+  const [warnings, errors] = [new Diagnostics(), new Diagnostics()];
+  const mayBeUsed = stubsOnDisk(root).filter((path) => otherWords.includes(nodeOfStub(path)));
+  const unused = reportUnusedStubs(root, [...prepared.usedStubs, ...mayBeUsed], warnings);
+  printDiagnostics(warnings);
+  for (const stub of stubs) {
+    const problem = stubProblem(stub, view.text(stub.path), unused);
+    if (problem !== undefined) errors.error(stub.path, problem);
+  }
+  if (errors.errorCount > 0) throw new DiagnosticsError(errors);
+
+  const folder = new BuildFolder(root);
+  try {
+    const inTypeScript = stubs.map(({ path }) => path).filter((path) => path.endsWith(".ts"));
+    const [bundle, typeErrors] = await Promise.all([
+      bundleFile(view, prepared.entry, folder, errors),
+      check ? typeErrorsUnlessPassed(view, name.toLowerCase(), { stubs: inTypeScript }) : [],
+    ]);
+    // A mistake that both have found is told once.
+    if (typeErrors.length > 0) throw new DiagnosticsError(Diagnostics.of(typeErrors));
+    if (bundle === undefined) throw new DiagnosticsError(errors);
+    const python = inTypeScript.length < stubs.length ? readPythonSources(view) : new Map<string, Buffer>();
+    const snapshot = JSON.stringify(
+      Object.fromEntries([...python].map(([path, bytes]) => [path, bytes.toString("base64")])),
+    );
+    const code = {
+      bundle: bundle.path,
+      python: python.size === 0 ? undefined : folder.write("python.json", snapshot),
+      hash: createHash("sha256").update(bundle.code).update(snapshot).digest("hex"),
+    };
+    return { code, bundle, python, discard: () => folder.remove() };
+  } catch (error) {
+    folder.remove();
+    throw error;
+  }
+}

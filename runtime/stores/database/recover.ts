@@ -1,0 +1,31 @@
+import type { Change, Recovery } from "../../commit/change.js";
+import { PlaypenError } from "../../errors.js";
+import type { Run } from "../../run/run.js";
+import { decoderOf } from "../../wire/batch-file.js";
+import { openDatabase } from "../connect.js";
+import { TableTarget } from "./target.js";
+import { Transaction, wasCommitted, type LoadPlan, type TransactionPlan } from "./transaction.js";
+
+/** Finds the transaction of a run that stopped while publishing. */
+export async function recoverTransaction({ location, loads }: TransactionPlan, run: Run): Promise<Recovery> {
+  const first = loads[0] as LoadPlan;
+  const database = await openDatabase({ options: first.options, run }, first.tableName);
+  if (database.location !== location)
+    throw new PlaypenError(`the connection of ${first.name} now leads to another database`);
+  return {
+    isMade: (receipt) => wasCommitted(run, database, receipt),
+    async redo(): Promise<Change> {
+      const transaction = Transaction.of(run, database);
+      for (const load of loads) {
+        const table = decoderOf(load.shape, BigInt(load.fingerprint));
+        await new TableTarget(database, load.tableName, load.name, table, load.options).load(
+          await transaction.join(),
+          load.rows,
+        );
+        transaction.add(load);
+      }
+      await transaction.verify();
+      return transaction;
+    },
+  };
+}
