@@ -10,7 +10,7 @@ import * as assert from "uvu/assert";
 import { FORMATS } from "../runtime/formats/formats.js";
 import { dialectsOf } from "../runtime/stores/dialects.js";
 import { startNats, startWorker, stopWorkers } from "./support/nats.js";
-import { assertHas, Playpen, REPO, schema } from "./support/playpen.js";
+import { assertHas, node, Playpen, REPO, schema } from "./support/playpen.js";
 import { testWithProgram } from "./support/servers.js";
 
 const PAGES = readdirSync(join(REPO, "docs"))
@@ -59,6 +59,7 @@ for (const page of PAGES.filter((each) => /^`[^`\n]+`:$/m.test(readFileSync(each
       pen
         .write({
           ...schema({ a: "n:num" }),
+          ...node("none", ""),
           "src/p.strm": "node none()(a)\nout a -> ${var.month}_${opt.stress.factor} exec_when=audit",
         })
         .ok("run", "p");

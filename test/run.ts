@@ -15,7 +15,7 @@ const totals = { passed: 0, failed: 0, skipped: 0 };
 async function runFile(file: string) {
   const started = performance.now();
   const { failure, output } = await new Promise<{ failure: unknown; output: string }>((resolve) => {
-    const options = { timeout: 15 * 60_000, maxBuffer: 1 << 28 };
+    const options = { timeout: Number(process.env.PLAYPEN_TEST_SECONDS ?? 900) * 1000, maxBuffer: 1 << 28 };
     execFile(
       process.execPath,
       ["--import", "tsx", join(import.meta.dirname, file)],

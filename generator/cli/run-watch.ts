@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { paths } from "../emit/names.js";
 import { playpenSpec, watchFiles } from "../playpen/watch.js";
 import { printFailure, tell, UsageError } from "./print.js";
 
@@ -19,11 +20,12 @@ export async function watchRuns(
     folders: [...code.folders, input].filter((folder) => existsSync(folder)),
     files: () => [...code.files(), ...data()],
   };
-  const rerun = async (): Promise<void> => {
-    await runOnce().catch((error: unknown) =>
+  const rerun = async (): Promise<string[]> => {
+    const status = await runOnce().catch((error: unknown) =>
       error instanceof UsageError ? Promise.reject(error) : printFailure(error),
     );
     if (!signal.aborted) tell("Watching src/ and input/ for changes. Ctrl-C stops.");
+    return status === 0 ? [join(root, paths.queueIndex)] : [];
   };
   await watchFiles(spec, rerun, signal);
   return 0;

@@ -3,6 +3,7 @@ import type { FieldDef, TableDef } from "../schema/model.js";
 import { docText, literal, literals, union } from "./escape.js";
 import { header } from "./header.js";
 import { nodeClassName, paths, tableNames } from "./names.js";
+import { isWide } from "./queues.js";
 import { render } from "./render.js";
 import { sealed } from "./seal.js";
 
@@ -15,6 +16,7 @@ export function emitNodeBase(node: NodeDef): [string, string] {
   const inputNames = input.map((table) => `\`${table.name}\``).join(" or ");
   const view = {
     header: header(node.files),
+    isWide: outputs.some(isWide),
     doc: docText(node.descr) || `The base of the node \`${name}\`.`,
     imports: [...new Set([...input, ...sides, ...outputs])].map((table) => tableNames(table.name)),
     inputDoc:

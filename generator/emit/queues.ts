@@ -67,6 +67,11 @@ export function fingerprintOf({ name, fields }: TableDef): string {
   return createHash("sha256").update(shape.toLowerCase()).digest("hex").slice(0, 16);
 }
 
+/** Whether a table's straight-line code is past what TypeScript's flow analysis follows. Its types are checked all the same. */
+export function isWide({ fields }: TableDef): boolean {
+  return fields.length > 400;
+}
+
 function tableView(table: TableDef): object {
   const { name, descr, fields } = table;
   const sizes = fields.flatMap((field) => {
@@ -77,6 +82,7 @@ function tableView(table: TableDef): object {
   return {
     ...tableNames(name),
     header: HEADER,
+    isWide: isWide(table),
     name,
     nameLiteral: literal(name),
     doc: docText(descr) || `A row of \`${name}\`.`,

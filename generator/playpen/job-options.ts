@@ -94,7 +94,9 @@ function parseJson(text: string, shown: string, asText: (digits: string) => bool
   } catch (error) {
     const position = /position (\d+)/.exec(reasonOf(error))?.[1];
     const line = position === undefined ? "" : `:${text.slice(0, Number(position)).split("\n").length}`;
-    throw new PlaypenError(`${shown}${line}: this is not JSON: ${reasonOf(error)}`);
+    // The parser quotes the text around its mistake, which may be a password.
+    const cause = reasonOf(error).replace(/, (?:\.\.\.)?".*is not valid JSON$/s, "");
+    throw new PlaypenError(`${shown}${line}: this is not JSON: ${cause}`);
   }
   let depth = 0;
   const marked = text.replaceAll(JSON_TOKEN, (token) => {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { watch } from "chokidar";
@@ -15,14 +15,15 @@ export interface WatchSpec {
   readonly folders: readonly string[];
   /** The files that matter, as they are now. */
   files(): string[];
-  /** The files that a rebuild writes. Only another's change to one of them counts. */
-  products(): string[];
 }
 
-/** Calls `rebuild` now, and again after each save, never twice at once. Ends when `signal` aborts. */
+/**
+ * Calls `rebuild` now, and again after each save or when a file that it has given is deleted, never twice at once.
+ * Ends when `signal` aborts.
+ */
 export async function watchFiles(
   spec: WatchSpec,
-  rebuild: () => Promise<unknown>,
+  rebuild: () => Promise<readonly string[]>,
   signal: AbortSignal,
 ): Promise<void> {
   const watcher = watch([...spec.folders], {
@@ -43,13 +44,11 @@ export async function watchFiles(
   const poll = setInterval(notice, POLL_MS);
   try {
     await once(watcher, "ready");
-    for (let built: string | undefined, written = ""; !signal.aborted;) {
+    for (let built: string | undefined, products: readonly string[] = []; !signal.aborted;) {
       let seen = events;
-      const stamp = stampOf(() => spec.files());
-      if (stamp !== built || stampOf(() => spec.products()) !== written) {
-        await rebuild();
-        [built, written] = [stamp, stampOf(() => spec.products())];
-      }
+      const stamp = stampOf(spec);
+      if (stamp !== built || !products.every((path) => existsSync(path))) products = await rebuild();
+      built = stamp;
       if (events === seen) await new Promise<void>((resolve) => (wake = resolve));
       for (let tries = 0; events !== seen && tries < 20; tries++) {
         seen = events;
@@ -62,9 +61,9 @@ export async function watchFiles(
   }
 }
 
-function stampOf(files: () => string[]): string {
+function stampOf(spec: WatchSpec): string {
   try {
-    const stats = files().map((file) => ({ file, stat: statSync(file, { throwIfNoEntry: false }) }));
+    const stats = spec.files().map((file) => ({ file, stat: statSync(file, { throwIfNoEntry: false }) }));
     return stats.map(({ file, stat }) => [file, stat?.ino, stat?.size, stat?.mtimeMs].join()).join("\n");
   } catch (error) {
     // A file went away mid-save. The rebuild reports it if it stays away.
@@ -75,13 +74,13 @@ function stampOf(files: () => string[]): string {
 const GENERATED = /^src\/(?:queues\/|processes\/|nodes\/([^/]+)\/\1\.ts$|python\/playpen\/)/;
 const CODE = /\.(?:[cm]?[jt]sx?|py)$|^(?:tsconfig.*|package)\.json$/;
 
-/** Watches a playpen's code, and what is generated from it. `others` picks more of its files by their path from the root. */
+/** Watches a playpen's own code. `others` picks more of its files by their path from the root. */
 export function playpenSpec(root: string, others: RegExp): WatchSpec {
-  const pick = (isProduct: boolean): string[] =>
+  const isWatched = (path: string): boolean =>
+    !GENERATED.test(path) && (CODE.test(path) || others.test(path));
+  const files = (): string[] =>
     userFiles(root, /./)
-      .filter(
-        (path) => GENERATED.test(path) === isProduct && (isProduct || CODE.test(path) || others.test(path)),
-      )
+      .filter(isWatched)
       .map((path) => join(root, path));
-  return { folders: [join(root, "src")], files: () => pick(false), products: () => pick(true) };
+  return { folders: [join(root, "src")], files };
 }

@@ -35,6 +35,7 @@ export class EscapeFinder {
       const type = this.checker.getTypeAtLocation(unwrapped(node));
       const isRow = this.carries(type, 0);
       const escape = isRow || type.isTypeParameter() ? this.escapeAt(node, type) : undefined;
+      this.escapes.push(...this.intoCallback(node, type));
       if (escape !== undefined) (isRow ? this.escapes : generic).push(escape);
     };
     for (const file of files) visit(file);
@@ -103,6 +104,23 @@ export class EscapeFinder {
     }
     if (!isTypeScript || wanted === undefined) return { at, danger: "untyped" };
     return this.carries(wanted, 0) ? undefined : this.into(at, wanted);
+  }
+
+  /** A function that is handed to another, such as `map`, gets rows with no call to show it. */
+  private intoCallback(at: ts.Expression, type: ts.Type): Escape[] {
+    const { checker } = this;
+    const [own] = type.getCallSignatures();
+    if (own === undefined && !(type.flags & ts.TypeFlags.Any)) return [];
+    const [wanted] = checker.getContextualType(at)?.getNonNullableType().getCallSignatures() ?? [];
+    return (wanted?.parameters ?? []).flatMap((given, index) => {
+      const taker = own?.parameters[index];
+      if (!this.carries(checker.getTypeOfSymbol(given), 0) || (own !== undefined && taker === undefined))
+        return [];
+      const taken = taker === undefined ? type : checker.getTypeOfSymbol(taker);
+      return this.carries(taken, 0) || HARMLESS.test(ts.isFunctionLike(at) ? "" : at.getText())
+        ? []
+        : this.into(at, taken);
+    });
   }
 
   private into(at: ts.Node, wanted: ts.Type): Escape {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { appendFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { setTimeout } from "node:timers/promises";
-import { Playpen, until } from "../support/playpen.js";
+import { node, Playpen, until } from "../support/playpen.js";
 import { race, report, timeGen, timeNode } from "./measure.js";
 
 const TYPES = ["num", "int", "char", "bool", "date", "datetime", "array"];
@@ -33,11 +33,18 @@ const results = await race({
 });
 report("Generating 500 tables of 30 fields", results);
 
+pen.write({
+  "src/p.strm": "in x -> table0\nnode one(table0)(table1)\nout table1 -> y",
+  ...node("one", "worker(input: Input) { this.out.table1.post({ field7: input.field0 }); }"),
+});
+pen.ok("queues");
+report("Checking them, with a node", await race({ "gen check": () => timeGen(["check"], pen.root) }));
+
 const watch = pen.start("watch");
 const builds = () => watch.stdout.split("Generated").length - 1;
 await until("the first build", () => builds() === 1);
 const save = async () => {
-  await setTimeout(300);
+  await setTimeout(1500);
   const started = performance.now();
   const built = once(watch.child.stdout, "data");
   appendFileSync(pen.path("src/tables.csv"), `\nextra${builds()}\nfield1\n`);

@@ -1,17 +1,27 @@
-import { loanPlaypen } from "./loans.js";
+import { appendFileSync } from "node:fs";
+import { Playpen } from "../support/playpen.js";
 import { race, report, timeGen, timeNode } from "./measure.js";
 
-const pen = loanPlaypen(
-  { "src/p.strm": "in loans -> loans\nnode score(loans)(scored)\nout scored -> scored" },
-  10,
-);
-const edited = () => pen.write({ "src/p.strm": `${pen.read("src/p.strm")}\n` });
+const pen = new Playpen();
+pen.ok("new", ".");
+let edits = 0;
+const after = (edit: () => void) => () => (edit(), timeGen(["run", "example"], pen.root));
 
 report(
-  "gen run on ten rows",
+  "The scaffold's example",
   await race(
-    { "gen run": () => timeGen(["run", "p"], pen.root), "node -e 0": () => timeNode(["-e", "0"], pen.root) },
+    {
+      "gen run": after(() => {}),
+      "gen run, after an edit of the node": after(() =>
+        appendFileSync(pen.path("src/nodes/score/scoreU.ts"), "//\n"),
+      ),
+      "gen run, after a new field": after(() => {
+        appendFileSync(pen.path("src/dictionary.csv"), `extra${++edits},num\n`);
+        appendFileSync(pen.path("src/tables.csv"), `extra${edits}\n`);
+      }),
+      "gen check": () => timeGen(["check"], pen.root),
+      "node -e 0": () => timeNode(["-e", "0"], pen.root),
+    },
     15,
   ),
 );
-report("The same after an edit", await race({ "gen run": () => timeGen(["run", "p"], edited().root) }, 5));

@@ -95,7 +95,7 @@ test("--strict fails on warnings, and an unused stub is only that", () => {
       "package.json": pen.read("other/package.json"),
     })
     .ok("queues");
-  pen.write({ "src/p.strm": "in x -> a\nout a -> y" }).ok("queues");
+  pen.write({ ...node("one", ""), "src/p.strm": "in x -> a\nout a -> y" }).ok("queues");
   assertHas(pen.ok("check").stderr, "this stub is unused");
   pen.fails("--strict allows no warning", "check", "--strict");
 });

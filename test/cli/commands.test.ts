@@ -127,7 +127,7 @@ test("a run that skips generation still sees every change", async () => {
   assert.is(await afterSaving(schema({ a: "n:num m:num" })), "n,m\n2,\n");
   const queue = pen.read("src/queues/index.ts");
   await afterSaving({ "src/queues/index.ts": `${queue}// edited`, "src/q.strm": "node two()()" });
-  assert.equal([pen.read("src/queues/index.ts"), pen.has("src/nodes/two/twoU.ts")], [queue, true]);
+  assert.equal([pen.read("src/queues/index.ts"), pen.has("src/processes/q.ts")], [queue, true]);
 });
 
 test.run();

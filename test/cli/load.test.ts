@@ -243,4 +243,17 @@ testWithData("one command loads the public SAS and weather files, with their exp
   assert.is(await sums("productsales_sas7bdat"), await sums(`'${DATA}/sas/productsales.csv'`));
 });
 
+test("a file with no rows does not empty a table, unless that is allowed", async () => {
+  const pen = new Playpen({ "t.csv": "n\n1\n", "empty/t.csv": "n\n", "empty/t.jsonl": "" });
+  const count = async () => JSON.stringify(await duck("select count(*) from t", pen.path("tables.duckdb")));
+  pen.ok("load", "t.csv");
+  for (const file of ["empty/t.csv", "empty/t.jsonl"]) {
+    const { status, stdout } = pen.gen("load", file, "--mode", "replace");
+    assertHas(stdout, "add allow_empty=true");
+    assert.equal([status, await count()], [1, '[["1"]]']);
+  }
+  pen.ok("load", "empty/t.csv", "--mode", "replace", "allow_empty=true");
+  assert.is(await count(), '[["0"]]');
+});
+
 test.run();

@@ -18,6 +18,7 @@ function withTests(body: string) {
     }),
     "src/p.strm": `in x -> a\nin x -> old\nin x -> rates\nnode first()() setdyn=factor setsig=go
       node one(a old, rates)(b, unused) getdyn=factor setdyn=total\nout b -> y\nout unused -> z`,
+    ...node("first", ""),
     ...node(
       "one",
       `private rate = 0;

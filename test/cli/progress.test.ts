@@ -59,7 +59,7 @@ test("elsewhere there are plain lines, with a time left wherever the size is kno
     ),
     // One reader has had every row, and the other two steps three quarters of theirs.
     [
-      stalling("in x -> a\nnode first(a)() setsig=go\nnode one(a)(a2) getsig=go"),
+      stalling("in x -> a\nnode first(a)() setsig=go\nnode one(a)(a2) getsig=go").write(node("first", "")),
       /^p: 83%, one 3,000 rows, .* left$/m,
     ],
     [

@@ -116,14 +116,14 @@ test("a field is followed through facts, generic classes, merges and Object.assi
   assertSameOutputs();
 });
 
-test("what has no type to follow is listed and left", () => {
+test("with --force, what has no type to follow is listed and left", () => {
   const { stderr } = renames(
     {
       ...SCHEMA,
       "src/p.strm":
         'in x -> a columns=${var.map ?? "id=id"}\nnode one(a)(b)\nnode two(a)() lang=python\nout b -> y',
       "src/python/twoU.py":
-        "from playpen.node_two import BaseNode\nclass User(BaseNode):\n    def worker(self, n, input):\n        print(input.Amount)\n",
+        "from playpen.node_two import BaseNode\nclass User(BaseNode):\n    def worker(self, n, input):\n        print(input.«Amount|Balance», [input][0].Amount)\n",
       ...node(
         "one",
         `override worker(input: Input): void {
@@ -143,6 +143,7 @@ test("what has no type to follow is listed and left", () => {
     "field",
     "amount",
     "balance",
+    "--force",
   );
   assert.equal(listed(stderr), [
     ...[1, 4, 5, 6, 8, 9, 10, 11, 12].map((line) => `${STUB}:${line}`),
@@ -310,6 +311,98 @@ test("if one file cannot be replaced, none is", async () => {
     "no file was changed, since b.txt cannot be written",
   );
   assert.equal(pen.tree("."), { "a.txt": "old", "b.txt": "edited meanwhile" });
+});
+
+const UNFOLLOWED: Array<[string, object?]> = [
+  ["fee(input)", { "src/helper.js": "export const fee = (r) => r.amount ?? 0;" }],
+  ["fee(input)", { "src/helper.js": 'export const fee = (r) => r["amo" + "unt"] ?? 0;' }],
+  ["(input as any).amount ?? 0"],
+  ['(input as unknown as Record<string, number>)["amo" + "unt"]!'],
+  ['Number(input[this.param("var.k", "amount") as keyof Input])'],
+  ["JSON.stringify([input]).length"],
+  ["[input].map((row: unknown) => Object.keys(row as object)[1]!.length)[0]!"],
+  ['Number(Reflect.get(input, "amount"))'],
+  ["((row: { id: bigint | null }) => (row as { id: null; amount?: number }).amount ?? 0)(input)"],
+  ["(<Row,>(row: Row) => Object.entries(row as object).length)(input)"],
+];
+
+for (const [expression, files] of UNFOLLOWED) {
+  test(`nothing changes until --force where a row may reach ${expression}`, () => {
+    const pen = new Playpen({
+      ...Object.fromEntries(Object.entries(SCHEMA).map(([path, text]) => [path, sides(text)[0]])),
+      ...node(
+        "one",
+        `worker(input: Input) { this.out.b.post({ loss: ${expression} }); }`,
+        files ? 'import { fee } from "../../helper.js";' : "",
+      ),
+      ...files,
+    });
+    const before = pen.withStubs().tree("src");
+    pen.fails(
+      /oneU.ts:3:\d+: error: [^]*Nothing was written[^]*--force/,
+      "rename",
+      "field",
+      "amount",
+      "balance",
+    );
+    assert.equal(pen.tree("src"), before);
+  });
+}
+
+test("rows that are kept, sorted, logged and passed to typed helpers need no --force", () => {
+  const { stderr, assertSameOutputs } = renames(
+    {
+      ...SCHEMA,
+      ...node(
+        "one",
+        `private readonly rows: Input[] = [];
+        private readonly byId = new Map<bigint | null, { row: Input; rank: number }>();
+        override async worker(input: Input): Promise<void> {
+          this.rows.push(structuredClone(input));
+          this.byId.set(input.id, { row: await Promise.resolve(input), rank: idOf(input) });
+          this.log(input);
+          console.log(this.rows);
+        }
+        override term(): void {
+          const sorted = [...this.rows].sort((a, b) => b.«amount|balance» - a.«amount|balance»).filter((row) => row.id !== null);
+          for (const { row, rank } of this.byId.values()) this.out.b.post({ «amount|balance»: first(sorted).«amount|balance» + row.«amount|balance», loss: rank });
+        }`,
+        "const first = <Item,>(items: Item[]): Item => items[0]!; const idOf = (row: { id: bigint | null }) => Number(row.id);",
+      ),
+    },
+    "field",
+    "amount",
+    "balance",
+  );
+  assert.is(stderr, "");
+  assertSameOutputs();
+});
+
+test("a field and a table are renamed in a Python node, and an untouched stub stays one", () => {
+  const files = (field: string, table: string) => ({
+    "src/p.strm": `in x -> a\nin x -> c\nnode one(a, c)(${table.toLowerCase()}) lang=python\nnode idle(a)()\nout ${table.toLowerCase()} -> y`,
+    "src/python/oneU.py": `class User:
+    def init(self):
+        self.total = sum(each.${field} for each in self.C)  # each.Amount
+    def worker(self, n, row):
+        print(f"{row.${field}}", 'row.Amount')
+        self.${table}.${field} = row.${field} / self.total
+        self.${table}.Post()
+`,
+  });
+  const pen = new Playpen({
+    ...schema({ a: "amount:num", b: "amount:num", c: "amount:num" }),
+    "input/x.csv": "amount\n1\n3\n",
+    ...files("Amount", "B"),
+  }).withStubs();
+  pen.ok("rename", "field", "amount", "balance");
+  pen.ok("rename", "table", "b", "shares");
+  for (const [path, text] of Object.entries(files("Balance", "Shares"))) assert.fixture(pen.read(path), text);
+  pen.ok("run", "p");
+  assert.is(pen.read("output/p/y.csv"), "amount\n0.25\n0.75\n");
+  pen
+    .write({ "src/python/helper.py": 'def fee(row): return getattr(row, "Balance", 0)\n' })
+    .fails("helper.py:1:22: error: getattr", "rename", "field", "balance", "x");
 });
 
 test.run();

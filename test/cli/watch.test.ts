@@ -1,7 +1,7 @@
-import { renameSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { node, numbers, Playpen, schema, until } from "../support/playpen.js";
+import { node, numbers, Playpen, schema, stopRunning, until } from "../support/playpen.js";
 
 const builds = (text: string) => text.match(/^Generated/gm)?.length ?? 0;
 
@@ -42,7 +42,8 @@ test("watch survives errors, also at the start, and keeps the old output", async
 });
 
 test("gen run --watch runs again when a node or an input is saved", async () => {
-  const times = (factor: number) => node("one", `worker({ n }) { this.out.b.post({ n: n * ${factor} }); }`);
+  const times = (factor: number) =>
+    node("one", `worker({ n }: Input) { this.out.b.post({ n: n! * ${factor} }); }`);
   const pen = new Playpen({
     ...schema({ a: "n:num", b: "n:num" }),
     "src/p.strm": "in x -> a\nnode one(a)(b)\nout b -> y",
@@ -75,4 +76,23 @@ test("watch goes on after src has been away", async () => {
   assert.is(await watch.ended, 0);
 });
 
+test("watch rebuilds what is deleted, and shows a type error until it is mended", async () => {
+  const pen = new Playpen({
+    ...schema({ a: "n:num" }),
+    "src/p.strm": "in x -> a\nnode one(a)()",
+    ...node("one", ""),
+  });
+  const watch = pen.start("watch");
+  await until("the first build", () => builds(watch.stdout) === 1);
+  rmSync(pen.path("src/queues"), { recursive: true });
+  await until("the queues", () => pen.has("src/queues/a.ts"));
+  pen.write(node("one", "worker(input: Input) { this.log(input.m); }"));
+  await until("the error", () => watch.stderr.includes("oneU.ts:3:39: error: Property 'm' does not exist"));
+  pen.write(schema({ a: "n:num m:num" }));
+  await until("its end", () => watch.stdout.includes("No type errors."));
+  watch.child.kill("SIGINT");
+  assert.is(await watch.ended, 0);
+});
+
+test.after.each(stopRunning);
 test.run();

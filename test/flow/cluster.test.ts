@@ -14,8 +14,8 @@ const broker = findProgram("nats-server") === undefined ? (undefined as never) :
 
 // Only a worker has PEN_QUICK unset, so the local run that gives the expected bytes is quick.
 const WORK = `rate = Number(this.facts.get("base")) * Number(this.param("var.scale", "1"));
-  async init() { for await (const row of this.in.side) this.rate += row.rate; }
-  async worker({ n, c }) {
+  async init() { for await (const row of this.in.side) this.rate += row.rate!; }
+  async worker(input: Input) { const [n, c] = [input.n!, input.c!];
     const pause = this.param("env.PEN_QUICK", "") ? 0 : Number(this.param(n === 3 ? "var.long" : "var.pause", "0"));
     if (pause > 0) { writeFileSync("working", ""); await new Promise((done) => setTimeout(done, pause)); }
     if (n % 101 === 0) throw new Error("no " + n);

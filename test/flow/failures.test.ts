@@ -45,7 +45,7 @@ const MISTAKES: Array<[string, string | RegExp]> = [
   ["worker() { this.out.b.post({ pd: 1, day: '2025-02-30' }); }", 'field "day" must be a date'],
   ["worker() { this.out.b.post(); }", 'field "pd" is required, but is missing'],
   ["worker() { this.out.b.post({ pd: 0 / 0 }); }", 'field "pd" is required, but is NaN'],
-  ["worker(input) { input.n = 'x'; this.out.b.post({ pd: 1 }); }", 'field "n" must be a number'],
+  ["worker(input: Input) { input.n = 'x'; this.out.b.post({ pd: 1 }); }", 'field "n" must be a number'],
   ["worker() { this.out.b.post(Promise.resolve({ pd: 1 })); }", "expected an object of fields"],
   ["async worker() { for await (const row of this.in.side); }", "side can be read only once"],
   [
@@ -72,7 +72,7 @@ const MISTAKES: Array<[string, string | RegExp]> = [
 for (const [members, message] of MISTAKES) {
   test(`stops the run: ${members}`, () => {
     const pen = playpen(members);
-    pen.fails(message, "run", "p");
+    pen.fails(message, "run", "p", "--no-check");
     assertUntouched(pen);
   });
 }
@@ -105,7 +105,7 @@ test("a node file that does not parse, or has no class, is reported at its place
     .fails("needs: export default class", "run", "p");
   playpen("")
     .write({ "src/nodes/score/scoreU.ts": "export default 5;" })
-    .fails("must be a class that extends BaseNode", "run", "p");
+    .fails("must be a class that extends BaseNode", "run", "p", "--no-check");
 });
 
 test("dates and times do not depend on the machine's zone", () => {

@@ -87,7 +87,7 @@ function build({ rows, nodes }: typeof plan extends fc.Arbitrary<infer Plan> ? P
         ${readSide("init", "this.offset += row.n;")} ${readSide("one row", "this.offset += 1; break;")}
         for (let n = 0; n < ${first.length === 0 ? rows : 0}; n++) { ${post} ${spec.isAsync ? "await this.drain();" : ""} }
       }
-      ${pause.trim() === "" ? "" : "async"} worker({ n }) { ${pause} this.seen += n; ${post} }
+      ${pause.trim() === "" ? "" : "async"} worker({ n }: Input) { ${pause} this.seen += n; ${post} }
       async term() { ${readSide("term", "this.last += row.n;")} Object.values(this.out)[0].post({ n: this.last }); this.facts.set("f${at}", this.seen); }`;
     Object.assign(files, node(name, members));
     const inputs = `${first.map((queue) => `q${queue}`).join(" ") || "null"}${side === undefined ? "" : `, q${side}`}`;
@@ -139,7 +139,11 @@ test("random graphs end, with the rows that the model expects", async () => {
       job,
       config: {},
     });
-    const { error } = await execute(run, async () => processes[`g${g}`]);
+    const { error } = await execute(
+      run,
+      async () => processes[`g${g}`],
+      async () => {},
+    );
     assert.is(error, undefined, files[`src/g${g}.strm`]);
     const sorted = (values: number[]) => values.toSorted((a, b) => a - b);
     const found = queues.map((_, at) =>

@@ -63,7 +63,7 @@ test("more than max_rejects stop the run, and so do faults of more than one row"
 const NODES = {
   typescript: node(
     "one",
-    "worker(input) { this.out.b.post({ m: 0 }); if (input.n === 2) { input.n = 0; throw new Error('two'); } this.out.b.post({ m: input.n === 3 ? NaN : 9 }); }",
+    "worker(input: Input) { this.out.b.post({ m: 0 }); if (input.n === 2) { Object.assign(input, { n: 0 }); throw new Error('two'); } this.out.b.post({ m: input.n === 3 ? NaN : 9 }); }",
   ),
   python: {
     "src/python/oneU.py":
@@ -72,7 +72,7 @@ const NODES = {
 };
 
 const BUGS = {
-  typescript: node("one", "worker() { this.out.b.post({ m: '1' }); }"),
+  typescript: node("one", "worker() { this.out.b.post({ m: '1' as never }); }"),
   python: {
     "src/python/oneU.py":
       "class User:\n    def worker(self, t, input):\n        self.B.M = '1'\n        self.B.Post()\n",
@@ -93,5 +93,31 @@ for (const [lang, files] of Object.entries(NODES)) {
     pen.write(BUGS[lang]).fails("must be a", "run", "p");
   });
 }
+
+test("a step that rejects every one of ten rows, or more than its share, fails the run", () => {
+  const rows = (good: number, bad: number) => ({ "input/x.csv": `${numbers(good)}${"bad\n".repeat(bad)}` });
+  const process = (limit: string, options = "") => ({
+    "src/p.strm": `in x -> a on_error=reject ${limit}\nnode one(a)(b) on_error=reject ${options}\nout b -> y`,
+  });
+  const pen = new Playpen({
+    ...schema({ a: "n:num", b: "n:num" }),
+    ...node("one", 'worker({ n }: Input) { if (n! > 990) throw new Error("no"); this.out.b.post(); }'),
+  });
+  pen.write({ ...process(""), ...rows(0, 9) }).ok("run", "p");
+  for (const threads of ["", "threads=2"]) {
+    pen
+      .write({ ...process("", threads), ...rows(0, 10) })
+      .fails("in_a: every one of its 10 rows was rejected", "run", "p");
+    pen
+      .write({ ...process("", `${threads} where="n > 990"`), ...rows(1000, 0) })
+      .fails("one: every one of its 10 rows", "run", "p");
+    pen.write({ ...process("max_rejects=1%", threads), ...rows(990, 10) }).ok("run", "p");
+    pen
+      .write(rows(989, 10))
+      .fails("10 of 999 rows were rejected, which is more than 1% (max_rejects)", "run", "p");
+    assert.is(pen.read("output/p/y.csv"), numbers(990));
+  }
+  pen.write(process("max_rejects=101%")).fails("a share such as 1%", "queues");
+});
 
 test.run();

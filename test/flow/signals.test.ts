@@ -55,7 +55,7 @@ test("an output that is waited for is published at once, and a later failure say
 });
 
 test("waits that can never end stop the run, and are named", () => {
-  const pen = playpen("in x -> a getsig=done\nnode one(a)() setsig=done");
+  const pen = playpen("in x -> a getsig=done\nnode one(a)() setsig=done").withStubs();
   pen.fails(
     "these waits can never end:\n  in_a waits for the signal done from one\n  one waits for rows of a",
     "run",
@@ -75,10 +75,11 @@ const MISTAKES = {
 
 for (const [members, message] of Object.entries(MISTAKES)) {
   test(`fails with ${message}`, () =>
-    void playpen("node one()() setdyn=f\nnode two()() getdyn=f", node("one", members)).fails(
+    void playpen("node one()() setdyn=f\nnode two()() getdyn=f", node("one", members), node("two", "")).fails(
       message,
       "run",
       "p",
+      "--no-check",
     ));
 }
 

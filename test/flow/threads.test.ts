@@ -29,8 +29,8 @@ const NODES = {
   typescript: node(
     "work",
     `rate = Number(this.facts.get("base"));
-     async init() { for await (const row of this.in.side) this.rate += row.rate; }
-     worker({ n }) {
+     async init() { for await (const row of this.in.side) this.rate += row.rate!; }
+     worker(input: Input) { const n = input.n!;
        this.out.b.post({ rate: n / this.rate });
        if (n % 4001 === 4000 || String(n) === this.param("var.bad", "")) throw new Error("no " + n);
        if (n % 1000 === 0) { this.out.few.post(); this.log(n); }
@@ -111,7 +111,7 @@ const MISTAKES = {
   "worker() { const held = []; for (;;) held.push(new Array(1e6).fill(held.length + 0.5)); }":
     "a thread ran out of memory",
   "worker() { process.exit(0); }": "process.exit",
-  "worker() { return new Promise(() => {}); }": "nothing will settle",
+  "worker() { return new Promise<void>(() => {}); }": "nothing will settle",
   "init() { throw new Error('early'); }": "node work failed in init: early",
   "term() { this.out.few.post({ n: 1 }); }": "posts only from worker",
 };
@@ -135,7 +135,7 @@ for (const [where, body, top] of [
   [
     "as it loads",
     "worker() {}",
-    'import { workerData } from "node:worker_threads"; if (typeof workerData === "number") throw new Error("no licence");',
+    'import { workerData } from "node:worker_threads"; if ("number" in workerData) throw new Error("no licence");',
   ],
 ]) {
   test(`an instance that fails ${where}, before any row has come, gives its own error`, () => {
@@ -156,6 +156,7 @@ test("only a node with a first input and no facts can have threads, and only suc
   pen.fails(/this node has none[^]*cannot set facts/, "queues");
   pen
     .write({ "src/p.strm": "node one()()", "input/joboptions.json": '{"system": {"nodes": {"one": 2}}}' })
+    .withStubs()
     .fails("system.nodes.one: only a node with threads=", "run", "p");
 });
 

@@ -23,11 +23,10 @@ const rowsBy = (pen: Playpen, name: string) =>
   [...pen.read("output/p/y.csv").matchAll(new RegExp(`^(\\d+),${name}$`, "gm"))].map(([, n]) => Number(n));
 
 test("a straight line keeps its order, and is counted", () => {
-  const pen = playpen("in x -> a\nnode one(a)(b)\nnode two(b)(c)\nout c -> y");
-  const { stdout, stderr } = pen.ok("run", "p");
+  const pen = playpen("in x -> a\nnode one(a)(b)\nnode two(b)(c)\nout c -> y").withStubs();
+  const { stdout } = pen.ok("run", "p");
   assert.is(pen.read("output/p/y.csv"), numbers(5000));
   assert.match(stdout, /two +5,000 +5,000\n[^]*Wrote output\/p\/y.csv/);
-  assert.match(stderr, "New stub to edit: src/nodes/one/oneU.ts");
   const { status, nodes, inputs, outputs } = pen.record();
   assert.equal(
     [status, inputs, outputs],
@@ -78,11 +77,11 @@ test("round robin gives each row to one reader, reaches all with few rows, and g
 
 test("one source can feed both sides of a join through tiny queues", () => {
   const join =
-    "sum = 0; async init() { for await (const row of this.in.b) this.sum += row.n; } worker({ n }) { this.out.c.post({ n: n + this.sum - 12502500 }); }";
+    "sum = 0; async init() { for await (const row of this.in.b) this.sum += row.n!; } worker({ n }: Input) { this.out.c.post({ n: n! + this.sum - 12502500 }); }";
   const pen = playpen("in x -> a\nnode side(a)(b)\nnode join(a, b)(c)\nout c -> y", {
     ...node("join", join),
     ...TINY,
-  });
+  }).withStubs();
   pen.ok("run", "p");
   assert.is(pen.read("output/p/y.csv"), numbers(5000));
   assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json", "y.csv"]);
@@ -109,7 +108,7 @@ test("a node with the null queue is a source or a sink, with or without drain", 
       ),
       ...node(
         "add",
-        "sum = 0; worker({ n }) { this.sum += n; } term() { this.log('sum', this.sum); console.log('printed'); }",
+        "sum = 0; worker({ n }: Input) { this.sum += n!; } term() { this.log('sum', this.sum); console.log('printed'); }",
       ),
     });
     assert.match(pen.ok("run", "p").stdout, /^printed\n/);
@@ -125,10 +124,11 @@ test("a slow reader holds its writer back, and nothing spills", () => {
     ...node(
       "make",
       "async init() { for (let n = 1; n <= 200; n++) { globalThis.made = n; this.out.a.post({ n }); await this.drain(); } }",
+      "declare global { var made: number; }",
     ),
     ...node(
       "slow",
-      `lead = 0; async worker({ n }) { await new Promise(setImmediate); this.lead = Math.max(this.lead, globalThis.made - n); }
+      `lead = 0; async worker({ n }: Input) { await new Promise(setImmediate); this.lead = Math.max(this.lead, globalThis.made - n!); }
        term() { this.out.b.post({ n: this.lead }); this.out.b.post({ n: ${spills} }); }`,
       'import { readdirSync } from "node:fs";',
     ),
@@ -146,11 +146,11 @@ test("nothing that a node does to a row or an array reaches another node", () =>
         "make",
         "init() { const row = { n: 1, curve: [1] }; this.out.curves.post(row); row.curve[0] = row.n = 2; this.out.curves.post(row); row.curve.push(9); }",
       ),
-      ...node("vandal", "worker(input) { input.n = -1; input.curve[0] = -1; }"),
-      ...node("copy", "worker(input) { this.out.copies.post(); input.curve[0] = -2; }"),
+      ...node("vandal", "worker(input: Input) { input.n = -1; input.curve[0] = -1; }"),
+      ...node("copy", "worker(input: Input) { this.out.copies.post(); input.curve[0] = -2; }"),
     },
   );
-  pen.ok("run", "p");
+  pen.ok("run", "p", "--no-check");
   for (const name of ["y", "z"]) assert.is(pen.read(`output/p/${name}.csv`), "n,curve\n1,[1]\n2,[2]\n");
 });
 
@@ -158,10 +158,11 @@ test("async calls never overlap, and only worker copies from the input", () => {
   const pause =
     "if (this.busy) throw new Error('overlap'); this.busy = true; await new Promise(setImmediate); this.busy = false;";
   const methods = ["init", "worker", "term"].map(
-    (name) => `async ${name}() { ${pause} this.out.tagged.post({ by: "${name}" }); }`,
+    (name) =>
+      `async ${name}() { ${pause} this.out.tagged.post({ ${name === "worker" ? "" : "n: null, "}by: "${name}" }); }`,
   );
   const pen = playpen("in x -> a\nnode one(a)(tagged)\nout tagged -> y", {
-    ...node("one", methods.join("\n")),
+    ...node("one", `busy = false;\n${methods.join("\n")}`),
     "input/x.csv": numbers(2),
   });
   pen.ok("run", "p");
@@ -169,8 +170,8 @@ test("async calls never overlap, and only worker copies from the input", () => {
 });
 
 test("work that outlasts its call may post rows that need nothing copied", () => {
-  const members = `pending = [];
-    worker({ n }) { this.pending.push(new Promise(setImmediate).then(() => this.out.tagged.post({ n }))); }
+  const members = `pending: Promise<void>[] = [];
+    worker({ n }: Input) { this.pending.push(new Promise(setImmediate).then(() => this.out.tagged.post({ n }))); }
     async term() { await Promise.all(this.pending); }`;
   const pen = playpen("in x -> a\nnode one(a)(tagged)\nout tagged -> y", {
     ...node("one", members),

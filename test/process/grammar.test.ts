@@ -154,7 +154,7 @@ test("subprocesses, inline and by file, share only the queues in their brackets"
       "name tail\nsql select n * 10 as n from name into q;\nnode c(q)(output)\nout q -> private",
     "input/x.csv": numbers(2),
     "input/z.csv": "n\n7\n",
-  });
+  }).withStubs();
   pen.ok("run", "p");
   assert.equal(
     ["outer", "private", "y"].map((name) => pen.read(`output/p/${name}.csv`)),
@@ -162,6 +162,23 @@ test("subprocesses, inline and by file, share only the queues in their brackets"
   );
   assert.is(pen.typeErrors(), "");
   pen.fails("there is no process", "run", "tail");
+});
+
+test("reading goes on after a mistake, but not inside a comment or a quoted text", () => {
+  const text = 'model (a)(b) descr="it has\nnode three in it"\n/*\nnode two is retired\n*/\n// "\nout -> y';
+  const { stderr } = new Playpen({ ...SCHEMA, "src/p.strm": text }).fails("2 errors", "queues");
+  assert.equal(stderr.match(/^src\/p.strm:\d+/gm), ["src/p.strm:1", "src/p.strm:7"]);
+});
+
+test("compress on a database is a warning, and type may come twice", () => {
+  const pen = new Playpen({
+    ...SCHEMA,
+    "src/p.strm": "type one\ntype two\nin x -> q\nout q -> dbo.t db=mssql compress",
+  });
+  assert.match(
+    pen.ok("queues").stderr,
+    /^src\/p.strm:4:25: warning: the option compress is accepted, but does nothing/,
+  );
 });
 
 test.run();

@@ -48,7 +48,7 @@ test("a new stub forwards every value of every type unchanged", async () => {
 test("Post copies, clears and takes Python's types, and print goes to the log", () => {
   const pen = playpen(
     user(
-      "def init(self): print('hello'); os.system('echo shell'); self.Loan_book.Post()",
+      "def init(self): print('hello'); os.system('echo shell'); self.Loan_book.N = None; self.Loan_book.Post()",
       "def worker(self, threadNum, input):",
       "    if input.N == 1: self.Loan_book.Loanid = 2**63 - 1; self.Loan_book.Note = ''",
       "    if input.N == 3: self.Loan_book.N += 1",
@@ -117,9 +117,27 @@ const MISTAKES: Array<[object, string | RegExp]> = [
   [user("async def worker(self, threadNum, input): pass"), "no async or yield"],
   [user("def worker(self, input): pass"), "def worker(self, threadNum, input)"],
   [worker("input.n"), "did you mean N?"],
+  [
+    user("def workers(self, threadNum, input): pass"),
+    "it has a method workers, which is never called; did you mean worker?",
+  ],
+  [worker("return {'N': 1}"), "worker returned a row"],
+  [user("def term(self): self.Loan_book.Post()"), "no row to copy N from; assign each its value, or None"],
+  [
+    worker("import threading", "threading.Timer(3600, lambda: self.Loan_book.Post()).start()"),
+    "a thread that posts was still at work",
+  ],
+  [
+    worker(
+      "import threading",
+      "(thread := threading.Thread(target=self.Loan_book.Post)).start()",
+      "thread.join()",
+    ),
+    "no row to copy N from",
+  ],
   [{ "src/python/pyU.py": "" }, "must define a class User"],
-  [{ "config.yaml": "python: no-such-python\n" }, "cannot start no-such-python"],
-  [{ "config.yaml": "pyhton: x\n" }, 'pyhton is not a setting; did you mean "python"?'],
+  [{ ...worker("pass"), "config.yaml": "python: no-such-python\n" }, "cannot start no-such-python"],
+  [{ ...worker("pass"), "config.yaml": "pyhton: x\n" }, 'pyhton is not a setting; did you mean "python"?'],
 ];
 
 for (const [files, message] of MISTAKES) {
@@ -131,11 +149,9 @@ for (const [files, message] of MISTAKES) {
 }
 
 test("a stub that cannot forward lists the fields to fill in, and reserved names are refused", () => {
-  playpen({}, "in x -> a\nnode py(a)(strict) lang=python\nout strict -> y").fails(
-    "fill in the required fields of Strict: Must",
-    "run",
-    "p",
-  );
+  playpen({}, "in x -> a\nnode py(a)(strict) lang=python\nout strict -> y")
+    .withStubs()
+    .fails("fill in the fields of Strict: Must", "run", "p");
   new Playpen({ ...schema({ a: "post:num" }), "src/p.strm": "node py()(a) lang=python\nout a -> y" }).fails(
     "Post is reserved",
     "queues",
@@ -159,5 +175,25 @@ for (const ending of ["SIGINT", "SIGKILL"] as const) {
     if (ending === "SIGINT") assertHas(run.stderr, "interrupted");
   });
 }
+
+test("assignments that were not posted do not reach the next row", () => {
+  const pen = playpen(
+    worker("if input.N == 1: self.Loan_book.Note = 'first'", "else: self.Loan_book.Post()"),
+  );
+  pen.ok("run", "p");
+  assert.is(pen.read("output/p/y.csv"), "n,loanId,note\n2,,\n3,,\n");
+});
+
+test("a thread that never posts holds nothing up", () => {
+  const pen = playpen(
+    worker(
+      "import threading",
+      "threading.Thread(target=threading.Event().wait, daemon=True).start()",
+      "self.Loan_book.Post()",
+    ),
+  );
+  pen.ok("run", "p");
+  assert.is(pen.record().nodes.py.rowsOut, 3);
+});
 
 test.run();

@@ -35,32 +35,42 @@ const EDITS = {
   ),
 };
 
-test("round robin runs with new stubs, and then with edited ones", () => {
-  const pen = playpen("nofanout");
-  const { stderr } = pen.ok("run", "p");
-  assertHas(
-    stderr,
-    /p.strm:12:24: warning: "lgd" is not grouped, so it is summed[^]*the option predict is accepted, but does nothing/,
-  );
-  assert.is(
-    pen.read("output/p/result.csv"),
-    `id,class1,lgd\n${Array.from({ length: 8 }, (_, at) => `r${at},c,\n`).join("")}`,
-  );
-  assert.is(pen.typeErrors(), "");
-  pen.write(EDITS).ok("run", "p");
-  assert.is(
-    pen.read("output/p/result.csv"),
-    "id,class1,lgd\nshare1,c,3\nshare2,c,7\nshare3,c,11\nshare4,c,15\n",
-  );
-});
+const AS_PRINTED = {
+  "src/python/share2U.py": EDITS["src/python/share2U.py"].replace(/.*Lgd.*\n/, ""),
+  ...Object.assign(
+    {},
+    ...[1, 3, 4].map((at) => node(`share${at}`, `worker() { this.out.output.post({ id: "share${at}" }); }`)),
+  ),
+};
 
-test("its fan-out twin gives every reader every row", () => {
-  const pen = playpen("fanout").write(EDITS);
-  pen.ok("run", "p");
-  assert.is(
-    pen.read("output/p/result.csv"),
-    "id,class1,lgd\nshare1,c,36\nshare2,c,36\nshare3,c,36\nshare4,c,36\n",
-  );
-});
+for (const type of ["nofanout", "fanout"]) {
+  test(`the ${type} process runs once its stubs post, as long as the bare column has no two values`, () => {
+    const pen = playpen(type).withStubs();
+    pen.fails("fill in the fields of output: lgd", "run", "p");
+    assertHas(
+      pen.write(AS_PRINTED).ok("run", "p").stderr,
+      /p.strm:12:24: warning: "lgd" is not grouped[^]*the option predict is accepted, but does nothing/,
+    );
+    const result = "id,class1,lgd\nshare1,c,\nshare2,c,\nshare3,c,\nshare4,c,\n";
+    assert.equal([pen.read("output/p/result.csv"), pen.typeErrors()], [result, ""]);
+    pen
+      .write(EDITS)
+      .fails(
+        /p.strm:12: "lgd" is not grouped, and a group has \d values.*sum\(lgd\) as lgd.*any_value/,
+        "run",
+        "p",
+      );
+    assert.is(pen.read("output/p/result.csv"), result);
+
+    pen
+      .write({ "src/p.strm": pen.read("src/p.strm").replace("lgd from", "sum(lgd) as lgd from") })
+      .ok("run", "p");
+    const sums = type === "fanout" ? [36, 36, 36, 36] : [3, 7, 11, 15];
+    assert.is(
+      pen.read("output/p/result.csv"),
+      `id,class1,lgd\n${sums.map((sum, at) => `share${at + 1},c,${sum}\n`).join("")}`,
+    );
+  });
+}
 
 test.run();

@@ -32,9 +32,9 @@ const RESULTS: Array<[string, string]> = [
     "select grade, sum(amount) as amount, count(*) as id from loans where amount > 0 into r group by grade",
     "A,20,1, B,40,2,",
   ],
-  ["select grade, loans.amount from loans group by 1 into r limit 2", "A,20,, B,40,,"],
+  ["select grade, loans.amount from loans where id < 5 group by 1 into r limit 2", "A,20,, B,10,,"],
   ["select max(amount) as amount, grade from loans into r group by all", "A,20,, B,30,, ,,,"],
-  ["select grade, amount from loans into r group by grade order by amount desc", "B,40,, A,20,, ,,,"],
+  ["select grade, amount from loans where id < 5 into r group by grade order by amount", "B,10,, A,20,, ,,,"],
   [
     "select sum(amount) as amount, grade from loans where grade is not null into r group by rollup (grade)",
     "A,20,, B,40,, ,60,,",
@@ -136,7 +136,7 @@ const MISTAKES: Record<string, string | RegExp> = {
   "select id frm loans into r0": /^2:19: error: syntax error/,
   "select id from lons into r0": '2:20: error: unknown queue "lons"; did you mean "loans"?',
   "select id from loans": 'needs "into <queue>"',
-  "select id, grade from loans into r0 group by id": '"grade" is not grouped, and only a num field is summed',
+  "select id, grade from loans into r0 group by id": '"grade" is not grouped; add it to group by',
   "select id, grade from loans into r0 group by grade": '"id" is not grouped',
   "select amount * 2 as amount from loans into r0 group by grade": "must appear in the GROUP BY",
   "select id as idd from loans into r0": 'the result column "idd" is not a field of r0; did you mean "id"?',
@@ -207,8 +207,8 @@ test("a sort of more than system.memory spills, and leaves nothing behind", () =
     ...node(
       "last",
       `next = 500000; spilled = false;
-       worker({ n }) {
-         this.spilled ||= n === 500000 && readdirSync("output/p/_run", { recursive: true }).some((name) => /sql-\\d+.+tmp/.test(name));
+       worker({ n }: Input) {
+         this.spilled ||= n === 500000 && readdirSync("output/p/_run", { recursive: true }).some((name) => /sql-\\d+.+tmp/.test(String(name)));
          if (n !== this.next--) throw new Error("out of order");
        }
        term() { this.out.r0.post({ amount: this.next, grade: String(this.spilled) }); }`,
@@ -250,7 +250,7 @@ test("DuckDB is loaded only by a process that has SQL", () => {
     "src/p.strm": "node look()()",
     ...node(
       "look",
-      "init() { console.log(process.report.getReport().sharedObjects.some((path) => path.includes('duckdb'))); }",
+      "init() { console.log((process.report.getReport() as { sharedObjects: string[] }).sharedObjects.some((path) => path.includes('duckdb'))); }",
     ),
   });
   assertHas(pen.ok("run", "p").stdout, /^false/);

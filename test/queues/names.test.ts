@@ -10,7 +10,7 @@ test("reserved words and global names work as fields and tables", () => {
     "src/p.strm":
       "in x -> class\nnode new(class)(date, map)\nnode input(date)(error)\nnode process(map)(constructor)\nout error -> e\nout constructor -> c",
     "input/x.csv": csv,
-  });
+  }).withStubs();
   pen.ok("run", "p");
   assert.equal([pen.read("output/p/e.csv"), pen.read("output/p/c.csv")], [csv, csv]);
   assert.is(pen.typeErrors(), "");
@@ -48,6 +48,7 @@ test("descriptions and headers stay text in generated code", () => {
     "src/dictionary.csv": `name,type,descr,column\nn,num,"${text}","${text}"\n`,
     "src/tables.csv": `name,type,descr\na,,"${text}"\nn\n`,
     "src/p.strm": "descr '*/ x\n y'\nnode one()(a) descr='*/ x\n y'\nout a -> a label='\u2028 z('",
+    ...node("one", ""),
   });
   pen.ok("run", "p");
   assert.match(pen.read("src/queues/a.ts"), "runs *\\/15 min");

@@ -71,8 +71,8 @@ test("each misuse of post fails to compile, and no right use does", () => {
 test("a new stub compiles, and one that cannot forward lists the fields to fill in", () => {
   const pen = new Playpen({ ...FILES, "input/l.csv": "id,amount\na,1\n", "input/r.csv": "rate\n1\n" });
   pen.write({ "src/q.strm": "node source()(strict)\nnode map(strict)(null)\nnode error(null)()" });
-  pen.fails("fill in the required fields of strict: loss", "run", "p");
-  pen.ok("run", "q");
+  pen.withStubs().fails(/fill in the fields of .*strict: loss/, "run", "p");
+  pen.fails("sourceU.ts: error: this stub has not been edited; fill in the fields of strict: id", "run", "q");
   assert.is(pen.typeErrors(), "");
 });
 

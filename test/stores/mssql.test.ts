@@ -68,7 +68,7 @@ test("a process can replace the table that it reads", async () => {
   const pen = (await TablePen.of("n float", "n:num")).load("1\n2");
   pen.write({
     ...schema({ a: "n:num", b: "n:num" }),
-    ...node("twice", "worker(row: Input) { this.out.b.post({ n: row.n * 2 }); }"),
+    ...node("twice", "worker(row: Input) { this.out.b.post({ n: row.n! * 2 }); }"),
     "src/p.strm": `in ${pen.name} -> a ${DB}\nnode twice(a)(b)\nout b -> ${pen.name} ${DB} mode=replace`,
   });
   pen.ok("run", "p");

@@ -171,7 +171,7 @@ check("a server that stops half-way through a read or a write fails the run", as
   await subject.sql(`create table long as select n::float8 from generate_series(1, 3000000) n; create table slow (n float8); insert into slow values (-1);
     create function pause() returns trigger language plpgsql as 'begin perform pg_sleep(600); return new; end';
     create trigger pause before insert on slow for each row when (new.n = 20000) execute function pause()`);
-  const hold = `async worker({ n }) { if (n === 1) { writeFileSync("reading", ""); while (!existsSync("go")) await new Promise((done) => setTimeout(done, 10)); } }`;
+  const hold = `async worker({ n }: Input) { if (n === 1) { writeFileSync("reading", ""); while (!existsSync("go")) await new Promise((done) => setTimeout(done, 10)); } }`;
   const reader = playpen(
     "in long -> a DB\nnode hold(a)()\nout a -> y",
     node("hold", hold, 'import { existsSync, writeFileSync } from "node:fs";'),
@@ -191,5 +191,44 @@ check("a server that stops half-way through a read or a write fails the run", as
   await server.restart();
   assert.equal(await subject.sql("select n from slow"), [["-1"]]);
 });
+
+check(
+  "a frozen backend is noticed, SIGTERM ends the wait for one, and a slow query is waited for",
+  async () => {
+    await subject.sql(
+      "create table frozen (n float8); create table idle (n float8); create table patient (n float8); create view sleepy as select 1::float8 as n from pg_sleep(16)",
+    );
+    const frozen: number[] = [];
+    /** Freezes the session that has loaded a table, while a lock on the next keeps its run from the commit. */
+    const freeze = async (table: string) => {
+      const holder = await server.connect();
+      await holder.query(`create table ${table}_gate (n float8)`);
+      await holder.query(`begin; lock table ${table}_gate in exclusive mode`);
+      const pen = playpen(`in x -> a\nout a -> ${table} DB\nout a -> ${table}_gate db=pg(connection=other)`);
+      const run = pen.secret("other", { ...server.login, host: "localhost" }).start("run", "p");
+      while ((await subject.sql("select 1 from pg_locks where not granted")).length === 0)
+        assert.is(run.child.exitCode, null);
+      frozen.push(
+        Number((await subject.sql(`select pid from pg_locks where relation = '${table}'::regclass`))[0][0]),
+      );
+      process.kill(frozen.at(-1) ?? NaN, "SIGSTOP");
+      await holder.end();
+      return run;
+    };
+    try {
+      const slow = playpen("in sleepy -> a DB\nout a -> patient DB").start("run", "p");
+      const [left, stopped] = [await freeze("frozen"), await freeze("idle")];
+      stopped.child.kill("SIGTERM");
+      assert.equal(await Promise.all([left.ended, stopped.ended, slow.ended]), [1, 1, 0]);
+      assertHas(left.stderr, "the connection to PostgreSQL was lost: the server has stopped answering");
+    } finally {
+      for (const pid of frozen) process.kill(pid, "SIGCONT");
+    }
+    assert.equal(
+      await subject.sql("select n from frozen union all select n from idle union all select n from patient"),
+      [["1"]],
+    );
+  },
+);
 
 test.run();

@@ -49,6 +49,20 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     assert.is(await sql("select * from modes order by n"), "1,null 2,null 3,null 4,new");
   });
 
+  check("a replace that would leave nothing is refused, unless it is allowed", async () => {
+    const pen = playpen(
+      "in x -> a\nout a -> emptied DB create mode=replace allow_empty=${var.allow ?? 'false'}\nout a -> y",
+    );
+    pen.write({ "input/x.csv": "n\n" }).ok("run", "p");
+    pen.write({ "input/x.csv": numbers(3) }).ok("run", "p");
+    pen
+      .write({ "input/x.csv": "n\n" })
+      .fails("would remove all that emptied has; if that is meant, add allow_empty", "run", "p");
+    assert.equal([await sql("select count(*) from emptied"), pen.read("output/p/y.csv")], ["3", numbers(3)]);
+    pen.ok("run", "p", "--var", "allow=true");
+    assert.is(await sql("select count(*) from emptied"), "0");
+  });
+
   check("key= replaces only the rows whose keys arrive, missing ones too", async () => {
     await sql(
       "create table monthly (note text, extra int default 9, id bigint, day date); insert into monthly values ('jan', 0, 1, '2025-01-31'), ('old', 0, 2, '2025-02-28'), ('old', 0, 3, null)",

@@ -162,6 +162,12 @@ export class Playpen {
     return { status, stdout, stderr: stderr?.replaceAll(PROGRESS, "") };
   }
 
+  /** Has `gen queues` write the stubs that are missing. */
+  withStubs() {
+    this.ok("queues");
+    return this;
+  }
+
   /** Runs `gen`, which must succeed. */
   ok(...args: string[]) {
     const result = this.gen(...args);

@@ -1,0 +1,99 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { assertHas, node, numbers, Playpen, schema } from "../support/playpen.js";
+
+const IMPORTS = `import { exec } from "node:child_process"; import { connect, createServer, type AddressInfo } from "node:net";
+  import { setTimeout as wait } from "node:timers/promises"; import { later, send } from "../../helper.js"; const HOUR = 3_600_000;`;
+
+function playpen(members: string, options = "") {
+  return new Playpen({
+    ...schema({ a: "n:num", b: "n:num m:num" }),
+    "src/p.strm": `in x -> a\nnode one(a)(b) ${options}\nout b -> y`,
+    "input/x.csv": numbers(2),
+    "src/helper.ts": `import { setTimeout as wait } from "node:timers/promises";
+      export const later = (action: () => void) => void setTimeout(action, 3_600_000);
+      export async function send(out: { post(row: { n: number }): void }, ms: number) { await wait(ms); out.post({ n: 1 }); }`,
+    ...node("one", members, IMPORTS),
+  });
+}
+
+const POST = "this.out.b.post({ n: 1 })";
+
+const LATE = [
+  `worker() { [1].forEach(async () => { await wait(HOUR); ${POST}; }); }`,
+  `worker() { [1].forEach(async () => { await wait(300); ${POST}; }); }`,
+  `term() { const all = [1].map(async () => (await wait(HOUR), ${POST})); this.log(all); }`,
+  `init() { setTimeout(() => ${POST}, HOUR).unref(); }`,
+  `worker() { void wait(HOUR).then(() => this.#emit()); } #emit() { ${POST}; }`,
+  `emit() { ${POST}; } worker() { setTimeout(this.emit.bind(this), HOUR); }`,
+  "worker() { void send(this.out.b, HOUR); }",
+  `worker() { later(() => ${POST}); }`,
+  `worker() { const { post } = this.out.b; void (async () => { await new Promise(() => {}); post({ n: 1 }); })(); }`,
+  `term() { exec("sleep 5", () => ${POST}); }`,
+  `term() { setTimeout(() => { try { ${POST}; } catch {} }, 20); }`,
+];
+
+for (const members of LATE) {
+  test(`fails whatever the delay: ${members}`, () => {
+    for (const options of ["", "threads=2"]) {
+      const pen = playpen(members, options);
+      pen.fails("is an await missing?", "run", "p", ...(options ? ["--no-check"] : []));
+      assert.not(pen.has("output/p/y.csv"));
+    }
+  });
+}
+
+const OPEN_CONNECTION = `const server = createServer().listen(0, "127.0.0.1"); await wait(20); connect((server.address() as AddressInfo).port, "127.0.0.1");`;
+
+const IN_TIME = [
+  `async init() { ${OPEN_CONNECTION} setInterval(() => this.log("alive"), 50); setTimeout(() => {}, HOUR); void wait(HOUR); } worker() { ${POST}; }`,
+  `async worker() { await Promise.race([wait(1), wait(HOUR).then(() => Promise.reject(new Error("slow")))]); ${POST}; }`,
+  `async worker() { await Promise.all([1].map(async () => { await wait(1); ${POST}; })); later(() => this.log("never")); }`,
+  `async worker() { await send(this.out.b, 1); clearTimeout(setTimeout(() => ${POST}, HOUR)); }`,
+  `async worker() { await new Promise<void>((done) => setTimeout(() => done(${POST}), 1)); }`,
+  `http = { post: async (url: string) => void (await wait(HOUR, url)) }; worker() { void (async () => this.http.post("/alive"))(); ${POST}; }`,
+];
+
+for (const members of IN_TIME) {
+  test(`runs: ${members}`, () => {
+    for (const options of ["", "threads=2"]) {
+      const pen = playpen(members, options);
+      pen.ok("run", "p");
+      assert.is(pen.read("output/p/y.csv"), "n,m\n1,\n1,\n");
+    }
+  });
+}
+
+test("the place of the work is named, and an output that is waited for is not published", () => {
+  const pen = playpen(`\n${LATE[0]}`).write({
+    "src/p.strm": "in x -> a\nnode one(a)(b)\nout b -> y name=w\nin x -> b2 getsig=w\nout b2 -> z",
+    ...schema({ a: "n:num", b: "n:num", b2: "n:num" }),
+  });
+  pen.fails("the code at src/nodes/one/oneU.ts:5 could still post", "run", "p");
+  assert.not(pen.has("output/p/y.csv"));
+});
+
+test("gen test notices it too", () => {
+  const pen = playpen(LATE[8]).write({
+    "test/one.test.ts":
+      'import { runNode } from "playpen-gen/testing"; import One from "../src/nodes/one/oneU.js"; await runNode(One, { a: [{ n: 1 }] });',
+  });
+  const { status, stdout } = pen.gen("test");
+  assertHas(stdout, "could still post");
+  assert.is(status, 1);
+});
+
+for (const method of ["init", "term"]) {
+  test(`in ${method}, a field that worker would copy must be given`, () => {
+    playpen(`${method}() { this.out.b.post({ m: 1 }); }`).fails(
+      `failed in ${method}: cannot post to b: outside worker there is no row to copy n from; give each its value, or null`,
+      "run",
+      "p",
+    );
+    const pen = playpen(`${method}() { this.out.b.post({ n: null }); }`);
+    pen.ok("run", "p");
+    assert.is(pen.read("output/p/y.csv"), "n,m\n,\n");
+  });
+}
+
+test.run();
