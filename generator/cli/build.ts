@@ -11,6 +11,8 @@ import { nodeOfStub, reportUnusedStubs, stubProblem, stubsOnDisk } from "../play
 import { typeErrorsUnlessPassed } from "../typescript/verdict.js";
 import { DiagnosticsError, note, printDiagnostics } from "./print.js";
 
+const ENVIRONMENT_NAME = /\b(?:env|environ|environ\.get|getenv)(?:\.|[[(]["'`])(?!get\b)(\w+)/g;
+
 /** A process that has been generated, and the disk as its build is to see it. */
 export interface Generated {
   readonly prepared: Prepared;
@@ -73,10 +75,12 @@ export async function buildProcess(
     const snapshot = JSON.stringify(
       Object.fromEntries([...python].map(([path, bytes]) => [path, bytes.toString("base64")])),
     );
+    const named = [bundle.code, ...python.values()].join("\n").matchAll(ENVIRONMENT_NAME);
+    const environment = JSON.stringify([...named].map(([, variable = ""]) => process.env[variable]));
     const code = {
       bundle: bundle.path,
       python: python.size === 0 ? undefined : folder.write("python.json", snapshot),
-      hash: createHash("sha256").update(bundle.code).update(snapshot).digest("hex"),
+      hash: createHash("sha256").update(bundle.code).update(snapshot).update(environment).digest("hex"),
     };
     return { code, bundle, python, discard: () => folder.remove() };
   } catch (error) {

@@ -39,7 +39,7 @@ export function varsOf(given: RunArguments): Record<string, string> {
     given.var.map((pair): [string, string] => {
       const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
       if (name === undefined || value === undefined)
-        throw new UsageError(`--var takes name=value, got ${quote(pair)}`);
+        throw new UsageError(`--var takes name=value, got ${quote(pair.replace(/(?<=\W).+/s, "…"))}`);
       return [name, value];
     }),
   );
@@ -55,15 +55,14 @@ export function unprovenVars(
   { prepared, view }: Generated,
   { bundle, python }: Build,
 ): string[] {
-  if (given.var.length === 0) return [];
+  if (given.var.length === 0 && Object.keys(job.vars).length === 0) return [];
   const ownPython = [...python].filter(([path]) => !path.startsWith(`${paths.pythonPackage}/`));
   const own = [bundle.code, ...ownPython.map(([, bytes]) => bytes.toString())].join("\n");
   const all = [own, ...prepared.usedStubs.map((path) => view.text(path))].join("\n");
-  const known = [
-    ...Object.keys(job.vars),
-    ...prepared.vars,
-    ...[...all.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name),
-  ];
+  const named = [...prepared.vars, ...[...all.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name)];
+  const set = [...Object.keys(job.vars), ...Object.keys(varsOf(given))];
+  if (!COMPUTED_NAME.test(own)) refuseSlip("system.var", Object.keys(job.vars), named, set, prepared);
+  const known = [...Object.keys(job.vars), ...named];
   const unknown = Object.keys(varsOf(given)).filter(
     (name) => !known.includes(name) && !prepared.otherWords.includes(name.toLowerCase()),
   );
@@ -71,6 +70,23 @@ export function unprovenVars(
   throw new UsageError(
     `--var ${unknown[0]}: no process or job option names var.${unknown[0]}${didYouMean(unknown[0], known)}`,
   );
+}
+
+/** Job options serve many processes, so a name that this one lacks is refused only where it nearly spells one that is unset. */
+function refuseSlip(
+  option: string,
+  given: readonly string[],
+  known: readonly string[],
+  set: readonly string[],
+  { otherWords }: Prepared,
+): void {
+  const unset = known.filter((name) => !set.includes(name));
+  for (const name of given.filter(
+    (each) => !known.includes(each) && !otherWords.includes(each.toLowerCase()),
+  )) {
+    const hint = didYouMean(name, unset);
+    if (hint !== "") throw new PlaypenError(`${option}.${name}: no process names it${hint}`);
+  }
 }
 
 /** Lays `--var` and `--exec-when` over the job options, and refuses a node or a flag that no process has. */
@@ -98,6 +114,7 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     .flatMap((each) => each.toLowerCase().split(","))
     .map((flag) => flag.trim())
     .filter(Boolean);
+  refuseSlip("system.output.execwhen", job.flags, knownFlags, [...job.flags, ...flags], prepared);
   const unknown = flags.find((flag) => !knownFlags.includes(flag) && !prepared.otherWords.includes(flag));
   if (unknown !== undefined)
     throw new UsageError(`--exec-when ${unknown}: no output has that flag${didYouMean(unknown, knownFlags)}`);

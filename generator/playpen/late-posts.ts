@@ -17,7 +17,7 @@ export async function trackLatePosts(
 ): Promise<string> {
   const mapAt = bundle.lastIndexOf("//# sourceMappingURL=");
   const own = withoutFiles(bundle.slice(0, mapAt), new Set(generated));
-  if (!/\bpost\b/.test(own) || !MAY_DEFER.test(own)) return bundle;
+  if (!/\b(?:post|async|then)\b/.test(own) || !MAY_DEFER.test(own)) return bundle;
   const insertions = (await import("./posting-code.js")).trackingFor(own);
   if (insertions.length === 0) return bundle;
 

@@ -1,8 +1,7 @@
 import { parse, type AnyNode, type CallExpression, type Function as AnyFunction, type Position } from "acorn";
 import { fullAncestor } from "acorn-walk";
-
-/** These call their argument at once, so wrapping them would only cost time. */
-const ARRAY_METHOD = /^(?:forEach|map|flatMap|filter|reduce|some|every|find|push|bind|call|apply)$/;
+import { ARRAY_METHOD, givenName, isFunction, nameOf } from "./syntax.js";
+import { unawaitedCalls } from "./unawaited.js";
 
 /** Text to put in a bundle. Its `SITE` stands for the user's file and line. */
 export interface Insertion {
@@ -21,7 +20,7 @@ interface Mention {
 
 /**
  * The calls to `pendingWork` that JavaScript needs, in the order of their places: around the body of each async
- * function that leads to `post`, and around each call that is handed such a function.
+ * function that leads to `post`, around each call that is handed such a function, and around each call that lacks its `await`.
  */
 export function trackingFor(code: string): Insertion[] {
   const insertions: Insertion[] = [];
@@ -29,11 +28,22 @@ export function trackingFor(code: string): Insertion[] {
     insertions.push({ at: from, text: open, site: node.loc?.start });
     insertions.unshift({ at: to, text: close });
   };
-  const { functions, calls } = new PostingCode(code);
+  const program = parse(code, {
+    ecmaVersion: "latest",
+    sourceType: "module",
+    preserveParens: true,
+    locations: true,
+  });
+  const { functions, calls, declared } = new PostingCode(program);
+  const unawaited = unawaitedCalls(program, declared, functions);
   // Outer ones come first, so where two meet, the outer opens first and closes last.
-  for (const node of [...functions, ...calls].toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+  for (const node of [...new Set([...functions, ...calls, ...unawaited.keys()])].toSorted(
+    (a, b) => a.start - b.start || b.end - a.end,
+  )) {
     const [begin, end] = ["const __token = __work.begin(SITE); try {", "} finally { __work.end(__token); }"];
-    if (node.type === "CallExpression") wrap(node, node.start, "__work.handed(SITE, ", node.end, ")");
+    if (node.type === "CallExpression" && unawaited.has(node))
+      wrap(node, node.start, "__work.unawaited(SITE, ", node.end, `, ${unawaited.get(node)})`);
+    else if (node.type === "CallExpression") wrap(node, node.start, "__work.handed(SITE, ", node.end, ")");
     else if (node.async && !node.generator && node.body.type === "BlockStatement")
       wrap(node, node.body.start + 1, begin, node.body.end - 1, end);
     else if (node.async && !node.generator)
@@ -49,16 +59,11 @@ class PostingCode {
   readonly calls = new Set<CallExpression>();
 
   private readonly mentions = new Map<string, Mention[]>();
-  private readonly declared = new Map<string, AnyFunction[]>();
+  /** The user's functions, by name. */
+  readonly declared = new Map<string, AnyFunction[]>();
   private readonly followed = new Set<Mention>();
 
-  constructor(code: string) {
-    const program = parse(code, {
-      ecmaVersion: "latest",
-      sourceType: "module",
-      preserveParens: true,
-      locations: true,
-    });
+  constructor(program: AnyNode) {
     fullAncestor(program, (node, _, path) => {
       const name =
         node.type === "Identifier" ? node.name : node.type === "MemberExpression" ? nameOf(node) : undefined;
@@ -131,37 +136,6 @@ function keepsFunction(node: AnyNode, parent: AnyNode): boolean {
   if (parent.type === "CallExpression")
     return parent.callee === node && node.type === "MemberExpression" && nameOf(node) === "bind";
   return /^(?:Parenthesized|Chain|Conditional|Logical)Expression$/.test(parent.type);
-}
-
-/** The name under which a value is kept. */
-function givenName(
-  node: AnyNode,
-  parent: AnyNode | undefined,
-): { name: string; isProperty: boolean } | undefined {
-  const named = (holder: AnyNode | null | undefined, isProperty: boolean): ReturnType<typeof givenName> => {
-    const name = holder ? nameOf(holder) : undefined;
-    return name === undefined ? undefined : { name, isProperty };
-  };
-  if (node.type === "FunctionDeclaration") return named(node.id, false);
-  if (parent?.type === "VariableDeclarator") return named(parent.id, false);
-  if (parent?.type === "AssignmentExpression")
-    return named(parent.left, parent.left.type === "MemberExpression");
-  const isMember =
-    parent?.type === "MethodDefinition" ||
-    parent?.type === "PropertyDefinition" ||
-    parent?.type === "Property";
-  return isMember ? named(parent.key, true) : undefined;
-}
-
-function nameOf(node: AnyNode): string | undefined {
-  if (node.type === "MemberExpression")
-    return node.computed && node.property.type !== "Literal" ? undefined : nameOf(node.property);
-  if (node.type === "Literal") return String(node.value);
-  return node.type === "Identifier" || node.type === "PrivateIdentifier" ? node.name : undefined;
-}
-
-function isFunction(node: AnyNode): node is AnyNode & AnyFunction {
-  return /^(?:FunctionDeclaration|(?:Arrow)?FunctionExpression)$/.test(node.type);
 }
 
 function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {

@@ -121,10 +121,16 @@ class Settlement {
       );
     }
     const finished = `; its commit is now complete, with ${this.names(true)} published`;
+    const anyAppends = changes.some(({ appends }) => appends);
     if (end === undefined || end.job !== run.jobHash() || Date.now() - end.at > RETRY_WITHIN_MS)
       throw this.stop(
-        `${finished}. This run has done nothing else, so that no row is appended twice; run again if you want new results as well`,
+        `${finished}. This run has done nothing else${anyAppends ? ", so that no row is appended twice" : ""}; run again if you want new results as well`,
       );
+    // A node may read what the hash cannot see, so work that is safe to do twice is done.
+    if (!anyAppends) {
+      this.close(finished);
+      return false;
+    }
     Object.assign(run.state, end.state, { outputs: [...end.state.outputs, ...this.outputs(true)] });
     // The journal goes only when this run has been recorded, or one more retry would append again.
     run.adopted = journal;

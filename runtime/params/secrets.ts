@@ -8,7 +8,7 @@ const URL_PASSWORD = /(\b[a-z][a-z\d+.-]{0,30}:\/\/[^\s:/@"]*):[^\s/"]*@/gi;
 const INLINE_SECRET = /(?<=(?:^|[;&?\s])(?:\w*password|pwd|\w*secret|\w*token|api_?key|sig)=)[^\s;&"'…]+/gi;
 /** Matches a name whose words have been set apart by spaces. */
 const SECRET_NAME =
-  /pass ?(?:word|wd|phrase)|secret|credential|(?:api|access|private|account|encryption|signing|auth) ?key|token$|\b(?:pwd|pass|auth|authorization)$/;
+  /pass ?(?:word|wd|phrase)|secret|credential|(?:api|access|private|account|encryption|signing|auth) ?key|(?<!(?:max|num|total) )tokens$|token$|\b(?:pwd|pass|auth|authorization)$/;
 /** What follows a value that a message has cut short. */
 const CUT_MARK = /["'`]?(?:…|\.\.\.)/y;
 
@@ -39,6 +39,7 @@ export class Secrets {
       value,
       JSON.stringify(value).slice(1, -1),
       encodeURIComponent(value.toWellFormed()),
+      new URLSearchParams({ "": value }).toString().slice(1),
       ...lines,
     ];
     for (const spelling of new Set(spellings)) this.masks.push([spelling, mask]);

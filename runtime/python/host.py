@@ -17,6 +17,7 @@ import signal
 import struct
 import sys
 import traceback
+import warnings
 from types import SimpleNamespace
 from typing import Iterator
 
@@ -146,6 +147,18 @@ class Host:
         self.refusal = self.api.MisuseError(why)
         raise self.refusal
 
+    def refuse_unawaited(self) -> None:
+        """Python only warns of a call to an async function whose body never ran."""
+        show = warnings.showwarning
+
+        def hear(message, category, filename, lineno, *rest) -> None:
+            if str(message).endswith("was never awaited") and self.refusal is None:
+                self.refusal = self.api.MisuseError(f"{os.path.relpath(filename)}:{lineno}: {message}, so its body never ran")
+            show(message, category, filename, lineno, *rest)
+
+        warnings.showwarning = hear
+        warnings.filterwarnings("default", "coroutine .* was never awaited")
+
     def create(self, module: object) -> object:
         kind = getattr(module, "User", None)
         if not isinstance(kind, type):
@@ -163,6 +176,7 @@ class Host:
             meant = "worker" if re.fullmatch("w[orke]{3,5}s?", name.lower()) else name.lower()
             if meant in ("init", "worker", "term") and not hasattr(kind, meant) and callable(getattr(kind, name)):
                 raise self.api.MisuseError(f"it has a method {name}, which is never called; did you mean {meant}?")
+        self.refuse_unawaited()
         user = kind.__new__(kind)
         vars(user).update(
             {name: output for (name, _, _), output in zip(self.base._outputs, self.outputs)},

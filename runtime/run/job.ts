@@ -29,6 +29,7 @@ export interface Code {
   readonly bundle: string;
   /** For a process with a Python node, a file that holds the playpen's Python sources. */
   readonly python?: string | undefined;
+  /** Of the code, and of each environment variable that it names. */
   readonly hash: string;
 }
 

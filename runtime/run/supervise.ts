@@ -68,7 +68,7 @@ export async function superviseRun(request: RunRequest, thread: RunThread): Prom
         job: DEFAULT_JOB,
         config: {},
         vars: undefined,
-        refusal: describeFailure(error),
+        refusal: request.signal.aborted ? "interrupted" : describeFailure(error),
       }),
     );
     noteStart(scratch, startedAt);

@@ -32,6 +32,16 @@ export const pendingWork = {
     works.delete(work as Work);
   },
 
+  /** A call has been made whose work nothing waits for. `isAtOnce` is for an array's method, which gives no promise. */
+  unawaited(site: string, result: unknown, isAtOnce: boolean): unknown {
+    // The call was picked by its name, which another object's plain method may share.
+    if (isPromise(result)) result.catch(() => {});
+    else if (!isAtOnce) return result;
+    throw new MisuseError(
+      `nothing waits for the async work at ${site}; is an await missing? In place of forEach or filter, use a for loop. If it is meant to run in the background, put void before it`,
+    );
+  },
+
   /** A function has been handed to a call, whose result tells how long it may yet be called. */
   handed(site: string, result: unknown): unknown {
     // A handler on the promise itself would hide its rejection.

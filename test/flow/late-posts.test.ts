@@ -31,6 +31,12 @@ const LATE = [
   `worker() { const { post } = this.out.b; void (async () => { await new Promise(() => {}); post({ n: 1 }); })(); }`,
   `term() { exec("sleep 5", () => ${POST}); }`,
   `term() { setTimeout(() => { try { ${POST}; } catch {} }, 20); }`,
+  `sum = 0; async add() { await wait(1); this.sum++; } worker() { this.add(); } term() { this.out.b.post({ n: this.sum }); }`,
+  `worker() { let n = 0; [1].forEach(async (one) => { n += await wait(1, one); }); this.out.b.post({ n }); }`,
+  `factor = 1; init() { wait(300, 2).then((factor) => (this.factor = factor)); } worker() { this.out.b.post({ n: this.factor }); }`,
+  `async check() { await wait(HOUR); throw new Error("off"); } term() { this.check(); }`,
+  `async isBad() { return true; } worker() { if (!this.isBad()) return; ${POST}; }`,
+  `worker() { if ([1].filter(async () => false).length > 0) ${POST}; }`,
 ];
 
 for (const members of LATE) {
@@ -52,6 +58,9 @@ const IN_TIME = [
   `async worker() { await send(this.out.b, 1); clearTimeout(setTimeout(() => ${POST}, HOUR)); }`,
   `async worker() { await new Promise<void>((done) => setTimeout(() => done(${POST}), 1)); }`,
   `http = { post: async (url: string) => void (await wait(HOUR, url)) }; worker() { void (async () => this.http.post("/alive"))(); ${POST}; }`,
+  `beats = 0; async beat() { await wait(1); this.beats++; } async poll() { for (;;) { await wait(50); this.beats++; } }
+  init() { this.poll(); void this.beat(); setInterval(() => { this.beat(); }, 20); } worker() { new Set().add(1); ${POST}; }
+  async add() { await wait(1); this.beats++; }`,
 ];
 
 for (const members of IN_TIME) {

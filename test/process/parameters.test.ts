@@ -150,6 +150,15 @@ test("messages, logs and records show env parameters unexpanded, and no password
   assert.not.match(stderr + Object.values(pen.tree("output")).join(), "hushed");
 });
 
+test("a job option that nearly spells an unset variable or flag is a slip, and any other is passed over", () => {
+  const pen = playpen('in x -> a\nout a -> ${var.as_of ?? "march"}\nout a -> all exec_when=audit');
+  const withOptions = (system: object) => pen.write({ "input/joboptions.json": options(system) });
+  withOptions({ var: { asof: "april" } }).fails(/system.var.asof.*did you mean "as_of"/, "run", "p");
+  withOptions({ output: { execwhen: { audti: true } } }).fails(/execwhen.audti.*"audit"/, "run", "p");
+  withOptions({ var: { region: "north" } }).ok("run", "p");
+  assert.equal(outputs(pen), ["march.csv"]);
+});
+
 test("gen run --watch is refused if an output appends", () => {
   const { status, stderr } = playpen("in x -> a\nout a -> s3://bucket/key mode=append").gen(
     "run",

@@ -116,6 +116,7 @@ const MISTAKES: Array<[object, string | RegExp]> = [
   [worker("os.kill(os.getpid(), signal.SIGKILL)"), "the Python interpreter was killed (SIGKILL)"],
   [user("async def worker(self, threadNum, input): pass"), "no async or yield"],
   [user("def worker(self, input): pass"), "def worker(self, threadNum, input)"],
+  [worker("async def emit(): self.Loan_book.Post()", "emit()"), "was never awaited, so its body never ran"],
   [worker("input.n"), "did you mean N?"],
   [
     user("def workers(self, threadNum, input): pass"),

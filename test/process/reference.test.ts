@@ -39,7 +39,9 @@ const AS_PRINTED = {
   "src/python/share2U.py": EDITS["src/python/share2U.py"].replace(/.*Lgd.*\n/, ""),
   ...Object.assign(
     {},
-    ...[1, 3, 4].map((at) => node(`share${at}`, `worker() { this.out.output.post({ id: "share${at}" }); }`)),
+    ...[1, 3, 4].map((at) =>
+      node(`share${at}`, `override worker() { this.out.output.post({ id: "share${at}" }); }`),
+    ),
   ),
 };
 

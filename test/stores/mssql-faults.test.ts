@@ -62,7 +62,7 @@ test("a write that fails leaves the table whole", async () => {
   pen.loading(MANY, "mode=replace");
   for (const [settings, message] of [
     [{ cutAfter: 100_000 }, "the connection to SQL Server was lost"],
-    [{ cutAt: "commit transaction" }, "during the commit"],
+    [{ cutAt: "commit transaction" }, "cannot tell whether the commit went through"],
     [{ lockResult: -1 }, "gave up waiting for another run"],
   ] as const) {
     server.set(settings);
