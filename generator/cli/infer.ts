@@ -1,16 +1,15 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { count, PlaypenError } from "../../runtime/errors.js";
-import { openSource } from "../../runtime/stores/connect.js";
 import { isDatabase, isS3 } from "../../runtime/stores/dialects.js";
 import { nameProblem, stemOf } from "../emit/names.js";
 import { DICTIONARY, generate, TABLES, type Generation, type Sources } from "../generate.js";
 import { addTable } from "../infer/add-table.js";
 import { infer } from "../infer/infer.js";
-import type { OnProgress, OpenSource } from "../infer/probe.js";
+import { opener, type OnProgress } from "../infer/probe.js";
 import { checkReuse, proposeFields, tableNameOf } from "../infer/propose.js";
 import { findPlaypen, playpenAround, readSources } from "../playpen/find.js";
-import { endpointOf, withLoneRun } from "../playpen/lone-run.js";
+import { withLoneRun } from "../playpen/lone-run.js";
 import { replaceFile } from "../playpen/replace-file.js";
 import { isTableName } from "../process/endpoint.js";
 import { interruption } from "./interrupt.js";
@@ -52,9 +51,10 @@ export async function inferCommand(
     if (signal.aborted) throw new PlaypenError("interrupted");
     progress.update(`reading ${source}`, reading);
   };
-  const { fields, rows, notes } = await withLoneRun(async (run) => {
-    const open: OpenSource = (table) => openSource(endpointOf(run, path, options, table, source));
+  const { fields, columns, rows, notes } = await withLoneRun(async (run) => {
+    const open = opener(run, path, options, source);
     const inference = await infer(open, onProgress);
+    if (inference.columns.length === 0) throw new PlaypenError(`${source}: it has no rows and no columns`);
     const proposed = proposeFields(inference.columns, before.fields);
     await checkReuse(open, inference.columns, proposed, onProgress);
     return { ...inference, fields: proposed };
@@ -65,7 +65,7 @@ export async function inferCommand(
     new Map([...texts].map(([file, text]) => [file, Buffer.from(text)])),
   );
   if (diagnostics.errorCount > 0) return refuse(diagnostics);
-  for (const line of notes) note(`note: ${line}`);
+  for (const line of [...notes, ...columns.flatMap((column) => column.note ?? [])]) note(`note: ${line}`);
   if (root === undefined) {
     // The rows are a result to paste, so their text goes out exactly as it is.
     process.stdout.write([...texts].map(([file, text]) => `${file}\n${text}`).join("\n"));

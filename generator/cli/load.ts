@@ -6,7 +6,7 @@ import { openDatabase } from "../../runtime/stores/connect.js";
 import { isDatabase } from "../../runtime/stores/dialects.js";
 import { findFiles, moveInto, type FileChoice, type LoadFile } from "../load/files.js";
 import { readJobFile } from "../load/job.js";
-import { Loader, type Destination, type LoadMode } from "../load/loader.js";
+import { Loader, type Destination, type LoadPolicy } from "../load/loader.js";
 import { withLoneRun } from "../playpen/lone-run.js";
 import { interruption } from "./interrupt.js";
 import { note, say, summarize, UsageError } from "./print.js";
@@ -14,9 +14,8 @@ import { Progress } from "./progress.js";
 import { databaseOptions, readPairs, type DatabaseArguments } from "./source-arguments.js";
 
 /** The options of `gen load`. */
-export interface LoadArguments extends DatabaseArguments, FileChoice {
+export interface LoadArguments extends DatabaseArguments, FileChoice, LoadPolicy {
   readonly schema?: string;
-  readonly mode?: LoadMode;
   readonly moveTo?: string;
 }
 
@@ -25,7 +24,7 @@ export async function loadCommand(words: readonly string[], given: LoadArguments
   const isPair = (word: string): boolean => /^\w+=/.test(word) && !existsSync(word);
   const [paths, options] = [words.filter((word) => !isPair(word)), readPairs(words.filter(isPair))];
   const job = paths.length === 1 ? readJobFile(paths.join()) : undefined;
-  const flag = Object.keys(given).find((key) => key !== "mode" && key !== "moveTo");
+  const flag = Object.keys(given).find((key) => !["mode", "moveTo", "onChange", "widenToText"].includes(key));
   if (job !== undefined && flag !== undefined)
     throw new UsageError(`--${flag} does not go with a job file, which says it all itself`);
   const target = databaseOptions({
@@ -47,7 +46,13 @@ export async function loadCommand(words: readonly string[], given: LoadArguments
           schema: given.schema,
           database: await openDatabase({ options: target, run }, { table: "" }),
         };
-    const lines = await loadAll(run, destination, files, given.mode ?? (job && "replace"), given.moveTo);
+    const lines = await loadAll(
+      run,
+      destination,
+      files,
+      { ...given, mode: given.mode ?? (job && "replace") },
+      given.moveTo,
+    );
     const width = Math.max(...files.map(({ shown }) => shown.length));
     for (const [at, { text, hasFailed }] of lines.entries())
       (hasFailed ? say : summarize)(`${files[at]?.shown.padEnd(width)}  ${run.secrets.conceal(text)}`);
@@ -61,12 +66,11 @@ async function loadAll(
   run: Run,
   destination: Destination,
   files: readonly LoadFile[],
-  mode: LoadMode | undefined,
+  policy: LoadPolicy,
   moveTo: string | undefined,
 ): Promise<Array<{ text: string; hasFailed: boolean }>> {
   const [progress, signal] = [new Progress(), interruption()];
-  const loader = await Loader.open(run, destination);
-  const filled = new Set<string>();
+  const loader = await Loader.open(run, destination, policy);
   const lines = [];
   for (const [at, file] of files.entries()) {
     const onProgress = (doing: string, reading: Reading): void => {
@@ -76,11 +80,9 @@ async function loadAll(
     let text = "";
     try {
       onProgress("reading", { rows: 0 });
-      // With --table, the files after the first add to what that one has made or replaced.
-      const { rows, notes } = await loader.load(file, filled.has(file.table) ? "append" : mode, onProgress);
-      filled.add(file.table);
+      const { table, rows, notes } = await loader.load(file, onProgress);
       text = [
-        `${file.table}: ${rows === undefined ? "skipped, since the table already holds this file" : count(rows, "row")}`,
+        `${table}: ${rows === undefined ? "skipped, since the table already holds this file" : count(rows, "row")}`,
         ...notes,
       ].join("; ");
       if (moveTo !== undefined) text += `; moved to ${moveInto(moveTo, file.path)}`;

@@ -180,6 +180,13 @@ withDatabase(
   .addOption(
     new Option("--mode <mode>", "what to do with a table that exists").choices(["append", "replace"]),
   )
+  .addOption(
+    new Option("--on-change <mode>", "what to do with the rows of the last file of the same name").choices([
+      "append",
+      "replace",
+    ]),
+  )
+  .option("--widen-to-text", "let a stored column become text if a file has other values for it")
   .option("--ext <endings>", "in a folder, only files with these endings")
   .option("--like <pattern>", "in a folder, only files whose names match this SQL LIKE pattern")
   .option("--move-to <dir>", "where to move files that have loaded")

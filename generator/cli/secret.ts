@@ -16,7 +16,8 @@ export async function setSecret(
 ): Promise<number> {
   const path = secretPath(given);
   const values = Object.fromEntries(pairs.map(readPair));
-  if (values.sslrootcert !== undefined) values.sslrootcert = resolve(values.sslrootcert);
+  if (values.sslrootcert !== undefined && values.sslrootcert !== "system")
+    values.sslrootcert = resolve(values.sslrootcert);
   loginOf(values, "the secret");
   const store = await openSecretStore();
   const password = options.passwordStdin

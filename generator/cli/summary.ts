@@ -24,18 +24,36 @@ export function printSummary(record: RunRecord): void {
       ([name, { rejected }]) =>
         `${name} rejected ${count(rejected, "row")}; see output/${record.name}/_run/${name}.rejects.jsonl`,
     );
-  const preambles = steps.flatMap(([name, { aboveHeader }]) =>
-    aboveHeader ? [`${name} passed over ${count(aboveHeader, "row")} above its header`] : [],
-  );
+  const passedOver = steps.flatMap(([name, { aboveHeader, inFooter }]) => [
+    ...(aboveHeader ? [`${name} passed over ${count(aboveHeader, "row")} above its header`] : []),
+    ...(inFooter ? [`${name} passed over ${count(inFooter, "row")} in its footer`] : []),
+  ]);
   const ending = [
-    ...preambles,
-    ...targetsOf(record.outputs).map((target) => `Wrote ${target}`),
+    ...passedOver,
+    ...new Set(record.outputs.map((output) => whatWasDone(output, record))),
     ...rejects,
     `${record.name} succeeded in ${record.seconds.toFixed(2)} s`,
   ];
   summarize([...countTable(steps), "", ...ending].join("\n"));
   // Rows that were set aside are never left unsaid.
   if (!isTalking()) for (const line of rejects) note(`warning: ${line}`);
+}
+
+function whatWasDone({ node, target }: Published, { effects, nodes }: RunRecord): string {
+  const effect = effects?.[node];
+  if (effect === undefined) return `Wrote ${target}`;
+  const { where, removed, addedColumns } = effect;
+  const [rows, place] = [
+    count(nodes[node]?.rowsOut ?? 0, "row"),
+    where === undefined ? target : `${target} (${where})`,
+  ];
+  const done =
+    removed === undefined
+      ? `Appended ${rows} to ${place}`
+      : `Replaced ${count(removed, "row")} with ${rows} in ${place}`;
+  return addedColumns === undefined
+    ? done
+    : `${done}, and added ${list(addedColumns)}, which its earlier rows lack`;
 }
 
 /** What a failed run has left at its targets. */

@@ -112,19 +112,19 @@ export function stemOf(path: string): string {
 
 const LONGEST_WORDS = 56;
 
-/** Any text as lower-case words joined by `_`, short enough for every database to take as a name. */
+/** Any text as lower-case words joined by `_`. */
+export function allWordsOf(text: string): string {
+  return (
+    text
+      .normalize("NFC")
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
+  ).join("_");
+}
+
+/** Those words, cut short enough for every database to take as a name. */
 export function wordsOf(text: string): string {
-  const words = Array.from(
-    (
-      text
-        .normalize("NFC")
-        .toLowerCase()
-        .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
-    )
-      .join("_")
-      .slice(0, LONGEST_WORDS)
-      .toWellFormed(),
-  );
+  const words = Array.from(allWordsOf(text).slice(0, LONGEST_WORDS).toWellFormed());
   while (Buffer.byteLength(words.join("")) > LONGEST_WORDS) words.pop();
   return words.join("");
 }

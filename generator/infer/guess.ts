@@ -1,11 +1,22 @@
+import { ENOUGH_WITNESSES, isProof, SAMPLE_ROWS } from "../../runtime/formats/forms.js";
 import { isMissingText } from "../../runtime/formats/text-values.js";
-import { Exact, Time, Unusable, type Value } from "../../runtime/formats/source-value.js";
+import type { TextOptions } from "../../runtime/formats/options.js";
+import { Exact, Percentage, Time, Unusable, type Value } from "../../runtime/formats/source-value.js";
+import { plainValue } from "../../runtime/formats/value-cells.js";
 import type { Field, FieldType } from "../../runtime/table.js";
 import { isDate } from "../../runtime/values/calendar.js";
 import { isInt } from "../../runtime/values/check.js";
-import { parseClear, parseOrdered, type DayOrder, type Moment } from "../../runtime/values/date-text.js";
+import {
+  compilePattern,
+  parseClear,
+  parseOrdered,
+  parseWith,
+  type DayOrder,
+  type Moment,
+} from "../../runtime/values/date-text.js";
 import {
   COMMA_FORM,
+  formOf,
   parseDecimal,
   parseNonFinite,
   POINT_FORM,
@@ -13,10 +24,13 @@ import {
   toWhole,
   withoutPercent,
   type Decimal,
+  type NumberForm,
 } from "../../runtime/values/number-text.js";
+import { Oddities } from "./oddities.js";
 
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 const EXACT_DIGITS = 15;
+const LONGEST_CODE = 7;
 
 // These read as numbers, but their spelling is a part of them: 00731, +4420, 12E3.
 const CODE = /^[-(]?0\d|^\+\d+$|^\d+e\d+$|^\d+\.$/i;
@@ -25,26 +39,51 @@ type Kind = "number" | "percent" | "bool" | "time" | "array" | "text";
 
 /** Works out, value by value, the narrowest type that every value of a column survives. */
 export class TypeGuess {
-  /** Whether a value had a form that the reader settles from the opening rows, so that only reading can tell if it fits. */
-  needsProof = false;
   /** Whether a whole number was too long for a `num`. */
   isLong = false;
+  /** Whether a value had a `%` sign, or was shown with one. */
+  isPercent = false;
+  readonly oddities = new Oddities();
 
   private kind: Kind | undefined;
+  private firstKind: Kind | undefined;
   private sawMissingText = false;
   private isWhole = true;
   private hasClock = false;
-  private pointIsProven = false;
+  private threeDigits = 0;
+  private witnesses = 0;
+  private isInDoubt = false;
   private seen = 0;
   private orders: DayOrder[] = ["day-first", "month-first"];
+  /** How many dates only one order can read, and how many the two read differently. */
+  private readonly ordered = { witnesses: 0, ambiguous: 0 };
   private readonly dateMarks = new Set<string>();
 
-  /** In an untyped source, text may spell a number or a boolean. In any other, it is text or a date. */
-  constructor(private readonly isUntyped: boolean) {}
+  private readonly forms: readonly NumberForm[];
+  /** The pattern that `dateformat=` gives, for as long as every value has been a date. */
+  private pattern: RegExp | undefined;
+  private hasPatterned = false;
 
-  /** Whether no further value can change the result. */
+  /** In an untyped source, text may spell a number or a boolean. In any other, it is text or a date. */
+  constructor(
+    private readonly isUntyped: boolean,
+    private readonly options: TextOptions,
+  ) {
+    const { decimal, thousands, dateformat } = options;
+    this.forms = decimal === undefined ? [POINT_FORM, COMMA_FORM] : [formOf(decimal, thousands)];
+    this.pattern = dateformat === undefined ? undefined : compilePattern(dateformat);
+    this.isInDoubt = (decimal ?? thousands ?? dateformat) !== undefined;
+  }
+
+  /** Whether no further value can change the result, or what there is to say about it. */
   get isSettled(): boolean {
-    return this.kind === "text";
+    return this.oddities.isPlainText && this.pattern === undefined;
+  }
+
+  /** Whether a value had a form that the reader settles from the opening rows, so that only reading can tell if it fits. */
+  get needsProof(): boolean {
+    const isThin = this.threeDigits > 0 && this.witnesses < ENOUGH_WITNESSES;
+    return (this.isInDoubt || isThin) && this.result().type !== "char";
   }
 
   get hasValues(): boolean {
@@ -53,11 +92,30 @@ export class TypeGuess {
 
   add(value: Value): void {
     this.seen++;
-    const kind = value === null ? undefined : this.kindOf(value);
-    if (kind !== undefined) this.kind = (this.kind ?? kind) === kind ? kind : "text";
+    if (value === null) return;
+    const { na } = this.options;
+    if (na !== undefined || this.pattern !== undefined) {
+      const text = textOf(value).trim();
+      const isMissing = text !== "" && (na?.includes(text) ?? false);
+      this.sawMissingText ||= isMissing;
+      if (isMissing) return;
+      if (!(value instanceof Time)) this.tryPattern(text);
+    }
+    const kind = this.kindOf(value);
+    if (kind === undefined) return;
+    this.isPercent ||= kind === "percent" || value instanceof Percentage;
+    // Whether a bare number among percentages may be read is for the reader to say.
+    const isMixed =
+      (kind === "number" && this.kind === "percent") || (kind === "percent" && this.kind === "number");
+    this.isInDoubt ||= isMixed;
+    this.firstKind ??= kind === "text" ? undefined : kind;
+    if (kind === this.firstKind || isMixed) this.oddities.addTyped();
+    else this.oddities.addText(textOf(value), this.seen);
+    this.kind = isMixed ? "percent" : (this.kind ?? kind) === kind ? kind : "text";
   }
 
   result(): Pick<Field, "type" | "format"> {
+    if (this.pattern !== undefined && this.hasPatterned) return { type: this.hasClock ? "datetime" : "date" };
     const types: Record<Kind, FieldType> = {
       number: this.isWhole ? "int" : this.isLong ? "char" : "num",
       percent: "num",
@@ -69,9 +127,24 @@ export class TypeGuess {
     const type = types[this.kind ?? "text"];
     if (this.kind === "percent") return { type, format: "percent" };
     const [[order, otherOrder], [mark, otherMark]] = [this.orders, [...this.dateMarks]];
-    if (this.kind !== "time" || mark === undefined || otherOrder !== undefined || otherMark !== undefined)
+    const { witnesses, ambiguous } = this.ordered;
+    if (
+      this.kind !== "time" ||
+      !isProof(witnesses, witnesses + ambiguous) ||
+      mark === undefined ||
+      otherOrder !== undefined ||
+      otherMark !== undefined
+    )
       return { type };
     return { type, format: (order === "day-first" ? ["dd", "mm", "yyyy"] : ["mm", "dd", "yyyy"]).join(mark) };
+  }
+
+  private tryPattern(text: string): void {
+    if (this.pattern === undefined || isMissingText(text)) return;
+    const moment = parseWith(this.pattern, text);
+    this.hasPatterned ||= moment !== undefined;
+    this.hasClock ||= moment !== undefined && /h/i.test(this.options.dateformat ?? "");
+    if (moment === undefined && !(/^\d{4}-/.test(text) && parseClear(text))) this.pattern = undefined;
   }
 
   private kindOf(value: NonNullable<Value>): Kind | undefined {
@@ -86,7 +159,7 @@ export class TypeGuess {
     if (value instanceof Unusable) return "text";
     if (value instanceof Time) {
       this.hasClock ||= value.micros !== undefined;
-      this.needsProof ||= value.tooFine;
+      this.isInDoubt ||= value.tooFine;
       return "time";
     }
     return value.every(
@@ -116,7 +189,7 @@ export class TypeGuess {
     if (time !== undefined || !this.isUntyped) return time ?? "text";
     if (/^(?:true|false)$/i.test(text)) return "bool";
     if (!/^\[.*\]$/.test(text)) return this.kindOfNumber(text);
-    this.needsProof = true;
+    this.isInDoubt = true;
     return text === "[]" ||
       text
         .slice(1, -1)
@@ -129,9 +202,10 @@ export class TypeGuess {
   private plainNumber(text: string): Kind {
     const point = text.indexOf(".");
     this.isWhole &&= point < 0 && text !== "-0";
-    // Three digits after a point could be thousands, unless the reader has seen proof in time.
-    if (point >= 0 && text.length - point !== 4) this.pointIsProven ||= this.seen <= 1000;
-    else if (point >= 0 && !this.pointIsProven) this.needsProof = true;
+    if (point >= 0 && text.length <= LONGEST_CODE) this.oddities.addFraction(text, this.seen);
+    // Three digits after a point could be thousands, which only the reader can settle.
+    this.threeDigits += point >= 0 && text.length - point === 4 ? 1 : 0;
+    this.witnesses += point >= 0 && text.length - point !== 4 && this.seen <= SAMPLE_ROWS ? 1 : 0;
     return "number";
   }
 
@@ -139,9 +213,12 @@ export class TypeGuess {
     const text = withoutPercent(written);
     const readings = CODE.test(text)
       ? []
-      : [POINT_FORM, COMMA_FORM].flatMap((form) => parseDecimal(text, form) ?? []);
+      : (this.isUntyped ? this.forms : [POINT_FORM]).flatMap((form) => parseDecimal(text, form) ?? []);
     if (readings.length === 0) return "text";
-    this.needsProof ||= !PLAIN_NUMBER.test(written) || !this.pointIsProven;
+    // A long measure is the one kind of value here that the reader cannot doubt.
+    const isMeasure = PLAIN_NUMBER.test(written) && /\.\d{4,}[1-9]$/.test(written);
+    this.isInDoubt ||= !isMeasure;
+    this.witnesses += isMeasure && this.seen <= SAMPLE_ROWS ? 1 : 0;
     const isWhole =
       !/e/i.test(text) &&
       readings.every((decimal) => decimal.exponent === 0 && isInt(toWhole(decimal).whole));
@@ -155,16 +232,22 @@ export class TypeGuess {
   private kindOfTime(text: string): Kind | undefined {
     let moment: Moment | undefined = parseClear(text);
     if (moment === undefined) {
-      const possible = this.orders.filter((order) => parseOrdered(text, order) !== undefined);
+      const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
+      if (day?.days !== month?.days) this.ordered[day && month ? "ambiguous" : "witnesses"]++;
+      const possible = this.orders.filter((order) => (order === "day-first" ? day : month) !== undefined);
       if (possible[0] === undefined) return undefined;
-      [this.orders, moment] = [possible, parseOrdered(text, possible[0])];
+      [this.orders, moment] = [possible, possible[0] === "day-first" ? day : month];
       this.dateMarks.add(/[-/.]/.exec(text)?.[0] ?? "");
     }
     this.hasClock ||= /\d:\d|\dT\d/.test(text) || moment?.micros !== 0;
-    this.needsProof ||=
+    this.isInDoubt ||=
       !/^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?$/.test(text) || this.dateMarks.size > 0;
     return "time";
   }
+}
+
+function textOf(value: Value): string {
+  return typeof value === "string" ? value : String(plainValue(value));
 }
 
 /** Whether the nearest double gives the number's own digits back. */

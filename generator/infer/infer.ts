@@ -1,9 +1,11 @@
-import { count, PlaypenError, quote, ValueError } from "../../runtime/errors.js";
+import { count, quote } from "../../runtime/errors.js";
 import type { Cells } from "../../runtime/formats/cells.js";
 import { columnReferences } from "../../runtime/formats/columns.js";
-import { STRICT_REPORT } from "../../runtime/formats/format.js";
+import { STRICT_REPORT, type ReadReport } from "../../runtime/formats/format.js";
+import { Unusable } from "../../runtime/formats/source-value.js";
 import type { Field } from "../../runtime/table.js";
 import { TypeGuess } from "./guess.js";
+import type { Oddity } from "./oddities.js";
 import { probeTable, scan, tryFields, type OnProgress, type OpenSource } from "./probe.js";
 
 /** A column, and the type that all its values survive. */
@@ -16,6 +18,12 @@ export interface InferredColumn extends Pick<Field, "type" | "format"> {
   readonly hasValues: boolean;
   /** Whether it has whole numbers that a `num` would round. */
   readonly isLong: boolean;
+  /** Whether its numbers are percentages. */
+  readonly isPercent: boolean;
+  /** What there is to say about it, where it makes a new field or column. */
+  readonly note?: string | undefined;
+  /** If a few values make it `char`, the first of them, with its place and the option that reads it. */
+  readonly oddValue?: string | undefined;
   /** If it is `char` only because the reader could not settle its form, why. */
   readonly doubt?: string | undefined;
 }
@@ -45,52 +53,77 @@ export async function infer(open: OpenSource, onProgress: OnProgress): Promise<I
   const source = await open(probeTable([]));
   const found = await source.columns();
   const references = columnReferences(found.map(({ header }) => header));
-  const guesses = found.map(({ isUntyped = false }) => new TypeGuess(isUntyped));
-  // Files that were joined end to end would otherwise gain a row, and have only text columns.
-  const canRepeatHeader = found.length > 1 && found.every(({ type }) => type === undefined);
+  const guesses = found.map(({ isUntyped = false }) => new TypeGuess(isUntyped, open.options));
   const look = (cells: Cells): void => {
-    if (canRepeatHeader && found.every(({ header }, at) => (cells.raw(at) ?? "") === header))
-      throw new ValueError("this row repeats the header, as when files are joined; remove it");
     for (let at = 0; at < guesses.length; at++) {
       const guess = guesses[at] as TypeGuess;
-      if (!guess.isSettled) guess.add(cells.raw(at));
+      if (guess.isSettled && found[at]?.isUntyped) continue;
+      const value = cells.raw(at);
+      // What not even text can hold stops the reading here, with its place.
+      if (value instanceof Unusable && found[at]?.type === undefined) cells.char(at);
+      if (!guess.isSettled) guess.add(value);
     }
   };
   const notes: string[] = [];
-  const preamble = (rows: number): void => {
-    if (rows > 0) notes.push(`${count(rows, "row")} above the header passed over`);
+  const passOver: ReadReport["passOver"] = (where, rows) => {
+    if (rows > 0)
+      notes.push(
+        `${count(rows, "row")} ${where === "inFooter" ? "in the footer" : "above the header"} passed over`,
+      );
   };
   const probe = probeTable(
     numberedFields(found.map(({ type = "char" }, at) => ({ type, column: references[at] ?? "" }))),
     look,
   );
-  const rows = await scan(open, probe, onProgress, { ...STRICT_REPORT, preamble });
-
-  let columns = found.flatMap(({ header, label = "", type }, at): InferredColumn[] => {
-    const guess = guesses[at] as TypeGuess;
-    if (header.trim() === "" && !guess.hasValues) return [];
-    const { hasValues, isLong } = guess;
-    return [
-      {
-        header,
-        label,
-        column: references[at] ?? "",
-        hasValues: hasValues || type !== undefined,
-        isLong,
-        ...(type ? { type } : guess.result()),
-      },
-    ];
-  });
-  if (columns.length === 0) throw new PlaypenError(`${source.name}: it has no columns`);
-  // One column's form can settle another's, so each change of type calls for another try.
-  for (let isProven = !guesses.some(({ needsProof, isSettled }) => needsProof && !isSettled); !isProven;) {
-    const complaints = await tryFields(open, numberedFields(columns), onProgress);
-    isProven = complaints.size === 0;
-    columns = columns.map(({ format, ...column }, at) => {
-      if (!complaints.has(at)) return { ...column, ...(format !== undefined && { format }) };
-      notes.push(`${quote(column.column)} is char, since as ${column.type}: ${complaints.get(at)}`);
-      return { ...column, type: "char", doubt: complaints.get(at) };
-    });
+  const places = new Map<number, string>();
+  let rows = 0;
+  for await (const { total, placeOf } of scan(open, probe, onProgress, { ...STRICT_REPORT, passOver })) {
+    for (const row of guesses.flatMap(({ oddities }) => oddities.rows))
+      if (row > rows) places.set(row, placeOf(row) ?? "");
+    rows = total;
   }
-  return { columns, rows, notes };
+  const told = (oddity: Oddity | undefined): string | undefined =>
+    oddity?.tell(places.get(oddity.row) ?? source.name);
+
+  const columns = found.flatMap(({ header, label = "", type, otherwise }, at): InferredColumn[] => {
+    const guess = guesses[at] as TypeGuess;
+    const { hasValues, isLong, isPercent, oddities } = guess;
+    if (header.trim() === "" && !hasValues) return [];
+    const column = references[at] ?? "";
+    const known = { header, label, column, hasValues: hasValues || type !== undefined, isLong, isPercent };
+    const result = guess.result();
+    if (type !== undefined)
+      return [{ ...known, type: hasValues && result.type === "char" ? (otherwise ?? type) : type }];
+    const oddValue = result.type === "char" ? told(oddities.whyText()) : undefined;
+    const merge = result.type === "num" ? told(oddities.whatMerges()) : undefined;
+    const note = oddValue
+      ? `${quote(column)} is char, since ${oddValue}`
+      : merge && `in ${quote(column)}, ${merge}`;
+    return [{ ...known, ...result, oddValue, note }];
+  });
+  const needsProof = guesses.some((guess) => guess.needsProof);
+  return { columns: needsProof ? await proven(open, columns, onProgress) : columns, rows, notes };
+}
+
+/** Makes text of each column that the reader cannot read as its type. */
+async function proven(
+  open: OpenSource,
+  columns: readonly InferredColumn[],
+  onProgress: OnProgress,
+): Promise<readonly InferredColumn[]> {
+  const complaints = await tryFields(open, numberedFields(columns), onProgress);
+  if (complaints.size === 0) return columns;
+  const changed = columns.map((own, at): InferredColumn => {
+    const [doubt, { format: _, ...column }] = [complaints.get(at), own];
+    return doubt === undefined
+      ? own
+      : {
+          ...column,
+          type: "char",
+          doubt,
+          note: `${quote(own.column)} is char, since as ${own.type}: ${doubt}`,
+        };
+  });
+  // One column's form can settle another's, so each change of type calls for another try.
+  return proven(open, changed, onProgress);
 }

@@ -1,11 +1,36 @@
 import { CellError, FormError, type Cells } from "../../runtime/formats/cells.js";
 import { STRICT_REPORT, type ReadReport } from "../../runtime/formats/format.js";
+import { textOptions, type TextOptions } from "../../runtime/formats/options.js";
 import type { Reading } from "../../runtime/run/gauges.js";
+import type { Run } from "../../runtime/run/run.js";
+import { parseOptions, type RawOptions } from "../../runtime/steps/options.js";
+import { openSource } from "../../runtime/stores/connect.js";
 import type { Source } from "../../runtime/stores/store.js";
 import type { Field, Table } from "../../runtime/table.js";
+import { endpointOf } from "../playpen/lone-run.js";
 
-/** Opens one and the same source for any table. */
-export type OpenSource = (table: Table) => Promise<Source>;
+/** One and the same source, which can be opened for any table. */
+export interface OpenSource {
+  (table: Table): Promise<Source>;
+  /** How it is told to read values. */
+  readonly options: TextOptions;
+}
+
+/** The way to a file or a table. */
+export function opener(run: Run, path: string, options: RawOptions, shown: string): OpenSource {
+  const { percent: _, ...others } = options;
+  const open = (table: Table): Promise<Source> =>
+    openSource(
+      endpointOf(
+        run,
+        path,
+        table.fields.some(({ format }) => format === "percent") ? options : others,
+        table,
+        shown,
+      ),
+    );
+  return Object.assign(open, { options: parseOptions(textOptions, options) });
+}
 
 /** Hears how far a pass over a source has come. */
 export type OnProgress = (reading: Reading) => void;
@@ -32,28 +57,37 @@ export function probeTable(fields: readonly Field[], look: (cells: Cells) => voi
   };
 }
 
-/** Reads a whole source through a probe, and gives how many rows it has. */
-export async function scan(
+/** Reads a whole source through a probe. Yields, for each batch, the way to name one of its rows by its number from 1. */
+export async function* scan(
   open: OpenSource,
   table: Table,
   onProgress: OnProgress,
   report: ReadReport = STRICT_REPORT,
-): Promise<number> {
+): AsyncGenerator<{ total: number; placeOf: (row: number) => string | undefined }> {
   let total = 0;
   const source = await open(table);
-  for await (const { rows } of source.read(report))
-    onProgress({ rows: (total += rows.length), share: source.progress?.share });
-  return total;
+  for await (const { places } of source.read(report)) {
+    const before = total;
+    onProgress({ rows: (total += places.length), share: source.progress?.share });
+    const placeOf = (row: number): string | undefined => {
+      const place = places[row - before - 1];
+      return place === undefined ? undefined : source.place(place);
+    };
+    yield { total, placeOf };
+  }
 }
 
-/** Reads a source as these fields with the real reader. Gives the first complaint about each, by index. */
+/** Reads a source as these fields with the real reader. Gives the first complaint about each, with its place, by index. */
 export async function tryFields(
   open: OpenSource,
   fields: readonly Field[],
   onProgress: OnProgress,
 ): Promise<Map<number, string>> {
   const complaints = new Map<number, string>();
+  const unplaced = new Map<number, number>();
+  let row = 0;
   const look = (cells: Cells): void => {
+    row++;
     for (const [index, { type, required }] of fields.entries()) {
       try {
         const value = complaints.has(index) || (type === "char" && !required) ? "" : cells[type](index);
@@ -61,9 +95,13 @@ export async function tryFields(
       } catch (error) {
         if (!(error instanceof CellError || error instanceof FormError)) throw error;
         complaints.set(index, error.message);
+        unplaced.set(index, row);
       }
     }
   };
-  await scan(open, probeTable(fields, look), onProgress);
+  for await (const { placeOf } of scan(open, probeTable(fields, look), onProgress)) {
+    for (const [index, at] of unplaced) complaints.set(index, `${complaints.get(index)} (${placeOf(at)})`);
+    unplaced.clear();
+  }
   return complaints;
 }

@@ -27,9 +27,11 @@ export function proposeFields(
     ),
   );
   const taken = new Set(owners.keys());
-  const headers = new Set(columns.map(({ column }) => looseName(column)));
+  const references = withoutTwins(columns.map(({ column }) => column));
+  const headers = new Set(references.map(looseName));
   const used = new Set<FieldDef>();
-  return columns.map(({ header, column, type, format, label }, at): Proposal => {
+  return columns.map(({ header, type, format, label }, at): Proposal => {
+    const column = references[at] ?? "";
     const owner = owners.get(looseName(column));
     if (owner !== undefined && !used.has(owner)) {
       used.add(owner);
@@ -59,6 +61,17 @@ export function proposeFields(
       ...(name !== column && { column }),
       ...(format !== undefined && { format }),
     };
+  });
+}
+
+/** Two fields of a table cannot have headers that differ only in case, so those are numbered. */
+function withoutTwins(references: readonly string[]): string[] {
+  const keys = references.map((reference) => reference.toLowerCase());
+  const [totals, seen] = [new Map<string, number>(), new Map<string, number>()];
+  for (const key of keys) totals.set(key, (totals.get(key) ?? 0) + 1);
+  return keys.map((key, at) => {
+    seen.set(key, (seen.get(key) ?? 0) + 1);
+    return `${references[at]}${totals.get(key) === 1 ? "" : `#${seen.get(key)}`}`;
   });
 }
 

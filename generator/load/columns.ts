@@ -1,90 +1,103 @@
 import { PlaypenError } from "../../runtime/errors.js";
-import { looseName } from "../../runtime/formats/columns.js";
-import type { Connection, DbTable } from "../../runtime/stores/database/database.js";
-import type { Field, FieldType } from "../../runtime/table.js";
-import { wordsOf } from "../emit/names.js";
+import type { Connection, DbColumn, DbTable } from "../../runtime/stores/database/database.js";
+import type { FieldType } from "../../runtime/table.js";
 import { numberedFields, type InferredColumn } from "../infer/infer.js";
 import { tryFields, type OpenSource } from "../infer/probe.js";
-import { byCodeUnit } from "../name-map.js";
 import type { Destination } from "./loader.js";
-import { fittingType, ownType, widen } from "./widen.js";
+import { INDEX } from "./meta.js";
+import type { Tie } from "./ties.js";
+import { fittingType, ownType, widen, widerType } from "./widen.js";
 
-/** The column that numbers each file's rows. */
-export const INDEX: Field = { name: "__index__", type: "int" };
-
-// `Amount` and `Amount %` must keep their own columns from one file to the next.
-const SYMBOLS: Readonly<Record<string, string>> = {
-  "%": "pct",
-  "#": "no",
-  $: "dollar",
-  "€": "euro",
-  "£": "pound",
-  "¥": "yen",
-  "+": "plus",
-  "<": "lt",
-  ">": "gt",
-};
-
-/** Names that need no quotes in a query, and that depend on the headers but not on their order. */
-export function columnNames(columns: readonly InferredColumn[]): string[] {
-  const [taken, names] = [new Set<string>(), new Map<InferredColumn, string>()];
-  for (const column of columns.toSorted((a, b) => byCodeUnit(a.column, b.column))) {
-    const spelt = column.header.replaceAll(
-      /[%#$+<>\p{Sc}]/gu,
-      (symbol) => ` ${SYMBOLS[symbol] ?? `u${symbol.codePointAt(0)?.toString(16)}`} `,
-    );
-    const stem = wordsOf(spelt) || `column_${wordsOf(column.column)}`.replace(/_$/, "");
-    let name = stem;
-    for (let number = 2; taken.has(looseName(name)); number++) name = `${stem}_${number}`;
-    taken.add(looseName(name));
-    names.set(column, name);
-  }
-  return columns.map((column) => names.get(column) ?? "");
+/** A table that exists, and what may be done to it. */
+export interface Stored {
+  readonly connection: Connection;
+  readonly destination: Destination;
+  readonly table: DbTable;
+  readonly ties: readonly Tie[];
+  readonly widensToText: boolean;
 }
 
-/** Finds the type to read each column as for a table that exists, and widens the columns that need it. */
+/** How to read each column for a table that exists. It widens the stored columns that need it. */
 export async function adapt(
-  connection: Connection,
-  destination: Destination,
-  table: DbTable,
+  stored: Stored,
   open: OpenSource,
-  columns: readonly InferredColumn[],
+  found: readonly InferredColumn[],
   names: readonly string[],
-): Promise<{ types: Array<FieldType | undefined>; notes: string[] }> {
-  const stored = names.map((name) =>
-    table.columns.find((each) => each.name !== INDEX.name && looseName(each.name) === looseName(name)),
-  );
-  const types = columns.map((column, at) => stored[at] && fittingType(column, stored[at]));
-  const misfits = [...stored.entries()].flatMap(([at, own]) =>
+): Promise<{ columns: InferredColumn[]; notes: string[] }> {
+  const { table, ties } = stored;
+  const byName = new Map(table.columns.map((column) => [column.name, column]));
+  const scales = new Map(ties.map(({ name, isPercent }) => [name, isPercent]));
+  const owns = names.map((name) => byName.get(name));
+  const columns = found.map((column, at) => inScale(column, owns[at], scales.get(names[at] ?? ""), open));
+  const types = columns.map((column, at) => owns[at] && fittingType(column, owns[at]));
+  const misfits = [...owns.entries()].flatMap(([at, own]) =>
     own && types[at] === undefined ? [{ at, own, column: columns[at] as InferredColumn }] : [],
   );
   // A stored type may read what inference would not propose, such as Y for true or 20250228 for a date.
   const asStored = numberedFields(
     columns.map(({ column, ...rest }, at) =>
-      stored[at] && !types[at] ? { column, type: ownType(stored[at]) } : { column, ...rest },
+      owns[at] && !types[at] ? { column, type: ownType(owns[at]) } : { column, ...rest },
     ),
   );
   const complaints =
     misfits.length === 0 ? new Map<number, string>() : await tryFields(open, asStored, () => {});
-  const isOurs = table.columns.some(({ name }) => name === INDEX.name);
-  const notes = [...names.filter((_, at) => stored[at] === undefined), ...(isOurs ? [] : [INDEX.name])].map(
-    (name) => `added the column ${name}`,
-  );
+  const notes = [
+    ...names.filter((_, at) => owns[at] === undefined),
+    ...(byName.has(INDEX.name) ? [] : [INDEX.name]),
+  ].map((name) => `added the column ${name}`);
   for (const { at, own, column } of misfits) {
-    const complaint =
-      complaints.get(at) ??
-      (column.type === "char" && !column.doubt && /^(?:int|num)$/.test(ownType(own))
-        ? "it has codes or long numbers"
-        : undefined);
-    if (complaint !== undefined && (column.doubt !== undefined || !isOurs)) {
-      throw new PlaypenError(
-        `the column ${own.name} is ${own.type}: ${complaint}${isOurs ? "" : ". Only a table that gen load has made is widened"}`,
-      );
-    }
-    types[at] =
-      complaint === undefined ? ownType(own) : await widen(column.type, own, table, connection, destination);
+    const isCodes =
+      column.type === "char" && !column.doubt && !column.oddValue && /^(?:int|num)$/.test(ownType(own));
+    const complaint = complaints.get(at) ?? (isCodes ? "it has codes or long numbers" : undefined);
+    types[at] = complaint === undefined ? ownType(own) : await widened(stored, own, column, complaint);
     if (complaint !== undefined)
       notes.push(`widened the column ${own.name} from ${own.type} to ${types[at]}, since ${complaint}`);
   }
-  return { types, notes };
+  return {
+    columns: columns.map((column, at) => {
+      const type = types[at] ?? column.type;
+      const isAsFound = owns[at] === undefined || (type === "num" && column.type === "num");
+      return { ...column, type, note: isAsFound ? column.note : undefined };
+    }),
+    notes,
+  };
+}
+
+/** 2.5% is stored as 0.025, so a bare 2.5 in the same column is in doubt, whichever comes first. */
+function inScale(
+  column: InferredColumn,
+  own: DbColumn | undefined,
+  wasPercent: boolean | undefined,
+  { options }: OpenSource,
+): InferredColumn {
+  const isNumber =
+    column.hasValues && /^(?:int|num)$/.test(column.type) && own !== undefined && own.kind !== "text";
+  if (!isNumber || wasPercent === undefined || wasPercent === column.isPercent) return column;
+  if (wasPercent) return { ...column, type: "num", format: "percent" };
+  if (column.format !== "percent" || options.percent === "fraction") return column;
+  throw new PlaypenError(
+    `the column ${own.name} holds numbers that came with no % sign, and this file's have one, so that 5% would be stored as 0.05; add percent=fraction if the stored ones are fractions too`,
+  );
+}
+
+async function widened(
+  { connection, destination, table, widensToText }: Stored,
+  own: DbColumn,
+  column: InferredColumn,
+  complaint: string,
+): Promise<FieldType> {
+  const problem = `the column ${own.name} is ${own.type}: ${complaint}`;
+  if (!table.columns.some(({ name }) => name === INDEX.name))
+    throw new PlaypenError(`${problem}. Only a table that gen load has made is widened`);
+  if (column.doubt !== undefined) throw new PlaypenError(problem);
+  const wider = await widerType(column.type, own, table, connection, destination);
+  if (wider === "char" && !widensToText) {
+    const cause =
+      column.oddValue === undefined
+        ? problem
+        : `the column ${own.name} is ${own.type}, but ${column.oddValue}`;
+    throw new PlaypenError(`${cause}. To turn the whole column into text, add --widen-to-text`);
+  }
+  await widen(wider, own, table, connection, destination);
+  return wider;
 }

@@ -12,7 +12,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { codeOf, count, explain, list, PlaypenError } from "../../runtime/errors.js";
 import { formatOfPath } from "../../runtime/formats/formats.js";
 import type { RawOptions } from "../../runtime/steps/options.js";
-import { stemOf, wordsOf } from "../emit/names.js";
+import { allWordsOf, stemOf, wordsOf } from "../emit/names.js";
 import { byCodeUnit } from "../name-map.js";
 
 /** A file to load, and the table that it goes to. */
@@ -20,6 +20,8 @@ export interface LoadFile {
   readonly path: string;
   readonly shown: string;
   readonly table: string;
+  /** If that is its own name cut short, all the words of its name. */
+  readonly fullName?: string | undefined;
   readonly options: RawOptions;
   /** Why it cannot be loaded, if that is known already. */
   readonly problem?: string | undefined;
@@ -51,17 +53,26 @@ export function findFiles(
     for (const path of found.values()) groups.set(nameOf(path), [...(groups.get(nameOf(path)) ?? []), path]);
     return (path) => groups.get(nameOf(path)) ?? [];
   };
-  const withSameStem = sharers(plainName);
+  const fullName = (path: string): string => allWordsOf(stemOf(path));
+  const withSameStem = sharers(fullName);
   const tableOf = (path: string): string =>
     withSameStem(path).length > 1 ? longName(path) : plainName(path);
-  const withSameTable = sharers(tableOf);
+  const withSameTable = sharers((path) => `${tableOf(path)} ${fullName(path)}`);
   return [...found].map(([path, shown]) => {
     const rivals = choice.table === undefined ? withSameTable(shown).filter((other) => other !== shown) : [];
     const problem =
       rivals.length === 0
         ? undefined
         : `it would share the table ${tableOf(shown)} with ${list(rivals)}; rename one, or give --table`;
-    return { path, shown, table: choice.table ?? tableOf(shown), options, problem };
+    const isCut = choice.table === undefined && fullName(shown).length > plainName(shown).length;
+    return {
+      path,
+      shown,
+      table: choice.table ?? tableOf(shown),
+      fullName: isCut ? fullName(shown) : undefined,
+      options,
+      problem,
+    };
   });
 }
 

@@ -70,7 +70,7 @@ export function readJobFile(path: string): LoadJob | undefined {
   const { input, output } = result.data;
   const options = {
     db: "csv",
-    header: String(input.includes_header ?? true),
+    ...(input.includes_header !== undefined && { header: String(input.includes_header) }),
     ...(input.delimiter && { delim: input.delimiter }),
     ...(input.encoding && { encoding: input.encoding }),
   };

@@ -1,24 +1,34 @@
 import { createHash } from "node:crypto";
+import { basename } from "node:path";
 import { PlaypenError } from "../../runtime/errors.js";
-import { STRICT_REPORT } from "../../runtime/formats/format.js";
 import type { Reading } from "../../runtime/run/gauges.js";
 import type { Run } from "../../runtime/run/run.js";
-import { openSource } from "../../runtime/stores/connect.js";
 import type { Connection, Database, DbTable, TableName } from "../../runtime/stores/database/database.js";
-import { TableSink, targetOf } from "../../runtime/stores/database/sink.js";
+import { targetOf } from "../../runtime/stores/database/sink.js";
 import { hasRows } from "../../runtime/stores/database/target.js";
 import { connectIn, Transaction } from "../../runtime/stores/database/transaction.js";
 import { localBytes } from "../../runtime/stores/local-bytes.js";
-import { infer, numberedFields } from "../infer/infer.js";
-import type { OpenSource } from "../infer/probe.js";
-import { endpointOf } from "../playpen/lone-run.js";
+import { allWordsOf, stemOf, wordsOf } from "../emit/names.js";
+import { infer, type InferredColumn } from "../infer/infer.js";
+import { opener, type OpenSource } from "../infer/probe.js";
 import { Codecs } from "./codecs.js";
-import { adapt, columnNames, INDEX } from "./columns.js";
+import { adapt } from "./columns.js";
 import type { LoadFile } from "./files.js";
-import { LoadRecord } from "./meta.js";
+import { fill } from "./fill.js";
+import { hashOf, LoadedRows, recoverTies } from "./history.js";
+import { INDEX, LOAD, LoadRecord, type PastLoad } from "./meta.js";
+import { placeColumns, type Tie } from "./ties.js";
 
 /** What to do with a table that exists. */
 export type LoadMode = "append" | "replace";
+
+/** What may be done to the tables that exist. */
+export interface LoadPolicy {
+  readonly mode?: LoadMode | undefined;
+  /** What to do with the rows of the last file of the same name. */
+  readonly onChange?: LoadMode | undefined;
+  readonly widenToText?: boolean | undefined;
+}
 
 /** Where tables are loaded. */
 export interface Destination {
@@ -30,29 +40,43 @@ export interface Destination {
 
 /** How a load went. There are no `rows` if the table already held the file. */
 export interface Loaded {
+  readonly table: string;
   readonly rows?: number;
   readonly notes: readonly string[];
 }
 
 type OnProgress = (doing: string, reading: Reading) => void;
 
+/** A table as it is before a file is loaded. */
+interface Before {
+  readonly connection: Connection;
+  readonly name: TableName;
+  readonly existing: DbTable | undefined;
+  /** The loads whose rows stay. */
+  readonly loads: readonly PastLoad[];
+  readonly ties: readonly Tie[];
+}
+
 /** Loads files into tables, each in a transaction of its own. */
 export class Loader {
   private readonly codecs: Codecs;
   private readonly record: LoadRecord;
   private readonly transaction: Transaction;
+  /** The hashes of the files that this command has given each table. */
+  private readonly given = new Map<string, string[]>();
 
   private constructor(
     private readonly run: Run,
     private readonly destination: Destination,
+    private readonly policy: LoadPolicy,
   ) {
     this.codecs = new Codecs(run);
     this.record = new LoadRecord(destination);
     this.transaction = Transaction.of(run, destination.database);
   }
 
-  static async open(run: Run, destination: Destination): Promise<Loader> {
-    const loader = new Loader(run, destination);
+  static async open(run: Run, destination: Destination, policy: LoadPolicy): Promise<Loader> {
+    const loader = new Loader(run, destination, policy);
     // This connection keeps a DuckDB file open from one file's transaction to the next.
     const connection = await connectIn(run, destination.database, "write");
     await connection.begin();
@@ -61,91 +85,173 @@ export class Loader {
     return loader;
   }
 
-  async load(file: LoadFile, mode: LoadMode | undefined, onProgress: OnProgress): Promise<Loaded> {
+  async load(file: LoadFile, onProgress: OnProgress): Promise<Loaded> {
     if (file.problem !== undefined) throw new PlaypenError(file.problem);
+    const { run, record, transaction } = this;
     const bytes = localBytes(file.path, file.shown);
-    const hash = createHash("sha256");
-    for await (const chunk of bytes.chunks()) hash.update(chunk);
-    const digest = hash.digest("hex");
-    const name = { schema: this.destination.schema, table: file.table };
-    await this.run.outputs.settleEarlier([targetOf(this.destination.database, name)]);
+    const hash = await hashOf(bytes);
     try {
-      const connection = await this.transaction.join();
+      const table = await this.tableOf(file);
+      const [name, key] = [{ schema: this.destination.schema, table }, table.toLowerCase()];
+      await run.outputs.settleEarlier([targetOf(this.destination.database, name)]);
+      // With --table, the files after the first add to what that one has made or replaced.
+      const given = this.given.get(key);
+      const mode = given ? "append" : this.policy.mode;
+      const connection = await transaction.join();
       await connection.lock(name);
       const existing = await connection.findTable(name);
       if (existing !== undefined && mode === undefined)
-        throw new PlaypenError(`the table ${file.table} exists; add --mode append or --mode replace`);
-      const key = file.table.toLowerCase();
-      const isEmpty = existing === undefined || !(await hasRows(connection, existing));
-      if (isEmpty || mode === "replace") await this.record.forget(connection, key);
-      else if (await this.record.holds(connection, key, digest)) return { notes: [] };
-      const loaded = await this.fill(connection, file, name, existing, mode ?? "append", onProgress);
-      bytes.confirm?.();
-      await this.record.add(connection, key, file.path, digest, loaded.rows);
-      await this.transaction.verify();
-      await this.transaction.commit();
+        throw new PlaypenError(`the table ${table} exists; add --mode append or --mode replace`);
+      const past = existing ? await record.of(connection, key) : { loads: [], ties: [] };
+      const keepsRows = existing !== undefined && mode !== "replace" && (await hasRows(connection, existing));
+      let loaded: Loaded = { table, notes: [] };
+      if (!keepsRows || !past.loads.some((load) => load.hash === hash)) {
+        if (!keepsRows) await record.forget(connection, key);
+        const ties =
+          past.ties.length > 0
+            ? past.ties
+            : await recoverTies(past.loads, (path) => this.opener({ ...file, path }));
+        const before = {
+          connection,
+          name,
+          existing,
+          loads: keepsRows ? past.loads : [],
+          ties: tiesIn(existing, ties, keepsRows),
+        };
+        loaded = await this.add(before, file, hash, mode ?? "append", onProgress);
+        bytes.confirm?.();
+        await transaction.commit();
+      }
+      this.given.set(key, [...(given ?? []), hash]);
       return loaded;
+    } finally {
+      await transaction.abort();
+    }
+  }
+
+  /** Two long names may start alike. The first to come gets the table with that start, and any other one with a hash. */
+  private async tableOf({ table, fullName }: LoadFile): Promise<string> {
+    if (fullName === undefined) return table;
+    const own = `${wordsOf(`12345678${table}`).slice(8)}_${createHash("sha256").update(`${table} ${fullName}`).digest("hex").slice(0, 8)}`;
+    try {
+      const connection = await this.transaction.join();
+      if ((await connection.findTable({ schema: this.destination.schema, table: own })) !== undefined)
+        return own;
+      const { loads } = await this.record.of(connection, table.toLowerCase());
+      return loads.length === 0 || loads.some(({ file }) => allWordsOf(stemOf(file)) === fullName)
+        ? table
+        : own;
     } finally {
       await this.transaction.abort();
     }
   }
 
-  private async fill(
-    connection: Connection,
+  private opener({ path, shown, options }: LoadFile): OpenSource {
+    const { truncate: _, allow_empty: __, ...forReading } = options;
+    return opener(this.run, path, forReading, shown);
+  }
+
+  private async add(
+    before: Before,
     file: LoadFile,
-    name: TableName,
-    existing: DbTable | undefined,
+    hash: string,
     mode: LoadMode,
     onProgress: OnProgress,
-  ): Promise<Required<Loaded>> {
-    const { run, destination, codecs } = this;
-    const { truncate = "false", allow_empty = "false", ...readOptions } = file.options;
-    const open: OpenSource = (table) =>
-      openSource(endpointOf(run, file.path, readOptions, table, file.shown));
-    const { columns, notes } = await infer(open, (reading) => onProgress("reading", reading));
-    const names = columnNames(columns);
-    const settled = columns.map((column) =>
+  ): Promise<Loaded> {
+    const { run, destination, record, policy } = this;
+    const { connection, name, existing, loads } = before;
+    const key = name.table.toLowerCase();
+    const open = this.opener(file);
+    const { columns, names, notes } = await this.plan(before, open, onProgress);
+    if (columns.length === 0 && existing === undefined)
+      throw new PlaypenError(`${file.shown}: it has no rows and no columns`);
+
+    const last = loads.findLast(
+      (load) => basename(load.file) === basename(file.path) && !this.given.get(key)?.includes(load.hash),
+    );
+    const rowsOf = (table: DbTable | undefined): LoadedRows | undefined =>
+      table && last && new LoadedRows(connection, destination.database, table, last);
+    const swaps = policy.onChange === "replace" && last !== undefined;
+    if (swaps) {
+      await rowsOf(existing)?.remove();
+      await record.forget(connection, key, last);
+      notes.push(`replaced the rows of the last ${basename(file.path)}`);
+    }
+    const isMarked = loads.length > 0 || existing?.columns.some((column) => column.name === LOAD.name);
+    const number = isMarked ? Math.max(0, ...loads.map((load) => load.number ?? 0)) + 1 : 0;
+    const { truncate = "false", allow_empty = "false" } = file.options;
+    const filling = {
+      open,
+      columns,
+      names,
+      name,
+      number,
+      options: { mode, truncate, allow_empty },
+      existing: existing && (await connection.findTable(name)),
+    };
+    const rows = await fill(run, destination, this.codecs, filling, (reading) =>
+      onProgress("loading", reading),
+    );
+    if (swaps && rows === 0 && !/^true$/i.test(allow_empty))
+      throw new PlaypenError(
+        "it has no rows, so replacing would only remove those of the last load; if that is meant, add allow_empty=true",
+      );
+    if (last !== undefined && policy.onChange === undefined)
+      await rowsOf(await connection.findTable(name))?.refuseRepeats(number, names);
+    await record.add(
+      connection,
+      key,
+      { file: file.path, hash, number },
+      rows,
+      withTies(before.ties, columns, names),
+    );
+    return { table: name.table, rows, notes };
+  }
+
+  /** Works out how to read each of a file's columns, and where it goes. */
+  private async plan(
+    { connection, existing, ties }: Before,
+    open: OpenSource,
+    onProgress: OnProgress,
+  ): Promise<{ columns: InferredColumn[]; names: string[]; notes: string[] }> {
+    const { destination } = this;
+    const inference = await infer(open, (reading) => onProgress("reading", reading));
+    const found = inference.columns.map((column) =>
       column.type === "array" && destination.kind === "mssql" ? { ...column, type: "char" as const } : column,
     );
-    const changes = existing
-      ? await adapt(connection, destination, existing, open, settled, names)
-      : { types: [], notes: [] };
-    const fields = numberedFields(
-      settled.map(({ format, type: own, column }, at) => {
-        const type = changes.types[at] ?? own;
-        return { type, column, ...(type !== "char" && format !== undefined && { format }) };
-      }),
-    );
-    const source = await open(await codecs.tableOf(fields));
-    const table = await codecs.tableOf([
-      ...fields.map(({ name: field, type }, at) => ({ name: field, type, column: names[at] ?? "" })),
-      INDEX,
-    ]);
-    const endpoint = endpointOf(
-      run,
-      file.table,
-      { db: destination.kind, create: "true", mode, truncate, allow_empty },
-      table,
-    );
-    const sink = new TableSink(
-      destination.database,
-      name,
-      endpoint,
-      existing && (await connection.findTable(name)),
-    );
-    let count = 0;
-    try {
-      const writer = await sink.stage();
-      for await (const { rows } of source.read(STRICT_REPORT)) {
-        for (const row of rows as Array<{ __index__?: bigint }>) row.__index__ = BigInt(++count);
-        await writer.write(rows);
-        onProgress("loading", { rows: count, share: source.progress?.share });
-      }
-      await writer.close();
-      await sink.prepare();
-    } finally {
-      await sink.discard();
-    }
-    return { rows: count, notes: [...notes, ...changes.notes] };
+    const stored = existing?.columns
+      .map(({ name }) => name)
+      .filter((name) => name !== INDEX.name && name !== LOAD.name);
+    const { names, notes: guesses } = placeColumns(found, ties, stored ?? []);
+    const widensToText = this.policy.widenToText ?? false;
+    const { columns, notes } = existing
+      ? await adapt({ connection, destination, table: existing, ties, widensToText }, open, found, names)
+      : { columns: found, notes: [] };
+    return {
+      columns,
+      names,
+      notes: [...inference.notes, ...columns.flatMap(({ note }) => note ?? []), ...guesses, ...notes],
+    };
   }
+}
+
+/** The ties of the columns that a table still has. The scale of their numbers goes with its rows. */
+function tiesIn(table: DbTable | undefined, ties: readonly Tie[], keepsRows: boolean): Tie[] {
+  const names = new Set(table?.columns.map(({ name }) => name));
+  return ties
+    .filter(({ name }) => names.has(name))
+    .map((tie) => (keepsRows ? tie : { ...tie, isPercent: undefined }));
+}
+
+function withTies(ties: readonly Tie[], columns: readonly InferredColumn[], names: readonly string[]): Tie[] {
+  const all = new Map(ties.map((tie) => [tie.name, tie]));
+  for (const [at, { header, column, type, hasValues, isPercent }] of columns.entries()) {
+    const name = names[at] ?? "";
+    const tie = all.get(name) ?? { name, header, column };
+    all.set(name, {
+      ...tie,
+      isPercent: tie.isPercent || (hasValues && /^(?:int|num)$/.test(type) ? isPercent : tie.isPercent),
+    });
+  }
+  return [...all.values()];
 }

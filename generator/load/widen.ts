@@ -21,13 +21,13 @@ const OWN_TYPES: Readonly<Record<DbColumn["kind"], FieldType>> = {
 
 /** The type that a stored column takes a file's column as, if that is plain without reading the file again. */
 export function fittingType(
-  { type, hasValues, isLong }: InferredColumn,
+  { type, format, hasValues, isLong }: InferredColumn,
   stored: DbColumn,
 ): FieldType | undefined {
   const own = ownType(stored);
   if (!hasValues || own === type || own === "char") return own;
   // Text goes to a decimal digit for digit, and the sink refuses what is no number.
-  if (stored.kind === "decimal") return type === "int" ? type : "char";
+  if (stored.kind === "decimal") return type === "int" || format === "percent" ? type : "char";
   if (own === "num" && type === "int" && !isLong) return type;
   return own === "datetime" && type === "date" ? own : undefined;
 }
@@ -37,13 +37,13 @@ export function ownType({ kind }: DbColumn): FieldType {
   return OWN_TYPES[kind];
 }
 
-/** Makes a stored column hold values of `type` as well as its own, and gives the type that it then has. */
-export async function widen(
+/** The type that holds values of `type` as well as a stored column's own. */
+export async function widerType(
   type: FieldType,
   stored: DbColumn,
   table: DbTable,
   connection: Connection,
-  { database, kind }: Destination,
+  { database }: Destination,
 ): Promise<FieldType> {
   const own = ownType(stored);
   const name = database.quote(stored.name);
@@ -55,7 +55,18 @@ export async function widen(
   };
   const isWider =
     (own === "date" && type === "datetime") || (own === "int" && type === "num" && !(await holdsLong()));
-  const wider = isWider ? type : "char";
+  return isWider ? type : "char";
+}
+
+/** Gives a stored column a wider type. */
+export async function widen(
+  wider: FieldType,
+  stored: DbColumn,
+  table: DbTable,
+  connection: Connection,
+  { database, kind }: Destination,
+): Promise<void> {
+  const [own, name] = [ownType(stored), database.quote(stored.name)];
   // SQL Server turns a float into text with only six digits.
   if (kind === "mssql" && wider === "char" && own === "num") {
     throw new PlaypenError(
@@ -66,5 +77,4 @@ export async function widen(
   await connection.execute(
     `alter table ${table.sql} alter column ${name} ${kind === "mssql" ? target : `type ${target} using cast(${name} as ${target})`}`,
   );
-  return wider;
 }

@@ -1,6 +1,7 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { closest, quote } from "../../runtime/errors.js";
-import { HEADER_ROWS, looseName } from "../../runtime/formats/columns.js";
+import { looseName } from "../../runtime/formats/columns.js";
+import { HEADER_ROWS } from "../../runtime/formats/frame/header.js";
 import type { Diagnostics, SourceFile, Word } from "../diagnostics.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];

@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { deserialize, serialize } from "node:v8";
 import {
   AckPolicy,
+  DiscardPolicy,
+  JetStreamApiError,
   jetstreamManager,
   RetentionPolicy,
   type Consumer,
@@ -13,6 +15,9 @@ import { ACK_WAIT_MS, type Chunks } from "./protocol.js";
 
 const LARGEST_CHUNK = 512 * 1024;
 const REQUEST_MS = 20_000;
+const [SMALLEST_STREAM, LARGEST_STREAM] = [2 ** 22, 2 ** 30];
+/** JetStream's codes for a stream with no size, and for one that the account or the server has no room for. */
+const [SIZE_REQUIRED, TOO_LARGE] = [10_113, [10_002, 10_023, 10_047, 10_122]];
 
 /** The two queues of a stream. */
 export type Lane = "tasks" | "results";
@@ -43,11 +48,7 @@ export class RunStream {
 
   async create(): Promise<void> {
     const { id, manager } = this;
-    await manager.streams.add({
-      name: id,
-      subjects: [`playpen.${id}.>`],
-      retention: RetentionPolicy.Workqueue,
-    });
+    await this.add();
     for (const lane of ["tasks", "results"]) {
       const config = {
         durable_name: lane,
@@ -57,6 +58,25 @@ export class RunStream {
       };
       await manager.consumers.add(id, { ...config, ack_wait: nanos(ACK_WAIT_MS) });
     }
+  }
+
+  /** An account may insist on a size, which is then reserved. A full stream refuses messages, and drops none. */
+  private async add(size?: number): Promise<void> {
+    const { id, manager } = this;
+    try {
+      await manager.streams.add({
+        name: id,
+        subjects: [`playpen.${id}.>`],
+        retention: RetentionPolicy.Workqueue,
+        ...(size !== undefined && { max_bytes: size, discard: DiscardPolicy.New }),
+      });
+    } catch (error) {
+      const code = error instanceof JetStreamApiError ? error.code : 0;
+      if (code === SIZE_REQUIRED && size === undefined) return this.add(LARGEST_STREAM);
+      if (!TOO_LARGE.includes(code) || size === undefined || size <= SMALLEST_STREAM) throw error;
+      return this.add(size / 2);
+    }
+    return undefined;
   }
 
   async remove(): Promise<void> {

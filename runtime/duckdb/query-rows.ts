@@ -15,6 +15,8 @@ export interface Relation {
   readonly values?: readonly DuckDBValue[];
   /** Its columns' own names. DuckDB renames one that is there twice, which would hide the doubt. */
   readonly headers: readonly string[];
+  /** How to select each of those, if they are not simply its columns. It throws for one that cannot be read. */
+  readonly select?: (column: number) => string;
   readonly name: string;
   place(row: number): string;
 }
@@ -35,7 +37,7 @@ export async function* relationRows<Row extends object>(
     new ColumnMatcher(table, options.columns).require(relation.headers, relation.name),
   );
   const headers = columns.map((column) => relation.headers[column] ?? "");
-  const selected = columns.map((column) => sqlName(all[column] ?? ""));
+  const selected = columns.map((column) => relation.select?.(column) ?? sqlName(all[column] ?? ""));
   const result = await session.use((connection) =>
     connection.stream(`select ${selected.join(", ")} from ${relation.sql}`, values),
   );

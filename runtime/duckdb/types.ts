@@ -29,6 +29,10 @@ export function createTable(
 /** What a column of a DuckDB type holds. */
 export function columnOf(name: string, type: string, isNullable: boolean): DbColumn {
   const column = { name, type, isNullable };
+  const element = /^(.*[^\]])\[\d*\]$/.exec(type)?.[1];
+  const inner = element === undefined ? undefined : columnOf(name, element, true);
+  if (inner && /^(?:real|decimal|integer)$/.test(inner.kind))
+    return { ...column, kind: "other", element: inner };
   const [, unsigned, width = ""] = /^(U?)(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.exec(type) ?? [];
   const bits = { TINYINT: 8, SMALLINT: 16, INTEGER: 32, BIGINT: 64, HUGEINT: 128 }[width];
   if (bits !== undefined) return { ...column, kind: "integer", size: unsigned ? -bits : bits };
@@ -43,6 +47,7 @@ export function columnOf(name: string, type: string, isNullable: boolean): DbCol
     BOOLEAN: "bool",
     DATE: "date",
     TIME: "time",
+    TIME_NS: "time",
   };
   return { ...column, kind: /^DOUBLE\[\d*\]$/.test(type) ? "array" : (kinds[type] ?? "other") };
 }

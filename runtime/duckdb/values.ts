@@ -1,10 +1,13 @@
+import { isUtf8 } from "node:buffer";
 import {
   DuckDBArrayValue,
+  DuckDBBlobValue,
   DuckDBDateValue,
+  DuckDBMapValue,
+  DuckDBStructValue,
   DuckDBDecimalValue,
   DuckDBListValue,
   DuckDBTimestampMillisecondsValue,
-  DuckDBTimestampNanosecondsValue,
   DuckDBTimestampSecondsValue,
   DuckDBTimestampTZValue,
   DuckDBTimestampValue,
@@ -16,7 +19,8 @@ import {
   type DuckDBValue,
 } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
-import { Exact, Time, Unusable, type Value } from "../formats/source-value.js";
+import { AN_OBJECT, Exact, Time, Unusable, type Value } from "../formats/source-value.js";
+import { jsonOf } from "../formats/value-cells.js";
 import { DAY_MICROS } from "../values/calendar.js";
 import { ByteText } from "../wire/byte-text.js";
 import { INLINE_TEXT } from "./types.js";
@@ -65,13 +69,35 @@ function valueOf(item: DuckDBValue, type: DuckDBType): Value {
   if (item instanceof DuckDBTimeValue) return timeOf(item.micros);
   if (item instanceof DuckDBTimestampSecondsValue) return timeOf(item.seconds * 1_000_000n);
   if (item instanceof DuckDBTimestampMillisecondsValue) return timeOf(item.millis * 1000n);
-  if (item instanceof DuckDBTimestampNanosecondsValue) {
+  if (item instanceof DuckDBBlobValue) return textOf(Buffer.from(item.bytes));
+  if (item instanceof DuckDBStructValue) return objectOf(Object.entries(item.entries), type);
+  if (item instanceof DuckDBMapValue)
+    return objectOf(
+      item.entries.map(({ key, value }) => [String(key), value]),
+      type,
+    );
+  if ("nanos" in item) {
     const extra = ((item.nanos % 1000n) + 1000n) % 1000n;
     return timeOf((item.nanos - extra) / 1000n, extra !== 0n);
   }
   return item instanceof DuckDBUUIDValue
     ? item.toString()
     : new Unusable(`a value of the type ${type.toString()}`, () => item.toString());
+}
+
+/** Some writers store text as plain bytes. Others store numbers so, whose zeros would pass for UTF-8. */
+function textOf(bytes: Buffer): Value {
+  return isUtf8(bytes) && !bytes.includes(0)
+    ? bytes.toString()
+    : new Unusable("binary data that is not UTF-8 text");
+}
+
+function objectOf(entries: ReadonlyArray<readonly [string, DuckDBValue]>, type: DuckDBType): Value {
+  return new Unusable(AN_OBJECT, () => {
+    const texts = entries.map(([, item]) => jsonOf(valueOf(item, type)));
+    const members = entries.map(([key], at) => `${JSON.stringify(key)}:${texts[at]}`);
+    return texts.includes(undefined) ? undefined : `{${members.join(",")}}`;
+  });
 }
 
 function timeOf(micros: bigint, tooFine = false): Time {

@@ -11,7 +11,8 @@ export interface Placement {
 export interface ColumnMatch {
   readonly placements: readonly Placement[];
   readonly missing: readonly Field[];
-  readonly doubled: readonly string[];
+  /** Each reason why a field could be in more than one column. */
+  readonly doubts: readonly string[];
 }
 
 /** A header without what people vary: case, Unicode form, spaces, hyphens and underscores. */
@@ -26,6 +27,7 @@ export function looseName(header: string): string {
 export class ColumnMatcher {
   private readonly wanted: ReadonlyArray<{ field: Field; names: readonly string[] }>;
   private readonly exactNames: ReadonlySet<string>;
+  private readonly spellings: ReadonlySet<string>;
 
   constructor(table: TableShape, mapped?: ReadonlyMap<string, string>) {
     checkMapped(table, mapped);
@@ -34,6 +36,7 @@ export class ColumnMatcher {
       const usual = field.column === undefined ? [field.name] : [field.column, field.name];
       return { field, names: given === undefined ? usual : [given] };
     });
+    this.spellings = new Set(this.wanted.map(({ names: [name = ""] }) => name));
     this.exactNames = new Set(
       this.wanted.flatMap(({ names }) =>
         names.map((name) => exactName(name.replace(/#\d+$/, ""))).concat(names.map(exactName)),
@@ -48,20 +51,23 @@ export class ColumnMatcher {
       byName.set(name, byName.get(name) ?? []);
       byName.get(name)?.push(column);
     }
-    const doubled: string[] = [];
+    const doubts: string[] = [];
     const find = (name: string): number | undefined => {
-      // With fields `a_b` and `ab`, each column belongs to the field that it spells exactly.
+      // With fields for `a_b` and `ab`, or for `t` and `T`, each column belongs to the one that it spells exactly.
       const columns = (byName.get(looseName(name)) ?? []).filter((column) => {
-        const header = exactName(headers[column] ?? "");
-        return header === exactName(name) || !this.exactNames.has(header);
+        const header = headers[column]?.trim() ?? "";
+        if (header !== name && this.spellings.has(header)) return false;
+        return exactName(header) === exactName(name) || !this.exactNames.has(exactName(header));
       });
       if (columns.length > 1) {
-        doubled.push(`${quote(name)} is in columns ${list(columns.map((at) => String(at + 1)))}`);
+        doubts.push(
+          `a column is doubled: ${quote(name)} is in columns ${list(columns.map((at) => String(at + 1)))}`,
+        );
       }
       return columns[0];
     };
     const place = (field: Field, name: string): Placement | undefined => {
-      const column = find(name) ?? numbered(name, headers);
+      const column = find(name) ?? numbered(name, headers, this.spellings);
       if (column !== undefined) return { column };
       if (field.type !== "array") return undefined;
       const numbers = elementNumbers(name, byName.keys());
@@ -72,15 +78,25 @@ export class ColumnMatcher {
     };
     const placements: Placement[] = [];
     const missing: Field[] = [];
-    for (const { field, names } of this.wanted) {
-      const placement = names.reduce<Placement | undefined>(
-        (found, name) => found ?? place(field, name),
-        undefined,
+    for (const {
+      field,
+      names: [first = "", second],
+    } of this.wanted) {
+      const named = place(field, first);
+      const placement = named ?? (second === undefined ? undefined : place(field, second));
+      const rival = (named || !placement ? [] : headers).find(
+        (header, at) =>
+          at !== placement?.column && !this.exactNames.has(exactName(header)) && isRival(header, first),
       );
+      if (rival !== undefined) {
+        doubts.push(
+          `there is no column ${quote(first)}, and either ${quote(headers[placement?.column ?? -1] ?? "")} or ${quote(rival)} could be meant; say which with columns="${field.name}=Its header"`,
+        );
+      }
       if (placement === undefined) missing.push(field);
       else placements.push(placement);
     }
-    return { placements, missing, doubled };
+    return { placements, missing, doubts };
   }
 
   /** Each field's column, under a header that must fit. */
@@ -92,8 +108,8 @@ export class ColumnMatcher {
   }
 
   /** Says why a header does not fit, or nothing if it does. */
-  problem(headers: readonly string[], { missing, doubled, placements }: ColumnMatch): string | undefined {
-    if (missing.length === 0) return doubled.length > 0 ? `a column is doubled: ${list(doubled)}` : undefined;
+  problem(headers: readonly string[], { missing, doubts, placements }: ColumnMatch): string | undefined {
+    if (missing.length === 0) return doubts.length > 0 ? list(doubts) : undefined;
     const used = new Set(placements.flatMap(({ column, spread }) => spread ?? [column]));
     const spare = headers.filter((_, column) => !used.has(column));
     const wanted = this.wanted.filter(({ field }) => missing.includes(field)).slice(0, 13);
@@ -112,34 +128,17 @@ export class ColumnMatcher {
   }
 }
 
-/** How many of a file's opening rows may be its header. */
-export const HEADER_ROWS = 100;
-
-/** Looks among a file's opening rows for the first that holds all of a table's fields. */
-export class HeaderSearch {
-  private nearest: { headers: readonly string[]; match: ColumnMatch; place: string } | undefined;
-
-  constructor(private readonly matcher: ColumnMatcher) {}
-
-  /** Gives each field's column if this row is the header. */
-  offer(headers: readonly string[], place: string): readonly Placement[] | undefined {
-    const match = this.matcher.match(headers);
-    const { nearest } = this;
-    const gain = match.placements.length - (nearest?.match.placements.length ?? -1);
-    if (gain > 0 || (gain === 0 && place === nearest?.place && headers.length > nearest.headers.length)) {
-      this.nearest = { headers, match, place };
-    }
-    if (match.missing.length > 0) return undefined;
-    if (match.doubled.length > 0) throw this.failure(place);
-    return match.placements;
-  }
-
-  /** Explains, by the row that came nearest, why none was the header. */
-  failure(name: string): PlaypenError {
-    if (this.nearest === undefined) return new PlaypenError(`${name}: it is empty; expected a header`);
-    const { headers, match, place } = this.nearest;
-    return new PlaypenError(`${place}: ${this.matcher.problem(headers, match)}`);
-  }
+/** Whether a header says the same as a field's `column` but for its unit, or for one other word. */
+function isRival(header: string, column: string): boolean {
+  const stem = (text: string): string =>
+    looseName(text.replace(/\s*(?:[([].*[)\]]|[\s_](?:in )?[A-Z]{3}|[\p{Sc}%])\s*$/u, ""));
+  const [own = [], other = []] = [column, header].map((text) => exactName(text).split(/([\p{L}\p{N}]+)/u));
+  const isNear =
+    own.length > 3 &&
+    own.length === other.length &&
+    own[1] === other[1] &&
+    own.filter((word, at) => word !== other[at]).length === 1;
+  return isNear || stem(header) === stem(column);
 }
 
 /** Refuses a `columns=` option that names a field which the table lacks. */
@@ -152,27 +151,35 @@ function checkMapped({ name, fields }: TableShape, mapped: ReadonlyMap<string, s
 }
 
 /** `amount#2` is the second column with that header, and `#3` is the third column if it has none. */
-function numbered(name: string, headers: readonly string[]): number | undefined {
+function numbered(name: string, headers: readonly string[], wanted: ReadonlySet<string>): number | undefined {
   const [, stem, number] = /^(.*)#(\d+)$/s.exec(name) ?? [];
   if (stem === undefined) return undefined;
   if (stem === "") return headers[Number(number) - 1]?.trim() === "" ? Number(number) - 1 : undefined;
-  return [...headers.keys()].filter((column) => exactName(headers[column] ?? "") === exactName(stem))[
-    Number(number) - 1
-  ];
+  const columns = [...headers.keys()].filter(
+    (column) => exactName(headers[column] ?? "") === exactName(stem),
+  );
+  // Where the table tells them apart by case, as `t#1` and `T#2` do, their order may change.
+  const stems = [...wanted]
+    .filter((each) => /#\d+$/.test(each))
+    .map((each) => each.replace(/#\d+$/, ""))
+    .filter((each) => exactName(each) === exactName(stem));
+  const spelt = columns.map((column) => headers[column]?.trim() ?? "");
+  const goesByCase =
+    stems.length > 1 &&
+    [stems, spelt].every((all) => new Set(all).size === all.length) &&
+    spelt.every((each) => stems.includes(each));
+  return columns[goesByCase ? spelt.indexOf(stem) : Number(number) - 1];
 }
 
 /** For each column of a header, the name that finds it and no other. */
 export function columnReferences(headers: readonly string[]): string[] {
-  const [totals, seen] = [new Map<string, number>(), new Map<string, number>()];
-  for (const key of headers.map(exactName)) totals.set(key, (totals.get(key) ?? 0) + 1);
-  return headers.map((header, column) => {
-    const key = exactName(header);
+  const names = headers.map((header) => header.trim());
+  const [distinct, doubled, seen] = [new Set<string>(), new Set<string>(), new Map<string, number>()];
+  for (const name of names) if (distinct.size === distinct.add(name).size) doubled.add(exactName(name));
+  return names.map((name, column) => {
+    const key = exactName(name);
     seen.set(key, (seen.get(key) ?? 0) + 1);
-    return key === ""
-      ? `#${column + 1}`
-      : totals.get(key) === 1
-        ? header.trim()
-        : `${header.trim()}#${seen.get(key)}`;
+    return key === "" ? `#${column + 1}` : doubled.has(key) ? `${name}#${seen.get(key)}` : name;
   });
 }
 

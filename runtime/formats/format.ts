@@ -14,8 +14,8 @@ export interface SourceRows<Row> {
 export interface ReadReport {
   /** Counts a row with no value in it. */
   skip(): void;
-  /** Counts the rows with values that stand above the header. */
-  preamble(rows: number): void;
+  /** Counts the rows with values that stand outside the table. */
+  passOver(where: "aboveHeader" | "inFooter", rows: number): void;
   /** Sets a bad row aside, or throws `error` if it is to stop the run. */
   reject(error: ValueError, place: number, raw: () => unknown): void;
 }
@@ -23,7 +23,7 @@ export interface ReadReport {
 /** A report for readers outside a run: the first bad row throws. */
 export const STRICT_REPORT: ReadReport = {
   skip(): void {},
-  preamble(): void {},
+  passOver(): void {},
   reject(error: ValueError): void {
     throw error;
   },
@@ -75,6 +75,8 @@ export interface SourceColumn {
   readonly header: string;
   /** Its type, where the source declares one. */
   readonly type?: FieldType | undefined;
+  /** The type to fall back on if a value does not fit that. */
+  readonly otherwise?: FieldType | undefined;
   /** Whether all its values come as text, so that `12` may be a number. */
   readonly isUntyped?: boolean;
   readonly label?: string;

@@ -3,6 +3,16 @@ import { createGunzip, createGzip } from "node:zlib";
 import { codeOf, PlaypenError, reasonOf } from "../errors.js";
 import type { ByteSource, ByteTarget } from "./format.js";
 
+/** Whether a source starts as gzip does. */
+export async function isGzipped(source: ByteSource): Promise<boolean> {
+  let bytes = Buffer.alloc(0);
+  for await (const chunk of source.chunks()) {
+    bytes = Buffer.concat([bytes, chunk]);
+    if (bytes.length >= 2) break;
+  }
+  return bytes[0] === 0x1f && bytes[1] === 0x8b;
+}
+
 /** A source's bytes, decompressed. */
 export function gunzipped(source: ByteSource): ByteSource {
   return { name: source.name, onUsed: source.onUsed, chunks: () => gunzip(source) };

@@ -4,13 +4,15 @@ import { compilePattern } from "../values/date-text.js";
 
 // A statement's options are all text. These schemas turn that text into typed values.
 
+const truth = z.stringbool({ truthy: ["true"], falsy: ["false"], error: "must be true or false" });
+
 /** An option that stands alone, or takes `true` or `false`. */
 export function flag(fallback = false): z.ZodType<boolean, string | undefined> {
-  return z
-    .stringbool({ truthy: ["true"], falsy: ["false"], error: "must be true or false" })
-    .default(fallback)
-    .meta({ flag: true });
+  return truth.default(fallback).meta({ flag: true });
 }
+
+/** A flag whose absence means a third thing. */
+export const optionalFlag = truth.optional().meta({ flag: true });
 
 /** An option that takes one of a few words, in any case. */
 export function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Word, string> {

@@ -1,9 +1,10 @@
-import type { ValueError } from "../errors.js";
+import type { PlaypenError } from "../errors.js";
 import { MAX_ROW_BYTES } from "../limits.js";
 import type { Table } from "../table.js";
 import type { Placement } from "./columns.js";
 import { badRow, type ReadReport, type SourceRows } from "./format.js";
 import { FormEvidence, SAMPLE_ROWS } from "./forms.js";
+import { withHint, type FooterHint } from "./frame/footer.js";
 import type { TextOptions } from "./options.js";
 import { TextValues } from "./text-values.js";
 import type { Value } from "./source-value.js";
@@ -18,7 +19,9 @@ export interface Block {
   /** Roughly the memory that it holds, where rows can be large. */
   readonly bytes?: number;
   /** Why a row could not be split into cells, if it could not. */
-  fault?(row: number): ValueError | undefined;
+  fault?(row: number): PlaypenError | undefined;
+  /** For the last block of a sheet. */
+  readonly hint?: FooterHint | undefined;
   /** A row as it was written, where it is text. */
   raw?(row: number): string;
 }
@@ -39,7 +42,7 @@ export async function* readRecords<Row extends object>(
   options: TextOptions,
   report: ReadReport,
 ): AsyncGenerator<SourceRows<Row>> {
-  const evidence = new FormEvidence(table, true);
+  const evidence = new FormEvidence(table, true, (place) => records.describe(place));
   const opening: Block[] = [];
   let [sampled, heldBytes] = [0, 0];
   let convert: ((block: Block) => SourceRows<Row>) | undefined;
@@ -59,7 +62,7 @@ function sample(block: Block, rows: number, { placements }: Records, evidence: F
     for (let row = 0; placement !== undefined && row < rows && evidence.wants(index); row++) {
       for (const column of placement.spread ?? [placement.column]) {
         const value = block.value(row, column);
-        if (typeof value === "string") evidence.add(index, value);
+        if (typeof value === "string") evidence.add(index, value, block.place(row));
       }
     }
   }
@@ -90,7 +93,11 @@ function converter<Row extends object>(
         batch.places.push(place);
       } catch (error) {
         report.reject(
-          badRow(error, table, (index) => records.describe(place, placements[index ?? -1]?.column)),
+          withHint(
+            badRow(error, table, (index) => records.describe(place, placements[index ?? -1]?.column)),
+            place,
+            block.hint,
+          ),
           place,
           raw,
         );

@@ -20,9 +20,12 @@ export class Percentage extends Exact {}
 export class Unusable {
   constructor(
     readonly what: string,
-    readonly text?: () => string,
+    readonly text?: () => string | undefined,
   ) {}
 }
+
+/** What an `Unusable` calls a value that has keys of its own. */
+export const AN_OBJECT = "an object";
 
 /** What a source that has types of its own holds in one cell. */
 export type Value = null | number | bigint | boolean | string | Time | Exact | Unusable | readonly Value[];

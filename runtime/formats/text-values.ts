@@ -8,7 +8,6 @@ import {
   parseClear,
   parseOrdered,
   parseWith,
-  type DayOrder,
   type Moment,
 } from "../values/date-text.js";
 import {
@@ -17,6 +16,7 @@ import {
   parseDecimal,
   parseNonFinite,
   POINT_FORM,
+  readsBack,
   toNum,
   toWhole,
   withoutPercent,
@@ -32,6 +32,9 @@ const TRUE = /^(?:true|t|yes|y|1)$/i;
 const FALSE = /^(?:false|f|no|n|0)$/i;
 const BRACKETED = /^(?:\[(.*)\]|\{(.*)\})$/s;
 const PLAIN_FORM: NumberForm = { decimal: ".", thousands: "" };
+
+/** A number with no more decimals than this is an amount, which must not change. One with more is a measure. */
+export const EXACT_DECIMALS = 4;
 
 /** Whether text is one of the usual spellings of a missing value. */
 export function isMissingText(text: string): boolean {
@@ -153,7 +156,9 @@ export class TextValues {
     return body.split(",").map((part) => {
       const element = part.trim();
       if (this.isMissing(element)) return NaN;
-      return parseNonFinite(element) ?? toNum(parseDecimal(element, PLAIN_FORM) ?? refuse()) ?? refuse();
+      return (
+        parseNonFinite(element) ?? this.numOf(index, element, parseDecimal(element, PLAIN_FORM) ?? refuse())
+      );
     });
   }
 
@@ -170,15 +175,13 @@ export class TextValues {
   private numOf(index: number, text: string, decimal: Decimal): number {
     const value = toNum(decimal);
     if (value === undefined) throw new CellError(index, `${quote(text)} is too large for a num`);
-    // A long whole number is most likely an identifier, and its neighbours would become equal.
-    if (decimal.exponent <= 0 && !/e/i.test(text) && Math.abs(value) >= 2 ** 53 && !this.options.truncate) {
-      const { whole } = toWhole(decimal);
-      if (BigInt(value) !== whole && String(value) !== String(whole)) {
-        throw new CellError(
-          index,
-          `a num would round ${quote(text)}; use an int or char field, or the truncate flag`,
-        );
-      }
+    // A long whole number is most likely an identifier, whose neighbours would become equal, and an amount would lose a cent.
+    if (!/e/i.test(text) && !this.options.truncate && !readsBack(decimal, value, EXACT_DECIMALS)) {
+      const others = toWhole(decimal).cut ? "a" : "an int or";
+      throw new CellError(
+        index,
+        `a num would round ${quote(text)}; use ${others} char field, or the truncate flag`,
+      );
     }
     return value;
   }
@@ -217,27 +220,34 @@ export class TextValues {
   }
 
   private decimal(index: number, text: string, wanted: string): Decimal {
-    const { numbers, pointIsDecimal } = this.forms[index] ?? {};
+    const { numbers, pointIsDecimal, mayGroup, oddCell } = this.forms[index] ?? {};
     const settled = this.givenForm ?? numbers;
     const value = settled && parseDecimal(text, settled);
-    const contradicts =
-      !this.givenForm && settled?.decimal === "," && pointIsDecimal && /^[^,]*\.[^,]*$/.test(text);
-    if (value !== undefined && !contradicts) return value;
+    const isComma = settled?.decimal === ",";
+    const contradicts = !this.givenForm && isComma && pointIsDecimal && /^[^,]*\.[^,]*$/.test(text);
+    const isUnproven =
+      !this.givenForm && !mayGroup && (isComma ? /^[^.,]*\.[^.,]*$/ : /^[^.,]*,[^.,]*$/).test(text);
+    if (value !== undefined && !contradicts && !isUnproven) return value;
     const [point, comma] = [parseDecimal(text, POINT_FORM), parseDecimal(text, COMMA_FORM)];
     if (this.givenForm !== undefined || (point === undefined && comma === undefined)) {
       const given = this.givenForm ? ` with decimal="${this.givenForm.decimal}"` : "";
       throw new CellError(index, `expected ${wanted}${given}, got ${quote(text)}`);
     }
     const settle = 'say which with decimal="." or decimal=","';
-    if (settled !== undefined) {
+    if (settled !== undefined && (value === undefined || contradicts)) {
       const mark = settled.decimal === "," ? "comma" : "point";
       throw new FormError(index, `${quote(text)} contradicts the decimal ${mark} of other rows; ${settle}`);
     }
-    if (point !== undefined && !text.includes(",") && (pointIsDecimal || !comma || !text.includes(".")))
+    if (
+      settled === undefined &&
+      point !== undefined &&
+      !text.includes(",") &&
+      (pointIsDecimal || !comma || !text.includes("."))
+    )
       return point;
     throw new FormError(
       index,
-      `in ${quote(text)} the mark could be decimal or thousands, and the opening rows do not prove which; ${settle}, or thousands=`,
+      `in ${quote(text)} the mark could be decimal or thousands, and the opening rows do not prove which${oddCell ? `: ${oddCell}` : ""}; ${settle}, or thousands=`,
     );
   }
 
@@ -253,17 +263,17 @@ export class TextValues {
   }
 
   private ordered(index: number, text: string): Moment {
-    const settled: DayOrder | undefined = this.forms[index]?.dates;
+    const { dates: settled, oddCell } = this.forms[index] ?? {};
     const moment = settled && parseOrdered(text, settled);
     if (moment !== undefined) return moment;
     const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
     if (day === undefined && month === undefined) {
-      if (/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?[a-z]{3,9}[-/ ]?)\d{2}(?!\d)/i.test(text)) {
+      const pattern = shortYearPattern(text);
+      if (pattern !== undefined)
         throw new FormError(
           index,
-          `${quote(text)} has a two-digit year; give its pattern, such as dateformat="${guessPattern(text)}"`,
+          `${quote(text)} has a two-digit year; give its pattern, such as dateformat="${pattern}"`,
         );
-      }
       const zone = /\d:\d\d.* (?![AP]M$)[A-Z][A-Za-z/_]+$/.test(text)
         ? "; a zone must be Z, UTC or an offset such as +01:00"
         : "";
@@ -274,7 +284,7 @@ export class TextValues {
     const settle = `say which with dateformat="dd${mark}mm${mark}yyyy" or dateformat="mm${mark}dd${mark}yyyy"`;
     const doubt =
       settled === undefined
-        ? `the opening rows do not prove whether dates such as ${quote(text)} are day-first or month-first`
+        ? `the opening rows do not prove whether dates such as ${quote(text)} are day-first or month-first${oddCell ? `: ${oddCell}` : ""}`
         : `${quote(text)} contradicts the ${settled} dates of other rows`;
     throw new FormError(index, `${doubt}; ${settle}`);
   }
@@ -284,7 +294,9 @@ export class TextValues {
   }
 }
 
-function guessPattern(text: string): string {
+/** A likely pattern for a date with a two-digit year, if the text is one. */
+export function shortYearPattern(text: string): string | undefined {
+  if (!/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?[a-z]{3,9}[-/ ]?)\d{2}(?!\d)/i.test(text)) return undefined;
   const [, mark = "", month = ""] = /^\d+([-/. ]?)(\d+|[a-z]+)/i.exec(text) ?? [];
   return ["dd", /\d/.test(month) ? "mm" : "mmm", "yy"].join(mark);
 }

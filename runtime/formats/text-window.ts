@@ -1,17 +1,33 @@
 import { isUtf8 } from "node:buffer";
 import { codeOf, PlaypenError } from "../errors.js";
+import { MAX_ROW_BYTES } from "../limits.js";
 import type { ByteSource } from "./format.js";
 
 const LF = 0x0a;
 const CR = 0x0d;
 const BOM = Buffer.from("\ufeff");
 
-/** The part of a text file that has been read but not yet used, as checked UTF-8 with no BOM. */
-export class TextWindow {
-  bytes: Buffer = Buffer.alloc(0);
+/** The part of some text that has been read but not yet used. */
+export interface Window {
+  readonly bytes: Buffer;
   /** The line on which `bytes` start. */
+  readonly line: number;
+  /** Whether `bytes` reach the end. */
+  readonly isLast: boolean;
+  /** Whether it holds more than the longest row. */
+  readonly isOverfull: boolean;
+  /** Reads on. */
+  grow(): Promise<void>;
+  /** Lets go of the first `size` bytes. What is left starts on `line`. */
+  drop(size: number, line: number): void;
+  /** Tells the source that all before the window, and its first `size` bytes, have become rows. */
+  noteUsed(size: number): void;
+}
+
+/** A window on a text file, as checked UTF-8 with no BOM. */
+export class TextWindow implements Window {
+  bytes: Buffer = Buffer.alloc(0);
   line = 1;
-  /** Whether `bytes` reach the end of the file. */
   isLast = false;
 
   private readonly chunks: AsyncIterator<Buffer>;
@@ -27,7 +43,11 @@ export class TextWindow {
     this.chunks = chunks[Symbol.asyncIterator]();
   }
 
-  /** Reads on. The window at least doubles, so a long row is not scanned again for every chunk. */
+  get isOverfull(): boolean {
+    return this.bytes.length > MAX_ROW_BYTES;
+  }
+
+  /** The window at least doubles, so a long row is not scanned again for every chunk. */
   async grow(): Promise<void> {
     const parts = this.bytes.length === 0 ? [] : [this.bytes];
     const wanted = Math.max(this.bytes.length * 2, BOM.length + 1);
@@ -47,14 +67,12 @@ export class TextWindow {
     this.checkUtf8();
   }
 
-  /** Lets go of the first `size` bytes. What is left starts on `line`. */
   drop(size: number, line: number): void {
     this.bytes = this.bytes.subarray(size);
     this.line = line;
     this.noteUsed(0);
   }
 
-  /** Tells the source that all before the window, and its first `size` bytes, have become rows. */
   noteUsed(size: number): void {
     this.source.onUsed?.(1 - (this.bytes.length - size) / this.received);
   }

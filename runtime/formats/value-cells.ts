@@ -31,7 +31,7 @@ export class ValueCells extends Cells {
   }
 
   int(index: number): bigint | null {
-    const value = this.raw(index);
+    const value = this.present(this.raw(index));
     if (value === null || isInt(value)) return value;
     if (typeof value === "string") return this.texts.int(index, value);
     if (typeof value === "number" && Number.isSafeInteger(value)) return BigInt(value);
@@ -48,8 +48,8 @@ export class ValueCells extends Cells {
     const value = this.raw(index);
     if (value === null || typeof value === "string") return value;
     if (typeof value === "boolean") return String(value);
-    if (value instanceof Unusable && value.text) return value.text();
-    if (Array.isArray(value)) return jsonOf(value);
+    if (Array.isArray(value) || (value instanceof Unusable && value.text))
+      return jsonOf(value) ?? this.refuse(index, "text", new Unusable("a value that holds binary data"));
     if (!(value instanceof Time)) return digitsOf(value) ?? this.refuse(index, "text", value);
     return value.micros === undefined
       ? this.asDate(index, value)
@@ -57,7 +57,7 @@ export class ValueCells extends Cells {
   }
 
   bool(index: number): boolean | null {
-    const value = this.raw(index);
+    const value = this.present(this.raw(index));
     if (value === null || typeof value === "boolean") return value;
     return this.texts.bool(
       index,
@@ -66,13 +66,13 @@ export class ValueCells extends Cells {
   }
 
   date(index: number): IsoDate | null {
-    const value = this.raw(index);
+    const value = this.present(this.raw(index));
     if (value instanceof Time) return this.asDate(index, value);
     return value === null ? null : this.texts.date(index, this.dateText(index, value));
   }
 
   datetime(index: number): IsoDateTime | null {
-    const value = this.raw(index);
+    const value = this.present(this.raw(index));
     if (value instanceof Time) return this.asInstant(index, value);
     return value === null ? null : this.texts.datetime(index, this.dateText(index, value));
   }
@@ -93,8 +93,14 @@ export class ValueCells extends Cells {
     return placement === undefined ? null : this.valueAt(placement.column);
   }
 
+  /** A number that `na=` names is missing, as its text would be. */
+  private present(value: Value): Value {
+    const { na } = this.texts.options;
+    return na !== undefined && na.includes(digitsOf(value) ?? "\0") ? null : value;
+  }
+
   private asNum(index: number, value: Value): number | null {
-    if (value === null) return null;
+    if (this.present(value) === null) return null;
     const isPoints =
       this.texts.options.percent === "points" && this.table.fields[index]?.format === "percent";
     const points = isPoints && !(value instanceof Percentage) ? digitsOf(value) : undefined;
@@ -136,11 +142,12 @@ function digitsOf(value: Value): string | undefined {
   return typeof value === "bigint" ? String(value) : value instanceof Exact ? value.text : undefined;
 }
 
-function jsonOf(value: Value): string {
-  if (Array.isArray(value)) return `[${value.map(jsonOf).join(",")}]`;
-  return value instanceof Unusable && value.text
-    ? value.text()
-    : (digitsOf(value) ?? JSON.stringify(plainValue(value)));
+/** A value as JSON text, unless a part of it has none. */
+export function jsonOf(value: Value): string | undefined {
+  if (value instanceof Unusable) return value.text?.();
+  if (!Array.isArray(value)) return digitsOf(value) ?? JSON.stringify(plainValue(value));
+  const items = value.map(jsonOf);
+  return items.includes(undefined) ? undefined : `[${items.join(",")}]`;
 }
 
 function describe(value: Value): string {

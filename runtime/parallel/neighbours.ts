@@ -24,9 +24,9 @@ export function blockParser(
     options,
     readReport(context, (line) => `${name}:${line}`),
   );
-  return function* ({ bytes, line }) {
+  return function* (block) {
     try {
-      for (const { rows, places } of parser.readBlock(bytes, line)) {
+      for (const { rows, places } of parser.readBlock(block)) {
         const kept =
           keep === undefined
             ? { rows, places }

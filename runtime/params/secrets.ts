@@ -8,7 +8,7 @@ const URL_PASSWORD = /(\b[a-z][a-z\d+.-]{0,30}:\/\/[^\s:/@"]*):[^\s/"]*@/gi;
 const INLINE_SECRET = /(?<=(?:^|[;&?\s])(?:\w*password|pwd|\w*secret|\w*token|api_?key|sig)=)[^\s;&"'…]+/gi;
 /** Matches a name whose words have been set apart by spaces. */
 const SECRET_NAME =
-  /pass ?(?:word|wd|phrase)|secret|credential|(?:api|access|private|account|encryption|signing|auth) ?key|(?<!(?:max|num|total) )tokens$|token$|\b(?:pwd|pass|auth|authorization)$/;
+  /pass ?(?:word|wd|phrase)|secret|credential|(?:api|access|private|account|encryption|signing|auth) ?key|tokens?$|\b(?:pwd|pass|auth|authorization)$/;
 /** What follows a value that a message has cut short. */
 const CUT_MARK = /["'`]?(?:…|\.\.\.)/y;
 
@@ -70,7 +70,7 @@ export function withoutSecrets(
     return Object.fromEntries(
       Object.entries(value as Record<string, JsonValue>).map(([name, item]) => [
         name,
-        withoutSecrets(item, hear, isSecret || isSecretName(name)),
+        withoutSecrets(item, hear, isSecret || (isSecretName(name) && !isCount(name, item))),
       ]),
     );
   }
@@ -81,6 +81,10 @@ export function withoutSecrets(
 
 function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name.replaceAll(/(?<=[a-z])(?=[A-Z])|[\W_]+/g, " ").toLowerCase());
+}
+
+function isCount(name: string, value: JsonValue): boolean {
+  return typeof value === "number" && /tokens$/i.test(name);
 }
 
 function masked(text: string, value: string, mask: string): string {

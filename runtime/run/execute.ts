@@ -16,9 +16,9 @@ export async function execute(
     // Half-published outputs are settled even by a run that cannot start.
     await outputs.settleEarlier();
     if (outputs.isComplete) return;
-    await (
-      await planning
-    )();
+    const perform = await planning;
+    await outputs.checkTogether();
+    await perform();
     await lastChecks();
     await outputs.publishAll();
   };

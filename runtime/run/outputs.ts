@@ -32,6 +32,8 @@ interface Disabled {
 export class Outputs {
   /** Whether the run's last commit has been made, after which nothing can fail it. */
   isComplete = false;
+  /** Whether a sink is opened only once a fact is known. */
+  hasLateSinks = false;
 
   private readonly entries: Entry[] = [];
   private readonly disabled: Disabled[] = [];
@@ -52,6 +54,12 @@ export class Outputs {
       throw new PlaypenError(`${rival.node} also writes ${sink.name}; ${hint}`);
     }
     this.entries.push({ node, position, sink, isPublished: false });
+  }
+
+  /** Does the checks that need every sink. They are done again, and exactly, at publishing. */
+  async checkTogether(): Promise<void> {
+    for (const { node, sink } of this.hasLateSinks ? [] : this.entries)
+      await sink.checkBeside?.().catch((error: unknown) => Promise.reject(inStep(node, error)));
   }
 
   addDisabled(node: string, file: Disabled["file"]): void {
@@ -154,10 +162,12 @@ export class Outputs {
       this.checkGoing();
       return action().catch((error: unknown) => Promise.reject(inStep(node, error)));
     };
-    for (const entry of entries) await attempt(entry, () => entry.sink.prepare());
+    for (const entry of entries) await attempt(entry, () => entry.sink.prepare(entry.node));
     const groups = new Map<Change, Published[]>();
     for (const entry of entries) {
       const change = await attempt(entry, () => entry.sink.change());
+      const effect = entry.sink.effect ?? (change.appends ? {} : undefined);
+      if (effect !== undefined) this.run.state.effects = { ...this.run.state.effects, [entry.node]: effect };
       groups.set(change, [
         ...(groups.get(change) ?? []),
         { node: entry.node, target: this.run.secrets.conceal(entry.sink.name) },

@@ -24,6 +24,8 @@ export interface StepRecord {
   seconds: number;
   /** The rows of an input, such as titles, that stood above its header. They are in no other count. */
   aboveHeader?: number;
+  /** The rows that `footer=` left out. */
+  inFooter?: number;
   disabled?: true;
   /** Whether the run stopped before the step had ended. */
   unfinished?: true;
@@ -33,6 +35,15 @@ export interface StepRecord {
 export interface Published {
   readonly node: string;
   readonly target: string;
+}
+
+/** What an output does to a table or an object that keeps other rows, or its columns. */
+export interface Effect {
+  /** The database's file or connection. */
+  readonly where?: string | undefined;
+  /** How many rows it replaces. Without it, the output appends. */
+  readonly removed?: number;
+  readonly addedColumns?: readonly string[];
 }
 
 /** What the run that began at some time has published. */
@@ -49,6 +60,8 @@ export interface RunState {
   readonly nodes: Record<string, StepRecord>;
   /** The rows that were written to each queue. */
   readonly queues: Record<string, number>;
+  /** By the name of an output that is not simply written anew. */
+  effects?: Readonly<Record<string, Effect>>;
   error?: string;
   failedNode?: string;
   /** Whether the target that the error names may have changed all the same. */

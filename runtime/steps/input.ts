@@ -1,3 +1,4 @@
+import { reportFrame } from "../formats/frame/options.js";
 import type { StepContext } from "../flow/context.js";
 import type { Outlet } from "../flow/outlet.js";
 import type { InputStep, Process } from "../flow/process.js";
@@ -70,7 +71,7 @@ async function handOver(context: StepContext, source: Source, report: ReadReport
   fusion.sources.set(context.step.name, split && { context, source, split });
   scheduler.notify();
   if (split === undefined) return false;
-  report.preamble(split.layout.preamble);
+  reportFrame(split.layout, split.options, report);
   await context.wait({
     what: `${node} to read its file`,
     ready: () => scheduler.hasEnded(node),
@@ -88,8 +89,8 @@ export function readReport(context: StepContext, describe: (place: number) => st
       record.rowsIn++;
       record.skipped++;
     },
-    preamble(rows): void {
-      if (rows > 0) record.aboveHeader = rows;
+    passOver(where, rows): void {
+      if (rows > 0) record[where] = rows;
     },
     reject(error, place, raw): void {
       if (reject === undefined) throw error;

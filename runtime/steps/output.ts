@@ -25,6 +25,7 @@ export async function planOutput(context: StepContext<OutputStep>, process: Proc
     return sink;
   };
   const sink = usesFacts(step) ? undefined : await open();
+  flow.run.outputs.hasLateSinks ||= sink === undefined;
   return async () => stage(context, sink ?? (await open()));
 }
 

@@ -43,9 +43,9 @@ export const duckdbOptions = z.object({ file: z.string({ error: 'is needed: db=d
 
 /** The options of a SQL Server bulk load. */
 export const bulkOptions = z.object({
-  check_constraints: flag(),
-  fire_triggers: flag(),
-  keep_nulls: flag(),
+  check_constraints: flag(true),
+  fire_triggers: flag(true),
+  keep_nulls: flag(true),
   tablock: flag(),
   kb: wholeNumber(1).optional(),
   rows: wholeNumber(1).optional(),

@@ -23,6 +23,7 @@ const SYNC_BYTES = 16 * 1024 * 1024;
 /** The bytes of a local file, as it is now. */
 export function localBytes(path: string, name: string): ByteSource {
   const version = fileVersion(path);
+  let isPipe = false;
   return {
     name,
     path,
@@ -40,10 +41,13 @@ export function localBytes(path: string, name: string): ByteSource {
       }
     },
     async *chunks(highWaterMark = CHUNK_BYTES): AsyncGenerator<Buffer> {
+      if (isPipe)
+        throw new PlaypenError(`${name} has to be read twice, which a pipe cannot be; save it as a file`);
       try {
+        isPipe = version === undefined && statSync(path).isFIFO();
         // A plain read of a named pipe waits where no signal can end it.
         yield* (
-          version === undefined && statSync(path).isFIFO()
+          isPipe
             ? new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false })
             : createReadStream(path, { highWaterMark })
         ) as AsyncIterable<Buffer>;

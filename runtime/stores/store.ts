@@ -2,6 +2,7 @@ import type { Change, Target } from "../commit/change.js";
 import type { CsvSplit } from "../formats/csv/blocks.js";
 import type { ReadReport, RowWriter, SourceColumn, SourceRows } from "../formats/format.js";
 import type { Expanded, Params } from "../params/params.js";
+import type { Effect } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import type { RawOptions } from "../steps/options.js";
 import type { Table } from "../table.js";
@@ -43,10 +44,14 @@ export interface Sink {
   /** The sheet that it fills. Sinks with different parts may share an identity. */
   readonly part?: string;
   readonly target: Target;
+  /** For a target that is not simply written anew: what publishing does to it. It is known once that is prepared. */
+  readonly effect?: Effect;
+  /** Once every sink of the run is open, checks what depends on the others. */
+  checkBeside?(): Promise<void>;
   /** Starts keeping rows on local disk. */
   stage(): Promise<RowWriter<object>>;
-  /** Does all of publishing that can fail, with no visible effect. */
-  prepare(): Promise<void>;
+  /** Does all of publishing that can fail, with no visible effect. `node` is its step, for an error that comes later. */
+  prepare(node?: string): Promise<void>;
   /** Once every sink is prepared, does the last checks. Sinks that are published together give the same change. */
   change(): Promise<Change>;
   /** Undoes `stage` and `prepare`. */

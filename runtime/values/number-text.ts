@@ -58,6 +58,23 @@ export function toNum({ negative, digits, exponent }: Decimal): number | undefin
   return Number.isFinite(value) ? value : undefined;
 }
 
+/** Whether the `num` that a number was read as is that very number, or is written as it. One with more than `decimals` passes. */
+export function readsBack(decimal: Decimal, value: number, decimals: number): boolean {
+  if (decimal.digits.length <= 15) return true;
+  const own = shortest(decimal);
+  if (own.digits.length <= 15 || own.exponent < -decimals) return true;
+  const size = Math.abs(value);
+  return [String(size), size < 2 ** 53 ? size.toFixed(20) : String(BigInt(size))].some((text) => {
+    const { digits, exponent } = shortest(parseDecimal(text, POINT_FORM) as Decimal);
+    return digits === own.digits && exponent === own.exponent;
+  });
+}
+
+function shortest({ negative, digits, exponent }: Decimal): Decimal {
+  const kept = digits.replace(/0+$/, "");
+  return { negative, digits: kept.replace(/^0+/, ""), exponent: exponent + digits.length - kept.length };
+}
+
 /** The whole part, exactly, and whether a fraction was left over. It may not fit in 64 bits. */
 export function toWhole({ negative, digits, exponent }: Decimal): { whole: bigint; cut: boolean } {
   const kept = Math.max(0, digits.length + exponent);

@@ -8,18 +8,17 @@ import { probeTable, scan } from "../../dist/generator/infer/probe.js";
 import { proposeFields } from "../../dist/generator/infer/propose.js";
 import { withRows } from "../../dist/generator/infer/add-table.js";
 import { DICTIONARY_SHEET } from "../../dist/generator/schema/dictionary.js";
-import { readAs } from "../../dist/runtime/stores/file-kind.js";
 import { ALL_TYPES, VALUES } from "../support/arbitraries.js";
 import { duck } from "../support/duckdb.js";
 import { generated } from "../support/generate.js";
 import { assertHas, messageOf, Playpen, schema } from "../support/playpen.js";
+import { sourceOf } from "../support/read.js";
+import { writeSas } from "../support/sas.js";
 import { row, workbook } from "../support/workbook.js";
 
 function opener(text: string, name = "x.csv") {
-  async function* chunks() {
-    yield Buffer.from(text);
-  }
-  return async (table) => readAs(name, { name, chunks }, table, {}, undefined as never);
+  const open = async (table) => sourceOf(table, text, {}, undefined, name);
+  return Object.assign(open, { options: { truncate: false } });
 }
 
 const inferred = (text: string, name?: string) => infer(opener(text, name), () => {});
@@ -33,7 +32,11 @@ const TYPES: Array<[string, ...string[]]> = [
   ["num percent", "12.5%", "3%"],
   ["bool", "TRUE", "false"],
   ["date", "2025-03-01", "1 Mar 2025"],
-  ["date dd/mm/yyyy", ...Array.from({ length: 1001 }, () => "01/03/2025"), "13/03/2025"],
+  [
+    "date dd/mm/yyyy",
+    ...Array.from({ length: 1001 }, () => "01/03/2025"),
+    ...Array.from({ length: 60 }, () => "13/03/2025"),
+  ],
   ["datetime", "2025-03-01", "2025-03-01 10:00:00"],
   ["array", "[1,2]", "[]"],
   ...[
@@ -66,7 +69,8 @@ const HEADERS: Array<[string, string[]]> = [
   ["Report;;;\nSource:;ECB;;\n;;;\nid;a;b;\n1;2,5;3;\n", ["id", "a", "b"]],
   [",value\nx,y\nz,w\n", ["#1", "value"]],
   ["id,\n1,2\n3,4\n", ["id", "#2"]],
-  ["a,A,a b,a_b\n1,2,3,4\n", ["a#1", "A#2", "a b", "a_b"]],
+  ["a,A,a b,a_b\n1,2,3,4\n", ["a", "A", "a b", "a_b"]],
+  ["a,A,a\n1,2,3\n", ["a#1", "A#2", "a#3"]],
   ["country\t2023\t2024\nx\t1,5\t2,5\n", ["country", "2023", "2024"]],
   ["name\nAnn\nBo\n", ["name"]],
   ["a,b\n", ["a", "b"]],
@@ -82,8 +86,8 @@ for (const [text, expected] of HEADERS) {
 
 test("a number whose form is in doubt is char, with a note that names the option", async () => {
   for (const text of ['amt\n"1,234"\nNA\n', 'id,amt\n1,"1,234"\n2,NA\n']) {
-    const { columns, notes } = await inferred(text);
-    assertHas(`${columns.at(-1)?.type} ${notes.join()}`, /^char .*decimal=/);
+    const { columns } = await inferred(text);
+    assertHas(`${columns.at(-1)?.type} ${columns.at(-1)?.note}`, /^char .*decimal=/);
   }
 });
 
@@ -147,11 +151,11 @@ test("the result always reads its own source, with no error and no loss", async 
       deepStrictEqual(messages, []);
       const { fields } = tables[0];
       const rows: unknown[][] = [];
-      await scan(
-        opener(text),
-        probeTable(fields, (found) => void rows.push(fields.map(({ type }, at) => found[type](at)))),
-        () => {},
+      const probe = probeTable(
+        fields,
+        (found) => void rows.push(fields.map(({ type }, at) => found[type](at))),
       );
+      for await (const { total } of scan(opener(text), probe, () => {})) assert.is(total, rows.length);
       const kept = table.filter(([name, values]) => name !== "" || values.some((value) => value !== ""));
       deepStrictEqual([rows.length, fields.length], [4, kept.length]);
       for (const [at, [, values]] of kept.entries())
@@ -256,6 +260,44 @@ test("a header that comes again is refused, and not taken for a row of text", as
     await messageOf(() => inferred("id,rate\n1,2.5\nid,rate\n2,3\n")),
     "x.csv:3: this row repeats the header",
   );
+});
+
+test("inference honours the reader's options, and says what costs a column its type", () => {
+  const inferring = (text: string, ...options: string[]) => {
+    const { stdout, stderr } = new Playpen({ "x.csv": text }).ok("infer", "x.csv", ...options);
+    return stdout + stderr;
+  };
+  assertHas(inferring("k,n\na,1\nb,ND\n", "na=ND"), "n,int");
+  assertHas(inferring("k,d\na,01/02/25\n", "dateformat=dd/mm/yy"), "d,date");
+  assertHas(inferring("k,p\na,5%\nb,5\n", "percent=points"), "p,num,percent");
+  assertHas(
+    inferring("k,n\na,1\nb,#DIV/0!\nc,2\n"),
+    /"n" is char, since x.csv:3 has "#DIV\/0!".*na="#DIV\/0!"/,
+  );
+  assertHas(inferring("k,n\na,n.a.\nb,n.a.\nc,2\n"), /x.csv:2 has "n.a.".*na="n.a."/);
+  assertHas(
+    inferring("k,d\na,2025-01-31\nb,28/02/25\n"),
+    /x.csv:3 has "28\/02\/25".*dateformat="dd\/mm\/yy"/,
+  );
+  assertHas(inferring("k,code\na,1.1\nb,1.10\n"), /"1.10" \(x.csv:3\) and "1.1" are one number/);
+  assertHas(
+    inferring(`k,d\n${"a,01/02/2025\n".repeat(30)}a,13/02/2025\n`),
+    /"d" is char.*only 1 in 31.*dateformat=/,
+  );
+  assert.not.match(inferring("zip,name\n00731,Ann\n10001,7\n10002,Bo\n"), "note");
+});
+
+test("keys that differ only in case are one column, unless a row has both", async () => {
+  const headers = async (text: string) =>
+    (await inferred(text, "x.jsonl")).columns.map(({ column, type }) => `${column}:${type}`).join();
+  assert.is(await headers('{"amount":5}\n{"Amount":6}'), "amount:int");
+  assert.is(await headers('{"t":5,"T":"x"}\n{"T":"y","t":6}\n{"T":"z"}'), "t:int,T:char");
+});
+
+test("a SAS time past 24 hours is a num", () => {
+  const columns = ["a", "b"].map((name) => ({ name, format: "TIME" }));
+  const pen = new Playpen({ "x.sas7bdat": Buffer.concat([...writeSas(columns, [[60, 90_000]])]) });
+  assertHas(pen.ok("infer", "x.sas7bdat").stdout, "a,datetime\nb,num");
 });
 
 test.run();

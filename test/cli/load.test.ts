@@ -59,7 +59,8 @@ async function widen(pen: Playpen, flags: string[], query: (text: string) => Pro
   assertHas(load(first).stdout, "the table m exists; add --mode");
   assertHas(load(first, "--mode", "append").stdout, "already holds this file");
   assertHas(
-    load("ID,n,d,code,extra\n0.5,1.25,2025-02-28 10:00:00,007,true\n", "--mode", "append").stdout,
+    load("ID,n,d,code,extra\n0.5,1.25,2025-02-28 10:00:00,007,true\n", "--mode", "append", "--widen-to-text")
+      .stdout,
     "m: 1 row",
   );
   assertHas(load("n,d,extra\nx,,1\n2,,1\n3\n", "--mode", "append").stdout, "failed");
@@ -82,8 +83,8 @@ test("a later file widens a DuckDB table without losing a value", async () => {
 
 test("a stored column keeps its meaning as files drift", async () => {
   const pen = new Playpen({ "m.csv": "Amount,Amount %,ok,day\n100,5,true,31/01/2025\n" });
-  const append = (text: string) =>
-    pen.write({ "m.csv": text }).gen("load", "m.csv", "--mode", "append").stdout;
+  const append = (text: string, ...flags: string[]) =>
+    pen.write({ "m.csv": text }).gen("load", "m.csv", "--mode", "append", ...flags).stdout;
   pen.ok("load", "m.csv");
   assertHas(append("Amount %,Amount,ok,day\n6,200,N,20250228\n"), /m: 1 row\n/);
   assertHas(append("day\n01/02/2025\n"), /failed: the column day is DATE.*dateformat=/);
@@ -91,8 +92,9 @@ test("a stored column keeps its meaning as files drift", async () => {
     await sql(pen, "select amount, amount_pct, ok, day from m"),
     "100,5,true,2025-01-31 200,6,false,2025-02-28",
   );
+  assertHas(append("Amount,more\n1,1\nn.a.,1\n"), /failed: .*m.csv:3 has "n.a.".*na="n.a.".*--widen-to-text/);
   assertHas(
-    append("Amount,more\ntbc,1\n"),
+    append("Amount,more\ntbc,1\n", "--widen-to-text"),
     /added the column more; widened the column amount from BIGINT to char, since .*"tbc"/,
   );
   await sql(pen, "delete from m");

@@ -252,4 +252,17 @@ check("the broker's login and certificate come from the secret store", async () 
 });
 
 test.after.each(stopWorkers);
+check("an account that requires each stream's size is given one that fits", async () => {
+  const limits =
+    "accounts { A { jetstream { max_bytes_required: true, max_file: 100MB }, users: [{ user: u }] } }\nno_auth_user: u";
+  const strict = await startNats("-c", new Playpen({ "nats.conf": limits }).path("nats.conf"));
+  const pen = playpen(50).withStubs();
+  const worker = await startWorker(pen, strict.url, "--as", "big");
+  const run = pen.start(...remote(strict.url));
+  assert.is(await run.ended, 0, run.stderr);
+  assert.is(pen.record().nodes.work.rowsOut, 50);
+  await worker.stop();
+  await strict.stop();
+});
+
 test.run();

@@ -227,9 +227,58 @@ for (const [title, [field, text], message, options] of REFUSALS) {
 }
 
 test("one column's proof settles a column that has none", async () => {
-  deepStrictEqual((await readBytes(queues.PairQueue, "n;loan_amount\n1.234;0,5\n")).rows, [
-    { n: 1234, loan_amount: 0.5 },
+  deepStrictEqual((await readBytes(queues.PairQueue, "n;loan_amount\n1.250;12.000,50\n")).rows, [
+    { n: 1250, loan_amount: 12_000.5 },
   ]);
+  deepStrictEqual((await readBytes(queues.PairQueue, "n;loan_amount\n1,250;0,5\n")).rows, [
+    { n: 1.25, loan_amount: 0.5 },
+  ]);
+});
+
+test("a thousands mark is borrowed only from a column that groups its digits", async () => {
+  for (const text of [
+    "n;loan_amount\n1.085;1234,56",
+    'n,loan_amount\n"1,085",12.5',
+    "n;loan_amount\n1.085;1\n1234,56;1",
+  ])
+    assertHas(
+      await messageOf(() => readBytes(queues.PairQueue, text)),
+      /in "1[.,]085" the mark could be.*decimal=/,
+    );
+});
+
+test("fewer than one witness in twenty prove nothing, and whole numbers do not count", async () => {
+  const some = (times: number, value: string) => Array.from({ length: times }, () => value);
+  const odd = (field: string, usual: string, rare: string) =>
+    messageOf(() => valuesOf(...commas(field, ...some(20, usual), rare)));
+  assertHas(await odd("n", '"1,250"', '"1,25"'), /only 1 in 21, such as "1,25" \(line 22\).*decimal=/);
+  assertHas(
+    await odd("d", "01/02/2025", "13/02/2025"),
+    /only 1 in 21, such as "13\/02\/2025" \(line 22\).*dateformat=/,
+  );
+  deepStrictEqual((await valuesOf(...commas("n", ...some(19, '"1,250"'), '"1,25"')))[0], 1.25);
+  deepStrictEqual((await valuesOf(...commas("n", ...some(998, "7"), '"1,25"'))).at(-1), 1.25);
+});
+
+test("an amount that a num would change is refused, and a long measure is not", async () => {
+  for (const [field, value] of [
+    ["n", "90071992547409.93"],
+    ["n", "-90071992547409.930000"],
+    ["n", "70368744177664.09"],
+    ["a", "[90071992547409.93]"],
+  ])
+    assertHas(await messageOf(() => valuesOf(...commas(field, value))), "a num would round");
+  const kept = ["90071992547409.94", "90071992547409.9375", "0.1234567890123456789", "1234567890123.4500"];
+  deepStrictEqual(await valuesOf(...commas("n", ...kept)), kept.map(Number));
+});
+
+test("a field's own name stands in for its column only where no other header could be meant", async () => {
+  deepStrictEqual(await valuesOf("loan_amount", "k,loan_amount,Amount date\np,1,2"), [1]);
+  for (const rival of ["Amount (EUR)", "Amount", "Amount EUR"])
+    assertHas(
+      await messageOf(() => valuesOf("loan_amount", `k,loan_amount,${rival}\np,1,2`)),
+      "could be meant",
+    );
 });
 
 test.run();

@@ -101,7 +101,7 @@ test("numbers are written in their shortest form, and read to the nearest double
   );
   const texts = fc.sample(fc.stringMatching(/^-?\d{1,12}\.\d{1,12}$/), { seed: 6, numRuns: 20_000 });
   deepStrictEqual(
-    (await readBytes(OneQueue, `n\n${texts.join("\n")}`)).rows,
+    (await readBytes(OneQueue, `n\n${texts.join("\n")}`, { truncate: "true" })).rows,
     texts.map((text) => ({ n: Number(text) })),
   );
 });

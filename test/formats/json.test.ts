@@ -66,7 +66,11 @@ const REFUSALS: Array<[string, string, string?]> = [
   [`[${ROW},\n{"rate": 1, "rate": 2}]`, "the same key twice"],
   [`[${ROW},\n{"rate": 1, "Rate": 2}]`, "a column is doubled"],
   ['[{"loan_id": 1, "rat": 2, "who_name": ""}]', 'no column "rate" (did you mean "rat"?)'],
-  [`{"data": [${ROW}]}`, 'the columns are "data"'],
+  [`{"a": [${ROW}], "b": {"c": [${ROW}]}}`, "its rows could be those of a, b.c; choose with records="],
+  [`{"loan_id": 1, "legs": [{"x": 1}]}`, "Its rows were taken from legs; records="],
+  ['{"loan_id": {"0": 1, "1": 2}, "rate": {"0": 1, "1": 2}}', 'orient="records"'],
+  [`{"data": [${ROW}], "more": [1`, "the JSON is cut off"],
+  [`[${ROW},\n{"rate": 90071992547409.93}]`, "a num would round"],
   [`[${ROW}`, "the JSON is cut off"],
   [`[${ROW} ${ROW}]`, 'expected "," or "]"'],
   [`[${ROW}] [`, "expected the end of the file"],
@@ -79,5 +83,51 @@ const REFUSALS: Array<[string, string, string?]> = [
 
 for (const [text, message, name] of REFUSALS)
   test(`refuses with ${message}`, async () => assertHas(await messageOf(() => read(text, name)), message));
+
+test("the rows are found where one place alone holds any, and records= names any other", async () => {
+  const [one, both] = [[1n, 0.5, "a"], `${ROW},\n${ROW}`];
+  for (const [text, records] of [
+    [`{"count": 2, "note": "é [{\\"", "tags": [], "observations": [${both}], "next": {"page": 2}}`],
+    [`[{"page": 1}, [${both}]]`],
+    [`{"0": ${ROW}, "1": ${ROW}}`],
+    [`{"meta": {"n": 2}, "loans": {"x": ${ROW}, "y" : ${ROW}}}`],
+    [`{"a": [{"x": 1}], "b": {"ü": [${both}]}}`, "b.ü"],
+    [`[[{"x": 1}], [${both}]]`, "1"],
+  ])
+    deepStrictEqual(await read(text, "x.json", { ...(records && { records }) }), [one, one]);
+  deepStrictEqual(await read('{"count": 0, "results": []}'), []);
+  deepStrictEqual(await read(ROW.replace("}", ', "legs": [{"x": 1}]}'), "x.json", { records: "." }), [one]);
+  assertHas(
+    await messageOf(() => read(`{"a": [${ROW}]}`, "x.json", { records: "b" })),
+    'no array or object at records="b"',
+  );
+});
+
+test("the rows of a document may be larger than any one row, and their lines and keys are kept", async () => {
+  const rows = Array.from({ length: 200 }, () => ROW.replace('"a"', `"${"é".repeat(50_000)}"`));
+  const { places } = await readBytes(TQueue, `{"data":\n[${rows.join(",\n")}]}`, {}, 65_537, "x.json");
+  deepStrictEqual([places.length, places.at(-1)], [200, 201]);
+  const keyed = '{"L1": {"rate": 1, "loan_id": 1}, "L\\u0032": {"rate": 2, "loan_id": 2}}';
+  deepStrictEqual(await read(keyed, "x.json", { columns: "who_name=key" }), [
+    [1n, 1, "L1"],
+    [2n, 2, "L2"],
+  ]);
+});
+
+test("keys that a table tells apart by case may come in any order", async () => {
+  const text = '[{"t": 1, "T": 2, "who_name": "a"}, {"T": 4, "t": 3}, {"T": 5}]';
+  deepStrictEqual(await read(text, "x.json", { columns: "loan_id=t#1, rate=T#2" }), [
+    [1n, 2, "a"],
+    [3n, 4, null],
+    [null, 5, null],
+  ]);
+});
+
+test("na= names numbers too", async () => {
+  deepStrictEqual(
+    await read('[{"loan_id": -999, "rate": -999, "who_name": "-999"}]', "x.json", { na: "-999" }),
+    [[null, null, "-999"]],
+  );
+});
 
 test.run();

@@ -2,7 +2,7 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { duck } from "../support/duckdb.js";
-import { Playpen, schema } from "../support/playpen.js";
+import { assertHas, Playpen, schema } from "../support/playpen.js";
 
 async function playpen(fields: string, select: string, options = "") {
   const pen = new Playpen({
@@ -49,10 +49,37 @@ test("a value that does not fit names its row, and a missing column its name", a
 });
 
 test("two columns whose names differ only in case are not taken for one", async () => {
-  const pen = await playpen("rate:num", "select {'a': [1], 'b': 2} unused, 1 rate, 2 twin");
+  const pen = await playpen("rate:num", "select [{'a': 1}] unused, 1 rate, 2 twin");
   const path = pen.path("k=1/x[1].parquet");
   writeFileSync(path, readFileSync(path, "latin1").replaceAll("twin", "RATE"), "latin1");
   pen.fails('"rate" is in columns 2, 3', "run", "p");
+});
+
+test("structs are flattened, bytes that are text are read as text, and nanoseconds are read", async () => {
+  const pen = await playpen(
+    "who_name:char who_home_zip:int who:char raw:char t:datetime at:datetime",
+    `select {'name': 'a', 'home': {'zip': 7}} who, encode('Müller') raw, '2025-03-30 04:30:00.5+02'::timestamptz_ns t, '10:30:00'::time_ns "at"`,
+  );
+  pen.ok("run", "p");
+  assert.is(
+    pen.read("output/p/y.csv").split("\n")[1],
+    'a,7,"{""name"":""a"",""home"":{""zip"":7}}",Müller,2025-03-30T02:30:00.500Z,1970-01-01T10:30:00Z',
+  );
+  assertHas(pen.ok("infer", "k=1/x[1].parquet").stdout, "who_name,char\nwho_home_zip,int\nraw,char");
+  (await playpen("raw:char", "select '\\xFF'::blob raw")).fails("binary data that is not UTF-8", "run", "p");
+});
+
+test("a decimal that is too long to read exactly is refused, where it is used", async () => {
+  const pen = await playpen("k:int", "select 1 k, 0.07::decimal(38,2) long");
+  const path = pen.path("k=1/x[1].parquet");
+  // The footer has the precision as a zigzag varint, after the scale.
+  writeFileSync(
+    path,
+    readFileSync(path, "latin1").replaceAll("\x15\x04\x15\x4c", "\x15\x04\x15\x4e"),
+    "latin1",
+  );
+  pen.ok("run", "p");
+  pen.fails('"long" is a decimal of 39 digits', "infer", "k=1/x[1].parquet");
 });
 
 test.run();

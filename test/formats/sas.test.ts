@@ -119,6 +119,7 @@ test("the columns have their names, labels and types", async () => {
       header: name,
       label,
       type: { time: "datetime", number: "num" }[kind] ?? kind,
+      ...(kind === "time" && { otherwise: "num" }),
     })),
     { header: "c", label: "", type: "char" },
   ]);

@@ -196,4 +196,35 @@ test("outputs cannot share a sheet, or publish half a workbook", () => {
     .fails("a cell holds 32,767", "run", "p");
 });
 
+test("an array formula with no result, and an error value, are refused for any field", async () => {
+  const cells = `${row("k", "n")}<row r="2"><c r="A2"><v>1</v></c><c r="B2"><f t="array" ref="B2:B3">X</f></c></row><row r="3"><c r="A3"><v>1</v></c><c r="B3"><v>0</v></c></row>`;
+  const pen = new Playpen({
+    ...schema({ a: "k:int n:num" }),
+    "src/p.strm": "in x.xlsx -> a on_error=reject\nout a -> y",
+    "x.xlsx": await workbook({ Data: cells + row(1, 5) }),
+  });
+  pen.ok("run", "p");
+  deepStrictEqual(pen.read("output/p/y.csv"), "k,n\n1,5\n");
+  const broken = column("c", '<c t="e"><v>#REF!</v></c>');
+  assertHas(await messageOf(() => read("c", broken)), /cell B2.*the error #REF!.*na="#REF!"/);
+  deepStrictEqual(await read("c", broken, {}, { na: "#REF!" }), [null]);
+});
+
+test("a strict workbook's dates, times and durations are read to the millisecond", async () => {
+  const iso = (text: string, style = 0) => `<c t="d" s="${style}"><v>${text}</v></c>`;
+  const times = [
+    iso("2009-01-01T11:00:00.00000020954757600"),
+    iso("2009-01-01T23:59:59.9999998"),
+    iso("10:30:00"),
+    iso("PT0H17M0.000S", STYLE.time),
+  ];
+  deepStrictEqual(
+    await read("t", column("t", ...times)),
+    ["2009-01-01T11:00", "2009-01-02T00:00", "1970-01-01T10:30", "1970-01-01T00:17"].map(
+      (start) => `${start}:00.000000Z`,
+    ),
+  );
+  deepStrictEqual(await read("n", column("n", iso("PT36H"))), [1.5]);
+});
+
 test.run();

@@ -29,7 +29,7 @@ const EDITS = {
     ...[1, 3, 4].map((at) =>
       node(
         `share${at}`,
-        `worker(input: Input) { this.out.output.post({ id: "share${at}", lgd: input.value }); }`,
+        `override worker(input: Input) { this.out.output.post({ id: "share${at}", lgd: input.value }); }`,
       ),
     ),
   ),

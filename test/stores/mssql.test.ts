@@ -31,10 +31,7 @@ const statements = () => server.log().flatMap(({ sql }) => sql ?? []);
 
 test("all seven bulk options are sent, in one transaction", async () => {
   const pen = await TablePen.of("k int not null, [a b] varchar(5)", "k:int a_b:char");
-  pen.load(
-    "1,x",
-    "check_constraints fire_triggers keep_nulls tablock kb=64 rows=500 order=k,a_b mode=replace",
-  );
+  pen.load("1,x", "tablock kb=64 rows=500 order=k,a_b mode=replace");
   assert.equal(
     statements().filter((sql) => !/^(set|select|declare|create)/.test(sql)),
     [
@@ -49,12 +46,14 @@ test("all seven bulk options are sent, in one transaction", async () => {
   pen.loading("1,x", 'order="k); drop table t"').fails("order= names", "run", "write");
 });
 
-test("a missing value takes the column's default, unless keep_nulls is given", async () => {
+test("a missing value stays missing, unless keep_nulls=false gives it the column's default", async () => {
   const pen = await TablePen.of("k int, qty int null default 9", "k:int qty:int");
-  assert.is(pen.load("1,").load("2,", "keep_nulls").rows(), "1,9\n2,");
-  pen.loading("3,", "mode=replace key=qty").fails(/row 1, column "qty": .* in key=/, "run", "write");
+  assert.is(pen.load("1,", "keep_nulls=false").load("2,").rows(), "1,9\n2,");
+  pen
+    .loading("3,", "mode=replace key=qty keep_nulls=false")
+    .fails(/row 1, column "qty": .* in key=/, "run", "write");
   const strict = await TablePen.of("k int, qty int not null default 9", "k:int qty:int");
-  strict.loading("1,", "keep_nulls").fails(/row 1, column "qty": .* not null/, "run", "write");
+  strict.loading("1,").fails(/row 1, column "qty": .* not null/, "run", "write");
 });
 
 test("key= replaces only the keys that arrive, a missing one too, and create adds columns", async () => {
@@ -104,6 +103,37 @@ test("a missing table or column, and an array, are errors", async () => {
   narrow.reading('select="select nope"').fails("SQL Server: Invalid column name 'nope'", "run", "read");
   const arrays = await TablePen.of(undefined, "a:array");
   arrays.loading("[1]", "create").fails("SQL Server has no arrays", "run", "write");
+});
+
+test("a replace that would cascade is refused, unless the child is replaced too", async () => {
+  const parent = (await TablePen.of("n int not null primary key", "n:int")).load("1");
+  const child = (await TablePen.of(`n int references ${parent.name}(n) on delete cascade`, "n:int")).load(
+    "1",
+  );
+  parent.loading("2", "mode=replace").fails(/would change those of .*on delete cascade/, "run", "write");
+  parent.write({
+    "src/write.strm": `in x -> a\nout a -> ${child.name} ${DB} mode=replace\nout a -> ${parent.name} ${DB} mode=replace`,
+  });
+  server.set();
+  assertHas(parent.ok("run", "write").stdout, `Replaced 1 row with 1 row in ${child.name}`);
+  const order = statements().flatMap(
+    (sql) => /^(delete|insert).*?\[(t\d+)\]/.exec(sql)?.slice(1).join(" ") ?? [],
+  );
+  assert.equal(order, [
+    `delete ${child.name}`,
+    `delete ${parent.name}`,
+    `insert ${parent.name}`,
+    `insert ${child.name}`,
+  ]);
+});
+
+test("a synonym stands for its table, and a port makes an instance's name needless", async () => {
+  const pen = await TablePen.of("n int", "n:int");
+  await execute([`create synonym alias for [dbo].[${pen.name}]`]);
+  pen.name = "alias";
+  pen.env = {};
+  pen.secret("ms", { ...server.login, host: `${server.login.host}\\RISK` });
+  assert.is(pen.load("7").rows(), "7");
 });
 
 test.run();

@@ -267,4 +267,42 @@ check(
   },
 );
 
+check("an object that is stored with Content-Encoding: gzip is read", async () => {
+  await s3.put("encoded.csv", gzipSync("n\n1\n"), { ContentEncoding: "gzip" });
+  const pen = playpen(reading("encoded.csv"));
+  pen.ok("run", "p");
+  assert.is(pen.read("output/p/got.csv"), "n\n1\n");
+});
+
+check("an append keeps an object's lock", async () => {
+  const object = { Bucket: "locked", Key: "x.csv" };
+  await s3.client.createBucket({ Bucket: "locked", ObjectLockEnabledForBucket: true });
+  const lock = {
+    ObjectLockMode: "GOVERNANCE",
+    ObjectLockRetainUntilDate: new Date("2200-01-01"),
+    ObjectLockLegalHoldStatus: "ON",
+  };
+  await s3.put("x.csv", "n\n1\n", { ...object, ...lock });
+  assertHas(
+    playpen("in x -> a\nout a -> s3://locked/x.csv mode=append").ok("run", "p").stdout,
+    "Appended 1 row to s3://locked/x.csv",
+  );
+  const now = await s3.client.headObject(object);
+  assert.equal(
+    [now.ContentLength, ...Object.keys(lock).map((name) => now[name])],
+    [6, ...Object.values(lock)],
+  );
+});
+
+check("an append that is denied a look at its object names the permission", async () => {
+  const denial = ({ response }: Passage) => (
+    response.writeHead(403).end("<Error><Code>AccessDenied</Code></Error>"),
+    true
+  );
+  assertHas(
+    await run(await meddled(playpen(appending("unlisted.csv")), "other", denial), 1),
+    "s3:ListBucket",
+  );
+});
+
 test.run();

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { chmodSync, statSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -128,6 +131,26 @@ withBoth("Vault's KV engines, 1 and 2, hold a login that a run uses", async () =
     pen.ok("run", "p", "--var", `path=${path}`);
   pen.ok("secret", "rm", "team/old/pg");
   pen.fails("there is no secret team/old/pg in Vault", "run", "p", "--var", "path=team/old/pg");
+
+  await api("secret/config", { cas_required: true });
+  pen.secret("by/hand", LOGIN).secret("by/us", LOGIN).ok("secret", "rm", "by/us");
+  assert.is(pen.ok("secret", "list", "by").stdout, "by/hand\n");
+  await api("secret/undelete/by/us", { versions: [1] });
+  assert.is(pen.ok("secret", "list", "by").stdout, "by/hand\nby/us\n");
+
+  let active = VAULT_ADDR;
+  const standby = createServer(({ url }, response) =>
+    response.writeHead(307, { location: active + url }).end(),
+  );
+  await once(standby.listen(0, "127.0.0.1").unref(), "listening");
+  const redirected = new Playpen();
+  redirected.env = { ...pen.env, VAULT_ADDR: `http://127.0.0.1:${(standby.address() as AddressInfo).port}` };
+  const listing = redirected.start("secret", "list", "risk");
+  assert.equal([await listing.ended, listing.stdout], [0, "risk/pg\n"]);
+  active = "http://vault.invalid";
+  const refused = redirected.start("secret", "list", "risk");
+  assert.is(await refused.ended, 1);
+  assertHas(refused.stderr, "would get the token in clear text");
 
   pen.env.VAULT_TOKEN = reader;
   pen.ok("run", "p", "--var", "path=risk/pg");

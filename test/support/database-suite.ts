@@ -1,7 +1,7 @@
 // What every database must do, beyond the contract of all stores. The SQL here is common to them.
 import type { test } from "uvu";
 import * as assert from "uvu/assert";
-import { node, numbers, Playpen, schema } from "./playpen.js";
+import { assertHas, node, numbers, Playpen, schema } from "./playpen.js";
 
 export interface DatabaseSubject {
   test: typeof test.skip;
@@ -80,6 +80,24 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
       "src/p.strm": pen.read("src/p.strm").replace("key=Day", 'key=Day create columns="day=month_end"'),
     });
     pen.fails("has no column for day, so key= would replace none", "run", "p");
+  });
+
+  check("the summary says what became of the rows, and a sequence moves past written ids", async () => {
+    await sql(
+      "create sequence numbers; create table numbered (id bigint default nextval('numbers'), day date)",
+    );
+    const pen = playpen("in x -> months\nout months -> numbered DB create mode=${var.mode}", {
+      "input/x.csv": "day,id,note\n,4,a\n,5,b\n",
+    });
+    assertHas(
+      pen.ok("run", "p", "--var", "mode=append").stdout,
+      /Appended 2 rows to numbered \(.+\), and added note/,
+    );
+    assert.is(await sql("insert into numbered (note) values ('c') returning id"), "6");
+    assertHas(
+      pen.ok("run", "p", "--var", "mode=replace").stdout,
+      /Replaced 3 rows with 2 rows in numbered \(.+\)\n/,
+    );
   });
 
   check("a process can read a table and replace it", async () => {

@@ -9,23 +9,32 @@ export const PASSWORD = `hushed 'word";`;
 
 const NOBODY = 65_534;
 
-/** Starts PostgreSQL on loopback, with the superuser `etl`. `files` are put beside its data, in `folder`. */
-export async function startPostgres(settings: string[] = [], files: Record<string, string> = {}) {
-  const bin = dirname(String(findProgram("initdb")));
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export const SERVER_USER = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
+
+/** A temporary folder with these files, which a server's user owns. */
+export function serverFolder(files: Record<string, string> = {}) {
   const folder = mkdtempSync(join(tmpdir(), "playpen-postgres-"));
-  // PostgreSQL refuses to run as root.
-  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
-  for (const [name, text] of Object.entries({ password: PASSWORD, ...files }))
-    writeFileSync(join(folder, name), text, { mode: 0o600 });
-  for (const name of user ? [".", "password", ...Object.keys(files)] : [])
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text, { mode: 0o600 });
+  for (const name of SERVER_USER ? [".", ...Object.keys(files)] : [])
     chownSync(join(folder, name), NOBODY, NOBODY);
-  const options = { cwd: folder, ...user };
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 9 }));
+  return folder;
+}
+
+/** Starts PostgreSQL on loopback, with the superuser `etl`. `files` are put beside its data. */
+export async function startPostgres(
+  settings: string[] = [],
+  files: Record<string, string> = {},
+  insistsOnTls = false,
+) {
+  const bin = dirname(String(findProgram("initdb")));
+  const options = { cwd: serverFolder({ password: PASSWORD, ...files }), ...SERVER_USER };
   execFileSync(
     join(bin, "initdb"),
     "-D data -U etl --pwfile password -A scram-sha-256 -E UTF8 --locale=C --no-sync".split(" "),
     options,
   );
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 9 }));
 
   const login = {
     host: "127.0.0.1",
@@ -35,7 +44,11 @@ export async function startPostgres(settings: string[] = [], files: Record<strin
     password: PASSWORD,
   };
   const connect = async () => {
-    const client = new pg.Client({ ...login, types: { getTypeParser: () => String } }).on("error", () => {});
+    const client = new pg.Client({
+      ...login,
+      ssl: insistsOnTls && { rejectUnauthorized: false },
+      types: { getTypeParser: () => String },
+    }).on("error", () => {});
     await client.connect();
     return client;
   };

@@ -5,23 +5,26 @@ import { tempFolder } from "./playpen.js";
 
 const workspace = { newPath: (purpose: string) => join(tempFolder(), purpose), onEnd() {} };
 
-/** Reads bytes through a queue's generated code, as the file `name` arriving `size` bytes at a time. */
-export async function readBytes(
-  queue,
-  input: string | Uint8Array,
-  options = {},
-  size = 65_536,
-  name = "x.csv",
-) {
+/** Bytes as the file `name`, arriving `size` bytes at a time. */
+export function sourceOf(table, input: string | Uint8Array, options = {}, size = 65_536, name = "x.csv") {
   const bytes = Buffer.from(input);
   async function* chunks() {
     for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
   }
+  return readAs(name, { name, chunks }, table, options, workspace);
+}
+
+/** Reads such a file through a queue's generated code. */
+export async function readBytes(
+  queue,
+  input: string | Uint8Array,
+  options = {},
+  size?: number,
+  name?: string,
+) {
   const rows: Array<Record<string, unknown>> = [];
   const places: number[] = [];
-  for await (const batch of readAs(name, { name, chunks }, queue.table, options, workspace).read(
-    STRICT_REPORT,
-  )) {
+  for await (const batch of sourceOf(queue.table, input, options, size, name).read(STRICT_REPORT)) {
     rows.push(...(batch.rows as typeof rows));
     places.push(...batch.places);
   }

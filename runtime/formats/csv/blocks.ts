@@ -1,7 +1,9 @@
 import { MAX_ROW_BYTES } from "../../limits.js";
 import type { TableShape } from "../../table.js";
 import { rowTooLong, type ByteSource } from "../format.js";
+import type { FooterHint } from "../frame/footer.js";
 import { TextWindow } from "../text-window.js";
+import { CsvBody } from "./body.js";
 import { settleLayout, type CsvLayout } from "./layout.js";
 import type { CsvReadOptions } from "./options.js";
 import { CsvScanner } from "./scanner.js";
@@ -18,6 +20,7 @@ export interface CsvBlock {
   readonly bytes: Uint8Array;
   /** The line on which they start. */
   readonly line: number;
+  readonly hint?: FooterHint | undefined;
 }
 
 /** A CSV file whose form has been settled, and whose rows have yet to be read. */
@@ -42,15 +45,16 @@ export async function splitCsv(
   const scanner = new CsvScanner(layout.delimiter.charCodeAt(0), options.trim);
   async function* blocks(wanted: () => number): AsyncGenerator<CsvBlock, void, void> {
     try {
+      const body = await CsvBody.open(source, window, layout, options);
       for (let size = wanted(); ;) {
-        const { bytes, line } = window;
-        if (window.isLast && size >= bytes.length) return yield { bytes, line };
+        const { bytes, line, hint } = body;
+        if (body.isLast && size >= bytes.length) return yield { bytes, line, hint };
         const { end, lines } = wholeRows(bytes.subarray(0, size), scanner);
-        window.drop(end, line + lines);
-        if (end > 0) yield { bytes: bytes.subarray(0, end), line };
-        else if (Math.min(size, bytes.length) > MAX_ROW_BYTES) throw rowTooLong(`${source.name}:${line}`);
+        body.drop(end, line + lines);
+        if (end > 0) yield { bytes: bytes.subarray(0, end), line, hint };
+        else if (size > MAX_ROW_BYTES && body.isOverfull) throw rowTooLong(`${source.name}:${line}`);
         size = end > 0 ? wanted() : size * 2;
-        if (!window.isLast && window.bytes.length < size) await window.grow();
+        if (!body.isLast && body.bytes.length < size) await body.grow();
       }
     } finally {
       await window.close();

@@ -2,7 +2,7 @@ import type { TableShape } from "../../table.js";
 import { dateInBytes, isDateTime, type IsoDate, type IsoDateTime } from "../../values/calendar.js";
 import { Cells, joinElements } from "../cells.js";
 import type { Placement } from "../columns.js";
-import type { TextValues } from "../text-values.js";
+import { EXACT_DECIMALS, type TextValues } from "../text-values.js";
 import type { CsvScanner } from "./scanner.js";
 
 const MINUS = 0x2d;
@@ -114,8 +114,12 @@ export class CsvCells extends Cells {
     }
     const digits = end - first - (markAt < 0 ? 0 : 1);
     if (digits === 0) return NaN;
-    if (digits > EXACT_DIGITS)
-      return markAt >= 0 && mark === 0x2e ? belowLong(Number(this.scanner.text(column))) : NaN;
+    if (digits > EXACT_DIGITS) {
+      // An amount with few decimals has to read back the same, which `TextValues` looks into.
+      const isMeasure =
+        markAt >= 0 && mark === 0x2e && end - markAt > EXACT_DECIMALS + 1 && bytes[end - 1] !== ZERO;
+      return isMeasure ? belowLong(Number(this.scanner.text(column))) : NaN;
+    }
     if (markAt >= 0) value /= POWERS_OF_TEN[end - markAt - 1] as number;
     return negative ? -value : value;
   }

@@ -1,22 +1,18 @@
 import { PlaypenError } from "../../errors.js";
 import type { ByteSource, SourceColumn } from "../format.js";
-import { guessColumns } from "../guess-header.js";
+import { guessColumns } from "../frame/guess-header.js";
+import type { GridRow } from "../frame/looks.js";
 import { TextWindow } from "../text-window.js";
-import { openRows } from "./layout.js";
+import { OpeningRows } from "./opening.js";
 import type { CsvReadOptions } from "./options.js";
 
 /** Lists a file's columns. Its delimiter is the one that cuts the most opening rows into equally many cells. */
 export async function csvColumns(source: ByteSource, options: CsvReadOptions): Promise<SourceColumn[]> {
   const window = new TextWindow(source, options.encoding);
-  const readings = new Map<number, string[][]>();
+  const readings = new Map<number, GridRow[]>();
   try {
-    for await (const scanner of (await openRows(source.name, window, options)).rows()) {
-      const rows = readings.get(scanner.delimiter) ?? [];
-      readings.set(scanner.delimiter, [
-        ...rows,
-        scanner.fault === undefined ? scanner.texts().map((text) => text.trim()) : [scanner.raw()],
-      ]);
-    }
+    for await (const { scanner, row } of (await OpeningRows.open(source.name, window, options)).rows())
+      readings.set(scanner.delimiter, [...(readings.get(scanner.delimiter) ?? []), row]);
     if (window.bytes.subarray(0, 2).includes(0))
       throw new PlaypenError(
         `${source.name}: this is not UTF-8 text; if it is UTF-16, add encoding=utf-16le`,
@@ -28,15 +24,14 @@ export async function csvColumns(source: ByteSource, options: CsvReadOptions): P
   const [best] = scored.toSorted(
     (a, b) => Number(b.width > 1) - Number(a.width > 1) || b.times - a.times || b.width - a.width,
   );
-  return guessColumns(source.name, best?.rows ?? [], options.header, best?.width ?? 0).map((column) => ({
-    ...column,
-    isUntyped: true,
-  }));
+  const { name } = source;
+  const opening = { name, placeOf: (line: number): string => `${name}:${line}`, rows: [], width: 0, ...best };
+  return guessColumns(opening, options).map((column) => ({ ...column, isUntyped: true }));
 }
 
-function usualWidth(rows: ReadonlyArray<readonly string[]>): { width: number; times: number } {
+function usualWidth(rows: readonly GridRow[]): { width: number; times: number } {
   const counts = new Map<number, number>();
-  for (const { length } of rows) counts.set(length, (counts.get(length) ?? 0) + 1);
+  for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
   const [[width, times] = [0, 0]] = [...counts].toSorted(
     ([a, timesA], [b, timesB]) => timesB - timesA || (timesA === 1 ? 0 : b - a),
   );

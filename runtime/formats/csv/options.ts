@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { frameOptions } from "../frame/options.js";
 import { encoding, flag, parsedBy, textOptions } from "../options.js";
 
 const delimiter = parsedBy((text) => {
@@ -10,9 +11,8 @@ const delimiter = parsedBy((text) => {
 /** The options of an `in` statement that reads CSV. */
 export const csvReadOptions = textOptions.extend({
   delim: delimiter.optional(),
-  header: flag(true),
+  ...frameOptions.shape,
   trim: flag(true),
-  keep_empty: flag(),
   encoding: encoding.optional(),
 });
 
@@ -20,6 +20,7 @@ export const csvReadOptions = textOptions.extend({
 export const csvWriteOptions = z.object({
   delim: delimiter.optional(),
   header: flag(true),
+  keep_empty: flag(),
 });
 
 /** An input's options, read. */

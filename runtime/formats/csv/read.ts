@@ -12,9 +12,14 @@ import {
   type ReadReport,
   type SourceRows,
 } from "../format.js";
+import { withHint, type FooterHint } from "../frame/footer.js";
+import { RepeatedHeader } from "../frame/header.js";
+import { keepsEmptyRows, reportFrame } from "../frame/options.js";
 import type { TextOptions } from "../options.js";
 import { TextValues } from "../text-values.js";
-import { TextWindow } from "../text-window.js";
+import { TextWindow, type Window } from "../text-window.js";
+import type { CsvBlock } from "./blocks.js";
+import { CsvBody } from "./body.js";
 import { CsvCells } from "./cells.js";
 import { csvColumns } from "./columns.js";
 import { hasWidth, sampleForms, settleLayout, type CsvLayout } from "./layout.js";
@@ -38,8 +43,10 @@ async function* readCsv<Row extends object>(
   const window = new TextWindow(source, options.encoding);
   try {
     const layout = await settleLayout(source.name, window, table, options);
-    report.preamble(layout.preamble);
-    yield* CsvRows.ofFile(source.name, table, layout, options, report).read(window);
+    reportFrame(layout, options, report);
+    yield* CsvRows.ofFile(source.name, table, layout, options, report).read(
+      await CsvBody.open(source, window, layout, options),
+    );
   } finally {
     await window.close();
   }
@@ -64,6 +71,7 @@ export async function* readDump<Row extends object>(
   try {
     const header = {
       delimiter: ",",
+      headers: [],
       width: dump.width,
       namedWidth: dump.width,
       placements: dump.placements,
@@ -90,7 +98,12 @@ interface Numbering {
 export class CsvRows<Row extends object> {
   private readonly scanner: CsvScanner;
   private readonly cells: CsvCells;
+  private readonly repeated: RepeatedHeader;
+  /** Marks the bytes that a header can start with, so that most rows need no closer look. */
+  private readonly startsHeader = new Uint8Array(256);
+  private readonly probed: readonly [number, number];
   private number = 0;
+  private hint: FooterHint | undefined;
 
   constructor(
     private readonly table: Table<Row>,
@@ -106,6 +119,13 @@ export class CsvRows<Row extends object> {
       layout.placements,
       new TextValues(table, options, layout.forms),
     );
+    const { headers } = layout;
+    this.repeated = new RepeatedHeader(headers);
+    this.probed = [Math.max(0, headers.findIndex(Boolean)), Math.max(0, headers.findLastIndex(Boolean))];
+    const starts = headers.flatMap((header) =>
+      header ? [header, header.toLowerCase(), header.toUpperCase(), "\ufeff"] : [],
+    );
+    for (const start of starts) this.startsHeader[Buffer.from(start.slice(0, 2))[0] as number] = 1;
   }
 
   /** Rows of a file, which are named by their line and cell. */
@@ -121,22 +141,23 @@ export class CsvRows<Row extends object> {
     return new CsvRows(table, layout, options, report, { countsRows: false, place });
   }
 
-  /** Reads bytes that start on `line`. Unless they are `whole` rows, the last may be left for later. */
-  *readBlock(bytes: Uint8Array, line: number, whole = true): Generator<SourceRows<Row>> {
+  /** Reads a block. Unless it is `whole` rows, the last may be left for later. */
+  *readBlock({ bytes, line, hint }: CsvBlock, whole = true): Generator<SourceRows<Row>> {
+    this.hint = hint;
     this.scanner.load(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), line, whole);
     for (let batch = this.next(); batch.rows.length > 0; batch = this.next()) yield batch;
   }
 
-  async *read(window: TextWindow): AsyncGenerator<SourceRows<Row>> {
+  async *read(window: Window): AsyncGenerator<SourceRows<Row>> {
     const { scanner, numbering } = this;
     for (;;) {
-      for (const batch of this.readBlock(window.bytes, window.line, window.isLast)) {
+      for (const batch of this.readBlock(window, window.isLast)) {
         window.noteUsed(scanner.next);
         yield batch;
       }
       if (window.isLast) return;
       window.drop(scanner.next, scanner.nextLine);
-      if (window.bytes.length > MAX_ROW_BYTES)
+      if (window.isOverfull)
         throw rowTooLong(numbering.place(numbering.countsRows ? this.number + 1 : window.line));
       await window.grow();
     }
@@ -144,7 +165,8 @@ export class CsvRows<Row extends object> {
 
   /** The next few rows, or none when the scanner needs more bytes. */
   private next(): SourceRows<Row> {
-    const { scanner, table, cells, layout } = this;
+    const { scanner, table, cells, layout, startsHeader } = this;
+    const [{ bytes, starts }, [first, last]] = [scanner, this.probed];
     const rows: Row[] = [];
     const places: number[] = [];
     while (rows.length < BATCH_ROWS && scanner.scan()) {
@@ -157,11 +179,20 @@ export class CsvRows<Row extends object> {
         } else if (!hasWidth(scanner, layout)) {
           const expected = scanner.cellCount === layout.width ? layout.namedWidth : layout.width;
           throw wrongLength(scanner.line, scanner.cellCount, expected);
+        } else if (
+          startsHeader[bytes[starts[first] as number] as number] &&
+          startsHeader[bytes[starts[last] as number] as number]
+        ) {
+          this.refuseHeader();
         }
         rows.push(table.read(cells));
         places.push(this.number);
       } catch (error) {
-        const problem = badRow(error, table, (index) => this.place(index));
+        const problem = withHint(
+          badRow(error, table, (index) => this.place(index)),
+          this.number,
+          this.hint,
+        );
         this.report.reject(problem, this.number, () => scanner.raw());
       }
     }
@@ -169,7 +200,7 @@ export class CsvRows<Row extends object> {
   }
 
   private keepsBlankRow(): boolean {
-    if (!this.options.keep_empty) {
+    if (!keepsEmptyRows(this.options, this.layout.width)) {
       this.report.skip();
       return false;
     }
@@ -177,6 +208,13 @@ export class CsvRows<Row extends object> {
     this.scanner.ends.fill(0, 0, this.layout.width);
     this.scanner.kinds.fill(BARE, 0, this.layout.width);
     return true;
+  }
+
+  private refuseHeader(): void {
+    const { scanner, repeated } = this;
+    if (!repeated.isName(scanner.text(this.probed[1]))) return;
+    const problem = repeated.problem(scanner.texts(), this.place());
+    if (problem !== undefined) throw problem;
   }
 
   private refuseFault(): never {

@@ -1,4 +1,5 @@
-import { headerOf, type Table } from "../../table.js";
+import { PlaypenError } from "../../errors.js";
+import { headerOf, type Field, type Table } from "../../table.js";
 import { shortDateTime, type IsoDate, type IsoDateTime } from "../../values/calendar.js";
 import { numText } from "../../values/number-text.js";
 import { ByteWriter } from "../../wire/byte-writer.js";
@@ -17,10 +18,12 @@ const LONGEST_SCALAR = 32;
 export const csvWriter: FormatWriter<typeof csvWriteOptions> = { options: csvWriteOptions, open: openCsv };
 
 function openCsv<Row extends object>(
-  target: ByteTarget,
+  file: ByteTarget,
   table: Table<Row>,
   options: CsvWriteOptions,
 ): RowWriter<Row> {
+  const [only, second] = table.fields;
+  const target = only && !second && !options.keep_empty ? withPlainEnd(file, only) : file;
   const out = new CsvBytes(options.delim ?? ",");
   if (options.header) out.header(table.fields.map(headerOf));
   const write = async (bytes: Uint8Array): Promise<void> => {
@@ -28,6 +31,29 @@ function openCsv<Row extends object>(
     await target.write(bytes);
   };
   return { ...writeRows(target, table, out), raw: { delimiter: options.delim ?? ",", write } };
+}
+
+/** In a file of one column, a missing last value would be an empty last line, which readers take for the file's end. */
+function withPlainEnd(target: ByteTarget, field: Field): ByteTarget {
+  let [beforeLast, last]: Array<number | undefined> = [];
+  return {
+    async write(bytes: Uint8Array): Promise<void> {
+      if (bytes.length === 0) return;
+      if (last !== undefined) await target.write(Uint8Array.of(last));
+      [beforeLast, last] = [bytes.at(-2) ?? last, bytes.at(-1)];
+      await target.write(bytes.subarray(0, -1));
+    },
+    async close(): Promise<void> {
+      const endsEmpty = last === LF && (beforeLast ?? LF) === LF;
+      if (endsEmpty && field.type === "char") {
+        throw new PlaypenError(
+          `the last value of ${field.name} is missing, and in a CSV file of one column that row would be lost; add a field, leave such rows out with where=, or add keep_empty here and where the file is read`,
+        );
+      }
+      if (last !== undefined) await target.write(endsEmpty ? Buffer.from('""\n') : Uint8Array.of(last));
+      await target.close();
+    },
+  };
 }
 
 /** Writes rows through `out`, and sends its bytes on as they gather. */
@@ -117,7 +143,7 @@ export class CsvBytes extends ByteWriter implements CellWriter {
   }
 
   /** Writes printable ASCII that needs no quotes, and declines any other text. */
-  private plainText(text: string): boolean {
+  protected plainText(text: string): boolean {
     const { length } = text;
     if (length === 0 || text.charCodeAt(0) === SPACE || text.charCodeAt(length - 1) === SPACE) return false;
     this.reserve(length);

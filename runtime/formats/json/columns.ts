@@ -1,43 +1,57 @@
-import { PlaypenError } from "../../errors.js";
 import { MAX_COLUMNS } from "../../limits.js";
 import { atPlace } from "../../values/check.js";
+import { looseName } from "../columns.js";
 import { rowTooWide, type ByteSource, type SourceColumn } from "../format.js";
-import { TextWindow } from "../text-window.js";
-import { Unusable } from "../source-value.js";
-import { AN_OBJECT, parseRow } from "./row.js";
-import { JsonSplitter } from "./split.js";
+import { AN_OBJECT, Unusable } from "../source-value.js";
+import { rowTexts, type JsonReading } from "./records.js";
+import { parseRow } from "./row.js";
+
+/** One spelling of a key. */
+interface Key {
+  readonly header: string;
+  /** All spellings that a field would take for the same, in the order that they came. */
+  readonly kin: Key[];
+  lastRow: number;
+  /** Whether a row has it beside one of its kin, which makes it a column of its own. */
+  isDistinct: boolean;
+  hasObject: boolean;
+  hasOther: boolean;
+}
 
 /** Lists the keys of all a file's rows. One that only ever holds objects is left to its own keys. */
-export async function jsonColumns(
-  source: ByteSource,
-  encoding: string | undefined,
-  byLines: boolean,
-): Promise<SourceColumn[]> {
-  const window = new TextWindow(source, encoding);
-  const keys = new Map<string, { hasObject: boolean; hasOther: boolean }>();
-  let line = 0;
-  try {
-    for await (const texts of new JsonSplitter(source.name, window, byLines).batches()) {
-      for (const text of texts) {
-        ({ line } = text);
-        const row = parseRow(text);
-        for (const [at, key] of row.keys.entries()) {
-          const value = row.values[at];
-          const seen = keys.get(key) ?? { hasObject: false, hasOther: false };
-          if (value !== null)
-            seen[value instanceof Unusable && value.what === AN_OBJECT ? "hasObject" : "hasOther"] = true;
-          keys.set(key, seen);
-        }
-        if (keys.size > MAX_COLUMNS) throw rowTooWide(`${source.name}:${line}`);
+export async function jsonColumns(source: ByteSource, reading: JsonReading): Promise<SourceColumn[]> {
+  const [keys, kins] = [new Map<string, Key>(), new Map<string, Key[]>()];
+  const add = (header: string): Key => {
+    const kin = kins.get(looseName(header)) ?? [];
+    const key = { header, kin, lastRow: 0, isDistinct: false, hasObject: false, hasOther: false };
+    kin.push(key);
+    kins.set(looseName(header), kin);
+    keys.set(header, key);
+    return key;
+  };
+  let number = 0;
+  for await (const texts of rowTexts(source, reading)) {
+    for (const text of texts) {
+      const place = (): string => `${source.name}:${text.line}`;
+      let row;
+      try {
+        row = parseRow(text);
+      } catch (error) {
+        throw atPlace(place(), error);
       }
+      number++;
+      for (const [at, header] of row.keys.entries()) {
+        const [key, value] = [keys.get(header) ?? add(header), row.values[at]];
+        if (value !== null)
+          key[value instanceof Unusable && value.what === AN_OBJECT ? "hasObject" : "hasOther"] = true;
+        for (const other of key.kin) if (other.lastRow === number) key.isDistinct = other.isDistinct = true;
+        key.lastRow = number;
+      }
+      if (keys.size > MAX_COLUMNS) throw rowTooWide(place());
     }
-  } catch (error) {
-    throw atPlace(`${source.name}:${line}`, error);
-  } finally {
-    await window.close();
   }
-  if (line === 0) throw new PlaypenError(`${source.name}: it has no rows`);
-  return [...keys]
-    .filter(([, { hasObject, hasOther }]) => hasOther || !hasObject)
-    .map(([header]) => ({ header }));
+  return [...keys.values()]
+    .filter((key) => key.kin[0] === key || key.kin.some(({ isDistinct }) => isDistinct))
+    .filter(({ kin }) => kin.some(({ hasOther }) => hasOther) || !kin.some(({ hasObject }) => hasObject))
+    .map(({ header }) => ({ header }));
 }

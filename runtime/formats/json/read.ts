@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import * as z from "zod";
 import { PlaypenError, ValueError } from "../../errors.js";
 import { MAX_COLUMNS } from "../../limits.js";
 import type { Table, TableShape } from "../../table.js";
@@ -10,59 +10,57 @@ import {
   type ReadReport,
   type SourceRows,
 } from "../format.js";
-import { encoding, textOptions } from "../options.js";
+import { encoding, textOptions, type TextOptions } from "../options.js";
 import { readRecords, type Block } from "../records.js";
-import { TextWindow } from "../text-window.js";
 import type { Value } from "../source-value.js";
 import { jsonColumns } from "./columns.js";
+import { rowTexts, type JsonReading } from "./records.js";
 import { parseRow, type JsonRow } from "./row.js";
-import { JsonSplitter, type JsonText } from "./split.js";
+import type { JsonText } from "./split.js";
 
 const MOST_SHAPES = 256;
 
-const options = textOptions.extend({ encoding: encoding.optional() });
+const lineOptions = textOptions.extend({ encoding: encoding.optional() });
+const documentOptions = lineOptions.extend({ records: z.string().optional() });
 
-function reader(byLines: boolean): FormatReader<typeof options> {
+function reader(options: typeof lineOptions, byLines: boolean): FormatReader<typeof lineOptions> {
   return {
     options,
     place: (name, line) => `${name}:${line}`,
-    columns: (source, given) => jsonColumns(source, given.encoding, byLines),
-    read: (source, table, given, report) => readJson(source, table, given, report, byLines),
+    columns: (source, given) => jsonColumns(source, { ...given, byLines }),
+    read: (source, table, given, report) => readJson(source, table, { ...given, byLines }, report),
   };
 }
 
-/** Reads an array of objects. */
-export const jsonReader = reader(false);
+/** Reads the objects of a document. */
+export const jsonReader = reader(documentOptions, false);
 
 /** Reads an object from each line. */
-export const jsonLinesReader = reader(true);
+export const jsonLinesReader = reader(lineOptions, true);
 
-async function* readJson<Row extends object>(
+function readJson<Row extends object>(
   source: ByteSource,
   table: Table<Row>,
-  given: z.output<typeof options>,
+  given: TextOptions & JsonReading,
   report: ReadReport,
-  byLines: boolean,
 ): AsyncGenerator<SourceRows<Row>> {
-  const window = new TextWindow(source, given.encoding);
   const shapes = new Shapes(source.name, table, given.columns);
   async function* blocks(): AsyncGenerator<Block> {
-    for await (const texts of new JsonSplitter(source.name, window, byLines).batches())
-      yield shapes.block(texts);
-    shapes.checkAllSeen();
+    let hint = "";
+    const hear = (path: string): void => {
+      hint = `. Its rows were taken from ${path}; records= names another place, and records=. reads it all as one row`;
+    };
+    for await (const texts of rowTexts(source, given, hear)) yield shapes.block(texts);
+    shapes.checkAllSeen(hint);
   }
-  try {
-    const headers = table.fields.map(({ name }) => name);
-    const placements = table.fields.map((_, column) => ({ column }));
-    yield* readRecords(
-      { headers, placements, blocks: blocks(), describe: (line) => `${source.name}:${line}` },
-      table,
-      given,
-      report,
-    );
-  } finally {
-    await window.close();
-  }
+  const headers = table.fields.map(({ name }) => name);
+  const placements = table.fields.map((_, column) => ({ column }));
+  return readRecords(
+    { headers, placements, blocks: blocks(), describe: (line) => `${source.name}:${line}` },
+    table,
+    given,
+    report,
+  );
 }
 
 /** Matches each row's keys to the fields. Rows may differ in their keys, and one left out is missing. */
@@ -105,12 +103,12 @@ class Shapes {
   }
 
   /** A field that no row has is a missing column, and most likely a slip in its name. */
-  checkAllSeen(): void {
+  checkAllSeen(hint: string): void {
     if (this.last === undefined || this.unseen.size === 0) return;
     const keys = [...this.allKeys];
     const missing = this.table.fields.filter(({ name }) => this.unseen.has(name));
     throw new PlaypenError(
-      `${this.name}: ${this.matcher.problem(keys, { ...this.matcher.match(keys), missing })}`,
+      `${this.name}: ${this.matcher.problem(keys, { ...this.matcher.match(keys), missing })}${hint}`,
     );
   }
 
@@ -129,7 +127,7 @@ class Shapes {
 
   private match(keys: readonly string[]): Array<Placement | undefined> {
     const match = this.matcher.match(keys);
-    if (match.doubled.length > 0) throw new ValueError(this.matcher.problem(keys, { ...match, missing: [] }));
+    if (match.doubts.length > 0) throw new ValueError(this.matcher.problem(keys, { ...match, missing: [] }));
     for (const key of keys) if (this.allKeys.size < MAX_COLUMNS) this.allKeys.add(key);
     const missing = new Set(match.missing);
     let found = 0;

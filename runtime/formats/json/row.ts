@@ -1,17 +1,15 @@
 import { quote, reasonOf, ValueError } from "../../errors.js";
 import { isPlainObject } from "../../values/json.js";
 import { parseNonFinite } from "../../values/number-text.js";
-import { Exact, Unusable, type Value } from "../source-value.js";
+import { looseName } from "../columns.js";
+import { AN_OBJECT, Exact, Unusable, type Value } from "../source-value.js";
 import type { JsonText } from "./split.js";
 
-// `JSON.parse` rounds long whole numbers, turns huge ones into Infinity, and refuses Python's NaN.
-const MAY_BE_ALTERED = /(?<![\d.])\d{16}|\d[eE][+-]?\d{3}|NaN|Infinity/;
+// `JSON.parse` rounds long whole numbers and amounts, turns huge ones into Infinity, and refuses Python's NaN.
+const MAY_BE_ALTERED = /(?<![\d.])(?:\d{16}|\d{12,15}\.\d)|\d[eE][+-]?\d{3}|NaN|Infinity/;
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:Infinity|NaN|(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)/g;
 const DIGITS_KEY = "\0digits";
 const MARKED = /\{"\\u0000digits":"([^"]*)"\}/g;
-
-/** What the value of a key that holds an object is called. */
-export const AN_OBJECT = "an object";
 
 /** A row's keys and values. The key `b` of an object under `a` is called `a_b`. */
 export interface JsonRow {
@@ -20,7 +18,7 @@ export interface JsonRow {
 }
 
 /** Parses and flattens one row. */
-export function parseRow({ text, keys }: JsonText): JsonRow {
+export function parseRow({ text, keys, key }: JsonText): JsonRow {
   const marked = MAY_BE_ALTERED.test(text) ? text.replaceAll(TOKEN, mark) : text;
   let parsed: unknown;
   try {
@@ -32,7 +30,19 @@ export function parseRow({ text, keys }: JsonText): JsonRow {
     throw new ValueError(`expected an object for each row, got ${quote(text)}`);
   const row: JsonRow = { keys: [], values: [] };
   if (flatten(parsed, "", row) !== keys) throw new ValueError("the row has the same key twice");
+  if (key !== undefined) {
+    row.keys.unshift(row.keys.some((own) => looseName(own) === "key") ? "row_key" : "key");
+    row.values.unshift(unquoted(key));
+  }
   return row;
+}
+
+function unquoted(key: string): string {
+  try {
+    return JSON.parse(key) as string;
+  } catch {
+    throw new ValueError(`its key is not JSON: ${quote(key)}`);
+  }
 }
 
 function mark(token: string): string {

@@ -6,12 +6,23 @@ import type { TextWindow } from "../text-window.js";
 const [LF, QUOTE, COMMA, COLON, BACKSLASH] = [0x0a, 0x22, 0x2c, 0x3a, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
+const KEY = /^("(?:[^"\\]|\\.)*")[ \t]*:/;
+
 /** The text of one row of a JSON file. */
 export interface JsonText {
   readonly text: string;
   readonly line: number;
   /** How many keys it has at any depth. `JSON.parse` would hide a doubled one. */
   readonly keys: number;
+  /** The key that it stands under, in its quotes, if that says more than its position. */
+  readonly key?: string | undefined;
+}
+
+/** Where in a document its rows are: in an array, under the keys of an object, or that one object. */
+export interface RowsAt {
+  readonly offset: number;
+  readonly line: number;
+  readonly shape: "array" | "keyed" | "counted" | "one";
 }
 
 /** What may come next between the rows of a file that is not JSON Lines. */
@@ -25,24 +36,38 @@ export class JsonSplitter {
   private expecting: Expecting = "start";
   private at = 0;
   private line = 1;
+  private key: string | undefined;
 
   constructor(
     private readonly name: string,
     private readonly window: TextWindow,
     private readonly byLines: boolean,
+    private readonly within?: RowsAt,
   ) {}
 
   async *batches(): AsyncGenerator<JsonText[]> {
     const { window } = this;
-    do {
-      await window.grow();
+    for (let left = this.within?.offset ?? 0; left > 0 && !(window.isLast && window.bytes.length === 0);) {
+      if (window.bytes.length <= left) await window.grow();
+      // The last character may be incomplete, and is checked with its other bytes.
+      const size = Math.min(
+        left,
+        window.bytes.findLastIndex((byte) => byte >> 6 !== 2),
+      );
+      window.drop(size, (this.line = this.within?.line ?? 1));
+      left -= size;
+      if (window.isLast) break;
+    }
+    for (; ; await window.grow()) {
       const rows: JsonText[] = [];
       for (let row = this.next(); row !== undefined; row = this.next()) rows.push(row);
       window.drop(this.at, this.line);
       this.at = 0;
-      if (window.bytes.length > MAX_ROW_BYTES) throw this.tooLong();
       yield rows;
-    } while (!window.isLast);
+      if (this.isDone) return;
+      if (window.isOverfull) throw this.tooLong();
+      if (window.isLast) break;
+    }
     const isWhole =
       this.byLines ||
       (window.bytes.length === 0 && (this.expecting === "end" || this.expecting === "loose row"));
@@ -52,27 +77,41 @@ export class JsonSplitter {
       );
   }
 
+  /** What follows the rows of a larger document has been looked at already. */
+  private get isDone(): boolean {
+    return this.within !== undefined && (this.expecting === "end" || this.expecting === "loose row");
+  }
+
   private next(): JsonText | undefined {
     const { bytes } = this.window;
-    for (; this.at < bytes.length; this.at++) {
+    for (; this.at < bytes.length && !this.isDone; this.at++) {
       const byte = bytes[this.at] as number;
       if (byte === LF) this.line++;
       if (byte === LF || byte === 0x20 || byte === 0x0d || byte === 0x09) continue;
       if (this.byLines && byte === OPEN_ARRAY && this.line === 1)
         throw this.fault("the file starts with an array, so it is not JSON Lines; read it with db=json");
-      if (this.byLines || this.startsRow(byte)) return this.row();
+      if (byte === QUOTE && this.isKeyed && this.expecting !== "comma") {
+        const [spelt, key] = KEY.exec(bytes.toString("latin1", this.at, this.at + 4096)) ?? [];
+        if (spelt === undefined || key === undefined) return undefined;
+        this.key = Buffer.from(key, "latin1").toString();
+        this.at += spelt.length - 1;
+      } else if (this.byLines || this.startsRow(byte)) return this.row();
     }
     return undefined;
+  }
+
+  private get isKeyed(): boolean {
+    return this.within?.shape === "keyed" || this.within?.shape === "counted";
   }
 
   /** Says whether a byte starts a row, and otherwise takes it as the punctuation between rows. */
   private startsRow(byte: number): boolean {
     const { expecting } = this;
-    if (byte === OPEN_OBJECT && expecting !== "comma" && expecting !== "end") return true;
-    if (byte === OPEN_ARRAY && expecting === "start") this.expecting = "first row";
+    const [opening, closing] = this.isKeyed ? [OPEN_OBJECT, CLOSE_OBJECT] : [OPEN_ARRAY, CLOSE_ARRAY];
+    if (byte === opening && expecting === "start") this.expecting = "first row";
+    else if (byte === OPEN_OBJECT && expecting !== "comma" && expecting !== "end") return true;
     else if (byte === COMMA && expecting === "comma") this.expecting = "row";
-    else if (byte === CLOSE_ARRAY && (expecting === "comma" || expecting === "first row"))
-      this.expecting = "end";
+    else if (byte === closing && (expecting === "comma" || expecting === "first row")) this.expecting = "end";
     else {
       const wanted =
         expecting === "comma"
@@ -113,7 +152,12 @@ export class JsonSplitter {
     if (at >= bytes.length && !(byLines && window.isLast)) return undefined;
     if (at - this.at > MAX_ROW_BYTES) throw this.tooLong();
     const end = byLines ? Math.min(at, bytes.length) : at + 1;
-    const row = { text: bytes.toString("utf8", this.at, end), line: this.line, keys };
+    const row = {
+      text: bytes.toString("utf8", this.at, end),
+      line: this.line,
+      keys,
+      key: this.within?.shape === "keyed" ? this.key : undefined,
+    };
     [this.at, this.line] = [end, this.line + lines];
     this.expecting = this.expecting === "start" || this.expecting === "loose row" ? "loose row" : "comma";
     return row;
@@ -122,7 +166,7 @@ export class JsonSplitter {
   private tooLong(): PlaypenError {
     return rowTooLong(
       `${this.name}:${this.line}`,
-      "; the file must be an array of rows, or have a row on each line",
+      "; the file must hold an array of rows, or have a row on each line",
     );
   }
 

@@ -38,7 +38,12 @@ async function columns(
 ): Promise<SourceColumn[]> {
   const dataSet = await openDataSet(source, encoding);
   await dataSet.close();
-  return dataSet.columns.map(({ name, label, kind }) => ({ header: name, label, type: FIELD_TYPES[kind] }));
+  return dataSet.columns.map(({ name, label, kind }) => ({
+    header: name,
+    label,
+    type: FIELD_TYPES[kind],
+    ...(kind === "time" && { otherwise: "num" }),
+  }));
 }
 
 async function* read<Row extends object>(

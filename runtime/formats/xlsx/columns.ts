@@ -1,13 +1,11 @@
 import { list, PlaypenError } from "../../errors.js";
-import { HEADER_ROWS } from "../columns.js";
 import type { ByteSource, SourceColumn, Workspace } from "../format.js";
-import { guessColumns } from "../guess-header.js";
+import { guessColumns, type Opening } from "../frame/guess-header.js";
 import { localCopy } from "../spool.js";
 import { Archive } from "./archive.js";
 import { readBook } from "./book.js";
 import type { XlsxReadOptions } from "./format.js";
-import { headersOf, sheetsInQuestion } from "./read.js";
-import { SheetReader } from "./sheet.js";
+import { openingRows, placeIn, sheetsInQuestion } from "./opening.js";
 
 /** Lists the columns of the sheet that `sheet=` names, or of the only one with values. */
 export async function xlsxColumns(
@@ -16,14 +14,12 @@ export async function xlsxColumns(
   workspace: Workspace,
 ): Promise<SourceColumn[]> {
   const archive = await Archive.open(await localCopy(source, workspace), source.name);
-  const openings = new Map<string, string[][]>();
+  const openings = new Map<string, Pick<Opening, "rows" | "placeOf">>();
   try {
     const book = await readBook(archive);
     for (const sheet of sheetsInQuestion(book, options.sheet)) {
-      const rows: string[][] = [];
-      for await (const batch of new SheetReader(book, sheet).batches())
-        if (rows.push(...batch.map(headersOf)) >= HEADER_ROWS) break;
-      if (rows.length > 0) openings.set(sheet.name, rows.slice(0, HEADER_ROWS));
+      const { rows } = await openingRows(book, sheet, options.skip);
+      if (rows.length > 0) openings.set(sheet.name, { rows, placeOf: placeIn(book, sheet) });
     }
   } finally {
     archive.close();
@@ -32,11 +28,16 @@ export async function xlsxColumns(
     throw new PlaypenError(
       `${source.name}: it has the sheets ${list(openings.keys())}; choose one with sheet=`,
     );
-  const [rows = []] = openings.values();
-  const width = Math.max(0, ...rows.map(({ length }) => length));
+  const [{ rows, placeOf } = { rows: [], placeOf: String }] = openings.values();
   // Empty columns at the left are a margin, and would make every row look like a title.
-  const margin = options.header ? Math.min(...rows.map((row) => row.findIndex((cell) => cell !== ""))) : 0;
-  const padded = rows.map((row) => Array.from({ length: width - margin }, (_, at) => row[margin + at] ?? ""));
-  const columns = guessColumns(source.name, padded, options.header, width - margin);
+  const margin =
+    options.header === false
+      ? 0
+      : Math.max(0, Math.min(...rows.map(({ cells }) => cells.findIndex(Boolean))));
+  const inner = rows.map((row) => ({ ...row, cells: row.cells.slice(margin) }));
+  const columns = guessColumns(
+    { name: source.name, placeOf, rows: inner, width: inner[0]?.cells.length ?? 0 },
+    options,
+  );
   return [...Array.from({ length: margin }, () => ({ header: "" })), ...columns];
 }

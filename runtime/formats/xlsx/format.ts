@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { grouped } from "../../errors.js";
 import type { FormatReader, FormatWriter } from "../format.js";
-import { flag, textOptions } from "../options.js";
+import { frameOptions } from "../frame/options.js";
+import { textOptions } from "../options.js";
 import { textWriter } from "../text-writer.js";
 import { SheetCells } from "./write-sheet.js";
 
@@ -9,8 +10,7 @@ const LONGEST_SHEET_NAME = 31;
 
 const readOptions = textOptions.extend({
   sheet: z.string().optional(),
-  header: flag(true),
-  keep_empty: flag(),
+  ...frameOptions.shape,
 });
 
 const writeOptions = z.object({

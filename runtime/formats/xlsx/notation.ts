@@ -33,6 +33,16 @@ export function columnOf(reference: string): number {
   return column - 1;
 }
 
+/** Some rows, from 1, of some columns, from 0. */
+export type Range = Readonly<Record<"top" | "bottom" | "left" | "right", number>>;
+
+/** The cells that a reference such as `A2:B3` names. */
+export function rangeOf(reference: string): Range {
+  const [first = "", last = first] = reference.split(":");
+  const [top = 0, bottom = 0] = [first, last].map((cell) => Number(cell.replace(/^\D+/, "")));
+  return { top, bottom, left: columnOf(first), right: columnOf(last) };
+}
+
 /** Text as XML. What XML cannot hold, or would change, goes as `_x000D_` and the like. */
 export function escapeText(text: string): string {
   return text.replaceAll(/[&<>"]|[^\P{Cc}\n\t]|[\ufffe\uffff\p{Cs}]|_(?=x[\da-f]{4})/giu, (character) => {

@@ -1,16 +1,20 @@
-import { didYouMean, list, PlaypenError, quote, type ValueError } from "../../errors.js";
+import { list, PlaypenError } from "../../errors.js";
 import { fieldAt, type Field, type Table, type TableShape } from "../../table.js";
-import { ColumnMatcher, HEADER_ROWS, HeaderSearch, type Placement } from "../columns.js";
+import { ColumnMatcher, type Placement } from "../columns.js";
 import { wrongLength, type ByteSource, type ReadReport, type SourceRows, type Workspace } from "../format.js";
+import { checkFooter, TAIL_ROWS, type FooterHint } from "../frame/footer.js";
+import { checkTitles, HeaderSearch, RepeatedHeader } from "../frame/header.js";
+import type { GridRow } from "../frame/looks.js";
+import { keepsEmptyRows, reportFrame } from "../frame/options.js";
 import { readRecords, type Block } from "../records.js";
 import { localCopy } from "../spool.js";
 import type { Value } from "../source-value.js";
-import { plainValue } from "../value-cells.js";
 import { Archive } from "./archive.js";
 import { readBook, type Book, type Sheet } from "./book.js";
 import type { XlsxReadOptions } from "./format.js";
-import { columnLetters, columnOf, timeOfSerial } from "./notation.js";
-import { SheetReader, type SheetRow } from "./sheet.js";
+import { rangeOf, timeOfSerial } from "./notation.js";
+import { gridRow, openingRows, placeIn, sheetsInQuestion } from "./opening.js";
+import { ErrorValue, SheetReader, type SheetRow } from "./sheet.js";
 
 /** A number in a date field is a serial number that has lost its format if it is in this range: 1927 to 2173. */
 const [FIRST_SERIAL, LAST_SERIAL] = [10_000, 99_999];
@@ -18,7 +22,7 @@ const [FIRST_SERIAL, LAST_SERIAL] = [10_000, 99_999];
 /** Where a table is in a workbook. */
 interface Found {
   readonly sheet: Sheet;
-  /** The number of the header's row, or 0 with no header. */
+  /** The number of the last row above the data. */
   readonly headerRow: number;
   readonly preamble: number;
   readonly headers: readonly string[];
@@ -37,9 +41,8 @@ export async function* readXlsx<Row extends object>(
   try {
     const book = await readBook(archive);
     const found = await findTable(book, table, options);
-    report.preamble(found.preamble);
-    const describe = (row: number, column?: number): string =>
-      `${source.name}, sheet ${found.sheet.name}, ${column === undefined ? "row " : `cell ${columnLetters(column)}`}${row}`;
+    reportFrame(found, options, report);
+    const describe = placeIn(book, found.sheet);
     yield* readRecords(
       { ...found, blocks: blocksOf(source, book, found, table, options, report), describe },
       table,
@@ -51,35 +54,11 @@ export async function* readXlsx<Row extends object>(
   }
 }
 
-/** The sheets that `sheet=` leaves in question: the one of that name or number, or else the visible ones. */
-export function sheetsInQuestion({ sheets, archive }: Book, wanted: string | undefined): readonly Sheet[] {
-  if (wanted === undefined) return sheets.filter(({ isHidden }) => !isHidden);
-  const sheet =
-    sheets.find(({ name }) => name.trim().toLowerCase() === wanted.trim().toLowerCase()) ??
-    sheets[Number(wanted) - 1];
-  if (sheet !== undefined) return [sheet];
-  const names = sheets.map(({ name }) => name);
-  throw new PlaypenError(
-    `${archive.name}: there is no sheet ${quote(wanted)}${didYouMean(wanted, names) || `; the sheets are ${list(names)}`}`,
-  );
-}
-
-/** A row's cells as the headers that they would be. */
-export function headersOf({ cells }: SheetRow): string[] {
-  return Array.from(cells, (cell) => (cell === undefined ? "" : `${plainValue(cell) as string}`.trim()));
-}
-
 async function findTable(book: Book, table: TableShape, options: XlsxReadOptions): Promise<Found> {
   const search = new HeaderSearch(new ColumnMatcher(table, options.columns));
   const found: Found[] = [];
   for (const sheet of sheetsInQuestion(book, options.sheet)) {
-    const byPosition = {
-      headers: table.fields.map(({ name }) => name),
-      placements: table.fields.map((_, column) => ({ column })),
-    };
-    const header = options.header
-      ? await findHeader(book, sheet, search)
-      : { sheet, headerRow: 0, preamble: 0, ...byPosition };
+    const header = await findHeader(book, sheet, table, options, search);
     if (header !== undefined) found.push(header);
   }
   if (found[0] === undefined) throw search.failure(book.archive.name);
@@ -89,25 +68,58 @@ async function findTable(book: Book, table: TableShape, options: XlsxReadOptions
   );
 }
 
-async function findHeader(book: Book, sheet: Sheet, search: HeaderSearch): Promise<Found | undefined> {
-  let preamble = 0;
-  for await (const rows of new SheetReader(book, sheet).batches()) {
-    for (const row of rows) {
-      // A column with no header may lie beyond the last that has one.
-      const named = headersOf(row);
-      const headers = Array.from(
-        { length: Math.max(named.length, ...rows.slice(0, HEADER_ROWS).map(({ cells }) => cells.length)) },
-        (_, at) => named[at] ?? "",
-      );
-      const placements = search.offer(
-        headers,
-        `${book.archive.name}, sheet ${sheet.name}, row ${row.number}`,
-      );
-      if (placements !== undefined) return { sheet, headerRow: row.number, preamble, headers, placements };
-      if (++preamble >= HEADER_ROWS) return undefined;
-    }
+async function findHeader(
+  book: Book,
+  sheet: Sheet,
+  table: TableShape,
+  options: XlsxReadOptions,
+  search: HeaderSearch,
+): Promise<Found | undefined> {
+  const { rows, skipped } = await openingRows(book, sheet, options.skip);
+  if (options.header === false) {
+    const [headers, placements] = [
+      table.fields.map(({ name }) => name),
+      table.fields.map((_, column) => ({ column })),
+    ];
+    return { sheet, headerRow: options.skip ?? 0, preamble: skipped, headers, placements };
+  }
+  const placeOf = placeIn(book, sheet);
+  for (const [at, header] of rows.entries()) {
+    const placements = search.offer(header.cells, placeOf(header.line));
+    if (placements === undefined) continue;
+    checkTitles({ above: rows.slice(0, at), header, below: rows.slice(at + 1), placements }, table, placeOf);
+    return { sheet, headerRow: header.line, preamble: skipped + at, headers: header.cells, placements };
   }
   return undefined;
+}
+
+/** The rows between the header and the footer. The last ones wait until they have been looked at together. */
+async function* dataRows(
+  book: Book,
+  reader: SheetReader,
+  { sheet, headerRow, headers }: Found,
+  { footer }: XlsxReadOptions,
+  onUsed: ByteSource["onUsed"],
+): AsyncGenerator<{ rows: SheetRow[]; hint?: FooterHint | undefined }> {
+  const below = (rows: SheetRow[]): SheetRow[] => rows.filter(({ number }) => number > headerRow);
+  const asTexts = (rows: SheetRow[]): GridRow[] => rows.map((row) => gridRow(row, headers.length));
+  async function* again(): AsyncGenerator<GridRow[]> {
+    for await (const batch of new SheetReader(book, sheet).batches()) yield asTexts(below(batch));
+  }
+  let held: SheetRow[] = [];
+  for await (const batch of reader.batches(onUsed)) {
+    held = held.concat(below(batch));
+    yield { rows: held.splice(0, held.length - TAIL_ROWS - (footer ?? 0)) };
+  }
+  const left = asTexts(held.splice(Math.max(0, held.length - (footer ?? 0))));
+  const tail = {
+    rows: asTexts(held),
+    footer: left,
+    width: headers.length,
+    placeOf: placeIn(book, sheet),
+    again,
+  };
+  yield { rows: held, hint: await checkFooter(tail, footer) };
 }
 
 async function* blocksOf(
@@ -126,35 +138,39 @@ async function* blocksOf(
   );
   // A plain 12.5 in a sheet is as doubtful as one in CSV, so it goes the way of text.
   const doubtful = columnsOf(({ format }) => format === "percent" && options.percent === undefined);
-  const width = options.header ? Infinity : table.fields.length;
+  const width = options.header === false ? table.fields.length : Infinity;
+  const repeated = new RepeatedHeader(options.header === false ? [] : found.headers);
+  const keepsEmpty = keepsEmptyRows(options, found.headers.length);
   let last = found.headerRow;
-  for await (const batch of reader.batches(source.onUsed)) {
+  for await (const { rows: filled, hint } of dataRows(book, reader, found, options, source.onUsed)) {
     const rows: SheetRow[] = [];
-    for (const row of batch.filter(({ number }) => number > found.headerRow)) {
+    for (const row of filled) {
       if (!(row.number > last && row.number <= 2 ** 20))
         throw new PlaypenError(`${book.archive.name}: the workbook is damaged: its rows are out of order`);
       while (++last < row.number) {
-        if (options.keep_empty) rows.push({ number: last, cells: [] });
+        if (keepsEmpty) rows.push({ number: last, cells: [], isSetApart: false });
         else report.skip();
       }
       rows.push(row);
     }
     yield {
       size: rows.length,
+      hint,
       place: (row) => rows[row]?.number ?? 0,
       value(row, column): Value {
         const value = rows[row]?.cells[column] ?? null;
-        if (typeof value === "number" && doubtful.has(column)) return String(value);
-        const isSerial =
-          typeof value === "number" &&
-          value >= FIRST_SERIAL &&
-          value <= LAST_SERIAL &&
-          dateColumns.has(column);
+        if (typeof value !== "number")
+          return value instanceof ErrorValue && options.na?.includes(value.code) ? null : value;
+        if (doubtful.has(column)) return String(value);
+        const isSerial = value >= FIRST_SERIAL && value <= LAST_SERIAL && dateColumns.has(column);
         return isSerial ? timeOfSerial(value, book.dateSystem) : value;
       },
-      fault(at): ValueError | undefined {
+      fault(at): PlaypenError | undefined {
         const row = rows[at] as SheetRow;
-        return row.cells.length > width ? wrongLength(row.number, row.cells.length, width) : undefined;
+        if (row.cells.length > width) return wrongLength(row.number, row.cells.length, width);
+        const first = row.cells.find((cell) => cell !== undefined);
+        if (typeof first !== "string" || !repeated.isName(first)) return undefined;
+        return repeated.problem(gridRow(row, 0).cells, placeIn(book, found.sheet)(row.number));
       },
     };
   }
@@ -170,10 +186,9 @@ function refuseMerged(
 ): void {
   const used = placements.flatMap(({ column, spread }) => spread ?? [column]);
   for (const range of ranges) {
-    const [first = "", last = first] = range.split(":");
-    const [top = 0, bottom = 0] = [first, last].map((reference) => Number(reference.replace(/^\D+/, "")));
+    const { top, bottom, left, right } = rangeOf(range);
     const isInData = top > headerRow && top < lastRow && bottom > top;
-    if (isInData && used.some((column) => column >= columnOf(first) && column <= columnOf(last))) {
+    if (isInData && used.some((column) => column >= left && column <= right)) {
       throw new PlaypenError(
         `${archive.name}, sheet ${sheet.name}: the cells ${range} are merged, so only the first has the value; unmerge and fill them`,
       );

@@ -32,6 +32,8 @@ export interface DbColumn {
   readonly size?: number | undefined;
   /** For `decimal`, `timestamp` and `time`, the digits kept after the point. */
   readonly scale?: number | undefined;
+  /** For an array of a type that can round, what each element holds. */
+  readonly element?: Pick<DbColumn, "kind" | "size" | "scale"> | undefined;
 }
 
 /** A table or view that exists. */
@@ -73,6 +75,31 @@ export interface Load {
   readonly options: RawOptions;
 }
 
+/** Gives the SQL condition that holds for the rows of a table, under an alias, that are about to be deleted. */
+export type Doomed = (alias: string) => string;
+
+/** The two halves of a load. A transaction does all its deleting before it inserts. */
+export interface Loading {
+  /** Deletes the rows that are replaced, once `guard` has passed them, and gives their number. */
+  remove(guard: (doomed: Doomed | undefined) => Promise<void>): Promise<number>;
+  insert(): Promise<void>;
+}
+
+/** A foreign key that refers to a table, or to one under a view or among its partitions. Tables are quoted for SQL. */
+export interface ForeignKey {
+  readonly name: string;
+  readonly child: string;
+  readonly parent: string;
+  /** How `c`, the child, joins `p`, the parent. */
+  readonly join: string;
+  /** What deleting a parent does to its children, such as `cascade`. Nothing if it is simply refused. */
+  readonly action: string | undefined;
+  /** Whether the parent lies under a view, so that it may not have the target's columns. */
+  readonly isUnderView: boolean;
+  /** Whether the login sees every row of the child. */
+  readonly isVisible: boolean;
+}
+
 /** One connection to a database. Its errors are `PlaypenError`s that say the cause and hold no secret. */
 export interface Connection {
   /** The table of this name: exactly, or else ignoring case. Nothing if there is none. */
@@ -90,7 +117,10 @@ export interface Connection {
   begin(): Promise<void>;
   /** Until the transaction ends, keeps out other runs that would write or create this table. */
   lock(name: TableName): Promise<void>;
-  load(load: Load): Promise<void>;
+  foreignKeysTo(table: DbTable): Promise<ForeignKey[]>;
+  /** Until the transaction ends, keeps others from making rows that refer to a table's. */
+  holdReferences(table: string): Promise<void>;
+  load(load: Load): Loading;
   /** Does the checks that would otherwise wait for the commit. */
   verify(): Promise<void>;
   /** Text by which another connection can later tell whether this transaction was committed, if there is a way. */
@@ -137,6 +167,8 @@ export interface Login {
   readonly password: string;
   /** Whether the login must only be sent over TLS, to a server whose certificate is verified. */
   readonly needsTls: boolean;
+  /** Where TLS is not needed: whether it is tried before or after a plain login, or not at all. */
+  readonly triesTls: "first" | "second" | "never";
   /** Certificates to trust instead of the usual ones, as PEM. */
   readonly ca: string | undefined;
 }

@@ -25,7 +25,9 @@ const TARGETS: Readonly<Record<FieldType, readonly Kind[]>> = {
  * them, or nothing if the column holds every value of the field.
  */
 export function fitOf(field: Field, column: DbColumn, truncate: boolean): Fit | undefined {
-  const { kind, size, scale } = column;
+  const { kind, size, scale, element } = column;
+  if (element !== undefined && /^(?:array|char)$/.test(field.type))
+    return elementsFit(field, { ...column, ...element, element: undefined }, truncate);
   if (!TARGETS[field.type].includes(kind)) {
     throw new PlaypenError(
       `the ${field.type} field ${field.name} cannot be written to the column ${quote(column.name)}, which is ${column.type}`,
@@ -100,6 +102,25 @@ export function fitOf(field: Field, column: DbColumn, truncate: boolean): Fit | 
       ? timed
       : cut(instant, timed, "would drop the date of");
   };
+}
+
+/** Checks each element of an array, which a `char` field gives as text such as `{1.5,NULL}`. */
+function elementsFit(field: Field, element: DbColumn, truncate: boolean): Fit {
+  const [asNum, asInt, asText] = (["num", "int", "char"] as const).map((type) =>
+    TARGETS[type].includes(element.kind) ? fitOf({ ...field, type }, element, truncate) : undefined,
+  );
+  if (field.type === "array")
+    return (values: readonly number[]) => values.map((value) => asNum?.(value as never) ?? value);
+  const fit = (text: string): unknown =>
+    asText
+      ? asText(text as never)
+      : /^-?\d+$/.test(text)
+        ? asInt?.(BigInt(text) as never)
+        : asNum?.(Number(text) as never);
+  return (text: string) =>
+    text.replaceAll(/[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?/gi, (number) =>
+      String((fit(number) as number | undefined) ?? number),
+    );
 }
 
 /** How many digits a number needs before and after its point. */

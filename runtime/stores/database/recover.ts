@@ -18,13 +18,14 @@ export async function recoverTransaction({ location, loads }: TransactionPlan, r
       const transaction = Transaction.of(run, database);
       for (const load of loads) {
         const table = decoderOf(load.shape, BigInt(load.fingerprint));
-        await new TableTarget(database, load.tableName, load.name, table, load.options).load(
-          await transaction.join(),
-          load.rows,
-        );
-        transaction.add(load);
+        const target = new TableTarget(database, load.tableName, load.name, table, load.options);
+        transaction.add(load, {
+          node: undefined,
+          table: target,
+          load: await target.ready(await transaction.join(), load.rows),
+        });
       }
-      await transaction.verify();
+      await transaction.complete();
       return transaction;
     },
   };

@@ -3,12 +3,14 @@ import { dirname } from "node:path";
 import type { Change, Target } from "../../commit/change.js";
 import { grouped, quote } from "../../errors.js";
 import type { RowWriter } from "../../formats/format.js";
+import type { Effect } from "../../run/record.js";
 import { atPlace } from "../../values/check.js";
 import { LocalTarget, syncFile } from "../local-bytes.js";
 import { checkWritable } from "../protected.js";
 import type { Endpoint, Sink } from "../store.js";
 import type { Database, DbColumn, DbTable, TableName } from "./database.js";
 import { fitOf } from "./fit.js";
+import { checkEmptying, type PendingLoad } from "./loads.js";
 import { tableSql } from "./names.js";
 import { limitsOf, TableTarget } from "./target.js";
 import { Transaction, withConnection } from "./transaction.js";
@@ -30,12 +32,13 @@ export class TableSink implements Sink {
   private readonly bytes: LocalTarget;
   private readonly columns: readonly DbColumn[];
   private count = 0;
+  private pending: PendingLoad | undefined;
 
   constructor(
     private readonly database: Database,
     private readonly tableName: TableName,
     private readonly endpoint: Endpoint,
-    existing: DbTable | undefined,
+    private readonly existing: DbTable | undefined,
   ) {
     const { path, options, table, run } = endpoint;
     this.name = path.shown;
@@ -43,6 +46,8 @@ export class TableSink implements Sink {
     this.target = targetOf(database, tableName);
     this.table = new TableTarget(database, tableName, this.name, table, options);
     this.transaction = Transaction.of(run, database);
+    if (existing !== undefined && this.table.replaces !== "none")
+      this.transaction.replaced.push(existing.sql);
     this.bytes = new LocalTarget(run.newPath("table"), this.name);
     this.columns = this.table.columnsIn(existing);
     for (const [at, field] of table.fields.entries()) fitOf(field, this.columns[at] as DbColumn, false);
@@ -56,6 +61,30 @@ export class TableSink implements Sink {
       ? undefined
       : await withConnection(endpoint.run, database, (probe) => probe.findTable(tableName));
     return new TableSink(database, tableName, endpoint, existing);
+  }
+
+  async checkBeside(): Promise<void> {
+    const { existing, database, endpoint } = this;
+    // A DuckDB foreign key has no actions.
+    if (existing === undefined || this.table.replaces !== "all" || database.file !== undefined) return;
+    await withConnection(endpoint.run, database, async (probe) => {
+      await probe.begin();
+      await checkEmptying(probe, this.name, existing, this.transaction.replaced);
+    });
+  }
+
+  get effect(): Effect {
+    const { options, run } = this.endpoint;
+    const { removed, load } = this.pending ?? {};
+    const where =
+      this.database.file === undefined
+        ? `connection ${options.connection ?? run.config.connection}`
+        : options.file;
+    return {
+      where,
+      ...(removed !== undefined && { removed }),
+      ...(load?.added.length && { addedColumns: load.added }),
+    };
   }
 
   async stage(): Promise<RowWriter<object>> {
@@ -90,33 +119,37 @@ export class TableSink implements Sink {
     };
   }
 
-  async prepare(): Promise<void> {
+  async prepare(node?: string): Promise<void> {
     const { options, table, run } = this.endpoint;
     const rows = { path: this.bytes.path, count: this.count, limits: this.columns.map(limitsOf) };
     const connection = await this.transaction.join();
     // A later run may have to load these rows again, even after a power cut.
-    await Promise.all([
-      this.table.load(connection, rows),
+    const [load] = await Promise.all([
+      this.table.ready(connection, rows),
       run.settings.request && syncFile(rows.path, this.name),
     ]);
-    this.transaction.add({
-      name: this.name,
-      tableName: this.tableName,
-      options: {
-        ...options,
-        ...(this.database.file === undefined
-          ? { connection: options.connection ?? run.config.connection ?? "" }
-          : { file: this.database.file }),
+    this.pending = { node, table: this.table, load };
+    this.transaction.add(
+      {
+        name: this.name,
+        tableName: this.tableName,
+        options: {
+          ...options,
+          ...(this.database.file === undefined
+            ? { connection: options.connection ?? run.config.connection ?? "" }
+            : { file: this.database.file }),
+        },
+        shape: { name: table.name, fields: table.fields },
+        fingerprint: String(table.fingerprint),
+        rows,
+        appends: this.table.options.mode === "append" && rows.count > 0,
       },
-      shape: { name: table.name, fields: table.fields },
-      fingerprint: String(table.fingerprint),
-      rows,
-      appends: this.table.options.mode === "append" && rows.count > 0,
-    });
+      this.pending,
+    );
   }
 
   async change(): Promise<Change> {
-    await this.transaction.verify();
+    await this.transaction.complete();
     return this.transaction;
   }
 

@@ -14,6 +14,12 @@ export interface StagedRows {
   readonly limits: readonly string[];
 }
 
+/** A load whose table is there. */
+export interface ReadyLoad extends Load {
+  /** The columns that a table which existed has been given. */
+  readonly added: readonly string[];
+}
+
 /** What decides which values a column holds unchanged. */
 export function limitsOf({ kind, size, scale }: DbColumn): string {
   return [kind, size, scale].join();
@@ -23,13 +29,13 @@ export function limitsOf({ kind, size, scale }: DbColumn): string {
 export class TableTarget {
   readonly options: ReturnType<typeof tableWriteOptions.parse>;
 
-  private readonly replaces: Load["replaces"];
+  readonly replaces: Load["replaces"];
 
   constructor(
     private readonly database: Database,
     private readonly tableName: TableName,
     /** The name to show in messages. */
-    private readonly name: string,
+    readonly name: string,
     private readonly table: Decoder,
     private readonly rawOptions: RawOptions,
   ) {
@@ -37,11 +43,11 @@ export class TableTarget {
     this.replaces = this.whatToReplace();
   }
 
-  /** Puts staged rows in the table, within a connection's transaction. */
-  async load(connection: Connection, { path, count, limits }: StagedRows): Promise<void> {
+  /** Readies the table for staged rows, within a connection's transaction. */
+  async ready(connection: Connection, { path, count, limits }: StagedRows): Promise<ReadyLoad> {
     const { table, replaces } = this;
     await connection.lock(this.tableName);
-    const target = await this.completed(connection);
+    const { target, added } = await this.completed(connection);
     const columns = this.columnsIn(target);
     const changed = columns.find((column, at) => limitsOf(column) !== limits[at]);
     if (changed !== undefined)
@@ -58,11 +64,11 @@ export class TableTarget {
         `there are no rows to write, and replacing would remove all that ${this.name} has; if that is meant, add allow_empty=true`,
       );
     }
-    await connection.load({ path, table, target, columns, replaces, options: this.rawOptions });
+    return { path, table, target, columns, replaces, options: this.rawOptions, added };
   }
 
   /** The table, made or given its missing columns if `create` allows. */
-  private async completed(connection: Connection): Promise<DbTable> {
+  private async completed(connection: Connection): Promise<Pick<ReadyLoad, "target" | "added">> {
     const { database, tableName } = this;
     const existing = await connection.findTable(tableName);
     const added = this.columnsIn(existing).filter((column) => !existing?.columns.includes(column));
@@ -77,7 +83,7 @@ export class TableTarget {
       throw new PlaypenError(
         `the database did not keep the name ${this.name} as it was given; is it too long?`,
       );
-    return table;
+    return { target: table, added: existing ? added.map(({ name }) => name) : [] };
   }
 
   /** The column of each field: the table's own, or the one that `create` would add. */

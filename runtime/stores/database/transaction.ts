@@ -4,6 +4,7 @@ import type { Run } from "../../run/run.js";
 import type { RawOptions } from "../../steps/options.js";
 import type { TableShape } from "../../table.js";
 import type { Connection, Database, TableName } from "./database.js";
+import { loadTogether, type PendingLoad } from "./loads.js";
 import type { StagedRows } from "./target.js";
 
 /** All that it takes to load one output again. */
@@ -50,9 +51,12 @@ export async function withConnection<Result>(
 /** The one transaction in which a run's outputs to a database are published. */
 export class Transaction implements Change {
   readonly order: number;
+  /** The tables in which the run's outputs replace rows, quoted for SQL. */
+  readonly replaced: string[] = [];
 
   private open: Promise<Connection> | undefined;
   private loads: LoadPlan[] = [];
+  private pending: PendingLoad[] = [];
   private lastReceipt: string | undefined;
 
   private constructor(
@@ -74,9 +78,10 @@ export class Transaction implements Change {
     }));
   }
 
-  /** Notes an output that has been loaded in it. */
-  add(load: LoadPlan): void {
-    this.loads.push(load);
+  /** Takes an output, which `complete` is to load. */
+  add(plan: LoadPlan, pending: PendingLoad): void {
+    this.loads.push(plan);
+    this.pending.push(pending);
   }
 
   get appends(): boolean {
@@ -87,8 +92,12 @@ export class Transaction implements Change {
     return { kind: "transaction", location: this.database.location, loads: this.loads };
   }
 
-  async verify(): Promise<void> {
-    await (await this.open)?.verify();
+  /** Loads the outputs that are waiting, and does the checks that would otherwise wait for the commit. */
+  async complete(): Promise<void> {
+    const [connection, pending] = [await this.open, this.pending.splice(0)];
+    if (connection === undefined || pending.length === 0) return;
+    await loadTogether(connection, pending);
+    await connection.verify();
   }
 
   async receipt(): Promise<string | undefined> {
@@ -118,7 +127,7 @@ export class Transaction implements Change {
 
   private take(): Promise<Connection> | undefined {
     const { open } = this;
-    [this.open, this.loads, this.lastReceipt] = [undefined, [], undefined];
+    [this.open, this.loads, this.pending, this.lastReceipt] = [undefined, [], [], undefined];
     return open;
   }
 }

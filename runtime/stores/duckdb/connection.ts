@@ -6,18 +6,26 @@ import { columnOf, createTable, DUCK_TYPES } from "../../duckdb/types.js";
 import { InDoubtError, PlaypenError, quote, reasonOf } from "../../errors.js";
 import type { ReadReport, SourceRows } from "../../formats/format.js";
 import type { TextOptions } from "../../formats/options.js";
-import { sqlName } from "../../sql/quote.js";
+import { sqlName, sqlText } from "../../sql/quote.js";
 import type { Decoder, Table } from "../../table.js";
 import { stagedBatches } from "../../wire/batch-file.js";
 import {
   type Connection,
+  type DbColumn,
   type DbTable,
+  type ForeignKey,
   type Load,
+  type Loading,
   type Query,
   type SqlParam,
   type TableName,
 } from "../database/database.js";
 import { parseTableName } from "../database/names.js";
+
+interface DuckColumn extends DbColumn {
+  /** The sequence that its default draws on. */
+  readonly sequence?: string | undefined;
+}
 
 /** One connection to a DuckDB file. */
 export class DuckConnection implements Connection {
@@ -40,9 +48,10 @@ export class DuckConnection implements Connection {
     if (found === undefined) return undefined;
     const target = found.map(sqlName).join(".");
     const rows = (await this.execute(`describe ${target}`)) as string[][];
-    const columns = rows.map(([column = "", type = "", nullable]) =>
-      columnOf(column, type, nullable === "YES"),
-    );
+    const columns = rows.map(([column = "", type = "", nullable, , fallback]): DuckColumn => ({
+      ...columnOf(column, type, nullable === "YES"),
+      sequence: /^nextval\('(.*)'\)$/.exec(fallback ?? "")?.[1]?.replaceAll("''", "'"),
+    }));
     return { sql: target, columns };
   }
 
@@ -87,8 +96,15 @@ export class DuckConnection implements Connection {
   /** The file's own lock already keeps other runs out. */
   async lock(): Promise<void> {}
 
-  async load({ path, table, target, columns, replaces }: Load): Promise<void> {
-    this.loaded.push(target.sql);
+  /** A DuckDB foreign key has no action, and cannot see a change of its own transaction, so the order is of no help. */
+  async foreignKeysTo(): Promise<ForeignKey[]> {
+    return [];
+  }
+
+  async holdReferences(): Promise<void> {}
+
+  load({ path, table, target, columns, replaces }: Load): Loading {
+    const number = this.loaded.push(target.sql);
     const names = columns.map(({ name }) => sqlName(name));
     const hasOurLayout =
       target.columns.length === columns.length &&
@@ -96,24 +112,35 @@ export class DuckConnection implements Connection {
         ({ type }, at) =>
           target.columns[at] === columns[at] && columns[at]?.type === DUCK_TYPES[type].toString(),
       );
-    if (replaces === "all") await this.execute(`delete from ${target.sql}`);
-    if (hasOurLayout && typeof replaces === "string") return this.append(path, table, target.sql);
-
-    const rows = "temp.main.playpen_rows";
-    await this.execute(createTable({ ...table, name: "playpen_rows" }).replace("create", "create temporary"));
-    await this.append(path, table, rows);
+    const rows = `temp.main.playpen_rows_${number}`;
     const sources = table.fields.map(({ name }, at) => `cast(new.${sqlName(name)} as ${columns[at]?.type})`);
-    if (typeof replaces !== "string") {
-      const matches = replaces.map((at) => `${sources[at]} is not distinct from old.${names[at]}`);
+    const stage = async (): Promise<void> => {
       await this.execute(
-        `delete from ${target.sql} as old where exists (from ${rows} as new where ${matches.join(" and ")})`,
+        createTable({ ...table, name: `playpen_rows_${number}` }).replace("create", "create temporary"),
       );
-    }
-    await this.execute(
-      `insert into ${target.sql} (${names.join(", ")}) select ${sources.join(", ")} from ${rows} as new`,
-    );
-    await this.execute(`drop table ${rows}`);
-    return undefined;
+      await this.append(path, table, rows);
+    };
+    const keys = typeof replaces === "string" ? undefined : replaces;
+    const matches = keys?.map((at) => `${sources[at]} is not distinct from old.${names[at]}`).join(" and ");
+    return {
+      remove: async () => {
+        if (keys) await stage();
+        const where = keys ? ` as old where exists (from ${rows} as new where ${matches})` : "";
+        return Number((await this.execute(`delete from ${target.sql}${where}`))[0]?.[0]);
+      },
+      insert: async () => {
+        if (hasOurLayout && !keys) {
+          await this.append(path, table, target.sql);
+        } else {
+          if (!keys) await stage();
+          await this.execute(
+            `insert into ${target.sql} (${names.join(", ")}) select ${sources.join(", ")} from ${rows} as new`,
+          );
+          await this.execute(`drop table ${rows}`);
+        }
+        for (const column of columns) await this.advanceSequence(target, column);
+      },
+    };
   }
 
   /** DuckDB defers no checks. */
@@ -148,6 +175,17 @@ export class DuckConnection implements Connection {
 
   close(): Promise<void> {
     return (this.closing ??= this.release());
+  }
+
+  /** Moves the sequence behind a column's default past the values that the column now has. */
+  private async advanceSequence({ sql }: DbTable, { name, sequence }: DuckColumn): Promise<void> {
+    if (sequence === undefined) return;
+    const [[highest] = []] = await this.execute(`select max(${sqlName(name)})::bigint from ${sql}`);
+    const behind =
+      "from duckdb_sequences() where lower(sequence_name) = lower($1) and increment_by > 0 and coalesce(last_value, start_value - 1) < $2::bigint";
+    const own = parseTableName({ text: sequence, shown: sequence }).table;
+    if (highest && (await this.execute(behind, [own, highest])).length > 0)
+      await this.execute(`select setval(${sqlText(sequence)}, ${highest})`);
   }
 
   /** Empty for a table that does not exist. */

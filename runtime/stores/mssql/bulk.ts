@@ -3,14 +3,9 @@ import { parseOptions } from "../../steps/options.js";
 import type { Load } from "../database/database.js";
 import { bulkOptions } from "../dialects.js";
 import { bracket, type MsColumn } from "./columns.js";
-import { tedious, type DataType } from "./driver.js";
+import { encodedType, overrideBulkLoad } from "./driver.js";
 import type { WireRow } from "./encode.js";
 import { failure, type Link } from "./link.js";
-
-const TYPES = new Map<string, DataType>(
-  Object.entries(tedious.TYPES).map(([name, type]) => [name.toLowerCase(), type]),
-);
-const LENGTHS = Array.from({ length: 18 }, (_, length) => Buffer.of(length));
 
 /** The hints of `insert bulk` that a statement's options ask for. */
 export function hintsOf({ options, table, columns }: Pick<Load, "options" | "table" | "columns">): string[] {
@@ -70,34 +65,22 @@ export async function bulkInsert(
     const load = driver.newBulkLoad(target, {}, (error, rowCount) =>
       error ? reject(fault ?? failure(error)) : resolve(rowCount),
     );
-    for (const [at, column] of columns.entries()) {
-      const { name, kind, size, scale = 0, isNullable, collation } = column;
+    for (const column of columns) {
+      const { name, kind, size, scale = 0, isNullable } = column;
       const shape = kind === "text" ? { length: size ?? Infinity } : { precision: size ?? 0, scale };
       load.addColumn(name, encodedType(column), { nullable: isNullable, ...shape });
-      // The driver would claim the database's collation for every column.
-      if (collation !== undefined) Object.assign(load.columns[at] ?? {}, { collation });
     }
-    // The driver's own statement escapes no names, and lacks collations and two of the hints.
-    load.getBulkInsertSql = () =>
-      `insert bulk ${target} (${definitions(columns)})${hints.length > 0 ? ` with (${hints.join(", ")})` : ""}`;
+    const statement = `insert bulk ${target} (${definitions(columns)})${hints.length > 0 ? ` with (${hints.join(", ")})` : ""}`;
+    overrideBulkLoad(
+      load,
+      statement,
+      columns.map(({ collation }) => collation),
+    );
     driver.execBulkLoad(load, source);
   }).finally(() => source.return(undefined));
-  // What a trigger does is counted too.
-  if (stored !== sent && !hints.includes("FIRE_TRIGGERS"))
+  // What a trigger does is counted too, so there may be more.
+  if ((stored ?? 0) < sent)
     throw new PlaypenError(
       `SQL Server stored ${grouped(stored ?? 0)} of ${count(sent, "row")}; does an index have IGNORE_DUP_KEY?`,
     );
-}
-
-/** The driver's type for a column, changed to take values that are already bytes. */
-export function encodedType({ base, kind }: Pick<MsColumn, "base" | "kind">): DataType {
-  const type = { ...(TYPES.get(base) as DataType), validate: (value: unknown) => value };
-  if (kind === "text") return type;
-  return {
-    ...type,
-    generateParameterLength: ({ value }) => LENGTHS[(value as Buffer | null)?.length ?? 0] as Buffer,
-    *generateParameterData({ value }) {
-      if (value !== null) yield value as Buffer;
-    },
-  };
 }

@@ -13,14 +13,33 @@ export interface MsColumn extends DbColumn {
   readonly collation?: Collation | undefined;
 }
 
-/** The tables and views of a name in any case, each with the login's default schema. */
-export const TABLES_SQL =
-  "select TABLE_SCHEMA, TABLE_NAME, schema_name() from INFORMATION_SCHEMA.TABLES where lower(TABLE_NAME) = lower(@p0)";
+/** The tables, views and synonyms of a name in any case, each with the login's default schema and what it stands for. */
+export const TABLES_SQL = `select TABLE_SCHEMA, TABLE_NAME, schema_name(), null from INFORMATION_SCHEMA.TABLES where lower(TABLE_NAME) = lower(@p0)
+  union all select schema_name(schema_id), name, schema_name(), base_object_name from sys.synonyms where lower(name) = lower(@p0)`;
 
 /** A table's columns, as `columnOf` takes them. An alias gives the type that it stands for. */
-export const COLUMNS_SQL = `select name, coalesce(type_name(system_type_id), type_name(user_type_id)), max_length,
+export function columnsSql(database: string | undefined): string {
+  return `select name, coalesce(type_name(system_type_id), type_name(user_type_id)), max_length,
   [precision], scale, is_nullable, default_object_id, is_computed, collation_name
-  from sys.columns where object_id = object_id(@p0) order by column_id`;
+  from ${catalogueOf(database)}.columns where object_id = object_id(@p0) order by column_id`;
+}
+
+/** Each pair of columns of the foreign keys that refer to a table, or to one under a view. */
+export function foreignKeysSql(database: string | undefined): string {
+  const [sys, id] = [catalogueOf(database), database === undefined ? "db_id()" : "db_id(@p1)"];
+  const names = (object: string): string =>
+    `object_schema_name(${object}, ${id}), object_name(${object}, ${id})`;
+  return `select k.name, ${names("k.parent_object_id")}, ${names("k.referenced_object_id")}, c.name, p.name, k.delete_referential_action_desc
+  from ${sys}.foreign_keys k join ${sys}.foreign_key_columns f on f.constraint_object_id = k.object_id
+  join ${sys}.columns c on c.object_id = f.parent_object_id and c.column_id = f.parent_column_id
+  join ${sys}.columns p on p.object_id = f.referenced_object_id and p.column_id = f.referenced_column_id
+  where k.is_disabled = 0 and (k.referenced_object_id = object_id(@p0) or k.referenced_object_id in (
+    select referenced_major_id from ${sys}.sql_dependencies where object_id = object_id(@p0, 'V')))`;
+}
+
+function catalogueOf(database: string | undefined): string {
+  return database === undefined ? "sys" : `${bracket(database)}.sys`;
+}
 
 type Shape = Pick<DbColumn, "kind" | "size" | "scale">;
 
@@ -53,7 +72,7 @@ export function bracket(name: string): string {
   return `[${name.replaceAll("]", "]]")}]`;
 }
 
-/** A column from a row of `COLUMNS_SQL`. */
+/** A column from a row of `columnsSql`. */
 export function columnOf(row: ReadonlyArray<string | null>): MsColumn {
   const [name, base, bytes, precision, scale, nullable, defaultId, computed, collationName] = row;
   return {

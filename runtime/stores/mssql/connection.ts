@@ -6,16 +6,18 @@ import type { Table } from "../../table.js";
 import {
   type Connection,
   type DbTable,
+  type ForeignKey,
   type Load,
+  type Loading,
   type Login,
   type Query,
   type TableName,
 } from "../database/database.js";
-import { chooseTable, tableSql } from "../database/names.js";
-import { bracket, columnOf, COLUMNS_SQL, TABLES_SQL } from "./columns.js";
+import { chooseTable, parseTableName, tableSql } from "../database/names.js";
+import { bracket, columnOf, columnsSql, foreignKeysSql, TABLES_SQL } from "./columns.js";
 import { logIn } from "./driver.js";
 import { Link } from "./link.js";
-import { loadRows } from "./load.js";
+import { bulkLoading } from "./load.js";
 import { boundOf, readRows, valueText } from "./read.js";
 
 const LOCK_SQL = `declare @result int;
@@ -40,17 +42,20 @@ export class MsConnection implements Connection {
 
   async findTable(name: TableName): Promise<DbTable | undefined> {
     const rows = await this.execute(TABLES_SQL, [name.table]);
-    const within = (wanted: string): Array<{ schema: string; table: string }> =>
+    const within = (
+      wanted: string,
+    ): Array<{ schema: string; table: string; base: string | null | undefined }> =>
       rows
-        .map(([schema, table]) => ({ schema: schema ?? "", table: table ?? "" }))
+        .map(([schema, table, , base]) => ({ schema: schema ?? "", table: table ?? "", base }))
         .filter(({ schema }) => schema.toLowerCase() === wanted.toLowerCase());
     // As in SQL, a bare name is looked for in the login's own schema, and then in dbo.
     const found =
       chooseTable(name, within(name.schema ?? rows[0]?.[2] ?? "dbo")) ??
       chooseTable(name, within(name.schema ?? "dbo"));
     if (found === undefined) return undefined;
-    const sql = tableSql({ quote: bracket }, found);
-    const columns = (await this.execute(COLUMNS_SQL, [sql])).map(columnOf);
+    const own: TableName = found.base ? parseTableName({ text: found.base, shown: found.base }) : found;
+    const sql = wholeName(own);
+    const columns = (await this.execute(columnsSql(own.database), [sql])).map(columnOf);
     const texts = columns.filter(({ kind }) => kind === "text").map((column) => bracket(column.name));
     if (texts.length === 0) return { sql, columns };
     // Only a result tells a collation in the form that a bulk load must send back.
@@ -93,8 +98,47 @@ export class MsConnection implements Connection {
     );
   }
 
-  load(load: Load): Promise<void> {
-    return loadRows(this.link, load);
+  async foreignKeysTo({ sql }: DbTable): Promise<ForeignKey[]> {
+    const { database } = parseTableName({ text: sql, shown: sql });
+    const keys = new Map<string, ForeignKey>();
+    const rows = (await this.execute(foreignKeysSql(database), [sql, database ?? ""])) as string[][];
+    for (const [
+      name = "",
+      childSchema,
+      childTable = "",
+      schema,
+      table = "",
+      own = "",
+      other = "",
+      action = "",
+    ] of rows) {
+      const [child, parent] = [
+        wholeName({ database, schema: childSchema, table: childTable }),
+        wholeName({ database, schema, table }),
+      ];
+      const join = [keys.get(child + name)?.join ?? [], `c.${bracket(own)} = p.${bracket(other)}`]
+        .flat()
+        .join(" and ");
+      const does = action === "NO_ACTION" ? undefined : action.toLowerCase().replace("_", " ");
+      keys.set(child + name, {
+        name,
+        child,
+        parent,
+        join,
+        action: does,
+        isUnderView: parent.toLowerCase() !== sql.toLowerCase(),
+        isVisible: true,
+      });
+    }
+    return [...keys.values()];
+  }
+
+  async holdReferences(table: string): Promise<void> {
+    await this.execute(`select top 1 1 from ${table} with (tablockx, holdlock)`);
+  }
+
+  load(load: Load): Loading {
+    return bulkLoading(this.link, load);
   }
 
   /** SQL Server defers no checks, but a trigger can end the transaction. */
@@ -117,4 +161,12 @@ export class MsConnection implements Connection {
   async close(): Promise<void> {
     this.link.close();
   }
+}
+
+function wholeName(name: TableName): string {
+  const sql = tableSql(
+    { quote: bracket },
+    name.database === undefined ? name : { ...name, schema: name.schema ?? "dbo" },
+  );
+  return name.database === undefined ? sql : `${bracket(name.database)}.${sql}`;
 }

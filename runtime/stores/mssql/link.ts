@@ -18,14 +18,13 @@ export interface Rows {
   readonly columns: readonly Metadata[];
   readonly rows: unknown[][];
   readonly bytes: number;
+  /** In the last block, how many rows the statement has changed. */
+  readonly count: number;
 }
 
 /** Requests on one connection, one at a time, as promises and streams. */
 export class Link {
-  constructor(private readonly connection: Tedious.Connection) {
-    // The driver goes on parsing what had arrived before the end, and throws if no request is there to take it.
-    connection.once("end", () => (connection.request ??= new tedious.Request("", () => {})));
-  }
+  constructor(private readonly connection: Tedious.Connection) {}
 
   get isClosed(): boolean {
     return this.connection.closed;
@@ -41,11 +40,12 @@ export class Link {
   async *stream(sql: string, params: readonly Bound[] = []): AsyncGenerator<Rows> {
     let columns: readonly Metadata[] | undefined;
     let rows: unknown[][] = [];
-    let bytes = 0;
+    let [bytes, count] = [0, 0];
     let end: { error: unknown } | undefined;
     let wake = (): void => {};
-    const finish = (error: unknown): void => {
+    const finish = (error: unknown, changed = 0): void => {
       end ??= { error };
+      count = changed;
       wake();
     };
     const isFull = (): boolean => rows.length >= BLOCK_ROWS || bytes >= BLOCK_BYTES;
@@ -72,7 +72,7 @@ export class Link {
         if (end === undefined && !isFull()) await new Promise<void>((resolve) => (wake = resolve));
         if (end?.error) throw failure(end.error);
         isLast = end !== undefined;
-        const block = { columns: columns ?? [], rows, bytes };
+        const block = { columns: columns ?? [], rows, bytes, count };
         [rows, bytes] = [[], 0];
         yield block;
       }
@@ -82,10 +82,14 @@ export class Link {
   }
 
   /** A small result, whole. */
-  async all(sql: string, params: readonly Bound[] = []): Promise<Pick<Rows, "columns" | "rows">> {
+  async all(sql: string, params: readonly Bound[] = []): Promise<Omit<Rows, "bytes">> {
     const blocks: Rows[] = [];
     for await (const block of this.stream(sql, params)) blocks.push(block);
-    return { columns: blocks[0]?.columns ?? [], rows: blocks.flatMap(({ rows }) => rows) };
+    return {
+      columns: blocks[0]?.columns ?? [],
+      rows: blocks.flatMap(({ rows }) => rows),
+      count: blocks.at(-1)?.count ?? 0,
+    };
   }
 
   /** Drops the socket, upon which the server undoes what is not committed. */

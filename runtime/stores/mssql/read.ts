@@ -8,9 +8,8 @@ import { plainValue } from "../../formats/value-cells.js";
 import type { Table } from "../../table.js";
 import { DAY_MS } from "../../values/calendar.js";
 import type { Query, SqlParam } from "../database/database.js";
-import { encodedType } from "./bulk.js";
 import { decimalBytes, decimalText, moneyText, unitsOf } from "./decimal.js";
-import { isExact, tedious, type Metadata } from "./driver.js";
+import { encodedType, isExact, tedious, type Metadata } from "./driver.js";
 import type { Bound, Link, Rows } from "./link.js";
 
 /** Streams a query's result as a table's rows. */

@@ -70,7 +70,9 @@ function whyNeeded(
 ): string | undefined {
   if (!hasDefault) return isNullable ? undefined : "the column is not null and has no default";
   if (keepsNulls)
-    return isNullable ? undefined : "the column is not null, and keep_nulls sets its default aside";
+    return isNullable
+      ? undefined
+      : "the column is not null, and its default is used only with keep_nulls=false";
   // The next run would look for a missing key, find none, and double the rows.
   return isKey ? "it is in key= and would be stored as the column's default" : undefined;
 }

@@ -15,13 +15,17 @@ import type { Table } from "../../table.js";
 import {
   type Connection,
   type DbTable,
+  type ForeignKey,
   type Load,
+  type Loading,
   type Login,
   type Query,
   type TableName,
 } from "../database/database.js";
 import { chooseTable, tableSql } from "../database/names.js";
-import { COLUMNS_SQL, describeType, readable } from "./columns.js";
+import { FOREIGN_KEYS_SQL } from "./catalogue.js";
+import { COLUMNS_SQL, describeType, readable, type PgColumn } from "./columns.js";
+import { PgLoading, type Session } from "./load.js";
 import { Watchdog } from "./watchdog.js";
 
 const CONNECT_MS = 15_000;
@@ -30,9 +34,9 @@ const POLL_MS = 50;
 const KEEP_ALIVE_MS = 10_000;
 const COPY_BYTES = 1024 * 1024;
 
-// Values travel as text, so how the server writes and reads them must not depend on its settings.
-const SETTINGS = `set TimeZone = 'UTC'; set DateStyle = 'ISO, YMD'; set extra_float_digits = 3; set client_encoding = 'UTF8';
-  set standard_conforming_strings = on; set lc_monetary = 'C'; set lock_timeout = ${LOCK_WAIT_MS}`;
+// A pooler hands the session on, and the server's zone and locale decide what its views and defaults give, so nothing
+// is set but within our own transaction.
+const LOCK_TIMEOUT = `set local lock_timeout = ${LOCK_WAIT_MS}`;
 
 const TABLES_SQL = `
   select nspname, relname from pg_class c join pg_namespace n on n.oid = relnamespace
@@ -40,9 +44,10 @@ const TABLES_SQL = `
     and case when $2 = '' then pg_table_is_visible(c.oid) else lower(nspname) = lower($2) end`;
 
 /** One connection to PostgreSQL. The driver's own parsers shift dates and drop digits, so none is used. */
-export class PgConnection implements Connection {
+export class PgConnection implements Connection, Session {
   /** Rejects when the connection is lost, which a stream in progress would otherwise never hear. */
   private readonly lost: Promise<never>;
+  private loads = 0;
 
   private constructor(
     private readonly client: pg.Client,
@@ -54,15 +59,32 @@ export class PgConnection implements Connection {
     this.lost.catch(() => {});
   }
 
-  static async open({
-    host,
-    port = 5432,
-    database,
-    user,
-    password,
-    needsTls,
-    ca,
-  }: Login): Promise<PgConnection> {
+  /** Where TLS is not needed, it tries one way and then the other, as libpq does. */
+  static async open(login: Login): Promise<PgConnection> {
+    const { host, port = 5432, needsTls, triesTls } = login;
+    const ways = needsTls
+      ? [true]
+      : { first: [true, false], second: [false, true], never: [false] }[triesTls];
+    const reasons: string[] = [];
+    for (const usesTls of ways) {
+      try {
+        return await PgConnection.logIn(login, usesTls);
+      } catch (error) {
+        reasons.push(reasonOf(error instanceof AggregateError ? error.errors[0] : error));
+        if (!/SSL|pg_hba/.test(reasons.at(-1) ?? "")) break;
+      }
+    }
+    const reason = reasons.findLast((each) => !each.includes("does not support SSL")) ?? reasons.join();
+    const hint = /SSL|certificate/.test(reason)
+      ? "; add sslrootcert to its secret to trust it, or sslmode=disable to log in without TLS"
+      : "";
+    throw new PlaypenError(`cannot connect to PostgreSQL at ${host}:${port}: ${reason}${hint}`);
+  }
+
+  private static async logIn(
+    { host, port = 5432, database, user, password, needsTls, ca }: Login,
+    usesTls: boolean,
+  ): Promise<PgConnection> {
     const settings: pg.ClientConfig = {
       host,
       port,
@@ -70,7 +92,7 @@ export class PgConnection implements Connection {
       database: database ?? user,
       // As a function, an empty password is not replaced by one from the environment.
       password: () => password,
-      ssl: needsTls && { rejectUnauthorized: true, host, ...(ca !== undefined && { ca }) },
+      ssl: usesTls && { rejectUnauthorized: needsTls, host, ...(ca !== undefined && { ca }) },
       application_name: "playpen",
       connectionTimeoutMillis: CONNECT_MS,
       keepAlive: true,
@@ -81,15 +103,10 @@ export class PgConnection implements Connection {
     const connection = new PgConnection(client, new Watchdog(client, settings));
     try {
       await client.connect();
-      await connection.watchdog.during(client.query(SETTINGS));
       return connection;
     } catch (error) {
       await connection.close();
-      const reason = reasonOf(error instanceof AggregateError ? error.errors[0] : error);
-      const hint = /SSL|certificate/.test(reason)
-        ? "; add sslrootcert to its secret to trust it, or sslmode=disable to log in without TLS"
-        : "";
-      throw new PlaypenError(`cannot connect to PostgreSQL at ${host}:${port}: ${reason}${hint}`);
+      throw error;
     }
   }
 
@@ -102,13 +119,16 @@ export class PgConnection implements Connection {
     if (found === undefined) return undefined;
     const sql = tableSql({ quote: sqlName }, found);
     const rows = (await this.execute(COLUMNS_SQL, [sql])) as string[][];
+    const hasMoney = rows.some(([, , , base]) => base?.startsWith("money"));
+    const moneyScale = hasMoney ? Number((await this.execute("select scale(1::money::numeric)"))[0]?.[0]) : 0;
     return {
       sql,
-      columns: rows.map(([column = "", type = "", nullable, base = ""]) => ({
+      columns: rows.map(([column = "", type = "", nullable, base = ""]): PgColumn => ({
+        base,
         name: column,
         type,
         isNullable: nullable === "t",
-        ...describeType(base),
+        ...describeType(base, moneyScale),
       })),
     };
   }
@@ -119,7 +139,8 @@ export class PgConnection implements Connection {
     options: TextOptions,
     report: ReadReport,
   ): AsyncGenerator<SourceRows<Row>> {
-    await this.execute("begin read only");
+    await this.guard(this.client.query(`begin read only; ${LOCK_TIMEOUT}; set local extra_float_digits = 3`));
+    const isIsoStyle = (await this.execute("show DateStyle"))[0]?.[0]?.startsWith("ISO") ?? false;
     const sql = await this.withParams(query);
     const { fields } = await this.guard(this.client.query(`select * from (${sql}) as q limit 0`));
     const matched = new ColumnMatcher(table, options.columns).require(
@@ -127,7 +148,7 @@ export class PgConnection implements Connection {
       query.name,
     );
     const { columns, placements } = narrowColumns(matched);
-    const list = columns.map((column) => readable(`c${column}`, fields[column]?.dataTypeID ?? 0));
+    const list = columns.map((column) => readable(`c${column}`, fields[column]?.dataTypeID ?? 0, isIsoStyle));
     const copy = `copy (select ${list.join(", ")} from (${sql}) as q (${fields.map((_, at) => `c${at}`).join(", ")})) to stdout (format csv)`;
     const stream = this.client.query(copyTo(copy));
     this.lost.catch((error: Error) => stream.destroy(error));
@@ -150,6 +171,7 @@ export class PgConnection implements Connection {
       options,
       report,
     );
+    await this.execute("rollback");
   }
 
   async execute(text: string, params: readonly string[] = []): Promise<Array<Array<string | null>>> {
@@ -162,41 +184,42 @@ export class PgConnection implements Connection {
 
   async begin(): Promise<void> {
     // At a stricter level, a replace would not see the rows of a run that it has just waited for.
-    await this.execute("begin isolation level read committed");
+    await this.guard(this.client.query(`begin isolation level read committed; ${LOCK_TIMEOUT}`));
   }
 
   async lock({ table }: TableName): Promise<void> {
     await this.execute("select pg_advisory_xact_lock(hashtext('playpen'), hashtext(lower($1)))", [table]);
   }
 
-  async load({ path, target, columns, replaces }: Load): Promise<void> {
-    const names = columns.map(({ name }) => sqlName(name)).join(", ");
-    const copyInto = (table: string): Promise<void> =>
-      this.guard(
-        pipeline(
-          createReadStream(path, { highWaterMark: COPY_BYTES }),
-          this.client.query(copyFrom(`copy ${table} (${names}) from stdin (format csv)`)),
-        ),
-      );
-    if (replaces === "all") await this.execute(`delete from ${target.sql}`);
-    if (typeof replaces === "string") return copyInto(target.sql);
+  async foreignKeysTo({ sql }: DbTable): Promise<ForeignKey[]> {
+    const rows = (await this.execute(FOREIGN_KEYS_SQL, [sql])) as string[][];
+    return rows.map(([name = "", child = "", parent = "", join = "", action, isUnderView, isVisible]) => ({
+      name,
+      child,
+      parent,
+      join,
+      action: action ?? undefined,
+      isUnderView: isUnderView === "t",
+      isVisible: isVisible === "t",
+    }));
+  }
 
-    await this.execute(`create temporary table playpen_rows as select ${names} from ${target.sql} limit 0`);
-    await copyInto("pg_temp.playpen_rows");
-    await this.execute("analyze pg_temp.playpen_rows");
-    const keys = replaces.map((index) => sqlName(columns[index]?.name ?? ""));
-    // Arrays are equal when both hold null, and unlike `is not distinct from` they can be hashed.
-    const [old, arriving] = ["old", "new"].map((side) =>
-      keys.map((key) => `array[${side}.${key}]`).join(", "),
+  async holdReferences(table: string): Promise<void> {
+    await this.execute(`lock table ${table} in exclusive mode`);
+  }
+
+  load(load: Load): Loading {
+    return new PgLoading(this, load, `pg_temp.playpen_rows_${++this.loads}`);
+  }
+
+  async change(sql: string): Promise<number> {
+    return (await this.guard(this.client.query(sql))).rowCount ?? 0;
+  }
+
+  copyIn(sql: string, path: string): Promise<void> {
+    return this.guard(
+      pipeline(createReadStream(path, { highWaterMark: COPY_BYTES }), this.client.query(copyFrom(sql))),
     );
-    await this.execute(
-      `delete from ${target.sql} as old where (${old}) in (select ${arriving} from pg_temp.playpen_rows as new)`,
-    );
-    await this.execute(
-      `insert into ${target.sql} (${names}) overriding system value select ${names} from pg_temp.playpen_rows`,
-    );
-    await this.execute("drop table pg_temp.playpen_rows");
-    return undefined;
   }
 
   async verify(): Promise<void> {
@@ -238,6 +261,8 @@ export class PgConnection implements Connection {
     const types = await this.execute(
       "select format_type(unnest(parameter_types), -1) from pg_prepared_statements where name = 'playpen_query'",
     );
+    // A prepared statement outlives its transaction.
+    await this.execute("deallocate playpen_query");
     for (const [at, { text }] of params.entries())
       await this.execute("select set_config($1, $2, true)", [`playpen.p${at + 1}`, text]);
     const tokens = [...sqlTokens(sql)].map(({ text }) => text);

@@ -4,16 +4,31 @@ import type { Table } from "../../table.js";
 import type { IsoDateTime } from "../../values/calendar.js";
 import { numText } from "../../values/number-text.js";
 
-/** Stages rows as the CSV that `COPY` reads, so that loading is only sending the file. */
+const ESCAPES: Readonly<Record<string, string>> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" };
+
+/**
+ * Stages rows as the text that `COPY` reads, so that loading is only sending the file. In that format each row is one
+ * line, so the line in a server's error is the row.
+ */
 export function stageCopy(target: ByteTarget, table: Table): RowWriter<object> {
-  return writeRows(target, table, new CopyBytes(","));
+  return writeRows(target, table, new CopyBytes("\t"));
 }
 
 class CopyBytes extends CsvBytes {
+  override num(value: number | null): void {
+    if (value === null) this.scalar(null);
+    else super.num(value);
+  }
+
+  override int(value: bigint | null): void {
+    if (value === null) this.scalar(null);
+    else super.int(value);
+  }
+
   override char(value: string | null): void {
-    // Alone on a line and unquoted, this would end the data.
-    if (value === "\\.") this.scalar('"\\."');
-    else super.char(value);
+    if (value !== null && (value.includes("\\") || !this.plainText(value)))
+      this.utf8(value.replaceAll(/[\\\t\n\r]/g, (character) => ESCAPES[character] ?? ""));
+    this.scalar(value === null ? null : "");
   }
 
   /** In this form an instant is also accepted by `date` and `time` columns. */
@@ -23,5 +38,9 @@ class CopyBytes extends CsvBytes {
 
   override array(value: readonly number[] | null): void {
     this.char(value === null ? null : `{${value.map(numText).join(",")}}`);
+  }
+
+  protected override scalar(text: string | null): void {
+    super.scalar(text ?? "\\N");
   }
 }

@@ -5,7 +5,7 @@ import { CsvScanner } from "../../formats/csv/scanner.js";
 import { CsvBytes } from "../../formats/csv/write.js";
 import type { ByteSource } from "../../formats/format.js";
 import { FORMATS } from "../../formats/formats.js";
-import { gunzipped } from "../../formats/gzip.js";
+import { gunzipped, isGzipped } from "../../formats/gzip.js";
 import { TextWindow } from "../../formats/text-window.js";
 import { MAX_ROW_BYTES } from "../../limits.js";
 import { parseOptions } from "../../steps/options.js";
@@ -18,7 +18,6 @@ import { isOwnWork } from "./receipts.js";
 import type { ObjectOrigin } from "./staged-object.js";
 
 const LF = 0x0a;
-const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 
 /** How an output's rows are joined to an object: whether they fit it, and what goes before them. */
 export class Appender {
@@ -65,7 +64,7 @@ export class Appender {
   async check(version: Version): Promise<boolean> {
     if (version.size === 0) return false;
     const stored = this.object.bytes(version);
-    const isGzip = await startsWith(stored, GZIP_MAGIC);
+    const isGzip = await isGzipped(stored);
     if (isGzip && !this.isGzip) throw this.refusal("it is gzipped, and this output is not; add compress");
     if (!isGzip && this.isGzip) throw this.refusal("it is not gzipped, and this output is");
     const window = new TextWindow(isGzip ? gunzipped(stored) : stored);
@@ -159,15 +158,6 @@ export class Appender {
 function firstDifference(found: readonly string[], wanted: readonly string[]): string {
   const at = wanted.findIndex((name, column) => name !== found[column]);
   return `; they differ from column ${(at < 0 ? wanted.length : at) + 1}`;
-}
-
-async function startsWith(source: ByteSource, start: Buffer): Promise<boolean> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of source.chunks()) {
-    bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length >= start.length) break;
-  }
-  return start.equals(bytes.subarray(0, start.length));
 }
 
 function parseJson(text: string): unknown {

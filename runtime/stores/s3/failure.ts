@@ -59,6 +59,15 @@ export function explainS3(doing: string, error: unknown): PlaypenError {
   return new PlaypenError(`${doing}: ${causeOf(error)}`, { cause: error });
 }
 
+/** The same, for a request that asks whether an object is there. */
+export function explainLookup(doing: string, error: unknown): PlaypenError {
+  if (nameOf(error) !== "AccessDenied") return explainS3(doing, error);
+  return new PlaypenError(
+    `${doing}: access is denied. It needs s3:GetObject, and without s3:ListBucket an object that is not there is denied too`,
+    { cause: error },
+  );
+}
+
 interface Metadata {
   readonly httpStatusCode?: number;
   readonly attempts?: number;

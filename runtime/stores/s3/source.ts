@@ -1,7 +1,8 @@
 import { PlaypenError } from "../../errors.js";
+import { isGzipped } from "../../formats/gzip.js";
 import { readAs } from "../file-kind.js";
 import type { Endpoint, Source } from "../store.js";
-import { explainS3 } from "./failure.js";
+import { explainLookup } from "./failure.js";
 import { S3Object } from "./object.js";
 
 /** Finds an S3 input, and holds it to the version that is there now. */
@@ -10,7 +11,9 @@ export async function openS3Source(endpoint: Endpoint): Promise<Source> {
   const object = await S3Object.at(endpoint);
   const version = await object
     .current()
-    .catch((error: unknown) => Promise.reject(explainS3(`cannot read ${object.name}`, error)));
+    .catch((error: unknown) => Promise.reject(explainLookup(`cannot read ${object.name}`, error)));
   if (version === undefined) throw new PlaypenError(`cannot read ${object.name}: there is no such object`);
-  return readAs(path.text, object.bytes(version), table, options, run);
+  const bytes = object.bytes(version);
+  const isEncoded = /\bgzip\b/i.test(version.headers.ContentEncoding ?? "") && (await isGzipped(bytes));
+  return readAs(path.text, bytes, table, isEncoded ? { ...options, compress: "true" } : options, run);
 }

@@ -9,7 +9,7 @@ import type { TableShape } from "../../table.js";
 import { localBytes, LocalTarget, syncFile } from "../local-bytes.js";
 import type { StagedBytes } from "../staged-sink.js";
 import type { Appender } from "./append.js";
-import { causeOf, explainS3, isConflict, isRefusal, nameOf } from "./failure.js";
+import { causeOf, explainLookup, explainS3, isConflict, isRefusal, nameOf } from "./failure.js";
 import type { S3Object, Version } from "./object.js";
 import { accountsFor, Receipt } from "./receipts.js";
 import { SMALLEST_PART, Upload, type Properties } from "./upload.js";
@@ -80,7 +80,8 @@ export class StagedObject implements StagedBytes, Change {
     } catch (error) {
       // Replacing an object does not need it to be readable.
       const isUnreadable = ["AccessDenied", "InvalidObjectState"].includes(nameOf(error));
-      if (!isConflict(error) && (this.appends || !isUnreadable)) throw this.explain(error);
+      if (!isConflict(error) && (this.appends || !isUnreadable))
+        throw this.appends ? explainLookup(`cannot append to ${this.name}`, error) : this.explain(error);
     }
   }
 
@@ -265,6 +266,11 @@ function propertiesOf(version: Version | undefined): Properties {
     StorageClass: headers.StorageClass,
     ServerSideEncryption: headers.ServerSideEncryption,
     SSEKMSKeyId: headers.SSEKMSKeyId,
+    ...(headers.ObjectLockLegalHoldStatus === "ON" && { ObjectLockLegalHoldStatus: "ON" }),
+    ...(Number(headers.ObjectLockRetainUntilDate) > Date.now() && {
+      ObjectLockMode: headers.ObjectLockMode,
+      ObjectLockRetainUntilDate: headers.ObjectLockRetainUntilDate,
+    }),
   };
 }
 

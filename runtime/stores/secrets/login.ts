@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { didYouMean, explain, PlaypenError } from "../../errors.js";
 import type { Run } from "../../run/run.js";
 import type { Login } from "../database/database.js";
@@ -8,6 +8,13 @@ import { isLoopback, openSecretStore, secretPath, type Secret } from "./store.js
 export const LOGIN_KEYS = ["host", "port", "database", "user", "password", "sslmode", "sslrootcert"];
 
 const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
+
+/** Where Debian, Red Hat and macOS keep the certificates that they trust. Elsewhere, Node's own are used. */
+const SYSTEM_CERTIFICATES = [
+  "/etc/ssl/certs/ca-certificates.crt",
+  "/etc/pki/tls/certs/ca-bundle.crt",
+  "/etc/ssl/cert.pem",
+];
 
 /** The login at a statement's `connection=`, or else at the configured `database-conn-path`. */
 export function readLogin(connection: string | undefined, run: Run): Promise<Login> {
@@ -48,8 +55,16 @@ export function loginOf(secret: Secret, name: string): Login {
     throw new PlaypenError(`${name} has a port that is not 1 to 65535`);
   if (sslmode !== undefined && !SSL_MODES.includes(sslmode))
     throw new PlaypenError(`${name} has an sslmode that is not disable or verify-full`);
+  if (sslrootcert === "system" && sslmode === "disable")
+    throw new PlaypenError(`${name} has sslrootcert=system, which does not go with sslmode=disable`);
+  const caFile =
+    sslrootcert === "system"
+      ? (process.env.SSL_CERT_FILE ?? SYSTEM_CERTIFICATES.find((path) => existsSync(path)))
+      : sslrootcert;
   const isOptional = sslmode === undefined || sslmode === "allow" || sslmode === "prefer";
-  const needsTls = sslmode !== "disable" && !(isOptional && isLoopback(host));
+  const needsTls =
+    sslmode !== "disable" &&
+    !(isOptional && sslrootcert !== "system" && isLoopback(host.replace(/\\.*/, "")));
   try {
     return {
       host,
@@ -58,7 +73,8 @@ export function loginOf(secret: Secret, name: string): Login {
       user,
       password,
       needsTls,
-      ca: sslrootcert && readFileSync(sslrootcert, "utf8"),
+      triesTls: sslmode === "disable" ? "never" : sslmode === "prefer" ? "first" : "second",
+      ca: caFile && readFileSync(caFile, "utf8"),
     };
   } catch (error) {
     throw explain(`cannot read the sslrootcert of ${name}`, error);

@@ -19,6 +19,7 @@ const NAME = String.raw`(?:\[(?:[^\]]|\]\])+\]|[#\w]+)`;
 const TABLE = String.raw`(${NAME}(?:\.${NAME})?)`;
 const DEFINITION = new RegExp(String.raw`(${NAME}) (\w+(?:\([\w,]+\))?)([^,]*)(?:, |$)`, "gy");
 const committed = new Map<string, Table>();
+const synonyms = new Map<string, string>();
 
 const namesIn = (sql: string) =>
   sql
@@ -93,8 +94,54 @@ export class Session {
       const tables = [...new Map([...committed, ...(this.changed ?? [])]).values()];
       const named = tables.filter((table) => table?.name.toLowerCase() === text.toLowerCase());
       return resultOf(
-        [TEXT, TEXT, TEXT],
-        named.map(({ schema, name }) => [schema, name, "dbo"]),
+        [TEXT, TEXT, TEXT, TEXT],
+        synonyms.has(text)
+          ? [["dbo", text, "dbo", synonyms.get(text)]]
+          : named.map(({ schema, name }) => [schema, name, "dbo", null]),
+      );
+    }
+    if (is(`create synonym (\\w+) for (.*)`)) return (synonyms.set(found[0], found[1]), {});
+    if (is("select .* from sys.foreign_keys .*")) {
+      const parent = this.table(text);
+      const keys = [...committed.values()].flatMap(({ schema, name, columns }) =>
+        columns.flatMap((column) => {
+          const [, table, other, action = "no action"] =
+            /references (\w+)\((\w+)\)(?: on delete (.*))?/.exec(column.flags) ?? [];
+          return table === parent.name
+            ? [
+                [
+                  `fk_${name}`,
+                  schema,
+                  name,
+                  parent.schema,
+                  table,
+                  column.name,
+                  other,
+                  action.toUpperCase().replace(" ", "_"),
+                ],
+              ]
+            : [];
+        }),
+      );
+      return resultOf(
+        Array.from({ length: 8 }, () => TEXT),
+        keys,
+      );
+    }
+    if (is("select top 1 1 from .* with \\(tablockx, holdlock\\)")) return {};
+    if (
+      is(
+        `select 1 where exists \\(select 1 from ${TABLE} as c join ${TABLE} as p on c\\.(${NAME}) = p\\.(${NAME})\\)`,
+      )
+    ) {
+      const [children, parents] = [0, 1].map((at) =>
+        this.table(found[at]).rows.map(
+          (row) => row[indexOf(this.table(found[at]), namesIn(found[at + 2])[0])],
+        ),
+      );
+      return resultOf(
+        ["int"],
+        children.some((cell) => cell && parents.some((other) => same(cell, other))) ? [[1]] : [],
       );
     }
     if (is("select .* from sys.columns .*")) {
@@ -120,7 +167,7 @@ export class Session {
     if (is(`select 1 where exists \\(select 1 from ${TABLE}\\)`))
       return resultOf(["int"], this.table(found[0]).rows.length > 0 ? [[1]] : []);
     if (is(`drop table ${TABLE}`)) return this.put(found[0], undefined);
-    if (is(`delete from ${TABLE}`)) return this.put(found[0], { ...this.table(found[0]), rows: [] });
+    if (is(`delete from ${TABLE}`)) return this.keep(found[0], []);
     if (is(`delete t from ${TABLE} as t where exists \\(select 1 from ${TABLE} as k where (.*)\\)`)) {
       const [table, keys] = [this.table(found[0]), this.table(found[1])];
       const tests = [...found[2].matchAll(new RegExp(`\\(t\\.(${NAME}) = k\\.\\1( or )?`, "g"))].map(
@@ -132,7 +179,7 @@ export class Session {
       const rows = table.rows.filter(
         (row) => !keys.rows.some((key) => tests.every((test) => test(row, key))),
       );
-      return this.put(found[0], { ...table, rows });
+      return this.keep(found[0], rows);
     }
     if (is(`insert bulk ${TABLE} \\((.*?)\\)(?: with \\((.*)\\))?`)) {
       this.bulk = { target: found[0], columns: columnsOf(found[1]), hints: found[2] ?? "" };
@@ -189,6 +236,12 @@ export class Session {
     }
     this.put(target, { ...table, rows });
     return { count: rows.length - table.rows.length };
+  }
+
+  private keep(name: string, rows: Cell[][]): Result {
+    const table = this.table(name);
+    this.put(name, { ...table, rows });
+    return { count: table.rows.length - rows.length };
   }
 
   private table(name: string) {

@@ -1,0 +1,108 @@
+import { COMMA_FORM, parseDecimal, POINT_FORM, toNum, type NumberForm } from "../../values/number-text.js";
+import { kindOf, type GridRow } from "./looks.js";
+
+const TOTAL =
+  /(?<!\p{L})(?:(?:sub|grand)?tota[al]\p{L}{0,2}|totaux|sum|summa|somm?[ae]|suma|\p{L}*summe|(?:ins)?gesamt\p{L}*|all|overall|razem|celkem|yhteensä|i alt|összesen|toplam|итого|всего|jumlah)(?!\p{L})|[合総总總小][計计]|^計$|합계/iu;
+const LONGEST_LABEL = 60;
+
+/** Whether a cell of a row says that it is a total, in one of the common languages. */
+export function hasTotalLabel({ cells }: GridRow): boolean {
+  return cells.some((cell) => cell.length <= LONGEST_LABEL && TOTAL.test(cell));
+}
+
+/** One number of a supposed total, in one form, and what its column adds up to. */
+interface Sum {
+  readonly column: number;
+  readonly form: NumberForm;
+  readonly stated: number;
+  /** The worth of its last digit. */
+  readonly unit: number;
+  ofPlain: number;
+  ofLabelled: number;
+  /** How many rows add something, and how much they add without their signs. */
+  terms: number;
+  size: number;
+}
+
+/** Adds up the rows above one that may be their total. Their form is not known here, so both are tried. */
+export class Sums {
+  private readonly sums: readonly Sum[];
+  private rows = 0;
+  private firstLabelled: number | undefined;
+
+  constructor(readonly row: GridRow) {
+    this.sums = row.cells.flatMap((cell, column) =>
+      (kindOf(cell) === "date" ? [] : [POINT_FORM, COMMA_FORM]).flatMap((form) => {
+        const decimal = parseDecimal(bare(cell), form);
+        const stated = decimal && toNum(decimal);
+        if (decimal === undefined || stated === undefined) return [];
+        return {
+          column,
+          form,
+          stated,
+          unit: 10 ** decimal.exponent,
+          ofPlain: 0,
+          ofLabelled: 0,
+          terms: 0,
+          size: 0,
+        };
+      }),
+    );
+  }
+
+  add(row: GridRow): void {
+    if (row.line >= this.row.line) return;
+    const isLabelled = hasTotalLabel(row);
+    if (isLabelled) this.firstLabelled ??= row.line;
+    this.rows++;
+    for (const sum of this.sums) {
+      const value = numberIn(row.cells[sum.column] ?? "", sum.form);
+      sum[isLabelled ? "ofLabelled" : "ofPlain"] += value;
+      if (value !== 0) sum.terms++;
+      sum.size += Math.abs(value);
+    }
+  }
+
+  isTotal(): boolean {
+    const found = this.sums.filter((sum) => addsUp(sum, sum.ofPlain + sum.ofLabelled));
+    if (hasTotalLabel(this.row)) return found.length > 0;
+    // With no label, a small file can add up by chance, as the ids 1, 2 and 3 do.
+    const sure = found.filter(({ terms, stated, column }) => terms > (column === 0 ? 2 : 1) && stated !== 0);
+    return sure.some(({ terms }) => terms > 2) || columnsOf(sure) > columnsOf(this.sums) / 2;
+  }
+
+  /** Whether it gives the number of rows, with or without the header and itself. */
+  isCount(): boolean {
+    const isTrailer = this.row.cells.some((cell) => /^(?:T|TR|TRL|Z|9+)$/.test(cell));
+    return isTrailer && this.sums.some(({ stated }) => [0, 1, 2].includes(stated - this.rows));
+  }
+
+  /** Where the first subtotal is, if the row is the sum both of the subtotals and of the other rows. */
+  subtotalLine(): number | undefined {
+    const isGrand = (sum: Sum): boolean =>
+      sum.stated !== 0 && addsUp(sum, sum.ofPlain) && addsUp(sum, sum.ofLabelled);
+    return this.sums.some(isGrand) ? this.firstLabelled : undefined;
+  }
+}
+
+/** Each term may have been rounded, which a total that is right to a thousandth is allowed for. */
+function addsUp({ stated, unit, terms, size }: Sum, sum: number): boolean {
+  return (
+    terms > 0 &&
+    Math.abs(sum - stated) <= size * 1e-11 + Math.min((unit * (terms + 1)) / 2, Math.abs(stated) / 1000)
+  );
+}
+
+function columnsOf(sums: readonly Sum[]): number {
+  return new Set(sums.map(({ column }) => column)).size;
+}
+
+function numberIn(cell: string, form: NumberForm): number {
+  if (/^-?\d+$/.test(cell) || (form === POINT_FORM && /^-?\d+\.\d+$/.test(cell))) return Number(cell);
+  const decimal = parseDecimal(bare(cell), form);
+  return (decimal && toNum(decimal)) ?? 0;
+}
+
+function bare(cell: string): string {
+  return cell.replaceAll(/\s?[\p{Sc}%]\s?/gu, "");
+}
