@@ -50,6 +50,10 @@ export class TypeGuess {
   private sawMissingText = false;
   private isWhole = true;
   private hasClock = false;
+  /** Whether a number has come that its source does not mark as text. */
+  private hasNumber = false;
+  /** Whether the numbers could all be grades, and one has a notch, as `2-` has. */
+  private readonly grades = { areAll: true, hasNotch: false };
   private threeDigits = 0;
   private witnesses = 0;
   private isInDoubt = false;
@@ -64,7 +68,7 @@ export class TypeGuess {
   private pattern: RegExp | undefined;
   private hasPatterned = false;
 
-  /** In an untyped source, text may spell a number or a boolean. In any other, it is text or a date. */
+  /** In an untyped source, text may spell a number or a boolean. In any other, it is text or a date, or a number among real ones. */
   constructor(
     private readonly isUntyped: boolean,
     private readonly options: TextOptions,
@@ -103,6 +107,11 @@ export class TypeGuess {
     }
     const kind = this.kindOf(value);
     if (kind === undefined) return;
+    this.hasNumber ||= kind === "number" && (this.isUntyped || typeof value !== "string");
+    if (kind === "number" && this.grades.areAll) {
+      this.grades.areAll = /^\d\d?-?$/.test(textOf(value));
+      this.grades.hasNotch ||= typeof value === "string" && value.endsWith("-");
+    }
     this.isPercent ||= kind === "percent" || value instanceof Percentage;
     // Whether a bare number among percentages may be read is for the reader to say.
     const isMixed =
@@ -116,6 +125,8 @@ export class TypeGuess {
 
   result(): Pick<Field, "type" | "format"> {
     if (this.pattern !== undefined && this.hasPatterned) return { type: this.hasClock ? "datetime" : "date" };
+    if (this.kind === "number" && (!this.hasNumber || (this.grades.areAll && this.grades.hasNotch)))
+      return { type: "char" };
     const types: Record<Kind, FieldType> = {
       number: this.isWhole ? "int" : this.isLong ? "char" : "num",
       percent: "num",
@@ -155,7 +166,7 @@ export class TypeGuess {
       return "number";
     }
     if (typeof value === "bigint" || value instanceof Exact)
-      return this.kindOfNumber(value instanceof Exact ? value.text : String(value));
+      return this.kindOfNumber(value instanceof Exact ? value.text : String(value), [POINT_FORM]);
     if (value instanceof Unusable) return "text";
     if (value instanceof Time) {
       this.hasClock ||= value.micros !== undefined;
@@ -173,8 +184,7 @@ export class TypeGuess {
   }
 
   private kindOfText(text: string): Kind | undefined {
-    if (this.isUntyped && text.length <= EXACT_DIGITS && PLAIN_NUMBER.test(text))
-      return this.plainNumber(text);
+    if (text.length <= EXACT_DIGITS && PLAIN_NUMBER.test(text)) return this.plainNumber(text);
     if (isDate(text)) return "time";
     if (text !== text.trim()) return "text";
     if (isMissingText(text)) {
@@ -182,13 +192,15 @@ export class TypeGuess {
       return undefined;
     }
     if (/^(?:NaN|-?Infinity|-?inf|-?Inf)$/.test(text)) {
-      this.isWhole = false;
+      [this.isWhole, this.hasNumber] = [false, true];
       return "number";
     }
     const time = /^\d+$/.test(text) ? undefined : this.kindOfTime(text);
-    if (time !== undefined || !this.isUntyped) return time ?? "text";
+    if (time !== undefined) return time;
+    if (!this.isUntyped)
+      return /\d/.test(text) && !text.includes("%") ? this.kindOfNumber(text, this.forms) : "text";
     if (/^(?:true|false)$/i.test(text)) return "bool";
-    if (!/^\[.*\]$/.test(text)) return this.kindOfNumber(text);
+    if (!/^\[.*\]$/.test(text)) return this.kindOfNumber(text, this.forms);
     this.isInDoubt = true;
     return text === "[]" ||
       text
@@ -209,11 +221,9 @@ export class TypeGuess {
     return "number";
   }
 
-  private kindOfNumber(written: string): Kind {
+  private kindOfNumber(written: string, forms: readonly NumberForm[]): Kind {
     const text = withoutPercent(written);
-    const readings = CODE.test(text)
-      ? []
-      : (this.isUntyped ? this.forms : [POINT_FORM]).flatMap((form) => parseDecimal(text, form) ?? []);
+    const readings = CODE.test(text) ? [] : forms.flatMap((form) => parseDecimal(text, form) ?? []);
     if (readings.length === 0) return "text";
     // A long measure is the one kind of value here that the reader cannot doubt.
     const isMeasure = PLAIN_NUMBER.test(written) && /\.\d{4,}[1-9]$/.test(written);

@@ -71,13 +71,21 @@ export async function infer(open: OpenSource, onProgress: OnProgress): Promise<I
         `${count(rows, "row")} ${where === "inFooter" ? "in the footer" : "above the header"} passed over`,
       );
   };
+  const foundAt = (path: string): void => {
+    if (path !== ".")
+      notes.push(`the rows are those of ${path}, and the rest of the document is passed over`);
+  };
   const probe = probeTable(
     numberedFields(found.map(({ type = "char" }, at) => ({ type, column: references[at] ?? "" }))),
     look,
   );
   const places = new Map<number, string>();
   let rows = 0;
-  for await (const { total, placeOf } of scan(open, probe, onProgress, { ...STRICT_REPORT, passOver })) {
+  for await (const { total, placeOf } of scan(open, probe, onProgress, {
+    ...STRICT_REPORT,
+    passOver,
+    foundAt,
+  })) {
     for (const row of guesses.flatMap(({ oddities }) => oddities.rows))
       if (row > rows) places.set(row, placeOf(row) ?? "");
     rows = total;

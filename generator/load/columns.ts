@@ -4,7 +4,7 @@ import type { FieldType } from "../../runtime/table.js";
 import { numberedFields, type InferredColumn } from "../infer/infer.js";
 import { tryFields, type OpenSource } from "../infer/probe.js";
 import type { Destination } from "./loader.js";
-import { INDEX } from "./meta.js";
+import { INDEX, isOwnTable } from "./meta.js";
 import type { Tie } from "./ties.js";
 import { fittingType, ownType, widen, widerType } from "./widen.js";
 
@@ -45,6 +45,18 @@ export async function adapt(
     ...names.filter((_, at) => owns[at] === undefined),
     ...(byName.has(INDEX.name) ? [] : [INDEX.name]),
   ].map((name) => `added the column ${name}`);
+  for (const [at, own] of owns.entries()) {
+    const column = columns[at] as InferredColumn;
+    if (own?.kind !== "text" || column.type === "char" || !column.hasValues) continue;
+    if (await retyped(stored, own, column.type)) {
+      types[at] = column.type;
+      notes.push(`the column ${own.name} had no values, and is now ${column.type}`);
+    } else if (column.type !== "int") {
+      notes.push(
+        `the column ${own.name} is text, so this file's ${column.type} values are stored as they were written`,
+      );
+    }
+  }
   for (const { at, own, column } of misfits) {
     const isCodes =
       column.type === "char" && !column.doubt && !column.oddValue && /^(?:int|num)$/.test(ownType(own));
@@ -80,14 +92,29 @@ function inScale(
   );
 }
 
+/** A column that came with no values was made text for want of any better type. */
+async function retyped(
+  { connection, destination, table, ties }: Stored,
+  own: DbColumn,
+  type: FieldType,
+): Promise<boolean> {
+  if (!isOwnTable(table, ties) || !ties.some(({ name, isUntyped }) => name === own.name && isUntyped))
+    return false;
+  const [[values] = []] = await connection.execute(
+    `select count(${destination.database.quote(own.name)}) from ${table.sql}`,
+  );
+  if (values === "0") await widen(type, own, table, connection, destination);
+  return values === "0";
+}
+
 async function widened(
-  { connection, destination, table, widensToText }: Stored,
+  { connection, destination, table, ties, widensToText }: Stored,
   own: DbColumn,
   column: InferredColumn,
   complaint: string,
 ): Promise<FieldType> {
   const problem = `the column ${own.name} is ${own.type}: ${complaint}`;
-  if (!table.columns.some(({ name }) => name === INDEX.name))
+  if (!isOwnTable(table, ties))
     throw new PlaypenError(`${problem}. Only a table that gen load has made is widened`);
   if (column.doubt !== undefined) throw new PlaypenError(problem);
   const wider = await widerType(column.type, own, table, connection, destination);

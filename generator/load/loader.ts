@@ -16,7 +16,7 @@ import { adapt } from "./columns.js";
 import type { LoadFile } from "./files.js";
 import { fill } from "./fill.js";
 import { hashOf, LoadedRows, recoverTies } from "./history.js";
-import { INDEX, LOAD, LoadRecord, type PastLoad } from "./meta.js";
+import { INDEX, isOwnTable, LOAD, LoadRecord, type PastLoad } from "./meta.js";
 import { placeColumns, type Tie } from "./ties.js";
 
 /** What to do with a table that exists. */
@@ -147,7 +147,7 @@ export class Loader {
   }
 
   private opener({ path, shown, options }: LoadFile): OpenSource {
-    const { truncate: _, allow_empty: __, ...forReading } = options;
+    const { allow_empty: _, ...forReading } = options;
     return opener(this.run, path, forReading, shown);
   }
 
@@ -162,7 +162,7 @@ export class Loader {
     const { connection, name, existing, loads } = before;
     const key = name.table.toLowerCase();
     const open = this.opener(file);
-    const { columns, names, notes } = await this.plan(before, open, onProgress);
+    const { columns, names, notes } = await this.plan(before, file, onProgress);
     if (columns.length === 0 && existing === undefined)
       throw new PlaypenError(`${file.shown}: it has no rows and no columns`);
 
@@ -203,7 +203,7 @@ export class Loader {
       key,
       { file: file.path, hash, number },
       rows,
-      withTies(before.ties, columns, names),
+      withTies(before, columns, names),
     );
     return { table: name.table, rows, notes };
   }
@@ -211,11 +211,11 @@ export class Loader {
   /** Works out how to read each of a file's columns, and where it goes. */
   private async plan(
     { connection, existing, ties }: Before,
-    open: OpenSource,
+    file: LoadFile,
     onProgress: OnProgress,
   ): Promise<{ columns: InferredColumn[]; names: string[]; notes: string[] }> {
     const { destination } = this;
-    const inference = await infer(open, (reading) => onProgress("reading", reading));
+    const inference = await infer(this.opener(file), (reading) => onProgress("reading", reading));
     const found = inference.columns.map((column) =>
       column.type === "array" && destination.kind === "mssql" ? { ...column, type: "char" as const } : column,
     );
@@ -223,6 +223,8 @@ export class Loader {
       .map(({ name }) => name)
       .filter((name) => name !== INDEX.name && name !== LOAD.name);
     const { names, notes: guesses } = placeColumns(found, ties, stored ?? []);
+    // Whether a value fits a stored column is judged with nothing cut.
+    const open = this.opener({ ...file, options: { ...file.options, truncate: "false" } });
     const widensToText = this.policy.widenToText ?? false;
     const { columns, notes } = existing
       ? await adapt({ connection, destination, table: existing, ties, widensToText }, open, found, names)
@@ -243,13 +245,25 @@ function tiesIn(table: DbTable | undefined, ties: readonly Tie[], keepsRows: boo
     .map((tie) => (keepsRows ? tie : { ...tie, isPercent: undefined }));
 }
 
-function withTies(ties: readonly Tie[], columns: readonly InferredColumn[], names: readonly string[]): Tie[] {
+function withTies(
+  { existing, ties }: Before,
+  columns: readonly InferredColumn[],
+  names: readonly string[],
+): Tie[] {
+  const isForeign = (existing !== undefined && !isOwnTable(existing, ties)) || undefined;
   const all = new Map(ties.map((tie) => [tie.name, tie]));
   for (const [at, { header, column, type, hasValues, isPercent }] of columns.entries()) {
     const name = names[at] ?? "";
-    const tie = all.get(name) ?? { name, header, column };
+    const tie = all.get(name) ?? {
+      name,
+      header,
+      column,
+      isForeign,
+      isUntyped: !existing?.columns.some((each) => each.name === name),
+    };
     all.set(name, {
       ...tie,
+      isUntyped: (tie.isUntyped && !hasValues) || undefined,
       isPercent: tie.isPercent || (hasValues && /^(?:int|num)$/.test(type) ? isPercent : tie.isPercent),
     });
   }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { PlaypenError } from "../../runtime/errors.js";
-import type { Connection } from "../../runtime/stores/database/database.js";
+import type { Connection, DbTable } from "../../runtime/stores/database/database.js";
 import { tableSql } from "../../runtime/stores/database/names.js";
 import type { Field, FieldType } from "../../runtime/table.js";
 import type { Destination } from "./loader.js";
@@ -11,6 +11,11 @@ export const INDEX: Field = { name: "__index__", type: "int" };
 
 /** The column that tells a table's loads apart. It is added with the second, so the rows of the first have none. */
 export const LOAD: Field = { name: "__load__", type: "int" };
+
+/** Whether `gen load` made a table. One that it has only added to has a tie that says so, or else no `__index__` yet. */
+export function isOwnTable(table: DbTable, ties: readonly Tie[]): boolean {
+  return table.columns.some(({ name }) => name === INDEX.name) && !ties.some(({ isForeign }) => isForeign);
+}
 
 /** The table that records each load. */
 const META_TABLE = "_load_meta";
@@ -27,7 +32,14 @@ const COLUMNS: Readonly<Record<string, FieldType>> = {
 };
 
 const storedTies = z.array(
-  z.object({ name: z.string(), header: z.string(), column: z.string(), isPercent: z.boolean().optional() }),
+  z.object({
+    name: z.string(),
+    header: z.string(),
+    column: z.string(),
+    isPercent: z.boolean().optional(),
+    isUntyped: z.boolean().optional(),
+    isForeign: z.boolean().optional(),
+  }),
 );
 
 /** One file that a table holds. */

@@ -14,6 +14,10 @@ export interface Tie extends Headed {
   readonly name: string;
   /** Whether its numbers came as percentages. It is unknown until some have come. */
   readonly isPercent?: boolean | undefined;
+  /** Whether no file has had a value for it yet. */
+  readonly isUntyped?: boolean | undefined;
+  /** Whether someone else made the table, so that its types are not ours to change. */
+  readonly isForeign?: boolean | undefined;
 }
 
 // `Amount` and `Amount %` must keep their own columns from one file to the next.
@@ -72,6 +76,11 @@ export function placeColumns(
   const tied = new Set(ties.map(({ name }) => name));
   const untied = new Map(stored.filter((name) => !tied.has(name)).map((name) => [looseName(name), name]));
   const notes: string[] = [];
+  for (const column of unplaced()) {
+    const signed = stemOf(withSigns(column));
+    if (signed !== stemOf(column) && untied.has(looseName(signed)))
+      placed.set(column, untied.get(looseName(signed)) ?? "");
+  }
   const rest = unplaced();
   const usual = new Map(columnNames(rest).map((name, at) => [rest[at] as Headed, name]));
   const owners = new Map([...usual].map(([column, name]) => [looseName(name), column]));
@@ -83,7 +92,8 @@ export function placeColumns(
     notes.push(...placeUntied(group, kin, usual, placed));
   }
   const added = unplaced();
-  for (const [at, name] of columnNames(added, stored).entries()) placed.set(added[at] as Headed, name);
+  for (const [at, name] of columnNames(added.map(withSigns), stored).entries())
+    placed.set(added[at] as Headed, name);
   return { names: columns.map((column) => placed.get(column) ?? ""), notes };
 }
 
@@ -124,6 +134,11 @@ function unclear(group: readonly Headed[], names: readonly string[]): PlaypenErr
   );
 }
 
+/** Version 1 left a minus out of a name, which is why an untied column is looked for without it. */
+function withSigns({ header, column }: Headed): Headed {
+  return { column, header: header.replaceAll(/(?<![\p{L}\p{N}])[-−](?=\d)/gu, " minus ") };
+}
+
 function spelt({ header }: Headed): string {
   return header.replaceAll(
     /[%#$+<>\p{Sc}]/gu,
@@ -137,7 +152,7 @@ function stemOf(column: Headed): string {
 
 /** Equal for headers that differ only in case, spacing and punctuation, but not in a sign or in where a number ends. */
 function meaningOf(column: Headed): string {
-  const words = allWordsOf(spelt(column).replaceAll(/(?<![\p{L}\p{N}])[-−](?=\d)/gu, " minus "));
+  const words = allWordsOf(spelt(withSigns(column)));
   return looseName(words.replaceAll(/(?<=\d)_(?=\d)/g, ".")) || column.column;
 }
 

@@ -1,4 +1,4 @@
-import { PlaypenError, quote } from "../../runtime/errors.js";
+import { PlaypenError, quote, reasonOf } from "../../runtime/errors.js";
 import type { Connection, DbColumn, DbTable } from "../../runtime/stores/database/database.js";
 import type { FieldType } from "../../runtime/table.js";
 import type { InferredColumn } from "../infer/infer.js";
@@ -74,7 +74,19 @@ export async function widen(
     );
   }
   const target = database.columnFor({ name: stored.name, type: wider }, stored.name).type;
-  await connection.execute(
-    `alter table ${table.sql} alter column ${name} ${kind === "mssql" ? target : `type ${target} using cast(${name} as ${target})`}`,
-  );
+  // PostgreSQL would spell a date in its own style, but JSON has ISO.
+  const value =
+    kind === "pg" && wider === "char" && own.startsWith("date")
+      ? `replace(to_json(${name}) #>> '{}', 'T', ' ')`
+      : name;
+  const change = kind === "mssql" ? target : `type ${target} using cast(${value} as ${target})`;
+  await connection
+    .execute(`alter table ${table.sql} alter column ${name} ${change}`)
+    .catch((error: unknown) =>
+      Promise.reject(
+        new PlaypenError(
+          `the column ${quote(stored.name)} has to become ${target}, so change it yourself, or drop what depends on it: ${reasonOf(error)}`,
+        ),
+      ),
+    );
 }

@@ -16,6 +16,8 @@ export interface ReadReport {
   skip(): void;
   /** Counts the rows with values that stand outside the table. */
   passOver(where: "aboveHeader" | "inFooter", rows: number): void;
+  /** Hears where in a document the rows were found. */
+  foundAt?(path: string): void;
   /** Sets a bad row aside, or throws `error` if it is to stop the run. */
   reject(error: ValueError, place: number, raw: () => unknown): void;
 }

@@ -30,6 +30,8 @@ export interface FieldForm {
   readonly pointIsDecimal: boolean;
   /** Whether a mark before three last digits may be taken for the thousands mark of `numbers`. */
   readonly mayGroup: boolean;
+  /** Whether a database has written it from a number type of its own, so that no option bears on it. */
+  readonly isNative?: boolean;
   /** If too few cells spoke for a form, which. */
   readonly oddCell: string | undefined;
 }
@@ -129,7 +131,9 @@ export class FormEvidence {
   }
 
   private formOf(number: string): NumberForm | "either" | undefined {
-    if (this.pointIsDecimal && /^-?\d+\.\d+$/.test(number)) return POINT_FORM;
+    // Between commas 12.500 is taken for a fraction, but it proves nothing against a column of decimal commas.
+    if (this.pointIsDecimal && /^-?\d+\.\d+$/.test(number))
+      return /^-?[1-9]\d{0,2}\.\d{3}$/.test(number) ? undefined : POINT_FORM;
     const point = parseDecimal(number, POINT_FORM);
     const ruledOut = point !== undefined && this.pointIsDecimal && number.includes(".");
     const comma = ruledOut ? undefined : parseDecimal(number, COMMA_FORM);

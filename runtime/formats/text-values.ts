@@ -68,7 +68,7 @@ export class TextValues {
   /** The decimal mark that needs no second look in this field, if one is settled. */
   decimalMark(index: number): string | undefined {
     const { numbers, pointIsDecimal } = this.forms[index] ?? {};
-    return (this.givenForm ?? numbers ?? (pointIsDecimal ? POINT_FORM : undefined))?.decimal;
+    return (this.formGiven(index) ?? numbers ?? (pointIsDecimal ? POINT_FORM : undefined))?.decimal;
   }
 
   /** Whether `2025-03-01` means what it seems to: a pattern could put the day before the month. */
@@ -219,18 +219,23 @@ export class TextValues {
     return scale === "points" ? { ...decimal, exponent: decimal.exponent - 2 } : decimal;
   }
 
+  private formGiven(index: number): NumberForm | undefined {
+    return this.forms[index]?.isNative ? PLAIN_FORM : this.givenForm;
+  }
+
   private decimal(index: number, text: string, wanted: string): Decimal {
     const { numbers, pointIsDecimal, mayGroup, oddCell } = this.forms[index] ?? {};
-    const settled = this.givenForm ?? numbers;
+    const givenForm = this.formGiven(index);
+    const settled = givenForm ?? numbers;
     const value = settled && parseDecimal(text, settled);
     const isComma = settled?.decimal === ",";
-    const contradicts = !this.givenForm && isComma && pointIsDecimal && /^[^,]*\.[^,]*$/.test(text);
+    const contradicts = !givenForm && isComma && pointIsDecimal && /^[^,]*\.[^,]*$/.test(text);
     const isUnproven =
-      !this.givenForm && !mayGroup && (isComma ? /^[^.,]*\.[^.,]*$/ : /^[^.,]*,[^.,]*$/).test(text);
+      !givenForm && !mayGroup && (isComma ? /^[^.,]*\.[^.,]*$/ : /^[^.,]*,[^.,]*$/).test(text);
     if (value !== undefined && !contradicts && !isUnproven) return value;
     const [point, comma] = [parseDecimal(text, POINT_FORM), parseDecimal(text, COMMA_FORM)];
-    if (this.givenForm !== undefined || (point === undefined && comma === undefined)) {
-      const given = this.givenForm ? ` with decimal="${this.givenForm.decimal}"` : "";
+    if (givenForm !== undefined || (point === undefined && comma === undefined)) {
+      const given = givenForm ? ` with decimal="${givenForm.decimal}"` : "";
       throw new CellError(index, `expected ${wanted}${given}, got ${quote(text)}`);
     }
     const settle = 'say which with decimal="." or decimal=","';

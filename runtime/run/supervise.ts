@@ -129,6 +129,11 @@ function recordOf(
     seconds: (Date.now() - Date.parse(request.startedAt)) / 1000,
     options: withoutSecrets(options),
     ...state,
+    ...(state.effects && {
+      effects: Object.fromEntries(
+        Object.entries(state.effects).filter(([name]) => state.outputs.some(({ node }) => node === name)),
+      ),
+    }),
     ...(state.error !== undefined && { earlierRuns: earlierRuns(recordFolder, state) }),
   };
   const secrets = new Secrets(options);

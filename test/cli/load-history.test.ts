@@ -84,6 +84,22 @@ test("percentages and bare numbers do not mix in a column", async () => {
   assertHas(pen.append("b.csv", "id,pd\n2,2.5%\n"), /failed: .*percent=fraction/);
 });
 
+test("a column that came empty takes the type of its first values, and a minus stays in a name", async () => {
+  const pen = new Loads();
+  pen.append("e.csv", "id,amt,shock -1,shock 1\n1,,2,3\n");
+  assertHas(pen.append("e.csv", 'id,amt\n2,"1,200.50"\n3,900\n'), "amt had no values, and is now num");
+  assert.is(await pen.sql("select max(amt), max(shock_minus_1), max(shock_1) from e"), "1200.5,2,3");
+  pen.append("t.csv", "id,at\n1,2025-03-31 10:00:00.1234567\n", "truncate=true");
+  assert.is(await pen.sql('select "at" from t'), "2025-03-31 10:00:00.123456");
+});
+
+test("a table that someone else made is not widened, even after it has been loaded", async () => {
+  const pen = new Loads();
+  await pen.sql("create table own (id int, stage smallint)");
+  assertHas(pen.append("own.csv", "id,stage\n1,2\n"), "own: 1 row");
+  assertHas(pen.append("own.csv", "id,stage\n2,2.5\n"), "Only a table that gen load has made");
+});
+
 /** The file that version 1 wrote, from a `stages.csv`, `rates.csv` and `plain.csv` that are gone. */
 const version1 = () =>
   new Loads({

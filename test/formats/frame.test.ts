@@ -67,6 +67,14 @@ const READS: Array<[string, string, Options?]> = [
   [` \n${SALES}\n \nc,7`, "id:char amt:int 3"],
   ["n\n\n1\n\n2\n\n", "n:int 4"],
   ["n\n1\n\n2", "n:int 2", { keep_empty: "false" }],
+  ["bank,cet1,rwa\n,%,EUR m\n\nA,14.5,1200\nB,13.1,900", "bank:char cet1:num rwa:int 2", { units: "1" }],
+  ["As of,2025-03-31\n\nseg,ead\nR,1\nC,5", "seg:char ead:int 2"],
+  [`${SALES}\nTotal,11\nPrior month,9`, "id:char amt:int 2", { footer: "2" }],
+  [`${SALES}\nc,1\nTotal EUR,11\nTotal USD,1`, "id:char amt:int 3", { footer: "2" }],
+  ["id,grade\nx,2-\ny,3", "id:char grade:char 2"],
+  ["id,amt\nx,(2.5)\ny,3", "id:char amt:num 2"],
+  [`${SALES}\nLump sum,11`, "id:char amt:int 3"],
+  ["id,amt\na,5\nTotal,5\nb,1", "id:char amt:int 3"],
   ["word\nword\na", "word:char 2"],
 ];
 
@@ -89,6 +97,13 @@ const REFUSALS: Array<[string, RegExp, Options?]> = [
   [SALES, /footer=3 is more than the 2 rows/, { footer: "3" }],
   ["2025-01-31,rent,-500.5\n2025-02-01,pay,900", /1: this row holds "2025-01-31".*header=false/],
   ["31/01/25,rent,£500,\n01/02/25,pay,,£900", /header=false/],
+  [`${SALES}\nTotal,11\nPrior month,9`, /4: this row is the total.*footer=2/],
+  [`${SALES}\nc,1\nTotal EUR,11\nTotal USD,1`, /5: the rows from here on are totals.*footer=2/],
+  [`${SALES}\nSubtotal,11\nc,1\nd,2\nSubtotal,3`, /line 4 a subtotal/],
+  ["bank,cet1,rwa\n,%,EUR m\nA,14.5,1200\nB,13.1,900", /units=1 if line 1 has/],
+  ["bank,cet1\n,-\nA,14.5\nB,13.1", /units=1/],
+  [`${SALES}\nc,7`, /2: units=1 would leave out this row/, { units: "1" }],
+  ["Pending,SHOP,,\n2025-03-01,FUEL,-12.5,100\n2025-03-02,RENT,-50,50", /header=false/],
   ["rent,2000\npay,900", /header=false/],
   ["Ann,2020\nBob,2021", /header=false/],
   ["001,A,5\nid,grade,bal\n003,A,7", /header=false|several rows/],
@@ -116,6 +131,11 @@ test("a ragged row is no header, a .tsv is split on tabs, and rows may be long",
   );
   assertHas(await messageOf(() => csv("id,amt\na,5\nb,6,\nc,7")), "line 3 has 3 cells, expected 2");
   assertHas(await messageOf(() => csv(`${SALES}\nc,7\nEnd`)), "if the table ends above this, add footer=1");
+  assertHas(
+    await messageOf(() => csv(`${SALES}\nc,1\n\nday,n,m\n2025-01-02,1,2`)),
+    "or skip=5 to read the table",
+  );
+  deepStrictEqual(await csv('k,volume,rate\nn,12.500,"2,5"'), "k:char volume:char rate:num 1");
   deepStrictEqual(await csv("a,b,c\tn\nx,y,z\t1", "x.tsv"), "a,b,c:char n:int 1");
   deepStrictEqual(await csv(`k,text\n${`1,${"x".repeat(400_000)}\n`.repeat(100)}`), "k:int text:char 100");
 });

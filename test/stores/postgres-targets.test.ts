@@ -139,6 +139,22 @@ check("views, defaults and literals follow the server's zone and date order", as
   );
 });
 
+check("a day at the server's midnight is that day, and a number type heeds no decimal=", async () => {
+  await sql(
+    "create table closes (day timestamptz, n numeric(9,3)); insert into closes values ('2025-03-31', 12.5)",
+  );
+  const pen = playpen(
+    'in public.closes -> days\nin public.closes -> a decimal=","\nout days -> d\nout a -> n\nout days -> public.closes mode=replace key=day',
+  );
+  pen.ok("run", "p");
+  assert.equal([pen.read("output/p/d.csv"), pen.read("output/p/n.csv")], ["day\n2025-03-31\n", "n\n12.5\n"]);
+  pen.ok("run", "p");
+  assert.equal(
+    [pen.read("output/p/d.csv"), await sql("select count(*) from closes")],
+    ["day\n2025-03-31\n", "1"],
+  );
+});
+
 check("row security, views and rules behave as they do for insert", async () => {
   await sql(`create role clerk login password 'x'; create table guarded (id bigint); alter table guarded enable row level security;
     create policy small on guarded with check (id < 9); grant insert on guarded to clerk;

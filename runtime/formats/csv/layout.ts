@@ -6,7 +6,7 @@ import { FormEvidence, SAMPLE_ROWS, type FieldForm } from "../forms.js";
 import { checkTitles, HeaderSearch } from "../frame/header.js";
 import type { GridRow } from "../frame/looks.js";
 import type { TextWindow } from "../text-window.js";
-import { gridRow, OpeningRows } from "./opening.js";
+import { gridRow, OpeningRows, skipLines } from "./opening.js";
 import type { CsvReadOptions } from "./options.js";
 import { CsvScanner } from "./scanner.js";
 
@@ -67,10 +67,18 @@ async function findHeader(opening: OpeningRows, table: TableShape, options: CsvR
     if (placements === undefined) continue;
     opening.dropThrough(scanner);
     const delimiter = String.fromCharCode(scanner.delimiter);
-    const below: GridRow[] = [];
-    if (above.length > 0)
-      await sample(opening.window, delimiter, (each) => below.push(gridRow(each, 0)) < TYPICAL_ROWS);
-    checkTitles({ above, header: row, below, placements }, table, placeOf);
+    const { units: left = 0 } = options;
+    const next: GridRow[] = [];
+    let lastUnitLine = 0;
+    if (above.length + left > 0) {
+      await sample(opening.window, delimiter, (each) => {
+        if (next.length < left) lastUnitLine = each.nextLine - 1;
+        return next.push(gridRow(each, 0)) < TYPICAL_ROWS + left;
+      });
+    }
+    const units = next.slice(0, left);
+    checkTitles({ above, header: row, units, below: next.slice(left), placements }, table, placeOf);
+    await skipLines(opening.name, opening.window, lastUnitLine);
     const namedWidth =
       Math.max(headers.findLastIndex(Boolean), ...placements.map(({ column }) => column)) + 1;
     return {
@@ -79,7 +87,7 @@ async function findHeader(opening: OpeningRows, table: TableShape, options: CsvR
       width: headers.length,
       namedWidth,
       placements,
-      preamble: opening.skipped + above.length,
+      preamble: opening.skipped + above.length + units.length,
     };
   }
   if (opening.window.bytes.subarray(0, 1024).includes(0)) {

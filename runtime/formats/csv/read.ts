@@ -56,6 +56,8 @@ async function* readCsv<Row extends object>(
 export interface Dump {
   readonly placements: readonly Placement[];
   readonly width: number;
+  /** For each column, whether it has a number type. */
+  readonly isNumber: readonly boolean[];
   place(row: number): string;
 }
 
@@ -77,7 +79,11 @@ export async function* readDump<Row extends object>(
       placements: dump.placements,
       preamble: 0,
     };
-    const layout = { ...header, forms: await sampleForms(window, table, header) };
+    const forms = (await sampleForms(window, table, header)).map((form, at) => ({
+      ...form,
+      isNative: dump.isNumber[dump.placements[at]?.column ?? -1] ?? false,
+    }));
+    const layout = { ...header, forms };
     const exact = { ...options, header: false, trim: false, keep_empty: true };
     yield* new CsvRows(table, layout, exact, report, {
       countsRows: true,

@@ -47,28 +47,38 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
   const odd = rows.slice(
     Math.max(rows.findLastIndex((row) => looks.readsAsData(row)) + 1, rows.length - FOOTER_ROWS, 1),
   );
-  // A total with a label reads as data, so the last row that does is in question too.
+  // A total with a label reads as data, and so may the rows under it.
   const totals = rows
-    .slice(Math.max(rows.length - odd.length - 1, 1))
+    .filter((row, at) => at >= rows.length - (hasTotalLabel(row) ? FOOTER_ROWS : odd.length + 1))
     .filter((row) => mayBeTotal(row, rows, width));
   const whole = new Looks(rows, width);
   const plain = footer.filter(
     (row, at) =>
       whole.readsAsData(row) &&
       !isMarked(row) &&
-      !footer.slice(0, at + 1).some(({ isSetApart }) => isSetApart),
+      !footer.slice(0, at + 1).some((above) => above.isSetApart || hasTotalLabel(above)),
   );
 
   const sums = [...totals, ...plain, ...footer.filter(hasTotalLabel)].map((row) => new Sums(row));
   if (sums.length > 0)
     for await (const batch of tail.again()) for (const row of batch) for (const sum of sums) sum.add(row);
-  for (const sum of sums) {
+  for (const sum of sums.toReversed()) {
     const [{ row }, place] = [sum, placeOf(sum.row.line)];
     const subtotal = sum.subtotalLine();
-    if (subtotal !== undefined)
+    const trailing = rows.slice(
+      rows.findLastIndex((each) => each.line < row.line && !hasTotalLabel(each)) + 1,
+    );
+    if (subtotal !== undefined && subtotal === trailing[0]?.line)
+      throw new PlaypenError(
+        `${placeOf(subtotal)}: the rows from here on are totals of those above; add ${option(trailing[0])} to leave them out, or footer=0 if they are data`,
+      );
+    if (subtotal !== undefined && subtotal < (footer[0]?.line ?? Infinity))
       throw new PlaypenError(
         `${place}: this row is a total, and the one on line ${subtotal} a subtotal, so sums would count them again; remove them, or add footer=0 and leave them out with where=`,
       );
+  }
+  for (const sum of sums) {
+    const [{ row }, place] = [sum, placeOf(sum.row.line)];
     if (totals.includes(row) && sum.isTotal())
       throw new PlaypenError(
         `${place}: this row is the total of those above it; add ${option(row)} to leave it out, or footer=0 if it is data`,
@@ -83,7 +93,12 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
     throw new PlaypenError(
       `${placeOf(notes.line)}: this row looks like a note under the table; add ${option(notes)} to leave it out, or footer=0 if it is data`,
     );
-  return odd[0] && { line: odd[0].line, text: `; if the table ends above this, add ${option(odd[0])}` };
+  const [first] = odd;
+  const other =
+    first?.isSetApart && odd.length > 1 && filledIn(first) > 1
+      ? `, or skip=${first.line - 1} to read the table that begins here`
+      : "";
+  return first && { line: first.line, text: `; if the table ends above this, add ${option(first)}${other}` };
 }
 
 /** Whether a row has a number, and is labelled as a total or leaves empty the cells that name those above it. */

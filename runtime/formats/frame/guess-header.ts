@@ -16,11 +16,14 @@ export interface Opening {
 }
 
 /** The columns under a header that is to be found by its looks, there being no table to look for. */
-export function guessColumns(opening: Opening, { header: hasHeader }: FrameOptions): SourceColumn[] {
+export function guessColumns(
+  opening: Opening,
+  { header: hasHeader, units = 0 }: FrameOptions,
+): SourceColumn[] {
   const { name, width } = opening;
   if (opening.rows.length === 0) throw new PlaypenError(`${name}: it is empty`);
   if (hasHeader === false) return Array.from({ length: width }, (_, at) => ({ header: `column_${at + 1}` }));
-  const { cells } = new HeaderGuess(opening).find(hasHeader === true);
+  const { cells } = new HeaderGuess(opening).find(hasHeader === true, units);
   return cells.map((header) => ({ header }));
 }
 
@@ -43,14 +46,14 @@ class HeaderGuess {
   }
 
   /** With `isCertain`, the user has said that the first row after any titles is the header. */
-  find(isCertain: boolean): GridRow {
+  find(isCertain: boolean, units: number): GridRow {
     const { rows } = this;
     const at = Math.max(
       0,
       rows.findIndex((row, index) => !this.isTitle(row, rows.slice(index + 1))),
     );
     const header = rows[at] as GridRow;
-    const below = rows.slice(at + 1).filter(({ cells }) => cells.length === this.width);
+    const below = rows.slice(at + 1 + units).filter(({ cells }) => cells.length === this.width);
     // Further rows of header would spoil the looks of the upper half.
     const looks = new Looks(below.slice(below.length >> 1), this.width);
     this.refuseRagged(rows.slice(0, at), header, looks);
@@ -60,7 +63,8 @@ class HeaderGuess {
       at > 0 &&
       !header.isSetApart &&
       below[0]?.cells.every((cell, column) => !cell !== !header.cells[column]);
-    if (namesIndex && below[0]) throw this.severalRows(below[0]);
+    const hasOnlyMarks = looks.typed.length > 0 && below[0]?.cells.every((cell) => /^[-–—]*$/.test(cell));
+    if ((namesIndex || hasOnlyMarks) && below[0]) throw this.severalRows(header, below[0]);
     const last = this.lastHeaderRow(header, below, looks);
     const data = valueIn(
       last,
@@ -106,23 +110,32 @@ class HeaderGuess {
   /** Of a header in several rows, the last has the names if it is the fullest. Otherwise the user has to choose. */
   private lastHeaderRow(first: GridRow, below: readonly GridRow[], looks: Looks): GridRow {
     const end = below.findIndex((row) => looks.compare(row).unlike.length === 0);
+    // A line such as `As of, 31 March` stands apart from the header under it.
+    const follows = (row: GridRow): boolean =>
+      row === below[0] &&
+      row.isSetApart &&
+      first.cells.some((cell) => kindOf(cell) === "date" || cell.endsWith(":"));
     const isHeaderLike = (row: GridRow): boolean => {
       const { like, unlike } = looks.compare(row);
       const hasOneWord = new Set(unlike.map((column) => row.cells[column])).size < 2;
       return (
         like.length === 0 &&
-        (!hasOneWord || filledIn(row) > filledIn(first) || below.slice(0, end).some(isLabelled))
+        (!hasOneWord ||
+          follows(row) ||
+          filledIn(row) > filledIn(first) ||
+          below.slice(0, end).some(isLabelled))
       );
     };
     const last = below.slice(0, Math.max(0, end)).findLast(isHeaderLike);
     if (last === undefined) return first;
-    if (filledIn(last) > filledIn(first)) return last;
-    throw this.severalRows(last);
+    if (filledIn(last) > filledIn(first) || follows(last)) return last;
+    throw this.severalRows(first, last);
   }
 
-  private severalRows({ line }: GridRow): PlaypenError {
+  private severalRows(first: GridRow, last: GridRow): PlaypenError {
+    const units = this.rows.indexOf(last) - this.rows.indexOf(first);
     return new PlaypenError(
-      `${this.placeOf(line)}: the header seems to take several rows, down to this one. Add skip=${line - 1} if this has the names, skip=${line} header=false if no one row has, or header=true if this is data`,
+      `${this.placeOf(last.line)}: the header seems to take several rows, down to this one. Add skip=${last.line - 1} if this has the names, units=${units} if line ${first.line} has, or header=true if this is data`,
     );
   }
 }
@@ -154,6 +167,9 @@ function valueIn(header: GridRow, looks: Looks): string | undefined {
       (steps.length > 1 &&
         !/\./.test(cells.join()) &&
         values.filter((value) => /[.,]/.test(value)).length > values.length / 2));
+  const unnamed = looks.typed.filter((column) => !header.cells[column]);
+  // An index has no name, but it comes first.
+  if (unnamed.length > Math.max(1, unlike.length + like.length) && header.cells[0]) return header.cells[0];
   const areDates = isAlone && like.length > 1 && like.every((column) => looks.kinds[column] === "date");
   return unlike.length > like.length || areYears || areSteps || areDates || arePeriods(COMPACT_PERIOD)
     ? undefined

@@ -46,23 +46,30 @@ export class HeaderSearch {
 export interface Heading {
   readonly above: readonly GridRow[];
   readonly header: GridRow;
+  /** The rows that `units=` leaves out, and some that follow. */
+  readonly units: readonly GridRow[];
   readonly below: readonly GridRow[];
   readonly placements: readonly Placement[];
 }
 
-/** Throws if a row above the header reads as data, since passing over it as a title would lose it. */
+/** Throws if a row that is to be passed over, as a title or as units, reads as data. */
 export function checkTitles(
-  { above, header, below, placements }: Heading,
+  { above, header, units, below, placements }: Heading,
   table: TableShape,
   placeOf: PlaceOf,
 ): void {
-  if (above.length === 0) return;
+  if (above.length + units.length === 0) return;
   const width = Math.max(header.cells.findLastIndex(Boolean), ...placements.map(({ column }) => column)) + 1;
   // The rows show more than the types do, such as a date that is written as a number.
   const declared = (below.length > 0 ? [] : placements).map(
     ({ column }, index) => [column, DECLARED_KINDS[fieldAt(table, index).type] ?? "text"] as const,
   );
   const looks = new Looks(below, width, new Map(declared));
+  const unit = units.find((row) => looks.readsAsData(row) && looks.compare(row).like.length > 0);
+  if (unit !== undefined)
+    throw new PlaypenError(
+      `${placeOf(unit.line)}: units=${units.length} would leave out this row, which reads as data`,
+    );
   const data = above.find(
     (row) => looks.readsAsData(row) && (looks.compare(row).like.length > 0 || !header.isSetApart),
   );

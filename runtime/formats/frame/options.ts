@@ -6,6 +6,9 @@ import { optionalFlag, wholeNumber } from "../options.js";
 export const frameOptions = z.object({
   header: optionalFlag,
   skip: wholeNumber(0).optional(),
+  units: wholeNumber(0)
+    .refine((rows) => rows < 50, { error: "must be less than 50" })
+    .optional(),
   footer: wholeNumber(0).optional(),
   keep_empty: optionalFlag,
 });

@@ -2,7 +2,8 @@ import { COMMA_FORM, parseDecimal, POINT_FORM, toNum, type NumberForm } from "..
 import { kindOf, type GridRow } from "./looks.js";
 
 const TOTAL =
-  /(?<!\p{L})(?:(?:sub|grand)?tota[al]\p{L}{0,2}|totaux|sum|summa|somm?[ae]|suma|\p{L}*summe|(?:ins)?gesamt\p{L}*|all|overall|razem|celkem|yhteensä|i alt|összesen|toplam|итого|всего|jumlah)(?!\p{L})|[合総总總小][計计]|^計$|합계/iu;
+  /(?<!\p{L})(?:(?:sub|grand)?tota[al]\p{L}{0,2}|totaux|^sum|summa|somm?[ae]|suma|\p{L}*summe|(?:ins)?gesamt\p{L}*|zusammen|^ensemble|^all|^overall|razem|celkem|yhteensä|i alt|összesen|toplam|итого|всего|jumlah)(?!\p{L})|[合総总總小][計计]|^計$|합계/iu;
+const CATEGORY = /^(?:tota[al]\p{L}{0,2}|insgesamt|zusammen|ensemble|all)$|^all \p{L}+$/iu;
 const LONGEST_LABEL = 60;
 
 /** Whether a cell of a row says that it is a total, in one of the common languages. */
@@ -27,7 +28,11 @@ interface Sum {
 /** Adds up the rows above one that may be their total. Their form is not known here, so both are tried. */
 export class Sums {
   private readonly sums: readonly Sum[];
+  /** Whether its label is a value like any other, as `Total` is beside `Men` and `Women` in each year of a series. */
+  private isCategory = false;
+
   private rows = 0;
+  private rowsBelow = 0;
   private firstLabelled: number | undefined;
 
   constructor(readonly row: GridRow) {
@@ -51,8 +56,13 @@ export class Sums {
   }
 
   add(row: GridRow): void {
-    if (row.line >= this.row.line) return;
     const isLabelled = hasTotalLabel(row);
+    if (isLabelled && row.line !== this.row.line)
+      this.isCategory ||=
+        row.cells.every(Boolean) &&
+        row.cells.some((cell, at) => cell === this.row.cells[at] && CATEGORY.test(cell));
+    if (row.line > this.row.line && row.cells.every(Boolean)) this.rowsBelow++;
+    if (row.line >= this.row.line) return;
     if (isLabelled) this.firstLabelled ??= row.line;
     this.rows++;
     for (const sum of this.sums) {
@@ -65,7 +75,8 @@ export class Sums {
 
   isTotal(): boolean {
     const found = this.sums.filter((sum) => addsUp(sum, sum.ofPlain + sum.ofLabelled));
-    if (hasTotalLabel(this.row)) return found.length > 0;
+    if (hasTotalLabel(this.row))
+      return !this.isCategory && found.some(({ terms }) => terms > 1 || this.rowsBelow === 0);
     // With no label, a small file can add up by chance, as the ids 1, 2 and 3 do.
     const sure = found.filter(({ terms, stated, column }) => terms > (column === 0 ? 2 : 1) && stated !== 0);
     return sure.some(({ terms }) => terms > 2) || columnsOf(sure) > columnsOf(this.sums) / 2;
@@ -77,11 +88,13 @@ export class Sums {
     return isTrailer && this.sums.some(({ stated }) => [0, 1, 2].includes(stated - this.rows));
   }
 
-  /** Where the first subtotal is, if the row is the sum both of the subtotals and of the other rows. */
+  /** Where the first subtotal is, if the row is the sum of the rows but those, or the last of subtotals that cover them all. */
   subtotalLine(): number | undefined {
-    const isGrand = (sum: Sum): boolean =>
-      sum.stated !== 0 && addsUp(sum, sum.ofPlain) && addsUp(sum, sum.ofLabelled);
-    return this.sums.some(isGrand) ? this.firstLabelled : undefined;
+    const covers = (sum: Sum): boolean =>
+      sum.stated !== 0 &&
+      sum.ofLabelled !== 0 &&
+      (addsUp(sum, sum.ofPlain) || (!this.isCategory && addsUp(sum, sum.ofPlain - sum.ofLabelled)));
+    return hasTotalLabel(this.row) && this.sums.some(covers) ? this.firstLabelled : undefined;
   }
 }
 

@@ -48,6 +48,7 @@ function readJson<Row extends object>(
   async function* blocks(): AsyncGenerator<Block> {
     let hint = "";
     const hear = (path: string): void => {
+      report.foundAt?.(path);
       hint = `. Its rows were taken from ${path}; records= names another place, and records=. reads it all as one row`;
     };
     for await (const texts of rowTexts(source, given, hear)) yield shapes.block(texts);

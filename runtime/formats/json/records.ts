@@ -77,10 +77,13 @@ function choose(
       `${name}: it is laid out by columns, as pandas can write it; save it with orient="records", or add records=. to read it as one row`,
     );
   const full = places.filter(holdsRows);
-  const [place, other] = full.length > 0 ? full : places.filter(({ path }) => ROWS_NAME.test(path));
-  if (other === undefined) return place === top && place?.isArray ? undefined : place;
+  const empty = places.filter((place) => !holdsRows(place) && ROWS_NAME.test(place.path));
+  // In an answer with no rows, any objects are more likely its errors or its links.
+  const [place, other] = full.some(({ path }) => ROWS_NAME.test(path)) ? full : [...full, ...empty];
+  if (other === undefined && !/(?:^|\.)(?:errors?|warnings?)$/i.test(place?.path ?? ""))
+    return place === top && place?.isArray ? undefined : place;
   throw new PlaypenError(
-    `${name}: its rows could be those of ${list((full.length > 0 ? full : places).map(({ path }) => path))}; choose with records=, or add records=. to read it as one row`,
+    `${name}: its rows could be those of ${list([...full, ...empty].map(({ path }) => path))}; choose with records=, or add records=. to read it as one row`,
   );
 }
 

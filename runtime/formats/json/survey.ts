@@ -17,7 +17,7 @@ export interface Place {
   /** How many values it holds, and how many of them are objects. */
   size: number;
   objects: number;
-  /** Its first keys, and whether all are digits, and count up from 0 or 1. */
+  /** Its first keys, and whether all are digits, and count up from 0. */
   readonly keys: string[];
   hasDigitKeys: boolean;
   isCounted: boolean;
@@ -43,6 +43,7 @@ export class Survey {
 
   private readonly open: Array<{ place: Place; firstWithin: number; key: string }> = [];
   private offset = 0;
+  private skippedDepth = 0;
   private inText = false;
   private isEscaped = false;
   private wantsKey = false;
@@ -60,12 +61,31 @@ export class Survey {
 
   add(bytes: Buffer): void {
     for (let at = 0; at < bytes.length && !this.isPlain; at++) {
-      const byte = bytes[at] as number;
+      if (this.skippedDepth > 0) at = this.skip(bytes, at);
+      const byte = bytes[at] ?? 0;
       if (byte === LF) this.line++;
+      if (at === bytes.length) break;
       if (this.inText) this.addText(byte);
       else if (byte > 0x20) this.addMark(byte, this.offset + at);
     }
     this.offset += bytes.length;
+  }
+
+  /** Passes over a value whose insides are of no interest. Gives where it ends, or where the bytes do. */
+  private skip(bytes: Buffer, start: number): number {
+    let { skippedDepth: depth, inText, isEscaped } = this;
+    let at = start;
+    for (; at < bytes.length && depth > 0; at++) {
+      const byte = bytes[at] as number;
+      if (byte === LF) this.line++;
+      if (isEscaped) isEscaped = false;
+      else if (byte === QUOTE) inText = !inText;
+      else if (inText) isEscaped = byte === BACKSLASH;
+      else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
+      else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
+    }
+    [this.skippedDepth, this.inText, this.isEscaped] = [depth, inText, isEscaped];
+    return at;
   }
 
   private addText(byte: number): void {
@@ -98,8 +118,7 @@ export class Survey {
     [this.key, this.wantsKey, this.wantsValue] = [[], false, true];
     if (place.keys.length < 4) place.keys.push(key);
     place.hasDigitKeys &&= /^\d+$/.test(key);
-    place.isCounted &&=
-      /^[01]$/.test(place.keys[0] ?? "") && key === String(Number(place.keys[0]) + place.size);
+    place.isCounted &&= key === String(place.size);
     return key;
   }
 
@@ -121,6 +140,15 @@ export class Survey {
     if (open.length >= MAX_NESTING)
       throw new PlaypenError(`${this.name}:${line}: it is nested deeper than the limit of ${MAX_NESTING}`);
     const path = open.length > 1 ? `${outer?.place.path}.${step}` : step;
+    const isLaterRow =
+      outer?.place.isArray === true && outer.place.objects === outer.place.size && outer.place.size > 1;
+    if (
+      outer !== undefined &&
+      (this.wanted === undefined ? isLaterRow : !`${this.wanted}.`.startsWith(`${path}.`))
+    ) {
+      [this.skippedDepth, this.wantsValue, this.wantsKey] = [1, false, false];
+      return;
+    }
     const flags = { hasDigitKeys: true, isCounted: true, isUniform: true, hasDigitsWithin: true };
     const place = {
       path,
@@ -144,7 +172,7 @@ export class Survey {
     [this.wantsValue, this.wantsKey] = [false, false];
     if (outer !== undefined && !place.isArray) {
       outer.isUniform &&= place.size > 0 && (outer.innerKey ??= place.keys[0]) === place.keys[0];
-      outer.hasDigitsWithin &&= place.size > 0 && place.hasDigitKeys;
+      outer.hasDigitsWithin &&= place.size > place.objects && place.hasDigitKeys;
     }
     if (wanted === undefined && holdsRows(place)) places.length = firstWithin;
     const isOfNote =

@@ -87,8 +87,19 @@ async function findHeader(
   for (const [at, header] of rows.entries()) {
     const placements = search.offer(header.cells, placeOf(header.line));
     if (placements === undefined) continue;
-    checkTitles({ above: rows.slice(0, at), header, below: rows.slice(at + 1), placements }, table, placeOf);
-    return { sheet, headerRow: header.line, preamble: skipped + at, headers: header.cells, placements };
+    const units = rows.slice(at + 1, at + 1 + (options.units ?? 0));
+    checkTitles(
+      { above: rows.slice(0, at), header, units, below: rows.slice(at + 1 + units.length), placements },
+      table,
+      placeOf,
+    );
+    return {
+      sheet,
+      headerRow: (units.at(-1) ?? header).line,
+      preamble: skipped + at + units.length,
+      headers: header.cells,
+      placements,
+    };
   }
   return undefined;
 }

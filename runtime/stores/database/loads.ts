@@ -42,7 +42,11 @@ export async function checkEmptying(
   table: DbTable,
   replaced: readonly string[],
 ): Promise<void> {
-  const keys = (await connection.foreignKeysTo(table)).filter(({ child }) => !replaced.includes(child));
+  const keys = (await connection.foreignKeysTo(table)).filter(
+    ({ child, action }) => action !== undefined && !replaced.includes(child),
+  );
+  // Only a transaction's wait for a lock has an end.
+  if (keys.length > 0) await connection.begin();
   await refuseActions(connection, name, { sql: table.sql, keys }, undefined);
 }
 

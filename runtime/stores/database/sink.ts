@@ -68,7 +68,6 @@ export class TableSink implements Sink {
     // A DuckDB foreign key has no actions.
     if (existing === undefined || this.table.replaces !== "all" || database.file !== undefined) return;
     await withConnection(endpoint.run, database, async (probe) => {
-      await probe.begin();
       await checkEmptying(probe, this.name, existing, this.transaction.replaced);
     });
   }

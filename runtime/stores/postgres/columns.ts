@@ -46,7 +46,7 @@ export function describeType(
  * A column as an expression whose text the CSV reader takes exactly, by the id of its type. The server's own style
  * of date stays in force, since views may depend on it, but JSON spells dates as ISO under any.
  */
-export function readable(column: string, typeId: number, isIsoStyle: boolean): string {
+export function readable(column: string, typeId: number, isForDay: boolean, isIsoStyle: boolean): string {
   const [MONEY, MONEY_ARRAY, DATE, TIME, TIMESTAMP, TIMESTAMPTZ, TIMETZ] = [
     790, 791, 1082, 1083, 1114, 1184, 1266,
   ];
@@ -56,10 +56,18 @@ export function readable(column: string, typeId: number, isIsoStyle: boolean): s
     [TIMESTAMP]: column,
     [TIME]: `date '1970-01-01' + ${column}`,
     [TIMETZ]: `(date '1970-01-01' + ${column}) at time zone 'UTC'`,
-    [TIMESTAMPTZ]: `${column} at time zone 'UTC'`,
+    // We write a day as midnight in UTC. Any other instant has the day that it has in the server's zone.
+    [TIMESTAMPTZ]: isForDay
+      ? `case when (${column} at time zone 'UTC')::time = '00:00' then ${column} at time zone 'UTC' else ${column}::timestamp end`
+      : `${column} at time zone 'UTC'`,
   };
   const moment = moments[typeId];
   return moment === undefined || isIsoStyle
     ? (moment ?? column)
     : `replace(to_json(${moment}) #>> '{}', 'T', ' ')`;
+}
+
+/** Whether the id of a type is that of an integer, a float, `money` or `numeric`. */
+export function isNumberType(typeId: number): boolean {
+  return [20, 21, 23, 700, 701, 790, 1700].includes(typeId);
 }

@@ -24,7 +24,7 @@ import {
 } from "../database/database.js";
 import { chooseTable, tableSql } from "../database/names.js";
 import { FOREIGN_KEYS_SQL } from "./catalogue.js";
-import { COLUMNS_SQL, describeType, readable, type PgColumn } from "./columns.js";
+import { COLUMNS_SQL, describeType, isNumberType, readable, type PgColumn } from "./columns.js";
 import { PgLoading, type Session } from "./load.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -148,7 +148,13 @@ export class PgConnection implements Connection, Session {
       query.name,
     );
     const { columns, placements } = narrowColumns(matched);
-    const list = columns.map((column) => readable(`c${column}`, fields[column]?.dataTypeID ?? 0, isIsoStyle));
+    const types = columns.map((column) => fields[column]?.dataTypeID ?? 0);
+    const days = new Set(
+      placements.filter((_, at) => table.fields[at]?.type === "date").map(({ column }) => column),
+    );
+    const list = columns.map((column, at) =>
+      readable(`c${column}`, types[at] ?? 0, days.has(at), isIsoStyle),
+    );
     const copy = `copy (select ${list.join(", ")} from (${sql}) as q (${fields.map((_, at) => `c${at}`).join(", ")})) to stdout (format csv)`;
     const stream = this.client.query(copyTo(copy));
     this.lost.catch((error: Error) => stream.destroy(error));
@@ -167,7 +173,12 @@ export class PgConnection implements Connection, Session {
     yield* readDump(
       { name: query.name, chunks },
       table,
-      { placements, width: columns.length, place: (row) => query.place(row) },
+      {
+        placements,
+        width: columns.length,
+        isNumber: types.map(isNumberType),
+        place: (row) => query.place(row),
+      },
       options,
       report,
     );

@@ -17,6 +17,8 @@ interface Route {
   readonly name: string;
   readonly type: string;
   readonly value: string;
+  /** What others would have stored for the same value, if that differs. */
+  readonly theirs?: string;
 }
 
 /** Copies staged rows straight into a plain table, and into any other target by way of a temporary one. */
@@ -43,10 +45,18 @@ export class PgLoading implements Loading {
       await this.session.execute(`analyze ${this.rows}`);
     }
     // Arrays are equal when both hold null, and unlike `is not distinct from` they can be hashed.
+    const arriving = new Set(
+      [false, true].map((isTheirs) =>
+        keys?.map(({ value, theirs = value }) => `array[${isTheirs ? theirs : value}]`).join(", "),
+      ),
+    );
+    const selects = [...arriving]
+      .map((list) => `select ${list} from ${this.rows} as new`)
+      .join(" union all ");
     const doomed =
       keys &&
       ((alias: string): string =>
-        `(${keys.map(({ name }) => `array[${alias}.${name}]`).join(", ")}) in (select ${keys.map(({ value }) => `array[${value}]`).join(", ")} from ${this.rows} as new)`);
+        `(${keys.map(({ name }) => `array[${alias}.${name}]`).join(", ")}) in (${selects})`);
     await guard(doomed);
     return this.session.change(`delete from ${target.sql}${doomed ? ` as old where ${doomed("old")}` : ""}`);
   }
@@ -114,6 +124,11 @@ function routeOf({ type }: Field, column: PgColumn): Route {
   if (base.startsWith("money"))
     return { name, type: base.replace("money", "numeric"), value: `new.${name}::${column.type}` };
   if (type === "date" && base.endsWith(" with time zone"))
-    return { name, type: "timestamp", value: `(new.${name} at time zone 'UTC')::${column.type}` };
+    return {
+      name,
+      type: "timestamp",
+      value: `(new.${name} at time zone 'UTC')::${column.type}`,
+      theirs: `new.${name}::${column.type}`,
+    };
   return { name, type: column.type, value: `new.${name}` };
 }
