@@ -44,7 +44,7 @@ export function loanPlaypen(files: Record<string, string>, rows = ROWS) {
       "name,type,descr,inherit\nloans\nid\ngrade\nregion\namount\npd\nlgd\n\nscored,,,loans\nloss\n\ntotals,,,scored\ngrade keep\nregion keep\nloss keep\n",
     ...node(
       "score",
-      "override worker(row: Input) { this.out.scored.post({ loss: row.amount * row.pd * row.lgd }); }",
+      "override worker(row: Input) { this.out.scored.post({ loss: row.amount! * row.pd! * row.lgd! }); }",
     ),
     ...files,
   });

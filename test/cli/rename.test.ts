@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { replaceFiles } from "../../generator/playpen/replace-file.js";
 import { assertHas, messageOf, node, Playpen, schema } from "../support/playpen.js";
-import { renames, SCHEMA, sides } from "../support/rename.js";
+import { renames, SCHEMA } from "../support/rename.js";
 
 const listed = (stderr: string) => [...new Set(stderr.match(/^\S+:\d+(?=:\d+: warning)/gm))];
 
