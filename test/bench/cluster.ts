@@ -1,6 +1,5 @@
 import { startNats, startWorker } from "../support/nats.js";
-import { node } from "../support/playpen.js";
-import { loanPlaypen, ROWS } from "./loans.js";
+import { loanPlaypen, ROWS, untypedNode } from "./loans.js";
 import { assertSameFile, race, report, timeGen } from "./measure.js";
 
 const heavy =
@@ -8,7 +7,7 @@ const heavy =
 const files = {
   "src/p.strm": "in loans -> loans\nnode heavy(loans)(scored) threads=2\nout scored -> scored",
   "src/light.strm": "in loans -> loans\nnode score(loans)(scored) threads=2\nout scored -> scored",
-  ...node("heavy", heavy),
+  ...untypedNode("heavy", heavy),
   ...Object.fromEntries(
     ["one", "two"].map((alias) => [
       `${alias}.json`,

@@ -51,3 +51,10 @@ export function loanPlaypen(files: Record<string, string>, rows = ROWS) {
   writeRows(pen.path("input/loans.csv"), rows, loan);
   return pen;
 }
+
+/** A node that holds a function's compiled text, which has lost its types. */
+export function untypedNode(...given: Parameters<typeof node>) {
+  return Object.fromEntries(
+    Object.entries(node(...given)).map(([path, text]) => [path, `// @ts-nocheck\n${text}`]),
+  );
+}

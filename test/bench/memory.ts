@@ -1,16 +1,15 @@
 import { strictEqual } from "node:assert";
 import { rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { node } from "../support/playpen.js";
 import { writeSas } from "../support/sas.js";
-import { loan, loanPlaypen, random, ROWS } from "./loans.js";
+import { loan, loanPlaypen, random, ROWS, untypedNode } from "./loans.js";
 import { timeGen } from "./measure.js";
 
 const pen = loanPlaypen(
   {
     "src/write.strm": "node make()(loans)\nout loans -> loans.${var.ending} db=${var.db}",
     "src/read.strm": "in output/write/loans.${var.ending} -> loans db=${var.db}\nnode count(loans)()",
-    ...node(
+    ...untypedNode(
       "make",
       `async init() {
         const next = (${random.toString()})();

@@ -1,6 +1,5 @@
-import { node } from "../support/playpen.js";
 import { assertSameRows, duckPeer } from "./duckdb.js";
-import { loanPlaypen, ROWS } from "./loans.js";
+import { loanPlaypen, ROWS, untypedNode } from "./loans.js";
 import { assertSameFile, race, report, timeCall, timeGen } from "./measure.js";
 
 function simulate({ amount, pd, lgd }) {
@@ -12,7 +11,7 @@ function simulate({ amount, pd, lgd }) {
 const pen = loanPlaypen({
   "src/p.strm": "in loans -> loans\nnode score(loans)(scored) threads=2\nout scored -> scored",
   "src/heavy.strm": "in loans -> loans\nnode heavy(loans)(scored) threads=${var.n}\nout scored -> scored",
-  ...node(
+  ...untypedNode(
     "heavy",
     "worker(row: Input) { this.out.scored.post({ loss: simulate(row) }); }",
     simulate.toString(),

@@ -136,6 +136,7 @@ test("a ragged row is no header, a .tsv is split on tabs, and rows may be long",
     "or skip=5 to read the table",
   );
   deepStrictEqual(await csv('k,volume,rate\nn,12.500,"2,5"'), "k:char volume:char rate:num 1");
+  assertHas(await messageOf(() => csv('"id","name"\na,x\n\ufeff"id","name"\nb,y')), "repeats the header");
   deepStrictEqual(await csv("a,b,c\tn\nx,y,z\t1", "x.tsv"), "a,b,c:char n:int 1");
   deepStrictEqual(await csv(`k,text\n${`1,${"x".repeat(400_000)}\n`.repeat(100)}`), "k:int text:char 100");
 });

@@ -22,6 +22,7 @@ import type { CsvBlock } from "./blocks.js";
 import { CsvBody } from "./body.js";
 import { CsvCells } from "./cells.js";
 import { csvColumns } from "./columns.js";
+import { HeaderSieve } from "./header-sieve.js";
 import { hasWidth, sampleForms, settleLayout, type CsvLayout } from "./layout.js";
 import { csvReadOptions, type CsvReadOptions } from "./options.js";
 import { BARE, CsvScanner } from "./scanner.js";
@@ -105,9 +106,7 @@ export class CsvRows<Row extends object> {
   private readonly scanner: CsvScanner;
   private readonly cells: CsvCells;
   private readonly repeated: RepeatedHeader;
-  /** Marks the bytes that a header can start with, so that most rows need no closer look. */
-  private readonly startsHeader = new Uint8Array(256);
-  private readonly probed: readonly [number, number];
+  private readonly sieve: HeaderSieve;
   private number = 0;
   private hint: FooterHint | undefined;
 
@@ -125,13 +124,8 @@ export class CsvRows<Row extends object> {
       layout.placements,
       new TextValues(table, options, layout.forms),
     );
-    const { headers } = layout;
-    this.repeated = new RepeatedHeader(headers);
-    this.probed = [Math.max(0, headers.findIndex(Boolean)), Math.max(0, headers.findLastIndex(Boolean))];
-    const starts = headers.flatMap((header) =>
-      header ? [header, header.toLowerCase(), header.toUpperCase(), "\ufeff"] : [],
-    );
-    for (const start of starts) this.startsHeader[Buffer.from(start.slice(0, 2))[0] as number] = 1;
+    this.repeated = new RepeatedHeader(layout.headers);
+    this.sieve = new HeaderSieve(layout.headers);
   }
 
   /** Rows of a file, which are named by their line and cell. */
@@ -171,8 +165,7 @@ export class CsvRows<Row extends object> {
 
   /** The next few rows, or none when the scanner needs more bytes. */
   private next(): SourceRows<Row> {
-    const { scanner, table, cells, layout, startsHeader } = this;
-    const [{ bytes, starts }, [first, last]] = [scanner, this.probed];
+    const { scanner, table, cells, layout, sieve } = this;
     const rows: Row[] = [];
     const places: number[] = [];
     while (rows.length < BATCH_ROWS && scanner.scan()) {
@@ -185,10 +178,7 @@ export class CsvRows<Row extends object> {
         } else if (!hasWidth(scanner, layout)) {
           const expected = scanner.cellCount === layout.width ? layout.namedWidth : layout.width;
           throw wrongLength(scanner.line, scanner.cellCount, expected);
-        } else if (
-          startsHeader[bytes[starts[first] as number] as number] &&
-          startsHeader[bytes[starts[last] as number] as number]
-        ) {
+        } else if (sieve.mayBeHeader(scanner)) {
           this.refuseHeader();
         }
         rows.push(table.read(cells));
@@ -218,7 +208,7 @@ export class CsvRows<Row extends object> {
 
   private refuseHeader(): void {
     const { scanner, repeated } = this;
-    if (!repeated.isName(scanner.text(this.probed[1]))) return;
+    if (!repeated.isName(scanner.text(this.layout.headers.findLastIndex(Boolean)))) return;
     const problem = repeated.problem(scanner.texts(), this.place());
     if (problem !== undefined) throw problem;
   }
