@@ -27,7 +27,7 @@ export function readConfig(paths: readonly string[]): Config {
 function readFile(path: string): Config {
   let settings: unknown;
   try {
-    settings = parse(readFileSync(path, "utf8"), { logLevel: "error" }) ?? {};
+    settings = parse(readFileSync(path, "utf8").replaceAll(/\r\n?/g, "\n"), { logLevel: "error" }) ?? {};
   } catch (error) {
     throw explain(`cannot read ${path}`, error);
   }

@@ -9,6 +9,7 @@ const pen = loanPlaypen(
   {
     "src/write.strm": "node make()(loans)\nout loans -> loans.${var.ending} db=${var.db}",
     "src/read.strm": "in output/write/loans.${var.ending} -> loans db=${var.db}\nnode count(loans)()",
+    ...untypedNode("count", "worker() {}"),
     ...untypedNode(
       "make",
       `async init() {

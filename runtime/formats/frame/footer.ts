@@ -1,7 +1,7 @@
 import { count, PlaypenError, ValueError } from "../../errors.js";
 import type { PlaceOf } from "./header.js";
 import { filledIn, kindOf, Looks, type GridRow } from "./looks.js";
-import { hasTotalLabel, Sums } from "./sums.js";
+import { hasPlainLabel, hasTotalLabel, Sums } from "./sums.js";
 
 /** How many of the last rows of data are looked at. */
 export const TAIL_ROWS = 24;
@@ -93,7 +93,8 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
     throw new PlaypenError(
       `${placeOf(notes.line)}: this row looks like a note under the table; add ${option(notes)} to leave it out, or footer=0 if it is data`,
     );
-  const [first] = odd;
+  // A row with too many cells is more likely data that has slipped.
+  const [first] = odd[0]?.isSetApart || !odd[0]?.cells.slice(width).some(Boolean) ? odd : [];
   const other =
     first?.isSetApart && odd.length > 1 && filledIn(first) > 1
       ? `, or skip=${first.line - 1} to read the table that begins here`
@@ -107,16 +108,20 @@ function mayBeTotal(row: GridRow, rows: readonly GridRow[], width: number): bool
   const above = rows.slice(0, rows.indexOf(row)).filter((each) => !hasTotalLabel(each));
   if (above.length === 0 || !cells.some((cell) => /^(?:number|money|percent)$/.test(kindOf(cell))))
     return false;
-  if (hasTotalLabel(row)) return true;
+  if (hasPlainLabel(row)) return true;
   const looks = new Looks(above, width);
   const isName = (column: number): boolean =>
     /^(?:text|date)$/.test(looks.kinds[column] ?? "") ||
     (column < cells.findIndex(Boolean) && looks.values(column).every((value) => /^\d+$/.test(value)));
   const names = looks.filled.filter(isName);
+  const isLabel = (column: number): boolean => hasTotalLabel({ ...row, cells: [cells[column] ?? ""] });
+  const isUnnamed = (column: number): boolean => !cells[column] || isLabel(column);
   // A currency or a reporting date is the same in a total as in every row.
   return (
-    names.some((column) => !cells[column]) &&
-    names.every((column) => !cells[column] || looks.values(column).every((value) => value === cells[column]))
+    (hasTotalLabel(row) || names.some(isUnnamed)) &&
+    names.every(
+      (column) => isUnnamed(column) || looks.values(column).every((value) => value === cells[column]),
+    )
   );
 }
 

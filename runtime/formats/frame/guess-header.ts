@@ -4,6 +4,7 @@ import type { PlaceOf } from "./header.js";
 import { filledIn, kindOf, Looks, type GridRow } from "./looks.js";
 import type { FrameOptions } from "./options.js";
 
+const MOST_HEADER_ROWS = 12;
 const YEAR = /^(?:19|20)\d\d$/;
 const COMPACT_PERIOD = /^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?$/;
 
@@ -55,7 +56,11 @@ class HeaderGuess {
     const header = rows[at] as GridRow;
     const below = rows.slice(at + 1 + units).filter(({ cells }) => cells.length === this.width);
     // Further rows of header would spoil the looks of the upper half.
-    const looks = new Looks(below.slice(below.length >> 1), this.width);
+    const typical = Math.max(
+      Math.ceil(below.length / 2),
+      below.slice(0, MOST_HEADER_ROWS).findLastIndex(isLabelled) + 2,
+    );
+    const looks = new Looks(below.slice(Math.min(typical, below.length - 1)), this.width);
     this.refuseRagged(rows.slice(0, at), header, looks);
     if (isCertain) return header;
     // Under a header of several levels, pandas puts the names of the index in a row of their own.
@@ -66,15 +71,11 @@ class HeaderGuess {
     const hasOnlyMarks = looks.typed.length > 0 && below[0]?.cells.every((cell) => /^[-–—]*$/.test(cell));
     if ((namesIndex || hasOnlyMarks) && below[0]) throw this.severalRows(header, below[0]);
     const last = this.lastHeaderRow(header, below, looks);
-    const data = valueIn(
-      last,
-      below.length === 0
-        ? new Looks([last], this.width)
-        : new Looks(
-            below.filter(({ line }) => line > last.line),
-            this.width,
-          ),
+    const all = new Looks(
+      below.length === 0 ? [last] : below.filter(({ line }) => line > last.line),
+      this.width,
     );
+    const data = valueIn(last, all.typed.length < looks.typed.length ? looks : all);
     if (data === undefined) return last;
     throw new PlaypenError(
       `${this.placeOf(last.line)}: this row holds ${quote(data)}, so it seems to be data and no header; add header=false, or header=true if it is one`,
@@ -114,16 +115,19 @@ class HeaderGuess {
     const follows = (row: GridRow): boolean =>
       row === below[0] &&
       row.isSetApart &&
-      first.cells.some((cell) => kindOf(cell) === "date" || cell.endsWith(":"));
+      first.cells.some(
+        (cell) => kindOf(cell) === "date" || cell.endsWith(":") || (this.width === 1 && cell.includes(" ")),
+      );
     const isHeaderLike = (row: GridRow): boolean => {
       const { like, unlike } = looks.compare(row);
-      const hasOneWord = new Set(unlike.map((column) => row.cells[column])).size < 2;
+      // A few words among whole numbers may be codes or grades, and the same word throughout a missing value.
+      const hasNames =
+        new Set(unlike.map((column) => row.cells[column])).size > 1 &&
+        unlike.some((column) => looks.values(column).some((value) => /\d[-/.,]\d|\d{4}/.test(value))) &&
+        below.slice(end, -1).every((each) => looks.compare(each).unlike.length === 0);
       return (
         like.length === 0 &&
-        (!hasOneWord ||
-          follows(row) ||
-          filledIn(row) > filledIn(first) ||
-          below.slice(0, end).some(isLabelled))
+        (hasNames || follows(row) || filledIn(row) > filledIn(first) || below.slice(0, end).some(isLabelled))
       );
     };
     const last = below.slice(0, Math.max(0, end)).findLast(isHeaderLike);

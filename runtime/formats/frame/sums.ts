@@ -11,6 +11,16 @@ export function hasTotalLabel({ cells }: GridRow): boolean {
   return cells.some((cell) => cell.length <= LONGEST_LABEL && TOTAL.test(cell));
 }
 
+/** Whether such a cell says nothing else, so that it cannot be a name such as `Total SA`. */
+export function hasPlainLabel({ cells }: GridRow): boolean {
+  return cells.some(
+    (cell) =>
+      cell.length <= LONGEST_LABEL &&
+      TOTAL.test(cell) &&
+      (/^(?:sub|grand)|:$/i.test(cell) || !/\p{L}/u.test(cell.replace(TOTAL, ""))),
+  );
+}
+
 /** One number of a supposed total, in one form, and what its column adds up to. */
 interface Sum {
   readonly column: number;
@@ -75,11 +85,14 @@ export class Sums {
 
   isTotal(): boolean {
     const found = this.sums.filter((sum) => addsUp(sum, sum.ofPlain + sum.ofLabelled));
-    if (hasTotalLabel(this.row))
-      return !this.isCategory && found.some(({ terms }) => terms > 1 || this.rowsBelow === 0);
-    // With no label, a small file can add up by chance, as the ids 1, 2 and 3 do.
+    if (this.isCategory) return false;
+    if (hasPlainLabel(this.row)) return found.some(({ terms }) => terms > 1 || this.rowsBelow === 0);
+    // With no plain label, a small file can add up by chance, as the ids 1, 2 and 3 do.
     const sure = found.filter(({ terms, stated, column }) => terms > (column === 0 ? 2 : 1) && stated !== 0);
-    return sure.some(({ terms }) => terms > 2) || columnsOf(sure) > columnsOf(this.sums) / 2;
+    return (
+      sure.some((sum) => sum.terms > 2 && (isTelling(sum) || !hasTotalLabel(this.row))) ||
+      columnsOf(sure) > columnsOf(this.sums) / 2
+    );
   }
 
   /** Whether it gives the number of rows, with or without the header and itself. */
@@ -91,7 +104,7 @@ export class Sums {
   /** Where the first subtotal is, if the row is the sum of the rows but those, or the last of subtotals that cover them all. */
   subtotalLine(): number | undefined {
     const covers = (sum: Sum): boolean =>
-      sum.stated !== 0 &&
+      (hasPlainLabel(this.row) ? sum.stated !== 0 : isTelling(sum)) &&
       sum.ofLabelled !== 0 &&
       (addsUp(sum, sum.ofPlain) || (!this.isCategory && addsUp(sum, sum.ofPlain - sum.ofLabelled)));
     return hasTotalLabel(this.row) && this.sums.some(covers) ? this.firstLabelled : undefined;
@@ -104,6 +117,11 @@ function addsUp({ stated, unit, terms, size }: Sum, sum: number): boolean {
     terms > 0 &&
     Math.abs(sum - stated) <= size * 1e-11 + Math.min((unit * (terms + 1)) / 2, Math.abs(stated) / 1000)
   );
+}
+
+/** A number of one significant digit can match by chance. */
+function isTelling({ stated }: Sum): boolean {
+  return /[1-9].*[1-9]/.test(String(stated));
 }
 
 function columnsOf(sums: readonly Sum[]): number {
