@@ -50,7 +50,7 @@ export async function loadCommand(words: readonly string[], given: LoadArguments
       run,
       destination,
       files,
-      { ...given, mode: given.mode ?? (job && "replace") },
+      { ...given, mode: given.mode ?? (given.onChange ? "append" : job && "replace") },
       given.moveTo,
     );
     const width = Math.max(...files.map(({ shown }) => shown.length));

@@ -4,6 +4,7 @@ import { count, PlaypenError } from "../../runtime/errors.js";
 import { columnReferences } from "../../runtime/formats/columns.js";
 import type { ByteSource } from "../../runtime/formats/format.js";
 import type { Connection, Database, DbTable } from "../../runtime/stores/database/database.js";
+import { refuseActions } from "../../runtime/stores/database/foreign-keys.js";
 import { localBytes } from "../../runtime/stores/local-bytes.js";
 import { fileVersion } from "../../runtime/stores/paths.js";
 import { probeTable, type OpenSource } from "../infer/probe.js";
@@ -58,7 +59,12 @@ export class LoadedRows {
         `the rows of the last ${basename(this.load.file)} were stored by an older release, which did not mark them; delete them yourself and add --on-change append, or load every file again with --mode replace`,
       );
     }
-    await this.connection.execute(`delete from ${this.table.sql} where ${this.condition()}`);
+    const { connection, table } = this;
+    const keys = await connection.foreignKeysTo(table);
+    await refuseActions(connection, table.sql, { sql: table.sql, keys }, (alias) =>
+      this.condition(`${alias}.`),
+    );
+    await connection.execute(`delete from ${table.sql} where ${this.condition()}`);
   }
 
   /** Throws if the load of `number`, which has just been made, repeats any of them. `names` are its columns. */
@@ -84,9 +90,9 @@ export class LoadedRows {
     );
   }
 
-  private condition(): string {
+  private condition(prefix = ""): string {
     const { database, table, load } = this;
-    const [number, index] = [LOAD, INDEX].map(({ name }) => database.quote(name));
+    const [number, index] = [LOAD, INDEX].map(({ name }) => prefix + database.quote(name));
     if (load.number) return `${number} = ${load.number}`;
     return `${index} is not null${table.columns.some(({ name }) => name === LOAD.name) ? ` and ${number} is null` : ""}`;
   }

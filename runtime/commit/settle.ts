@@ -99,6 +99,7 @@ class Settlement {
   private async finish(): Promise<boolean> {
     const { run, journal, made } = this;
     const { changes, end } = journal.commit;
+    const ownOutputs = run.state.outputs;
     try {
       for (const [at, { plan, appends, outputs }] of changes.entries()) {
         // A change that replaces comes out the same if it is made twice.
@@ -128,6 +129,7 @@ class Settlement {
       );
     // A node may read what the hash cannot see, so work that is safe to do twice is done.
     if (!anyAppends) {
+      run.notePublished(ownOutputs);
       this.close(finished);
       return false;
     }

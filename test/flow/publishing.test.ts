@@ -57,6 +57,29 @@ for (const fault of ["SIGKILL", "EIO"]) {
   });
 }
 
+test("a retry does the work again if it appends nothing, and another environment makes it no retry", async () => {
+  for (const [mode, floor, status, rows] of [
+    ["replace", "1", 0, "1 2"],
+    ["append", "2", 1, "1 2 1 2"],
+  ] as const) {
+    const pen = playpen(
+      `out a -> t db=duckdb(file="t.duckdb") create mode=${mode} where="n >= \${env.FLOOR ?? 1}"\nout a -> y`,
+      { "input/x.csv": numbers(2) },
+    );
+    const rename = stoppedAt(pen, 0, "SIGKILL").steps.findIndex((step) => /^rename .*y.csv/.test(step));
+    stoppedAt(pen, rename + 1, "SIGKILL");
+    pen.env = floor === "1" ? {} : { FLOOR: floor };
+    const retry = pen.gen("run", "p");
+    assertHas(retry.stderr, "its commit is now complete");
+    assert.not.match(retry.stderr, "nothing left to do");
+    assert.equal(
+      [retry.status, (await duck("from t", pen.path("t.duckdb"))).flat().map(Number).join(" ")],
+      [status, rows],
+    );
+    if (status === 0) assert.is(pen.record().outputs.length, 2);
+  }
+});
+
 test("a full disk under a DuckDB target publishes nothing", async () => {
   const pen = playpen('out a -> y where="n < 3"\nout a -> t db=duckdb(file="o.duckdb") create');
   pen.ok("run", "p");

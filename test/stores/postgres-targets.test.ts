@@ -108,6 +108,21 @@ check("a key to the table itself, or to a partition, counts too", async () => {
   playpen("in x -> ids\nout ids -> public.parts mode=replace", { x: "id\n1" }).fails('"uses"', "run", "p");
 });
 
+check("gen load swaps a changed file's rows, unless that would cascade", async () => {
+  const pen = playpen("");
+  const load = (text: string, ...flags: string[]) =>
+    pen.write({ "swapped.csv": text }).gen("load", "swapped.csv", "--connection", "pg", ...flags).stdout;
+  load("id\n1\n");
+  assertHas(load("id\n1\n2\n", "--mode", "append"), "repeats 1 row");
+  assertHas(load("id\n1\n2\n", "--on-change", "replace"), "swapped: 2 rows");
+  await sql(
+    "alter table swapped add unique (id); create table held (id bigint references swapped (id) on delete cascade); insert into held values (1)",
+  );
+  for (const flag of ["--on-change", "--mode"])
+    assertHas(load("id\n1\n3\n", flag, "replace"), "on delete cascade");
+  assert.is(await sql("select id from swapped union all select id from held"), "1 2 1");
+});
+
 check("money goes through numeric, in the server's own currency", async () => {
   await sql("create table yen (n money); insert into yen values (1500::numeric)");
   const pen = playpen("in public.yen -> a\nout a -> y\nout a -> public.yen");
