@@ -96,5 +96,14 @@ export function explain(doing: string, error: unknown): PlaypenError {
   return new PlaypenError(`${doing}: ${reasonOf(error)}`, { cause: error });
 }
 
+/** An action's result, or nothing if it fails. */
+export function attempt<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
 /** A commit whose answer was lost, so that its target may or may not have changed. */
 export class InDoubtError extends PlaypenError {}

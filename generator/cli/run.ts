@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { DEFAULT_JOB, type Job } from "../../runtime/run/job.js";
+import { DEFAULT_JOB, JOB_OPTIONS, type Job } from "../../runtime/run/job.js";
 import { RunThread } from "../../runtime/run/run-thread.js";
 import { superviseRun, type Ready } from "../../runtime/run/supervise.js";
 import { isPresent } from "../../runtime/stores/paths.js";
@@ -21,8 +21,6 @@ import {
   type RunArguments,
 } from "./run-arguments.js";
 import { printSummary } from "./summary.js";
-
-const JOB_OPTIONS = "input/joboptions.json";
 
 /** `gen run`. */
 export async function runCommand(wanted: string, given: RunArguments): Promise<number> {

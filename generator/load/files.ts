@@ -13,6 +13,7 @@ import { codeOf, count, explain, list, PlaypenError } from "../../runtime/errors
 import { formatOfPath } from "../../runtime/formats/formats.js";
 import type { RawOptions } from "../../runtime/steps/options.js";
 import { allWordsOf, stemOf, wordsOf } from "../emit/names.js";
+import { groupBy } from "../name-map.js";
 import { byCodeUnit } from "../name-map.js";
 
 /** A file to load, and the table that it goes to. */
@@ -49,8 +50,7 @@ export function findFiles(
   const longName = (path: string): string =>
     `${plainName(path)}_${wordsOf(basename(path).slice(stemOf(path).length))}`;
   const sharers = (nameOf: (path: string) => string): ((path: string) => string[]) => {
-    const groups = new Map<string, string[]>();
-    for (const path of found.values()) groups.set(nameOf(path), [...(groups.get(nameOf(path)) ?? []), path]);
+    const groups = groupBy(found.values(), nameOf);
     return (path) => groups.get(nameOf(path)) ?? [];
   };
   const fullName = (path: string): string => allWordsOf(stemOf(path));

@@ -1,7 +1,7 @@
 import { list, PlaypenError, quote } from "../../runtime/errors.js";
 import { looseName } from "../../runtime/formats/columns.js";
 import { allWordsOf, wordsOf } from "../emit/names.js";
-import { byCodeUnit } from "../name-map.js";
+import { byCodeUnit, groupBy } from "../name-map.js";
 
 /** A column of a file: its header, and the name that finds it even if that is empty or doubled. */
 export interface Headed {
@@ -154,10 +154,4 @@ function stemOf(column: Headed): string {
 function meaningOf(column: Headed): string {
   const words = allWordsOf(spelt(withSigns(column)));
   return looseName(words.replaceAll(/(?<=\d)_(?=\d)/g, ".")) || column.column;
-}
-
-function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return groups;
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { attempt } from "../../runtime/errors.js";
 
 const CODE_FILE = /\.(?:[cm]?[jt]sx?|json)$/;
 
@@ -122,13 +123,5 @@ export class DiskView {
     this.asked?.set(key, [question, file]);
     if (!this.answers.has(key)) this.answers.set(key, look(file));
     return this.answers.get(key) as Answer;
-  }
-}
-
-function attempt<Result>(look: () => Result): Result | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
   }
 }

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { didYouMean, PlaypenError, quote } from "../../runtime/errors.js";
+import { JOB_OPTIONS } from "../../runtime/run/job.js";
 import { Diagnostics } from "../diagnostics.js";
 import { hasHeader } from "../emit/header.js";
 import { nameProblem, paths, pythonNodeModule } from "../emit/names.js";
@@ -12,7 +13,6 @@ import { parseProcess } from "../process/parse.js";
 import type { Plan, Renaming } from "./plan.js";
 import { withBodies } from "./processes.js";
 
-const JOB_OPTIONS = "input/joboptions.json";
 const PATH_IN_CODE = /(?<=(["'`]))[^"'`\n]*\/[^"'`\n]*(?=\1)/g;
 
 /** Checks both names of a node. The old one may be gone from the processes already, as long as its code is there. */

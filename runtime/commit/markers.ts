@@ -4,7 +4,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { explain } from "../errors.js";
+import { attempt, explain } from "../errors.js";
 import { isInUse, isLocal } from "../run/owner.js";
 import { COMMIT_JOURNAL } from "../run/scratch.js";
 import { syncFolder } from "../stores/local-bytes.js";
@@ -86,12 +86,4 @@ function stateFolder(): string {
 
 function hashOf({ key }: Target): string {
   return createHash("sha256").update(key).digest("hex").slice(0, 24);
-}
-
-function attempt<Result>(action: () => Result): Result | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

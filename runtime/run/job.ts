@@ -70,3 +70,6 @@ export function jobAsOptions({
   const output = { execwhen: Object.fromEntries(flags.map((flag) => [flag, true])), usedate };
   return { system: { var: vars, lookthroughpath, output, nodes, bufferlen, memory }, processoptions: opts };
 }
+
+/** Where a playpen keeps the options of its runs. */
+export const JOB_OPTIONS = "input/joboptions.json";

@@ -2,9 +2,17 @@ import { PlaypenError, quote } from "../../errors.js";
 import { MAX_NESTING, MAX_ROW_BYTES } from "../../limits.js";
 import { rowTooLong } from "../format.js";
 import type { TextWindow } from "../text-window.js";
-
-const [LF, QUOTE, COMMA, COLON, BACKSLASH] = [0x0a, 0x22, 0x2c, 0x3a, 0x5c];
-const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  LF,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+} from "./marks.js";
 
 const KEY = /^("(?:[^"\\]|\\.)*")[ \t]*:/;
 
