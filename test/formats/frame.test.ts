@@ -197,4 +197,10 @@ test("a long file's total and footer are found on one thread and on several, and
   }
 });
 
+test("a labelled total is found above a long run of notes", async () => {
+  const notes = "see the terms of the loan,,\n".repeat(12);
+  for (const file of await filesOf(`name,id,rate\na,1,10.5\nb,2,20.25\nc,3,4\nTotal,,34.75\n${notes}`))
+    assertHas(await messageOf(() => inferred(file, {})), "the total of those above it; add footer=13");
+});
+
 test.run();

@@ -95,6 +95,7 @@ test("the rows are found where one place alone holds any, and records= names any
     [`{"meta": {"n": 2}, "loans": {"x": ${ROW}, "y" : ${ROW}}}`],
     [`{"a": [{"x": 1}], "b": {"ü": [${both}]}}`, "b.ü"],
     [`[[{"x": 1}], [${both}]]`, "1"],
+    [`{"x": ${ROW}, "y"\n: ${ROW}}`],
   ])
     deepStrictEqual(await read(text, "x.json", { ...(records && { records }) }), [one, one]);
   deepStrictEqual(await read('{"count": 0, "results": []}'), []);
@@ -103,6 +104,17 @@ test("the rows are found where one place alone holds any, and records= names any
     await messageOf(() => read(`{"a": [${ROW}]}`, "x.json", { records: "b" })),
     'no array or object at records="b"',
   );
+});
+
+test("many empty arrays do not hide a place that holds rows", async () => {
+  for (const prefix of ["tag", ""]) {
+    const empties = Array.from({ length: 120 }, (_, at) => `"${prefix}${at}": []`).join(", ");
+    assertHas(
+      await messageOf(() => read(`{"items": [${ROW}], ${empties}, "data": [${ROW}]}`)),
+      "its rows could be those of items",
+    );
+    deepStrictEqual(await read(`{${empties}, "data": [${ROW}]}`), [[1n, 0.5, "a"]]);
+  }
 });
 
 test("the rows of a document may be larger than any one row, and their lines and keys are kept", async () => {

@@ -48,8 +48,12 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
     Math.max(rows.findLastIndex((row) => looks.readsAsData(row)) + 1, rows.length - FOOTER_ROWS, 1),
   );
   // A total with a label reads as data, and so may the rows under it.
+  const labelledFrom = Math.min(
+    rows.length - FOOTER_ROWS,
+    rows.findLastIndex((row) => filledIn(row) > 1),
+  );
   const totals = rows
-    .filter((row, at) => at >= rows.length - (hasTotalLabel(row) ? FOOTER_ROWS : odd.length + 1))
+    .filter((row, at) => at >= (hasTotalLabel(row) ? labelledFrom : rows.length - odd.length - 1))
     .filter((row) => mayBeTotal(row, rows, width));
   const whole = new Looks(rows, width);
   const plain = footer.filter(

@@ -2,10 +2,7 @@ import { list, PlaypenError, quote } from "../../errors.js";
 import type { ByteSource } from "../format.js";
 import { TextWindow } from "../text-window.js";
 import { JsonSplitter, type JsonText, type RowsAt } from "./split.js";
-import { holdsRows, Survey, type Place } from "./survey.js";
-
-/** An empty array under one of these names is an answer with no rows, and under any other a value of one row. */
-const ROWS_NAME = /(?:^|\.)(?:\d+|data|rows|records|items|results|observations|values?|entries|features)$/i;
+import { holdsRows, ROWS_NAME, Survey, type Place } from "./survey.js";
 
 /** How a JSON file is to be read. */
 export interface JsonReading {
@@ -77,7 +74,7 @@ function choose(
       `${name}: it is laid out by columns, as pandas can write it; save it with orient="records", or add records=. to read it as one row`,
     );
   const full = places.filter(holdsRows);
-  const empty = places.filter((place) => !holdsRows(place) && ROWS_NAME.test(place.path));
+  const empty = places.filter((place) => !holdsRows(place));
   // In an answer with no rows, any objects are more likely its errors or its links.
   const [place, other] = full.some(({ path }) => ROWS_NAME.test(path)) ? full : [...full, ...empty];
   if (other === undefined && !/(?:^|\.)(?:errors?|warnings?)$/i.test(place?.path ?? ""))

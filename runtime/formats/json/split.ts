@@ -14,7 +14,7 @@ import {
   QUOTE,
 } from "./marks.js";
 
-const KEY = /^("(?:[^"\\]|\\.)*")[ \t]*:/;
+const KEY = /^("(?:[^"\\]|\\.)*")[ \t\r\n]*:/;
 
 /** The text of one row of a JSON file. */
 export interface JsonText {
@@ -103,6 +103,7 @@ export class JsonSplitter {
         if (spelt === undefined || key === undefined) return undefined;
         this.key = Buffer.from(key, "latin1").toString();
         this.at += spelt.length - 1;
+        this.line += spelt.split("\n").length - 1;
       } else if (this.byLines || this.startsRow(byte)) return this.row();
     }
     return undefined;

@@ -15,6 +15,10 @@ import {
 const MOST_PLACES = 100;
 const LONGEST_KEY = 1000;
 
+/** An empty array under one of these names is an answer with no rows, and under any other a value of one row. */
+export const ROWS_NAME =
+  /(?:^|\.)(?:\d+|data|rows|records|items|results|observations|values?|entries|features)$/i;
+
 /** An array or an object in a JSON document. */
 export interface Place {
   /** The keys and indexes that lead to it, joined by dots. */
@@ -43,7 +47,7 @@ export function holdsRows({ isArray, size, objects, hasDigitKeys, isUniform }: P
 
 /** Walks a document's brackets and keys as its bytes come, and notes the places that may hold its rows. */
 export class Survey {
-  /** The outermost places that hold rows or are empty arrays, or else those at the `wanted` path. */
+  /** The outermost places that hold rows or are an answer with none, or else those at the `wanted` path. */
   readonly places: Place[] = [];
   top: Place | undefined;
   line = 1;
@@ -184,8 +188,9 @@ export class Survey {
       outer.hasDigitsWithin &&= place.size > place.objects && place.hasDigitKeys;
     }
     if (wanted === undefined && holdsRows(place)) places.length = firstWithin;
-    const isOfNote =
-      wanted === undefined ? holdsRows(place) || (place.isArray && place.size === 0) : place.path === wanted;
-    if (isOfNote && places.length < MOST_PLACES) places.push(place);
+    const isEmptyAnswer = place.isArray && place.size === 0 && ROWS_NAME.test(place.path);
+    const isOfNote = wanted === undefined ? holdsRows(place) || isEmptyAnswer : place.path === wanted;
+    // Empty arrays leave room for the places that hold rows.
+    if (isOfNote && places.length < (isEmptyAnswer ? MOST_PLACES / 2 : MOST_PLACES)) places.push(place);
   }
 }
