@@ -16,8 +16,9 @@ import Handlebars from "handlebars";
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 rmSync("dist", { recursive: true, force: true });
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
-chmodSync("dist/generator/cli/main.js", 0o755);
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--emitDeclarationOnly"], {
+  stdio: "inherit",
+});
 
 // Every run fills in a template for its report, and loading the compiler would take longer than that.
 mkdirSync("dist/templates");
@@ -31,27 +32,43 @@ for (const file of readdirSync("templates")) {
   );
 }
 
-// The code that a run's threads load is joined into a few files. Loading it module by module would add a
-// tenth of a second to every thread's start, and each of these packages as much again.
+// The code is joined into a few files that all entries share. Loading it module by module would add a tenth of a
+// second to the start of every thread, and each of these packages as much again.
 const joined = ["zod", "@duckdb/node-api"];
+const external = Object.keys(dependencies).filter((name) => !joined.includes(name));
+
+/** Turns a joined package's `require` of another into an import, so that no file needs Node's own `require`. */
+const requireAsImport = {
+  name: "require-as-import",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[\w@]/ }, ({ path, kind }) =>
+      kind === "require-call" && external.includes(path) ? { path, namespace: "required" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({
+      contents: `import whole from "${path}"; module.exports = whole;`,
+    }));
+  },
+};
+
 await build({
   entryPoints: [
-    "index.js",
-    "testing.js",
-    "steps/pending.js",
-    "run/thread.js",
-    "parallel/instance-thread.js",
-  ].map((path) => `dist/runtime/${path}`),
-  entryNames: "[name]",
-  outdir: "dist/threads",
+    "generator/cli/main.ts",
+    "runtime/index.ts",
+    "runtime/testing.ts",
+    "runtime/engine/pending.ts",
+    "runtime/engine/run/thread.ts",
+    "runtime/engine/parallel/instance-thread.ts",
+  ],
+  outdir: "dist",
+  outbase: ".",
+  chunkNames: "chunks/[name]-[hash]",
   bundle: true,
   splitting: true,
   format: "esm",
   platform: "node",
-  external: Object.keys(dependencies).filter((name) => !joined.includes(name)),
-  banner: {
-    js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
-  },
+  external,
+  plugins: [requireAsImport],
 });
+chmodSync("dist/generator/cli/main.js", 0o755);
 for (const name of joined)
-  copyFileSync(`node_modules/${name}/LICENSE`, `dist/threads/LICENSE.${basename(name)}`);
+  copyFileSync(`node_modules/${name}/LICENSE`, `dist/chunks/LICENSE.${basename(name)}`);

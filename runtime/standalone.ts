@@ -1,7 +1,7 @@
-import { STRICT_REPORT, type Workspace } from "./formats/format.js";
-import { BATCH_ROWS } from "./limits.js";
-import type { Table } from "./table.js";
-import { atPlace, checkRow } from "./values/check.js";
+import { STRICT_REPORT, type Workspace } from "./connect/format.js";
+import { BATCH_ROWS } from "./connect/limits.js";
+import { atPlace, checkRow } from "./core/check.js";
+import type { Table } from "./core/table.js";
 
 /** Options for `readCsv` and `writeCsv`: those of an `in` or `out` statement, such as `{ delim: ";" }`. */
 export type CsvOptions = Readonly<Record<string, string | boolean>>;
@@ -22,8 +22,8 @@ export async function* readCsv<Row extends object>(
   options: CsvOptions = {},
 ): AsyncGenerator<Row> {
   const [{ readAs }, { localBytes }] = await Promise.all([
-    import("./stores/file-kind.js"),
-    import("./stores/local-bytes.js"),
+    import("./connect/files/file-kind.js"),
+    import("./connect/files/local-bytes.js"),
   ]);
   const source = readAs(
     path,
@@ -43,8 +43,8 @@ export async function writeCsv<Row extends object>(
   options: CsvOptions = {},
 ): Promise<void> {
   const [{ writeAs }, { StagedFile }] = await Promise.all([
-    import("./stores/file-kind.js"),
-    import("./stores/staged-file.js"),
+    import("./connect/files/file-kind.js"),
+    import("./connect/staging/staged-file.js"),
   ]);
   const writing = writeAs(path, table, await asStatement("writer", options), NO_WORKSPACE);
   const file = new StagedFile(path, path);
@@ -71,8 +71,8 @@ export async function writeCsv<Row extends object>(
 
 async function asStatement(side: "reader" | "writer", options: CsvOptions): Promise<Record<string, string>> {
   const [{ FORMATS }, { refuseUnknown }] = await Promise.all([
-    import("./formats/formats.js"),
-    import("./steps/options.js"),
+    import("./connect/formats.js"),
+    import("./engine/step-options.js"),
   ]);
   const raw = Object.fromEntries(Object.entries(options).map(([name, value]) => [name, String(value)]));
   refuseUnknown(raw, [FORMATS.csv[side].options], side === "reader" ? "reading CSV" : "writing CSV");

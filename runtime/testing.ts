@@ -2,15 +2,15 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PlaypenError } from "./errors.js";
-import type { NodeClass } from "./flow/node.js";
-import { execute } from "./run/execute.js";
-import { DEFAULT_JOB } from "./run/job.js";
-import { Run } from "./run/run.js";
-import { refusePending } from "./steps/pending.js";
-import { processAround, type Statement } from "./steps/stand-ins.js";
-import type { Table } from "./table.js";
-import type { JsonValue } from "./values/json.js";
+import { PlaypenError } from "./connect/errors.js";
+import type { JsonValue } from "./connect/values/json.js";
+import type { Table } from "./core/table.js";
+import { refusePending } from "./engine/pending.js";
+import { execute } from "./engine/run/execute.js";
+import { DEFAULT_JOB } from "./engine/run/job.js";
+import { Run } from "./engine/run/run.js";
+import type { NodeClass } from "./hosts/typescript/node.js";
+import { processAround, type Statement } from "./hosts/typescript/stand-ins.js";
 
 type RowOf<Each> = Each extends Table<infer Row> ? Row : never;
 type NamesIn<Declared, Key extends string> =

@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import type { Code } from "../../runtime/run/job.js";
-import { Diagnostics } from "../diagnostics.js";
-import { BuildFolder } from "../playpen/build-folder.js";
-import { bundleFile, type Bundle } from "../playpen/bundle.js";
-import { DiskView } from "../playpen/disk-view.js";
-import { readSources } from "../playpen/find.js";
-import { recallPrepared, type Prepared } from "../playpen/prepared.js";
-import { readPythonSources } from "../playpen/python-sources.js";
-import { nodeOfStub, reportUnusedStubs, stubProblem, stubsOnDisk } from "../playpen/stubs.js";
-import { typeErrorsUnlessPassed } from "../typescript/verdict.js";
+import type { Code } from "../../runtime/engine/run/job.js";
+import { Diagnostics } from "../compiler/diagnostics.js";
+import { BuildFolder } from "../project/build-folder.js";
+import { bundleFile, type Bundle } from "../project/bundle.js";
+import { DiskView } from "../project/disk-view.js";
+import { readSources } from "../project/find.js";
+import { recallPrepared, type Prepared } from "../project/prepared.js";
+import { readPythonSources } from "../project/python-sources.js";
+import { nodeOfStub, reportUnusedStubs, stubProblem, stubsOnDisk } from "../project/stubs.js";
+import { typeErrorsUnlessPassed } from "../project/typescript/verdict.js";
 import { DiagnosticsError, note, printDiagnostics } from "./print.js";
 
 const ENVIRONMENT_NAME = /\b(?:env|environ|environ\.get|getenv)(?:\.|[[(]["'`])(?!get\b)(\w+)/g;

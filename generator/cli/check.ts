@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { count } from "../../runtime/errors.js";
-import { generate, withTypes, type Generation } from "../generate.js";
-import { findChanges } from "../playpen/changes.js";
-import { findPlaypen, readSources } from "../playpen/find.js";
-import { reportPythonFields } from "../playpen/python-fields.js";
-import { reportUnusedStubs } from "../playpen/stubs.js";
-import { playpenTypeErrors } from "../typescript/check-playpen.js";
+import { count } from "../../runtime/connect/errors.js";
+import { generate, withTypes, type Generation } from "../compiler/generate.js";
+import { findChanges } from "../project/changes.js";
+import { findPlaypen, readSources } from "../project/find.js";
+import { reportPythonFields } from "../project/python-fields.js";
+import { reportUnusedStubs } from "../project/stubs.js";
+import { playpenTypeErrors } from "../project/typescript/check-playpen.js";
 import { note, printDiagnostics, summarize } from "./print.js";
 
 /** `gen check`. */

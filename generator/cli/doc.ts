@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { explain, PlaypenError } from "../../runtime/errors.js";
-import { hasHeader } from "../emit/header.js";
-import { generate } from "../generate.js";
-import { docPage } from "../pages/doc.js";
-import { findPlaypen, readSources } from "../playpen/find.js";
-import { replaceFile } from "../playpen/replace-file.js";
+import { explain, PlaypenError } from "../../runtime/connect/errors.js";
+import { hasHeader } from "../compiler/emit/header.js";
+import { generate } from "../compiler/generate.js";
+import { findPlaypen, readSources } from "../project/find.js";
+import { replaceFile } from "../project/replace-file.js";
+import { docPage } from "../tools/pages/doc.js";
 import { printDiagnostics, refuse, summarize } from "./print.js";
 
 const PAGE = "docs/index.html";

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Argument, Command, CommanderError, Option } from "commander";
-import { reasonOf } from "../../runtime/errors.js";
-import { VERSION } from "../../runtime/package-root.js";
-import type { Renaming } from "../rename/plan.js";
+import { reasonOf } from "../../runtime/connect/errors.js";
+import { VERSION } from "../../runtime/engine/package-root.js";
+import type { Renaming } from "../tools/rename/plan.js";
 import type { InferArguments } from "./infer.js";
 import type { LoadArguments } from "./load.js";
 import { beQuiet, printFailure, UsageError } from "./print.js";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { regenerate } from "../playpen/regenerate.js";
-import { scaffold } from "../playpen/scaffold.js";
+import { regenerate } from "../project/regenerate.js";
+import { scaffold } from "../project/scaffold.js";
 import { printDiagnostics, summarize } from "./print.js";
 
 /** `gen new`. */

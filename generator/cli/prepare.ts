@@ -1,15 +1,15 @@
-import { didYouMean, list, PlaypenError, quote } from "../../runtime/errors.js";
-import { isThreaded } from "../../runtime/steps/threads.js";
-import { isDatabase } from "../../runtime/stores/dialects.js";
-import { paths, pythonName } from "../emit/names.js";
-import { unfinishedMessage } from "../emit/nodes.js";
-import { findProcess, type Generation, type Sources } from "../generate.js";
-import { drawProcess } from "../pages/draw.js";
-import { DiskView } from "../playpen/disk-view.js";
-import { rememberPrepared, type Prepared } from "../playpen/prepared.js";
-import { regenerateToRun } from "../playpen/regenerate.js";
-import type { NodeStub } from "../playpen/stubs.js";
-import type { NodeDef, ProcessDef, StepDef } from "../process/model.js";
+import { isDatabase } from "../../runtime/connect/dialects.js";
+import { didYouMean, list, PlaypenError, quote } from "../../runtime/connect/errors.js";
+import { isThreaded } from "../../runtime/engine/sizing.js";
+import { paths, pythonName } from "../compiler/emit/names.js";
+import { unfinishedMessage } from "../compiler/emit/nodes.js";
+import { findProcess, type Generation, type Sources } from "../compiler/generate.js";
+import type { NodeDef, ProcessDef, StepDef } from "../compiler/process/model.js";
+import { DiskView } from "../project/disk-view.js";
+import { rememberPrepared, type Prepared } from "../project/prepared.js";
+import { regenerateToRun } from "../project/regenerate.js";
+import type { NodeStub } from "../project/stubs.js";
+import { drawProcess } from "../tools/pages/draw.js";
 import type { Preparation } from "./build.js";
 import { DiagnosticsError, formatDiagnostics } from "./print.js";
 

@@ -1,6 +1,6 @@
-import { count, describeFailure, PlaypenError } from "../../runtime/errors.js";
-import { pathOf, type Diagnostic, type Diagnostics } from "../diagnostics.js";
-import { byCodeUnit } from "../name-map.js";
+import { count, describeFailure, PlaypenError } from "../../runtime/connect/errors.js";
+import { pathOf, type Diagnostic, type Diagnostics } from "../compiler/diagnostics.js";
+import { byCodeUnit } from "../compiler/name-map.js";
 import { highlighted } from "./terminal.js";
 
 const WIDEST_SOURCE = 160;

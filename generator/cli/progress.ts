@@ -1,5 +1,5 @@
-import { grouped } from "../../runtime/errors.js";
-import type { Reading } from "../../runtime/run/gauges.js";
+import { grouped } from "../../runtime/connect/errors.js";
+import type { Reading } from "../../runtime/engine/run/gauges.js";
 import { isTalking } from "./print.js";
 import { printable } from "./terminal.js";
 

@@ -1,6 +1,6 @@
-import { count } from "../../runtime/errors.js";
-import { findPlaypen } from "../playpen/find.js";
-import { regenerate, type Regeneration } from "../playpen/regenerate.js";
+import { count } from "../../runtime/connect/errors.js";
+import { findPlaypen } from "../project/find.js";
+import { regenerate, type Regeneration } from "../project/regenerate.js";
 import { printDiagnostics, refuse, summarize } from "./print.js";
 
 /** `gen queues`. */

@@ -1,10 +1,10 @@
-import { count } from "../../runtime/errors.js";
-import { generate } from "../generate.js";
-import { findPlaypen, readSources } from "../playpen/find.js";
-import { regenerate } from "../playpen/regenerate.js";
-import { replaceFiles, type FileChange } from "../playpen/replace-file.js";
-import type { Renaming } from "../rename/plan.js";
-import { checkNames, planRename } from "../rename/rename.js";
+import { count } from "../../runtime/connect/errors.js";
+import { generate } from "../compiler/generate.js";
+import { findPlaypen, readSources } from "../project/find.js";
+import { regenerate } from "../project/regenerate.js";
+import { replaceFiles, type FileChange } from "../project/replace-file.js";
+import type { Renaming } from "../tools/rename/plan.js";
+import { checkNames, planRename } from "../tools/rename/rename.js";
 import { interruption } from "./interrupt.js";
 import { note, printDiagnostics, refuse, say, summarize } from "./print.js";
 

@@ -1,7 +1,7 @@
-import { didYouMean, PlaypenError, quote } from "../../runtime/errors.js";
-import type { Broker, Fingerprint, Job } from "../../runtime/run/job.js";
-import { paths } from "../emit/names.js";
-import type { Prepared } from "../playpen/prepared.js";
+import { didYouMean, PlaypenError, quote } from "../../runtime/connect/errors.js";
+import type { Broker, Fingerprint, Job } from "../../runtime/engine/run/job.js";
+import { paths } from "../compiler/emit/names.js";
+import type { Prepared } from "../project/prepared.js";
 import type { Build, Generated } from "./build.js";
 import { UsageError } from "./print.js";
 

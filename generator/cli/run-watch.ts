@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { paths } from "../emit/names.js";
-import { playpenSpec, watchFiles } from "../playpen/watch.js";
+import { paths } from "../compiler/emit/names.js";
+import { playpenSpec, watchFiles } from "../project/watch.js";
 import { printFailure, tell, UsageError } from "./print.js";
 
 /** `gen run --watch`. */

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { DEFAULT_JOB, JOB_OPTIONS, type Job } from "../../runtime/run/job.js";
-import { RunThread } from "../../runtime/run/run-thread.js";
-import { superviseRun, type Ready } from "../../runtime/run/supervise.js";
-import { isPresent } from "../../runtime/stores/paths.js";
-import { reportPage } from "../pages/report.js";
-import { findPlaypen } from "../playpen/find.js";
-import { lastProcessName } from "../playpen/prepared.js";
-import { loadConfig } from "../playpen/settings.js";
+import { isPresent } from "../../runtime/connect/files/paths.js";
+import { DEFAULT_JOB, JOB_OPTIONS, type Job } from "../../runtime/engine/run/job.js";
+import { RunThread } from "../../runtime/engine/run/run-thread.js";
+import { superviseRun, type Ready } from "../../runtime/engine/run/supervise.js";
+import { findPlaypen } from "../project/find.js";
+import { lastProcessName } from "../project/prepared.js";
+import { loadConfig } from "../project/settings.js";
+import { reportPage } from "../tools/pages/report.js";
 import { buildProcess, generateProcess, type Build, type Generated } from "./build.js";
 import { endNow, interruption } from "./interrupt.js";
 import { UsageError } from "./print.js";
@@ -109,7 +109,7 @@ class Attempt {
     const fingerprint =
       given.broker === undefined
         ? {}
-        : (await import("../playpen/fingerprint.js")).fingerprintOf(
+        : (await import("../project/fingerprint.js")).fingerprintOf(
             root,
             build.bundle,
             build.python.keys(),
@@ -130,6 +130,6 @@ class Attempt {
       ...(isPresent(resolve(JOB_OPTIONS), JOB_OPTIONS) ? [{ path: JOB_OPTIONS, shown: JOB_OPTIONS }] : []),
       ...this.extraOptions,
     ];
-    return files.length === 0 ? DEFAULT_JOB : (await import("../playpen/job-options.js")).readJob(files);
+    return files.length === 0 ? DEFAULT_JOB : (await import("../project/job-options.js")).readJob(files);
   }
 }

@@ -1,5 +1,5 @@
-import { count, grouped, list } from "../../runtime/errors.js";
-import type { Published, RunRecord, StepRecord } from "../../runtime/run/record.js";
+import { count, grouped, list } from "../../runtime/connect/errors.js";
+import type { Published, RunRecord, StepRecord } from "../../runtime/engine/run/record.js";
 import { isTalking, note, printError, summarize } from "./print.js";
 
 const COUNTS = {

@@ -1,13 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { relative } from "node:path";
-import { PlaypenError } from "../../runtime/errors.js";
-import { Diagnostics } from "../diagnostics.js";
-import { BuildFolder } from "../playpen/build-folder.js";
-import { bundleFile } from "../playpen/bundle.js";
-import { DiskView } from "../playpen/disk-view.js";
-import { findPlaypen, readSources, userFiles } from "../playpen/find.js";
-import { regenerateToRun } from "../playpen/regenerate.js";
-import { typeErrorsUnlessPassed } from "../typescript/verdict.js";
+import { PlaypenError } from "../../runtime/connect/errors.js";
+import { Diagnostics } from "../compiler/diagnostics.js";
+import { BuildFolder } from "../project/build-folder.js";
+import { bundleFile } from "../project/bundle.js";
+import { DiskView } from "../project/disk-view.js";
+import { findPlaypen, readSources, userFiles } from "../project/find.js";
+import { regenerateToRun } from "../project/regenerate.js";
+import { typeErrorsUnlessPassed } from "../project/typescript/verdict.js";
 import { DiagnosticsError, printDiagnostics } from "./print.js";
 
 /** `gen test`. Node 20 cannot run TypeScript, so each test file is bundled as a process is. */

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { Diagnostics } from "../diagnostics.js";
-import { findPlaypen } from "../playpen/find.js";
-import { regenerate } from "../playpen/regenerate.js";
-import { playpenSpec, watchFiles } from "../playpen/watch.js";
-import { playpenTypeErrors } from "../typescript/check-playpen.js";
+import { Diagnostics } from "../compiler/diagnostics.js";
+import { findPlaypen } from "../project/find.js";
+import { regenerate } from "../project/regenerate.js";
+import { playpenTypeErrors } from "../project/typescript/check-playpen.js";
+import { playpenSpec, watchFiles } from "../project/watch.js";
 import { interruption } from "./interrupt.js";
 import { printDiagnostics, printFailure, summarize, tell } from "./print.js";
 import { report } from "./queues.js";

@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
-import { serveRuns, type WorkerSettings } from "../../runtime/cluster/worker.js";
-import { PlaypenError } from "../../runtime/errors.js";
-import type { Config } from "../../runtime/run/job.js";
-import { findPlaypen } from "../playpen/find.js";
-import { fingerprintOf } from "../playpen/fingerprint.js";
-import { withLoneRun } from "../playpen/lone-run.js";
+import { PlaypenError } from "../../runtime/connect/errors.js";
+import type { Config } from "../../runtime/engine/run/job.js";
+import { serveRuns, type WorkerSettings } from "../../runtime/hosts/nats/worker.js";
+import { findPlaypen } from "../project/find.js";
+import { fingerprintOf } from "../project/fingerprint.js";
+import { withLoneRun } from "../project/lone-run.js";
 import { buildProcess, generateProcess } from "./build.js";
 import { interruption } from "./interrupt.js";
 import { printFailure, tell, UsageError } from "./print.js";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { chromium } from "playwright-core";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { layOut } from "../../generator/pages/layout.js";
+import { layOut } from "../../generator/tools/pages/layout.js";
 import { assertHas, node, numbers, Playpen, schema } from "../support/playpen.js";
 import { findProgram, testWithProgram } from "../support/servers.js";
 

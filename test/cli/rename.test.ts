@@ -1,7 +1,7 @@
 import { lstatSync, renameSync, symlinkSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { replaceFiles } from "../../generator/playpen/replace-file.js";
+import { replaceFiles } from "../../generator/project/replace-file.js";
 import { assertHas, messageOf, node, Playpen, schema } from "../support/playpen.js";
 import { renames, SCHEMA } from "../support/rename.js";
 

@@ -5,9 +5,9 @@ import { buildSync } from "esbuild";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { execute } from "../../dist/runtime/run/execute.js";
-import { DEFAULT_JOB } from "../../dist/runtime/run/job.js";
-import { Run } from "../../dist/runtime/run/run.js";
+import { execute } from "../../runtime/engine/run/execute.js";
+import { DEFAULT_JOB } from "../../runtime/engine/run/job.js";
+import { Run } from "../../runtime/engine/run/run.js";
 import { node, numbers, Playpen, schema } from "../support/playpen.js";
 
 const GRAPHS = 120;

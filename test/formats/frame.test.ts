@@ -1,10 +1,10 @@
 // Where a table begins and ends. Each case is tried as CSV and as a workbook, through inference and the reader alike.
 import { deepStrictEqual } from "node:assert";
 import { test } from "uvu";
-import { infer, numberedFields } from "../../dist/generator/infer/infer.js";
-import { probeTable } from "../../dist/generator/infer/probe.js";
-import { parseOptions } from "../../dist/runtime/steps/options.js";
-import { textOptions } from "../../dist/runtime/formats/options.js";
+import { infer, numberedFields } from "../../generator/tools/infer/infer.js";
+import { probeTable } from "../../generator/tools/infer/probe.js";
+import { parseOptions } from "../../runtime/engine/step-options.js";
+import { textOptions } from "../../runtime/connect/options.js";
 import { assertHas, messageOf, node, numbers, Playpen, schema } from "../support/playpen.js";
 import { readBytes, sourceOf } from "../support/read.js";
 import { row, workbook } from "../support/workbook.js";

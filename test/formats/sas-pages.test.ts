@@ -1,7 +1,7 @@
 import { deepStrictEqual, ok } from "node:assert";
 import { test } from "uvu";
-import { expandRdc, expandRle } from "../../dist/runtime/formats/sas/decompress.js";
-import { sasReader } from "../../dist/runtime/formats/sas/read.js";
+import { expandRdc, expandRle } from "../../runtime/connectors/sas/decompress.js";
+import { sasReader } from "../../runtime/connectors/sas/read.js";
 import { assertHas, messageOf } from "../support/playpen.js";
 import { readSas, sasSource } from "../support/read-sas.js";
 import { sasHeader, sasPage, sasRow, sasSubheaders, writeSas } from "../support/sas.js";

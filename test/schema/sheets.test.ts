@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { generate } from "../../dist/generator/generate.js";
+import { generate } from "../../generator/compiler/generate.js";
 
 const DICTIONARY = 'name,type,descr,required\nid,char,"The id, as text",true\nvalue,num\n';
 const TABLES = "name,type,descr,inherit\nbase,,A table\nid\n\nchild,nofanout,,,base\nvalue\n";

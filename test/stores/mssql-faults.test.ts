@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { logIn } from "../../dist/runtime/stores/mssql/driver.js";
-import { Link } from "../../dist/runtime/stores/mssql/link.js";
+import { logIn } from "../../runtime/connectors/mssql/driver.js";
+import { Link } from "../../runtime/connectors/mssql/link.js";
 import { numbers, tempFolder } from "../support/playpen.js";
 import { freePort, testWithProgram } from "../support/servers.js";
 import { server, TablePen } from "../support/tds/fixture.js";

@@ -1,4 +1,4 @@
-import { generate } from "../../dist/generator/generate.js";
+import { generate } from "../../generator/compiler/generate.js";
 
 /** Generates in memory. Each message starts with its line and column. */
 export async function generated(files: Record<string, string | Uint8Array>) {

@@ -180,7 +180,7 @@ export class Playpen {
     const result = this.gen(...args);
     assertHas(result.stderr, message);
     assert.is(result.status, 1, result.stderr);
-    assert.not.match(result.stderr, /internal error|dist[/\\](runtime|generator|threads)/, result.stderr);
+    assert.not.match(result.stderr, /internal error|dist[/\\](runtime|generator|chunks)/, result.stderr);
     return result;
   }
 

@@ -1,5 +1,5 @@
-import { STRICT_REPORT } from "../../dist/runtime/formats/format.js";
-import { sasReader } from "../../dist/runtime/formats/sas/read.js";
+import { STRICT_REPORT } from "../../runtime/connect/format.js";
+import { sasReader } from "../../runtime/connectors/sas/read.js";
 
 /** The file x.sas7bdat, arriving `size` bytes at a time. It counts its passes, and those left open. */
 export function sasSource(file: Buffer | Iterable<Buffer>, size = 65_536) {

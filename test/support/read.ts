@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { STRICT_REPORT } from "../../dist/runtime/formats/format.js";
-import { readAs } from "../../dist/runtime/stores/file-kind.js";
+import { STRICT_REPORT } from "../../runtime/connect/format.js";
+import { readAs } from "../../runtime/connect/files/file-kind.js";
 import { tempFolder } from "./playpen.js";
 
 const workspace = { newPath: (purpose: string) => join(tempFolder(), purpose), onEnd() {} };

@@ -1,5 +1,5 @@
 import * as assert from "uvu/assert";
-import { sqlServer } from "../../../dist/runtime/stores/mssql/database.js";
+import { sqlServer } from "../../../runtime/connectors/mssql/database.js";
 import { Playpen, schema } from "../playpen.js";
 import { startTds } from "./start.js";
 

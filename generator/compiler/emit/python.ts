@@ -1,0 +1,158 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { FieldType } from "../../../runtime/core/table.js";
+import { tagOf } from "../../../runtime/core/wire/tags.js";
+import { PACKAGE_ROOT } from "../../../runtime/engine/package-root.js";
+import { byCodeUnit } from "../name-map.js";
+import type { NodeDef } from "../process/model.js";
+import type { FieldDef, TableDef } from "../schema/model.js";
+import { literal, pythonLiteral } from "./escape.js";
+import { header } from "./header.js";
+import { pascalCase, paths, pythonName, pythonNodeModule, tableNames } from "./names.js";
+import { EXAMPLE_FIELDS, uncopiedFields, unfinishedMessage } from "./nodes.js";
+import { fingerprintOf } from "./queues.js";
+import { render } from "./render.js";
+import { sealed } from "./seal.js";
+
+const HINTS: Readonly<Record<FieldType, string>> = {
+  num: "float",
+  int: "int",
+  char: "str",
+  bool: "bool",
+  date: "date",
+  datetime: "datetime",
+  array: "list[float]",
+};
+
+/** The package `src/python/playpen`: the codecs of the tables that Python nodes use, and their base classes. */
+export function emitPython(nodes: readonly NodeDef[]): Array<[string, string]> {
+  if (nodes.length === 0) return [];
+  const tables = [...new Set(nodes.flatMap(tablesOf))].toSorted((a, b) => byCodeUnit(a.name, b.name));
+  const schemaHeader = header(["src/tables.csv", "src/dictionary.csv"]);
+  const support = (name: string): [string, string] => {
+    const code = readFileSync(join(PACKAGE_ROOT, "runtime/hosts/python", name), "utf8").replaceAll(
+      "\r\n",
+      "\n",
+    );
+    return [name, `# ${header(["its own runtime"])}\n${code}`];
+  };
+  const files: Array<[string, string]> = [
+    ["__init__.py", `# ${schemaHeader}\n`],
+    support("wire.py"),
+    support("node.py"),
+    ["queues.py", render("queues.py", { header: schemaHeader, tables: tables.map(tableView) })],
+    ...nodes.map((node): [string, string] => [
+      `${pythonNodeModule(node.name)}.py`,
+      render("node-base.py", nodeView(node)),
+    ]),
+  ];
+  return files.map(([name, text]) => [`${paths.pythonPackage}/${name}`, text]);
+}
+
+/** The file that a Python node's author starts from. */
+export function emitPythonStub(node: NodeDef): [string, string] {
+  const unfinished = unfinishedMessage(node, pythonName);
+  const view = {
+    module: pythonNodeModule(node.name),
+    hasInput: node.input.length > 0,
+    sides: node.sides.map(({ name }) => pythonName(name)),
+    outputs: node.outputs.map((table) => {
+      const uncopied = uncopiedFields(node, table);
+      return {
+        name: pythonName(table.name),
+        examples: uncopied.slice(0, EXAMPLE_FIELDS).map(({ name }) => pythonName(name)),
+        forwards: uncopied.length === 0,
+      };
+    }),
+    unfinished: unfinished === undefined ? "" : pythonLiteral(unfinished),
+  };
+  return [paths.pythonStub(node.name), sealed(render("node-stub.py", view))];
+}
+
+function tablesOf({ input, sides, outputs }: NodeDef): TableDef[] {
+  return [...new Set([...input, ...sides, ...outputs])];
+}
+
+function tableView(table: TableDef): object {
+  const { name, descr, fields } = table;
+  return {
+    ...tableNames(name),
+    doc: pythonLiteral(descr || `A row of ${name}.`),
+    fingerprint: `0x${fingerprintOf(table)}`,
+    fields: fields.map(fieldView),
+  };
+}
+
+function fieldView(field: FieldDef, index: number): { name: string; [part: string]: unknown } {
+  const { type, required, arraylen, descr } = field;
+  const name = pythonName(field.name);
+  const tag = varint(tagOf(field, index));
+  const tagBytes = `b"${tag.map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("")}"`;
+  const start = `at + ${tag.length}`;
+  const fixed = (code: string, size: number): string => `${code}, at + ${tag.length + size}`;
+  const reads: Partial<Record<FieldType, string>> = {
+    num: fixed(`double_at(data, ${start})[0]`, 8),
+    int: fixed(`int_at(data, ${start})[0]`, 8),
+    bool: fixed(`data[${start}] != 0`, 1),
+  };
+  const checked = required ? `wire.required("${name}", value)` : "value";
+  const anyValue = `wire.write_${type}(${tagBytes}, "${name}", ${checked}${arraylen ? `, ${arraylen}` : ""})`;
+  // In Python a call costs more than the work, so the commonest values are written in line.
+  const shortcuts: Partial<Record<FieldType, string>> = {
+    num: `${tagBytes} + double(value) if type(value) is float${required ? " and value == value" : ""}`,
+    char: `${tagBytes} + BYTES[len(text)] + text if type(value) is str and len(text := value.encode()) < 128`,
+  };
+  return {
+    name,
+    hint: required ? HINTS[type] : `${HINTS[type]} | None`,
+    doc: descr && pythonLiteral(descr),
+    shortText: type === "char" && { length: `data[${start}]`, start: `at + ${tag.length + 1}` },
+    isNext:
+      tag.length === 1 ? `at < end and data[at] == ${tag.join()}` : `data.startswith(${tagBytes}, at, end)`,
+    read: reads[type] ?? `wire.read_${type}(data, ${start})`,
+    absent: required ? `wire.required("${name}", None)` : "None",
+    write: anyValue,
+    quickWrite: shortcuts[type] === undefined ? anyValue : `${shortcuts[type]} else ${anyValue}`,
+  };
+}
+
+function nodeView(node: NodeDef): object {
+  const port = (table: TableDef): object => ({
+    ...tableNames(table.name),
+    table: literal(table.name),
+    name: pythonName(table.name),
+  });
+  const rowTypes = node.input.map(({ name }) => `queues.${tableNames(name).row}`);
+  return {
+    header: header(node.files),
+    doc: pythonLiteral(node.descr || `The base of the node ${node.name}.`),
+    inputType:
+      node.input.length === 0
+        ? "None"
+        : rowTypes.length === 1
+          ? rowTypes.join()
+          : `Union[${rowTypes.join(", ")}]`,
+    reads: [...new Set([...node.input, ...node.sides])].map(port),
+    sides: node.sides.map(port),
+    outputs: node.outputs.map((table) => ({
+      ...port(table),
+      kind: `${pascalCase(table.name)}Output`,
+      copied: table.fields
+        .filter((field) => node.input.some(({ fields }) => fields.includes(field)))
+        .map(({ name }) => `"${pythonName(name)}"`)
+        .join(", "),
+      fields: table.fields.map((field, index) => {
+        const view = fieldView(field, index);
+        const holders = node.input.filter(({ fields }) => fields.includes(field)).length;
+        const inherited =
+          holders === node.input.length ? `row and row.${view.name}` : `getattr(row, "${view.name}", None)`;
+        const copied = holders === 0 ? "None" : inherited;
+        return { ...view, value: `given["${view.name}"] if "${view.name}" in given else ${copied}` };
+      }),
+    })),
+  };
+}
+
+function varint(value: number): number[] {
+  return value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...varint(value >> 7)];
+}

@@ -1,0 +1,158 @@
+import { DuckDBTypeId } from "@duckdb/node-api";
+import { quote } from "../../../../runtime/connect/errors.js";
+import { sqlName, sqlText } from "../../../../runtime/connect/sql/quote.js";
+import { DuckError, type Session } from "../../../../runtime/connectors/duckdb/session.js";
+import type { SqlBinding } from "../../../../runtime/engine/process.js";
+import { lineOf, SourceError, type Diagnostics } from "../../diagnostics.js";
+import type { Schema, TableDef } from "../../schema/model.js";
+import { resultProblems, type ResultColumn } from "./result.js";
+import { evidentType, SAMPLES, typeOfSlot, type BindingType } from "./slot-type.js";
+import type { Edits, QueryText, Rendered, Slot } from "./text.js";
+import { nodesIn, orderedByKeys, parseQuery } from "./tree.js";
+
+/** Binds a query against empty tables, and works out the SQL and parameter types that a run will use. */
+export class QueryCheck {
+  private readonly around = new Map<number, readonly [string, string]>();
+  private readonly types: Array<BindingType | undefined>;
+
+  constructor(
+    private readonly session: Session,
+    private readonly text: QueryText,
+    private readonly target: TableDef,
+    private readonly schema: Schema,
+    private readonly diagnostics: Diagnostics,
+  ) {
+    this.types = text.slots.map(evidentType);
+  }
+
+  async run(): Promise<{ query: string; bindings: SqlBinding[] }> {
+    const { text, diagnostics } = this;
+    await this.guardUngrouped();
+    for (const [index, slot] of text.slots.entries())
+      this.types[index] ??= await this.typeOfSlot(slot, index);
+    const rendered = this.render();
+    const columns = await this.describe(rendered);
+    if (columns instanceof DuckError) throw locate(columns, text, rendered);
+    for (const problem of resultProblems(columns, this.target)) diagnostics.error(text.into.place, problem);
+    await this.refuseAmbiguousSlashes();
+    const query = await orderedByKeys(
+      this.session,
+      this.render({ slot: (index) => `$${index + 1}` }).sql.trim(),
+    );
+    return {
+      query,
+      bindings: text.slots.map(({ template }, index) => ({ template, type: this.types[index] ?? "char" })),
+    };
+  }
+
+  /** Makes each bare, ungrouped `num` column its group's only value. DuckDB's own errors show which they are. */
+  private async guardUngrouped(): Promise<void> {
+    for (;;) {
+      const rendered = this.render();
+      const error = await this.describe(rendered);
+      if (!(error instanceof DuckError) || !error.message.includes("must appear in the GROUP BY")) return;
+      const column = [...nodesIn(await parseQuery(this.session, rendered.sql))]
+        .flatMap(({ select_list = [], group_expressions = [] }) =>
+          group_expressions.length > 0 ? select_list : [],
+        )
+        .find(({ type, query_location }) => type === "COLUMN_REF" && query_location === error.position);
+      if (column === undefined) throw locate(error, this.text, rendered);
+      const {
+        query_location: start = 0,
+        query_location_length: length = 1,
+        column_names = [],
+        alias,
+      } = column;
+      const [first, last] = [rendered.tokenAt(start), rendered.tokenAt(start + length - 1)];
+      const name = column_names.at(-1) ?? "";
+      const place = this.text.placeOf(first);
+      if (this.schema.fields.get(name)?.type !== "num") {
+        throw new SourceError(
+          place,
+          `${quote(name)} is not grouped; add it to group by, or put it in an aggregate such as any_value(${name})`,
+        );
+      }
+      const mend = `write sum(${name}) as ${alias || name}, or any_value(${name}) as ${alias || name}`;
+      this.diagnostics.warning(
+        place,
+        `${quote(name)} is not grouped, so a group with two values in it will stop the run; ${mend}`,
+      );
+      const same = column_names.map(sqlName).join(".");
+      const refusal = sqlText(`${lineOf(place)}: ${quote(name)} is not grouped, and a group has `);
+      const [open, close] = [
+        "case when count(",
+        `) > 1 then error(${refusal} || count(${same}) || ${sqlText(` values in it; ${mend}`)}) else any_value(${same}) end`,
+      ];
+      this.around.set(first, [open, ""]);
+      this.around.set(last, [first === last ? open : "", alias ? close : `${close} as ${sqlName(name)}`]);
+    }
+  }
+
+  private typeOfSlot(slot: Slot, index: number): Promise<BindingType> {
+    const withSlot = (sql: string): Rendered =>
+      this.render({ slot: (at) => (at === index ? sql : this.sample(at)) });
+    return typeOfSlot(slot, {
+      inferred: () =>
+        this.session
+          .use(
+            async (connection) =>
+              DuckDBTypeId[(await connection.prepare(withSlot("$1").sql)).parameterTypeId(1)],
+          )
+          .catch(() => ""),
+      problemsWith: async (sample) => {
+        const columns = await this.describe(withSlot(sample));
+        return columns instanceof DuckError ? Infinity : resultProblems(columns, this.target).length;
+      },
+    });
+  }
+
+  private async refuseAmbiguousSlashes(): Promise<void> {
+    for (const [division, { kind }] of this.text.tokens.entries()) {
+      if (kind !== "slashes" || (await this.describe(this.render({ division }))) instanceof DuckError)
+        continue;
+      this.diagnostics.error(
+        this.text.placeOf(division),
+        "this // could be a comment or a division; write a//b to divide, or -- for a comment",
+      );
+    }
+  }
+
+  private sample(index: number): string {
+    const type = this.types[index];
+    return (type && SAMPLES.get(type)) ?? "null";
+  }
+
+  private render(edits: Partial<Edits> = {}): Rendered {
+    return this.text.render({ slot: (index) => this.sample(index), around: this.around, ...edits });
+  }
+
+  private async describe({ sql }: Rendered): Promise<ResultColumn[] | DuckError> {
+    const prefix = "describe ";
+    try {
+      const reader = await this.session.use((connection) => connection.runAndReadAll(prefix + sql));
+      return (reader.getRows() as string[][]).map(([name = "", type = ""]) => ({ name, type }));
+    } catch (error) {
+      if (!(error instanceof DuckError)) throw error;
+      return new DuckError(
+        error.message,
+        error.kind,
+        error.position === undefined ? undefined : error.position - prefix.length,
+      );
+    }
+  }
+}
+
+/** A DuckDB error as a mistake at its place in the user's text. */
+export function locate(
+  { message, kind, position = 0 }: DuckError,
+  text: QueryText,
+  rendered: Rendered,
+): SourceError {
+  const token = rendered.tokenAt(position);
+  const hasSlashes = kind === "Parser" && text.tokens.some((each) => each.kind === "slashes");
+  const hint = hasSlashes ? "; note that // after a space starts a comment, and a//b divides" : "";
+  return new SourceError(
+    text.placeOf(token),
+    kind === "Permission" ? "a query reads only queues; read the file with an in statement" : message + hint,
+  );
+}

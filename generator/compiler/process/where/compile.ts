@@ -1,0 +1,149 @@
+import { didYouMean, list, quote, reasonOf } from "../../../../runtime/connect/errors.js";
+import { paramsIn } from "../../../../runtime/connect/params/template.js";
+import { dayOf, midnight } from "../../../../runtime/core/calendar.js";
+import { instantOf, parseClear } from "../../../../runtime/core/date-text.js";
+import type { FieldType } from "../../../../runtime/core/table.js";
+import { SourceError, type Place } from "../../diagnostics.js";
+import { literal } from "../../emit/escape.js";
+import { NameMap } from "../../name-map.js";
+import type { FieldDef, TableDef } from "../../schema/model.js";
+import type { ParamUse } from "../model.js";
+import type { Value } from "../syntax.js";
+import { apply, demand, term, type Term, type WhereType } from "./operations.js";
+import { parseWhere, type Expression } from "./parse.js";
+
+/** A `where` option as TypeScript. */
+export interface CompiledWhere {
+  readonly source: string;
+  readonly tables: readonly TableDef[];
+  /** Statements that read the parameters, once for each run. */
+  readonly constants: readonly string[];
+  /** A boolean expression over `row` and those constants. */
+  readonly test: string;
+  readonly usesRow: boolean;
+  readonly params: readonly ParamUse[];
+}
+
+const FIELD_TYPES: Readonly<Record<FieldType, WhereType>> = {
+  num: "number",
+  int: "number",
+  char: "text",
+  bool: "bool",
+  date: "date",
+  datetime: "datetime",
+  array: "array",
+};
+
+/** The method of `Params` that reads each type. */
+const READERS: Readonly<Partial<Record<WhereType, string>>> = {
+  number: "numeric",
+  text: "char",
+  bool: "bool",
+  date: "date",
+  datetime: "datetime",
+};
+
+/** Type-checks a `where` option against the fields that all the tables have, and compiles it. */
+export function compileWhere(source: Value, tables: readonly TableDef[]): CompiledWhere {
+  const compiler = new Compiler(tables);
+  const expression = parseWhere(source);
+  const code = demand(compiler.compile(expression), "bool");
+  // A missing result drops the row.
+  const test = /^(?:!|true$|false$|rt\.where\.(?:eq|ne|[lg][te]|isNil)\()/.test(code)
+    ? code
+    : `${code} === true`;
+  const { constants, usesRow, params } = compiler;
+  return { source: source.text, tables, constants, test, usesRow, params };
+}
+
+class Compiler {
+  readonly constants: string[] = [];
+  readonly params: ParamUse[] = [];
+  usesRow = false;
+
+  private readonly fields: NameMap<FieldDef>;
+
+  constructor(private readonly tables: readonly TableDef[]) {
+    const common = tables[0]?.fields.filter((field) => tables.every(({ fields }) => fields.includes(field)));
+    this.fields = new NameMap(common?.map((field) => [field.name, field]));
+  }
+
+  compile(expression: Expression): Term {
+    const { kind, text, place } = expression;
+    if (kind === "call")
+      return apply(
+        text,
+        expression.operands.map((operand) => this.compile(operand)),
+        place,
+      );
+    if (kind === "name") return this.name(text, place);
+    if (kind === "number") return term("number", numberCode(text, place), place);
+    const template = kind === "param" && /^\w/.test(text) ? `\${${text}}` : text;
+    if (!this.noteParams(template, place)) return textTerm(text, place);
+    return {
+      type: kind === "string" ? "text" : undefined,
+      place,
+      as: (type) => this.constant(template, type),
+    };
+  }
+
+  private name(text: string, place: Place): Term {
+    if (text === "nil") return term("nil", "null", place);
+    const field = this.fields.get(text);
+    if (field === undefined && /^(?:true|false)$/i.test(text)) return term("bool", text.toLowerCase(), place);
+    if (field === undefined) {
+      const near = /^null$/i.test(text) ? '; did you mean "nil"?' : didYouMean(text, this.fields.names());
+      const owner =
+        this.tables.length === 1
+          ? this.tables[0]?.name
+          : `all of ${list(this.tables.map(({ name }) => name))}`;
+      throw new SourceError(
+        place,
+        `${quote(text)} is not a field of ${owner}${near || "; put text in quotes"}`,
+      );
+    }
+    this.usesRow = true;
+    return term(FIELD_TYPES[field.type], `row.${field.name}`, place);
+  }
+
+  private noteParams(template: string, place: Place): boolean {
+    try {
+      const found = paramsIn(template);
+      this.params.push(...found.map((param) => ({ param, place })));
+      return found.length > 0;
+    } catch (error) {
+      throw new SourceError(place, reasonOf(error));
+    }
+  }
+
+  private constant(template: string, type: WhereType): string | undefined {
+    const reader = READERS[type];
+    if (reader === undefined) return undefined;
+    const name = `param${this.constants.length + 1}`;
+    this.constants.push(`const ${name} = params.${reader}(${literal(template)});`);
+    return name;
+  }
+}
+
+function numberCode(text: string, place: Place): string {
+  const value = Number(text);
+  if (!Number.isFinite(value)) throw new SourceError(place, `${quote(text)} is too large for a number`);
+  return /^\d+$/.test(text) && !Number.isSafeInteger(value) ? `${BigInt(text)}n` : String(value);
+}
+
+/** Quoted text, which beside a date is an ISO date or time. */
+function textTerm(text: string, place: Place): Term {
+  const moment = /^\d{4}-/.test(text) ? parseClear(text) : undefined;
+  const instant = moment === undefined || moment.tooFine ? undefined : instantOf(moment);
+  const date = instant !== undefined && midnight(dayOf(instant)) === instant ? dayOf(instant) : undefined;
+  const spellings: Partial<Record<WhereType, string | undefined>> = { text, date, datetime: instant };
+  return {
+    type: "text",
+    alsoType: date ? "date" : instant && "datetime",
+    place,
+    as(type: WhereType): string | undefined {
+      const spelling = spellings[type];
+      return spelling === undefined ? undefined : literal(spelling);
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import type { Field } from "../../../runtime/core/table.js";
+import type { Place } from "../diagnostics.js";
+import type { NameMap } from "../name-map.js";
+
+/** A row of `dictionary.csv`. */
+export interface FieldDef extends Field {
+  readonly descr: string;
+  readonly place: Place;
+  /** Whether the row had an error, which has been reported. */
+  readonly isBroken: boolean;
+}
+
+/** A table with its inheritance resolved. */
+export interface TableDef {
+  readonly name: string;
+  readonly descr: string;
+  readonly nofanout: boolean;
+  readonly fields: readonly FieldDef[];
+  /** For each inherited field, the table that first lists it. */
+  readonly origins: ReadonlyMap<FieldDef, string>;
+  readonly place: Place;
+  /** Whether an error, which has been reported, leaves its fields in doubt. */
+  readonly isBroken: boolean;
+}
+
+/** The two schema files, read and checked. */
+export interface Schema {
+  readonly fields: NameMap<FieldDef>;
+  readonly tables: NameMap<TableDef>;
+}

@@ -1,0 +1,97 @@
+import {
+  accessSync,
+  constants,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { explain, PlaypenError } from "../../runtime/connect/errors.js";
+import { isWithin } from "../../runtime/connect/files/paths.js";
+import { SourceFile } from "../compiler/diagnostics.js";
+import { byCodeUnit } from "../compiler/name-map.js";
+
+/** Whether a file in `src/` is one that generation reads. Editors' hidden copies are not. */
+function isSourceName(name: string): boolean {
+  return name === "dictionary.csv" || name === "tables.csv" || /^[^.~].*\.strm$/i.test(name);
+}
+
+/** The root of the playpen that a folder is in, if it is in one. */
+export function playpenAround(folder: string): string | undefined {
+  if (["dictionary.csv", "tables.csv"].some((name) => existsSync(join(folder, "src", name))))
+    return realpathSync(folder);
+  return dirname(folder) === folder ? undefined : playpenAround(dirname(folder));
+}
+
+/** The root of the playpen that a folder must be in. */
+export function findPlaypen(start: string): string {
+  const root = playpenAround(start);
+  if (root !== undefined) return root;
+  throw new PlaypenError(
+    `${start} is not in a playpen: no folder from there up has src/tables.csv. Make one with: gen new <dir>`,
+  );
+}
+
+/** The paths of a playpen's sources, from its root. */
+export function sourcePaths(root: string): string[] {
+  return attempt("src", () => readdirSync(join(root, "src")))
+    .filter(isSourceName)
+    .map((name) => `src/${name}`);
+}
+
+/** Reads a playpen's sources. */
+export function readSources(root: string): Map<string, Uint8Array> {
+  return new Map(sourcePaths(root).map((path) => [path, readFile(root, path)]));
+}
+
+/** Reads a file of a playpen. */
+export function readFile(root: string, path: string): Buffer {
+  return attempt(path, () => readFileSync(join(root, path)));
+}
+
+/** Reads a file of the user's code, to point into it. */
+export function readCode(root: string, path: string): SourceFile {
+  return new SourceFile(path, new TextDecoder().decode(readFile(root, path)));
+}
+
+/**
+ * The user's own files whose names match, by their path from the root. Links are followed. Data, packages, Python
+ * environments and hidden folders are left out.
+ */
+export function userFiles(root: string, pattern: RegExp): string[] {
+  const walk = (folder: string, above: readonly string[]): string[] => {
+    const real = realpathSync(join(root, folder));
+    // A link may lead to a folder that holds it.
+    if (above.some((each) => isWithin(real, each)) || (folder !== "" && existsSync(join(real, "pyvenv.cfg"))))
+      return [];
+    return attempt(folder || root, () => readdirSync(real, { withFileTypes: true })).flatMap((entry) => {
+      const path = folder + entry.name;
+      if (/^(?:input|output)$|(?:^|\/)(?:\.[^/]*|node_modules|__pycache__|site-packages)$/.test(path))
+        return [];
+      if (entry.isSymbolicLink() && !existsSync(join(root, path))) return [];
+      const isFolder = (entry.isSymbolicLink() ? statSync(join(root, path)) : entry).isDirectory();
+      if (isFolder) return isReadable(join(root, path)) ? walk(`${path}/`, [...above, real]) : [];
+      return pattern.test(path) ? [path] : [];
+    });
+  };
+  return walk("", []).toSorted(byCodeUnit);
+}
+
+function isReadable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function attempt<Result>(path: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw explain(`cannot read ${path}`, error);
+  }
+}

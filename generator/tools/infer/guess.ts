@@ -1,0 +1,279 @@
+import type { TextOptions } from "../../../runtime/connect/options.js";
+import { plainValue } from "../../../runtime/connect/values/field-reader.js";
+import { ENOUGH_WITNESSES, isProof, SAMPLE_ROWS } from "../../../runtime/connect/values/forms.js";
+import {
+  COMMA_FORM,
+  formOf,
+  parseDecimal,
+  parseNonFinite,
+  POINT_FORM,
+  toNum,
+  toWhole,
+  withoutPercent,
+  type Decimal,
+  type NumberForm,
+} from "../../../runtime/connect/values/number-text.js";
+import {
+  Exact,
+  Percentage,
+  Time,
+  Unusable,
+  type Value,
+} from "../../../runtime/connect/values/source-value.js";
+import { isMissingText } from "../../../runtime/connect/values/text-values.js";
+import { isDate } from "../../../runtime/core/calendar.js";
+import { isInt } from "../../../runtime/core/check.js";
+import {
+  compilePattern,
+  parseClear,
+  parseOrdered,
+  parseWith,
+  type DayOrder,
+  type Moment,
+} from "../../../runtime/core/date-text.js";
+import type { Field, FieldType } from "../../../runtime/core/table.js";
+import { Oddities } from "./oddities.js";
+
+const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
+const EXACT_DIGITS = 15;
+const LONGEST_CODE = 7;
+
+// These read as numbers, but their spelling is a part of them: 00731, +4420, 12E3.
+const CODE = /^[-(]?0\d|^\+\d+$|^\d+e\d+$|^\d+\.$/i;
+
+type Kind = "number" | "percent" | "bool" | "time" | "array" | "text";
+
+/** Works out, value by value, the narrowest type that every value of a column survives. */
+export class TypeGuess {
+  /** Whether a whole number was too long for a `num`. */
+  isLong = false;
+  /** Whether a value had a `%` sign, or was shown with one. */
+  isPercent = false;
+  readonly oddities = new Oddities();
+
+  private kind: Kind | undefined;
+  private firstKind: Kind | undefined;
+  private sawMissingText = false;
+  private isWhole = true;
+  private hasClock = false;
+  /** Whether a number has come that its source does not mark as text. */
+  private hasNumber = false;
+  /** Whether the numbers could all be grades, and one has a notch, as `2-` has. */
+  private readonly grades = { areAll: true, hasNotch: false };
+  private threeDigits = 0;
+  private witnesses = 0;
+  private isInDoubt = false;
+  private seen = 0;
+  private orders: DayOrder[] = ["day-first", "month-first"];
+  /** How many dates only one order can read, and how many the two read differently. */
+  private readonly ordered = { witnesses: 0, ambiguous: 0 };
+  private readonly dateMarks = new Set<string>();
+
+  private readonly forms: readonly NumberForm[];
+  /** The pattern that `dateformat=` gives, for as long as every value has been a date. */
+  private pattern: RegExp | undefined;
+  private hasPatterned = false;
+
+  /** In an untyped source, text may spell a number or a boolean. In any other, it is text or a date, or a number among real ones. */
+  constructor(
+    private readonly isUntyped: boolean,
+    private readonly options: TextOptions,
+  ) {
+    const { decimal, thousands, dateformat } = options;
+    this.forms = decimal === undefined ? [POINT_FORM, COMMA_FORM] : [formOf(decimal, thousands)];
+    this.pattern = dateformat === undefined ? undefined : compilePattern(dateformat);
+    this.isInDoubt = (decimal ?? thousands ?? dateformat) !== undefined;
+  }
+
+  /** Whether no further value can change the result, or what there is to say about it. */
+  get isSettled(): boolean {
+    return this.oddities.isPlainText && this.pattern === undefined;
+  }
+
+  /** Whether a value had a form that the reader settles from the opening rows, so that only reading can tell if it fits. */
+  get needsProof(): boolean {
+    const isThin = this.threeDigits > 0 && this.witnesses < ENOUGH_WITNESSES;
+    return (this.isInDoubt || isThin) && this.result().type !== "char";
+  }
+
+  get hasValues(): boolean {
+    return this.kind !== undefined || this.sawMissingText;
+  }
+
+  add(value: Value): void {
+    this.seen++;
+    if (value === null) return;
+    const { na } = this.options;
+    if (na !== undefined || this.pattern !== undefined) {
+      const text = textOf(value).trim();
+      const isMissing = text !== "" && (na?.includes(text) ?? false);
+      this.sawMissingText ||= isMissing;
+      if (isMissing) return;
+      if (!(value instanceof Time)) this.tryPattern(text);
+    }
+    const kind = this.kindOf(value);
+    if (kind === undefined) return;
+    this.hasNumber ||= kind === "number" && (this.isUntyped || typeof value !== "string");
+    if (kind === "number" && this.grades.areAll) {
+      this.grades.areAll = /^\d\d?-?$/.test(textOf(value));
+      this.grades.hasNotch ||= typeof value === "string" && value.endsWith("-");
+    }
+    this.isPercent ||= kind === "percent" || value instanceof Percentage;
+    // Whether a bare number among percentages may be read is for the reader to say.
+    const isMixed =
+      (kind === "number" && this.kind === "percent") || (kind === "percent" && this.kind === "number");
+    this.isInDoubt ||= isMixed;
+    this.firstKind ??= kind === "text" ? undefined : kind;
+    if (kind === this.firstKind || isMixed) this.oddities.addTyped();
+    else this.oddities.addText(textOf(value), this.seen);
+    this.kind = isMixed ? "percent" : (this.kind ?? kind) === kind ? kind : "text";
+  }
+
+  result(): Pick<Field, "type" | "format"> {
+    if (this.pattern !== undefined && this.hasPatterned) return { type: this.hasClock ? "datetime" : "date" };
+    if (this.kind === "number" && (!this.hasNumber || (this.grades.areAll && this.grades.hasNotch)))
+      return { type: "char" };
+    const types: Record<Kind, FieldType> = {
+      number: this.isWhole ? "int" : this.isLong ? "char" : "num",
+      percent: "num",
+      bool: "bool",
+      time: this.hasClock ? "datetime" : "date",
+      array: "array",
+      text: "char",
+    };
+    const type = types[this.kind ?? "text"];
+    if (this.kind === "percent") return { type, format: "percent" };
+    const [[order, otherOrder], [mark, otherMark]] = [this.orders, [...this.dateMarks]];
+    const { witnesses, ambiguous } = this.ordered;
+    if (
+      this.kind !== "time" ||
+      !isProof(witnesses, witnesses + ambiguous) ||
+      mark === undefined ||
+      otherOrder !== undefined ||
+      otherMark !== undefined
+    )
+      return { type };
+    return { type, format: (order === "day-first" ? ["dd", "mm", "yyyy"] : ["mm", "dd", "yyyy"]).join(mark) };
+  }
+
+  private tryPattern(text: string): void {
+    if (this.pattern === undefined || isMissingText(text)) return;
+    const moment = parseWith(this.pattern, text);
+    this.hasPatterned ||= moment !== undefined;
+    this.hasClock ||= moment !== undefined && /h/i.test(this.options.dateformat ?? "");
+    if (moment === undefined && !(/^\d{4}-/.test(text) && parseClear(text))) this.pattern = undefined;
+  }
+
+  private kindOf(value: NonNullable<Value>): Kind | undefined {
+    if (typeof value === "string") return this.kindOfText(value);
+    if (typeof value === "boolean") return "bool";
+    if (typeof value === "number") {
+      this.isWhole &&= Number.isSafeInteger(value) && !Object.is(value, -0);
+      return "number";
+    }
+    if (typeof value === "bigint" || value instanceof Exact)
+      return this.kindOfNumber(value instanceof Exact ? value.text : String(value), [POINT_FORM]);
+    if (value instanceof Unusable) return "text";
+    if (value instanceof Time) {
+      this.hasClock ||= value.micros !== undefined;
+      this.isInDoubt ||= value.tooFine;
+      return "time";
+    }
+    return value.every(
+      (element) =>
+        element === null ||
+        typeof element === "number" ||
+        (typeof element === "string" && parseNonFinite(element) !== undefined),
+    )
+      ? "array"
+      : "text";
+  }
+
+  private kindOfText(text: string): Kind | undefined {
+    if (text.length <= EXACT_DIGITS && PLAIN_NUMBER.test(text)) return this.plainNumber(text);
+    if (isDate(text)) return "time";
+    if (text !== text.trim()) return "text";
+    if (isMissingText(text)) {
+      this.sawMissingText = true;
+      return undefined;
+    }
+    if (/^(?:NaN|-?Infinity|-?inf|-?Inf)$/.test(text)) {
+      [this.isWhole, this.hasNumber] = [false, true];
+      return "number";
+    }
+    const time = /^\d+$/.test(text) ? undefined : this.kindOfTime(text);
+    if (time !== undefined) return time;
+    if (!this.isUntyped)
+      return /\d/.test(text) && !text.includes("%") ? this.kindOfNumber(text, this.forms) : "text";
+    if (/^(?:true|false)$/i.test(text)) return "bool";
+    if (!/^\[.*\]$/.test(text)) return this.kindOfNumber(text, this.forms);
+    this.isInDoubt = true;
+    return text === "[]" ||
+      text
+        .slice(1, -1)
+        .split(",")
+        .every((element) => !CODE.test(element.trim()))
+      ? "array"
+      : "text";
+  }
+
+  private plainNumber(text: string): Kind {
+    const point = text.indexOf(".");
+    this.isWhole &&= point < 0 && text !== "-0";
+    if (point >= 0 && text.length <= LONGEST_CODE) this.oddities.addFraction(text, this.seen);
+    // Three digits after a point could be thousands, which only the reader can settle.
+    this.threeDigits += point >= 0 && text.length - point === 4 ? 1 : 0;
+    this.witnesses += point >= 0 && text.length - point !== 4 && this.seen <= SAMPLE_ROWS ? 1 : 0;
+    return "number";
+  }
+
+  private kindOfNumber(written: string, forms: readonly NumberForm[]): Kind {
+    const text = withoutPercent(written);
+    const readings = CODE.test(text) ? [] : forms.flatMap((form) => parseDecimal(text, form) ?? []);
+    if (readings.length === 0) return "text";
+    // A long measure is the one kind of value here that the reader cannot doubt.
+    const isMeasure = PLAIN_NUMBER.test(written) && /\.\d{4,}[1-9]$/.test(written);
+    this.isInDoubt ||= !isMeasure;
+    this.witnesses += isMeasure && this.seen <= SAMPLE_ROWS ? 1 : 0;
+    const isWhole =
+      !/e/i.test(text) &&
+      readings.every((decimal) => decimal.exponent === 0 && isInt(toWhole(decimal).whole));
+    const fitsNum = readings.every(survivesAsNum);
+    if (!fitsNum && !(isWhole && text === written)) return "text";
+    this.isWhole &&= isWhole;
+    this.isLong ||= !fitsNum;
+    return text === written ? "number" : "percent";
+  }
+
+  private kindOfTime(text: string): Kind | undefined {
+    let moment: Moment | undefined = parseClear(text);
+    if (moment === undefined) {
+      const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
+      if (day?.days !== month?.days) this.ordered[day && month ? "ambiguous" : "witnesses"]++;
+      const possible = this.orders.filter((order) => (order === "day-first" ? day : month) !== undefined);
+      if (possible[0] === undefined) return undefined;
+      [this.orders, moment] = [possible, possible[0] === "day-first" ? day : month];
+      this.dateMarks.add(/[-/.]/.exec(text)?.[0] ?? "");
+    }
+    this.hasClock ||= /\d:\d|\dT\d/.test(text) || moment?.micros !== 0;
+    this.isInDoubt ||=
+      !/^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?$/.test(text) || this.dateMarks.size > 0;
+    return "time";
+  }
+}
+
+function textOf(value: Value): string {
+  return typeof value === "string" ? value : String(plainValue(value));
+}
+
+/** Whether the nearest double gives the number's own digits back. */
+function survivesAsNum(decimal: Decimal): boolean {
+  const value = toNum(decimal);
+  const digits = decimal.digits.replace(/^0+/, "").replace(/0+$/, "");
+  if (value === undefined || digits === "") return value !== undefined;
+  if (value === 0 || digits.length > 100) return false;
+  return Math.abs(value)
+    .toExponential(digits.length - 1)
+    .replace(".", "")
+    .startsWith(digits);
+}

@@ -1,0 +1,137 @@
+import { columnReferences } from "../../../runtime/connect/columns.js";
+import { count, quote } from "../../../runtime/connect/errors.js";
+import { STRICT_REPORT, type ReadReport } from "../../../runtime/connect/format.js";
+import type { Cells } from "../../../runtime/connect/values/cells.js";
+import { Unusable } from "../../../runtime/connect/values/source-value.js";
+import type { Field } from "../../../runtime/core/table.js";
+import { TypeGuess } from "./guess.js";
+import type { Oddity } from "./oddities.js";
+import { probeTable, scan, tryFields, type OnProgress, type OpenSource } from "./probe.js";
+
+/** A column, and the type that all its values survive. */
+export interface InferredColumn extends Pick<Field, "type" | "format"> {
+  readonly header: string;
+  /** The name that finds it, even if its header is empty or doubled. */
+  readonly column: string;
+  readonly label: string;
+  /** With no values, any type would do. */
+  readonly hasValues: boolean;
+  /** Whether it has whole numbers that a `num` would round. */
+  readonly isLong: boolean;
+  /** Whether its numbers are percentages. */
+  readonly isPercent: boolean;
+  /** What there is to say about it, where it makes a new field or column. */
+  readonly note?: string | undefined;
+  /** If a few values make it `char`, the first of them, with its place and the option that reads it. */
+  readonly oddValue?: string | undefined;
+  /** If it is `char` only because the reader could not settle its form, why. */
+  readonly doubt?: string | undefined;
+}
+
+/** What reading a whole source has shown. */
+export interface Inference {
+  readonly columns: readonly InferredColumn[];
+  readonly rows: number;
+  /** What the user should know about the result. */
+  readonly notes: readonly string[];
+}
+
+/** The fields that read these columns, under names that mean nothing. */
+export function numberedFields(
+  columns: ReadonlyArray<Pick<InferredColumn, "type" | "format" | "column">>,
+): Field[] {
+  return columns.map(({ type, format, column }, at) => ({
+    name: `field__${at}`,
+    type,
+    column,
+    ...(format !== undefined && { format }),
+  }));
+}
+
+/** Reads a whole source, and works out the type of each column. `onProgress` hears how far each pass has got. */
+export async function infer(open: OpenSource, onProgress: OnProgress): Promise<Inference> {
+  const source = await open(probeTable([]));
+  const found = await source.columns();
+  const references = columnReferences(found.map(({ header }) => header));
+  const guesses = found.map(({ isUntyped = false }) => new TypeGuess(isUntyped, open.options));
+  const look = (cells: Cells): void => {
+    for (let at = 0; at < guesses.length; at++) {
+      const guess = guesses[at] as TypeGuess;
+      if (guess.isSettled && found[at]?.isUntyped) continue;
+      const value = cells.raw(at);
+      // What not even text can hold stops the reading here, with its place.
+      if (value instanceof Unusable && found[at]?.type === undefined) cells.char(at);
+      if (!guess.isSettled) guess.add(value);
+    }
+  };
+  const notes: string[] = [];
+  const passOver: ReadReport["passOver"] = (where, rows) => {
+    if (rows > 0)
+      notes.push(
+        `${count(rows, "row")} ${where === "inFooter" ? "in the footer" : "above the header"} passed over`,
+      );
+  };
+  const foundAt = (path: string): void => {
+    if (path !== ".")
+      notes.push(`the rows are those of ${path}, and the rest of the document is passed over`);
+  };
+  const probe = probeTable(
+    numberedFields(found.map(({ type = "char" }, at) => ({ type, column: references[at] ?? "" }))),
+    look,
+  );
+  const places = new Map<number, string>();
+  let rows = 0;
+  for await (const { total, placeOf } of scan(open, probe, onProgress, {
+    ...STRICT_REPORT,
+    passOver,
+    foundAt,
+  })) {
+    for (const row of guesses.flatMap(({ oddities }) => oddities.rows))
+      if (row > rows) places.set(row, placeOf(row) ?? "");
+    rows = total;
+  }
+  const told = (oddity: Oddity | undefined): string | undefined =>
+    oddity?.tell(places.get(oddity.row) ?? source.name);
+
+  const columns = found.flatMap(({ header, label = "", type, otherwise }, at): InferredColumn[] => {
+    const guess = guesses[at] as TypeGuess;
+    const { hasValues, isLong, isPercent, oddities } = guess;
+    if (header.trim() === "" && !hasValues) return [];
+    const column = references[at] ?? "";
+    const known = { header, label, column, hasValues: hasValues || type !== undefined, isLong, isPercent };
+    const result = guess.result();
+    if (type !== undefined)
+      return [{ ...known, type: hasValues && result.type === "char" ? (otherwise ?? type) : type }];
+    const oddValue = result.type === "char" ? told(oddities.whyText()) : undefined;
+    const merge = result.type === "num" ? told(oddities.whatMerges()) : undefined;
+    const note = oddValue
+      ? `${quote(column)} is char, since ${oddValue}`
+      : merge && `in ${quote(column)}, ${merge}`;
+    return [{ ...known, ...result, oddValue, note }];
+  });
+  const needsProof = guesses.some((guess) => guess.needsProof);
+  return { columns: needsProof ? await proven(open, columns, onProgress) : columns, rows, notes };
+}
+
+/** Makes text of each column that the reader cannot read as its type. */
+async function proven(
+  open: OpenSource,
+  columns: readonly InferredColumn[],
+  onProgress: OnProgress,
+): Promise<readonly InferredColumn[]> {
+  const complaints = await tryFields(open, numberedFields(columns), onProgress);
+  if (complaints.size === 0) return columns;
+  const changed = columns.map((own, at): InferredColumn => {
+    const [doubt, { format: _, ...column }] = [complaints.get(at), own];
+    return doubt === undefined
+      ? own
+      : {
+          ...column,
+          type: "char",
+          doubt,
+          note: `${quote(own.column)} is char, since as ${own.type}: ${doubt}`,
+        };
+  });
+  // One column's form can settle another's, so each change of type calls for another try.
+  return proven(open, changed, onProgress);
+}

@@ -1,0 +1,124 @@
+import { withoutPasswords } from "../../../runtime/connect/secrets/masking.js";
+import { paths } from "../../compiler/emit/names.js";
+import { factsNeeded } from "../../compiler/process/check-graph.js";
+import type { ProcessDef, QueueDef, QueueUse, StepDef } from "../../compiler/process/model.js";
+import type { FieldDef, TableDef } from "../../compiler/schema/model.js";
+import type { Box, Drawing, FieldLine, TableSheet } from "./drawing.js";
+import { layOut, type Link } from "./layout.js";
+
+type Unplaced = Omit<Box, "x" | "y">;
+
+const KINDS = {
+  in: "input",
+  out: "output",
+  node: "TypeScript node",
+  python: "Python node",
+  sql: "SQL node",
+} as const;
+
+/** Draws a process from top to bottom. With `hasFigures`, each box has room for a run's counts. */
+export function drawProcess(process: ProcessDef, hasFigures: boolean): Drawing {
+  const { name, label, descr, steps, queues } = process;
+  const boxes = new Map<StepDef | QueueDef, Unplaced>([
+    ...steps.map((step) => [step, stepBox(name, step, hasFigures)] as const),
+    ...queues.map((queue) => [queue, queueBox(queue, hasFigures)] as const),
+  ]);
+  const link = (from: StepDef | QueueDef, to: StepDef | QueueDef, text = ""): Link<Unplaced> => ({
+    from: boxes.get(from) as Unplaced,
+    to: boxes.get(to) as Unplaced,
+    text,
+  });
+  const links = steps.flatMap((step) => [
+    ...[...step.input, ...step.sides].map(({ queue }) => link(queue, step)),
+    ...step.outputs.map(({ queue }) => link(step, queue)),
+    ...steps.flatMap((sender) => {
+      const text = sender === step ? "" : awaited(step, sender);
+      return text === "" ? [] : [link(sender, step, text)];
+    }),
+  ]);
+  const tables = [...new Set(queues.map(({ table }) => table))].map(tableSheet);
+  return { name, label, descr, file: process.file.path, tables, ...layOut([...boxes.values()], links) };
+}
+
+/** A table as its panel lists it. */
+export function tableSheet({ name, descr, nofanout, fields, origins }: TableDef): TableSheet {
+  return { name, descr, nofanout, fields: fields.map((field) => fieldLine(field, origins.get(field))) };
+}
+
+/** A field as a page lists it. */
+export function fieldLine(
+  { name, type, descr, required, arraylen, column, format }: FieldDef,
+  origin = "",
+): FieldLine {
+  const notes = [
+    required && "required",
+    arraylen && `at most ${arraylen} long`,
+    column && `headed "${column}"`,
+    format && `as ${format}`,
+  ];
+  return { name, type, descr, origin, notes: notes.filter(Boolean).join(", ") };
+}
+
+/** The signals and facts that a step waits for from one sender. */
+function awaited(step: StepDef, sender: StepDef): string {
+  if (sender.setsig.length + sender.setdyn.length === 0) return "";
+  const among = (wanted: StepDef["getsig"], sent: StepDef["getsig"]): string[] =>
+    sent
+      .map(({ text }) => text)
+      .filter((name) => wanted.some(({ text }) => text.toLowerCase() === name.toLowerCase()));
+  return [
+    ...among(step.getsig, sender.setsig).map((name) => `signal ${name}`),
+    ...among(factsNeeded(step), sender.setdyn).map((name) => `fact ${name}`),
+  ].join(", ");
+}
+
+function stepBox(process: string, step: StepDef, hasFigures: boolean): Unplaced {
+  const { kind, name, label, within, where, options } = step;
+  const descr = step.descr || (where === undefined ? "" : withoutPasswords(`where ${where.source}`));
+  const path = withoutPasswords(step.path ?? "");
+  const queues = (uses: readonly QueueUse[]): string => uses.map(({ queue }) => queue.name).join(", ");
+  const details = {
+    name,
+    [kind === "in" ? "source" : "target"]: path,
+    code: kind === "node" ? paths.nodeStub(name) : kind === "python" ? paths.pythonStub(name) : "",
+    query: step.sql?.source ?? "",
+    reads: queues([...step.input, ...step.sides]),
+    writes: queues(step.outputs),
+    where: where?.source ?? "",
+    subprocess: within.join("."),
+    exec_when: step.execWhen.join(", "),
+    ...options,
+  };
+  return {
+    kind,
+    name,
+    panel: `step-${process}-${name}`,
+    title: label || name,
+    caption: [
+      [options.db, KINDS[kind], within.length > 0 && `in ${within.join(".")}`].filter(Boolean).join(" "),
+      path,
+    ]
+      .filter(Boolean)
+      .join(" · "),
+    descr,
+    details: Object.entries(details).flatMap(([term, text]) =>
+      text === "" ? [] : [{ term, text: withoutPasswords(text) }],
+    ),
+    width: 236,
+    height: 54 + (descr === "" ? 0 : 34) + (hasFigures ? 36 : 0),
+  };
+}
+
+function queueBox({ name, table }: QueueDef, hasFigures: boolean): Unplaced {
+  return {
+    kind: "queue",
+    name,
+    panel: `table-${table.name}`,
+    title: name,
+    caption: table.nofanout ? "nofanout" : "",
+    descr: table.descr,
+    details: [],
+    width: Math.min(280, Math.max(hasFigures ? 150 : 90, 36 + 8 * (name.length + (table.nofanout ? 8 : 0)))),
+    height: hasFigures ? 44 : 30,
+  };
+}

@@ -1,0 +1,32 @@
+import { decoderOf } from "../../batch/batch-file.js";
+import type { Run } from "../../engine/run/run.js";
+import { PlaypenError } from "../errors.js";
+import { openDatabase } from "../open.js";
+import type { Change, Recovery } from "../staging/change.js";
+import { TableTarget } from "./target.js";
+import { Transaction, wasCommitted, type LoadPlan, type TransactionPlan } from "./transaction.js";
+
+/** Finds the transaction of a run that stopped while publishing. */
+export async function recoverTransaction({ location, loads }: TransactionPlan, run: Run): Promise<Recovery> {
+  const first = loads[0] as LoadPlan;
+  const database = await openDatabase({ options: first.options, run }, first.tableName);
+  if (database.location !== location)
+    throw new PlaypenError(`the connection of ${first.name} now leads to another database`);
+  return {
+    isMade: (receipt) => wasCommitted(run, database, receipt),
+    async redo(): Promise<Change> {
+      const transaction = Transaction.of(run, database);
+      for (const load of loads) {
+        const table = decoderOf(load.shape, BigInt(load.fingerprint));
+        const target = new TableTarget(database, load.tableName, load.name, table, load.options);
+        transaction.add(load, {
+          node: undefined,
+          table: target,
+          load: await target.ready(await transaction.join(), load.rows),
+        });
+      }
+      await transaction.complete();
+      return transaction;
+    },
+  };
+}

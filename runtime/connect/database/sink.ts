@@ -1,0 +1,165 @@
+import { rm } from "node:fs/promises";
+import { dirname } from "node:path";
+import { atPlace } from "../../core/check.js";
+import type { Effect } from "../../engine/run/record.js";
+import type { Endpoint, Sink } from "../connector.js";
+import { grouped, quote } from "../errors.js";
+import { LocalTarget, syncFile } from "../files/local-bytes.js";
+import { checkWritable } from "../files/protected.js";
+import type { RowWriter } from "../format.js";
+import type { Change, Target } from "../staging/change.js";
+import type { Database, DbColumn, DbTable, TableName } from "./database.js";
+import { fitOf } from "./fit.js";
+import { checkEmptying, type PendingLoad } from "./loads.js";
+import { tableSql } from "./names.js";
+import { limitsOf, TableTarget } from "./target.js";
+import { Transaction, withConnection } from "./transaction.js";
+
+/** A table as other runs know it, whether or not it exists yet and however its default schema is written. */
+export function targetOf({ location, file }: Database, { schema = "", table }: TableName): Target {
+  const name = `${schema.replace(/^(?:public|main|dbo)$/i, "")}.${table}`.toLowerCase();
+  return { key: `${location} ${name}`, folder: file && dirname(file) };
+}
+
+/** A database output. Its rows are staged on disk, and loaded only when the run is published. */
+export class TableSink implements Sink {
+  readonly name: string;
+  readonly identity: string;
+  readonly target: Target;
+
+  private readonly table: TableTarget;
+  private readonly transaction: Transaction;
+  private readonly bytes: LocalTarget;
+  private readonly columns: readonly DbColumn[];
+  private count = 0;
+  private pending: PendingLoad | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly tableName: TableName,
+    private readonly endpoint: Endpoint,
+    private readonly existing: DbTable | undefined,
+  ) {
+    const { path, options, table, run } = endpoint;
+    this.name = path.shown;
+    this.identity = `${database.identity} ${existing?.sql ?? tableSql(database, tableName).toLowerCase()}`;
+    this.target = targetOf(database, tableName);
+    this.table = new TableTarget(database, tableName, this.name, table, options);
+    this.transaction = Transaction.of(run, database);
+    if (existing !== undefined && this.table.replaces !== "none")
+      this.transaction.replaced.push(existing.sql);
+    this.bytes = new LocalTarget(run.newPath("table"), this.name);
+    this.columns = this.table.columnsIn(existing);
+    for (const [at, field] of table.fields.entries()) fitOf(field, this.columns[at] as DbColumn, false);
+  }
+
+  /** Checks that the table can take the queue's rows. Nothing in the database changes. */
+  static async open(database: Database, tableName: TableName, endpoint: Endpoint): Promise<TableSink> {
+    if (database.file !== undefined)
+      checkWritable(endpoint.run.root, database.file, `the file of ${endpoint.path.shown}`);
+    const existing = database.isAbsent
+      ? undefined
+      : await withConnection(endpoint.run, database, (probe) => probe.findTable(tableName));
+    return new TableSink(database, tableName, endpoint, existing);
+  }
+
+  async checkBeside(): Promise<void> {
+    const { existing, database, endpoint } = this;
+    // A DuckDB foreign key has no actions.
+    if (existing === undefined || this.table.replaces !== "all" || database.file !== undefined) return;
+    await withConnection(endpoint.run, database, async (probe) => {
+      await checkEmptying(probe, this.name, existing, this.transaction.replaced);
+    });
+  }
+
+  get effect(): Effect {
+    const { options, run } = this.endpoint;
+    const { removed, load } = this.pending ?? {};
+    const where =
+      this.database.file === undefined
+        ? `connection ${options.connection ?? run.config.connection}`
+        : options.file;
+    return {
+      where,
+      ...(removed !== undefined && { removed }),
+      ...(load?.added.length && { addedColumns: load.added }),
+    };
+  }
+
+  async stage(): Promise<RowWriter<object>> {
+    const { table } = this.endpoint;
+    const writer = this.database.stage(this.bytes, table, this.columns, this.endpoint.options);
+    const checks = table.fields.flatMap((field, at) => {
+      const column = this.columns[at] as DbColumn;
+      const fit = fitOf(field, column, this.table.options.truncate);
+      return fit === undefined ? [] : [{ name: field.name, column: column.name, fit }];
+    });
+    let number = 0;
+    const fitted = (row: object): object => {
+      let result = row;
+      number++;
+      for (const { name, column, fit } of checks) {
+        const value: unknown = Reflect.get(row, name);
+        try {
+          const kept = value === null ? null : fit(value as never);
+          if (!Object.is(kept, value)) result = { ...result, [name]: kept };
+        } catch (error) {
+          throw atPlace(`row ${grouped(number)}, column ${quote(column)}`, error);
+        }
+      }
+      return result;
+    };
+    return {
+      write: (rows) => {
+        this.count += rows.length;
+        return writer.write(checks.length === 0 ? rows : rows.map(fitted));
+      },
+      close: () => writer.close(),
+    };
+  }
+
+  async prepare(node?: string): Promise<void> {
+    const { options, table, run } = this.endpoint;
+    const rows = { path: this.bytes.path, count: this.count, limits: this.columns.map(limitsOf) };
+    const connection = await this.transaction.join();
+    // A later run may have to load these rows again, even after a power cut.
+    const [load] = await Promise.all([
+      this.table.ready(connection, rows),
+      run.settings.request && syncFile(rows.path, this.name),
+    ]);
+    this.pending = { node, table: this.table, load };
+    this.transaction.add(
+      {
+        name: this.name,
+        tableName: this.tableName,
+        options: {
+          ...options,
+          ...(this.database.file === undefined
+            ? { connection: options.connection ?? run.config.connection ?? "" }
+            : { file: this.database.file }),
+        },
+        shape: { name: table.name, fields: table.fields },
+        fingerprint: String(table.fingerprint),
+        rows,
+        appends: this.table.options.mode === "append" && rows.count > 0,
+      },
+      this.pending,
+    );
+  }
+
+  async change(): Promise<Change> {
+    await this.transaction.complete();
+    return this.transaction;
+  }
+
+  async abort(): Promise<void> {
+    await this.discard();
+    await this.transaction.abort();
+  }
+
+  /** Removes the staged rows. */
+  async discard(): Promise<void> {
+    this.bytes.release();
+    await rm(this.bytes.path, { force: true });
+  }
+}

@@ -1,0 +1,307 @@
+import { dateFromDays, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
+import { isInt } from "../../core/check.js";
+import {
+  compilePattern,
+  instantOf,
+  parseClear,
+  parseOrdered,
+  parseWith,
+  type Moment,
+} from "../../core/date-text.js";
+import { fieldAt, type TableShape } from "../../core/table.js";
+import { PlaypenError, quote } from "../errors.js";
+import type { TextOptions } from "../options.js";
+import { CellError, FormError } from "./cells.js";
+import type { FieldForm } from "./forms.js";
+import {
+  COMMA_FORM,
+  formOf,
+  parseDecimal,
+  parseNonFinite,
+  POINT_FORM,
+  readsBack,
+  toNum,
+  toWhole,
+  withoutPercent,
+  type Decimal,
+  type NumberForm,
+} from "./number-text.js";
+
+const MISSING = /^(?:|na|n\/a|#n\/a|null|\.)$/i;
+const TRUE = /^(?:true|t|yes|y|1)$/i;
+const FALSE = /^(?:false|f|no|n|0)$/i;
+const BRACKETED = /^(?:\[(.*)\]|\{(.*)\})$/s;
+const PLAIN_FORM: NumberForm = { decimal: ".", thousands: "" };
+
+/** A number with no more decimals than this is an amount, which must not change. One with more is a measure. */
+export const EXACT_DECIMALS = 4;
+
+/** Whether text is one of the usual spellings of a missing value. */
+export function isMissingText(text: string): boolean {
+  return MISSING.test(text);
+}
+
+/** Reads the text of cells as typed values, in the forms settled for each field. */
+export class TextValues {
+  private readonly givenForm: NumberForm | undefined;
+  private readonly patterns: ReadonlyArray<{ text: string; regex: RegExp } | undefined>;
+
+  constructor(
+    private readonly table: TableShape,
+    readonly options: TextOptions,
+    private readonly forms: readonly FieldForm[],
+  ) {
+    const { decimal, thousands } = options;
+    if (options.percent !== undefined && !table.fields.some(({ format }) => format === "percent")) {
+      throw new PlaypenError(
+        `percent= applies to fields with the format percent, and ${table.name} has none`,
+      );
+    }
+    const settles = decimal !== undefined || thousands === "," || thousands === "." || thousands === "";
+    this.givenForm = settles ? formOf(decimal, thousands) : undefined;
+    this.patterns = table.fields.map(({ type, format }) => {
+      const text = type === "date" || type === "datetime" ? (options.dateformat ?? format) : undefined;
+      return text === undefined ? undefined : { text, regex: compilePattern(text) };
+    });
+  }
+
+  /** The decimal mark that needs no second look in this field, if one is settled. */
+  decimalMark(index: number): string | undefined {
+    const { numbers, pointIsDecimal } = this.forms[index] ?? {};
+    return (this.formGiven(index) ?? numbers ?? (pointIsDecimal ? POINT_FORM : undefined))?.decimal;
+  }
+
+  /** Whether `2025-03-01` means what it seems to: a pattern could put the day before the month. */
+  readsIso(index: number): boolean {
+    return !/^y+\W*d/i.test(this.patterns[index]?.text ?? "");
+  }
+
+  num(index: number, cell: string): number | null {
+    const text = cell.trim();
+    if (this.isMissing(text)) return null;
+    return parseNonFinite(text) ?? this.numOf(index, text, this.scaled(index, text));
+  }
+
+  int(index: number, cell: string): bigint | null {
+    const text = cell.trim();
+    if (this.isMissing(text)) return null;
+    const decimal = this.decimal(index, text, "a whole number");
+    const whole = this.intOf(index, text, decimal);
+    // This is how a spreadsheet saves a long identifier, with its last digits already lost.
+    if (decimal.exponent > 0 && (whole < 0n ? -whole : whole) >= 10n ** 11n) {
+      throw new CellError(index, `expected every digit of a whole number, got the rounded ${quote(text)}`);
+    }
+    return whole;
+  }
+
+  /** Reads the digits of a source's own number type, which no option or form bears on. */
+  exactNum(index: number, digits: string, powerOfTen = 0): number {
+    const nonFinite = parseNonFinite(digits);
+    if (nonFinite !== undefined) return nonFinite;
+    const decimal = this.plain(index, digits);
+    return this.numOf(index, digits, { ...decimal, exponent: decimal.exponent + powerOfTen });
+  }
+
+  /** The same for an `int` field. */
+  exactInt(index: number, digits: string): bigint {
+    return this.intOf(index, digits, this.plain(index, digits));
+  }
+
+  /** Lets a time lose its digits past the microsecond, if the `truncate` flag is given. */
+  allowTooFine(index: number, text: string): void {
+    if (this.options.truncate) return;
+    throw new CellError(
+      index,
+      `${quote(text)} is finer than a microsecond; the truncate flag drops the extra digits`,
+    );
+  }
+
+  bool(index: number, cell: string): boolean | null {
+    const text = cell.trim();
+    if (TRUE.test(text)) return true;
+    if (FALSE.test(text)) return false;
+    if (this.isMissing(text)) return null;
+    throw new CellError(index, `expected true/false, yes/no or 1/0, got ${quote(text)}`);
+  }
+
+  date(index: number, cell: string): IsoDate | null {
+    const moment = this.moment(index, cell.trim());
+    if (moment === null) return null;
+    if ((moment.micros !== 0 || moment.tooFine) && !this.options.truncate) {
+      throw new CellError(
+        index,
+        `expected a date, got the time ${quote(cell)}; use a datetime field, or the truncate flag`,
+      );
+    }
+    return dateFromDays(moment.days) ?? this.outOfRange(index, cell);
+  }
+
+  datetime(index: number, cell: string): IsoDateTime | null {
+    const moment = this.moment(index, cell.trim());
+    if (moment === null) return null;
+    if (moment.tooFine) this.allowTooFine(index, cell);
+    return instantOf(moment) ?? this.outOfRange(index, cell);
+  }
+
+  /** Reads `[1,2.5]` or `{1,2.5}`. Commas separate there, so a point is always decimal. */
+  array(index: number, cell: string): number[] | null {
+    const text = cell.trim();
+    if (this.isMissing(text)) return null;
+    const refuse = (): never => {
+      throw new CellError(index, `expected numbers in brackets, such as [1,2.5], got ${quote(text)}`);
+    };
+    const match = BRACKETED.exec(text) ?? refuse();
+    const body = match[1] ?? match[2] ?? "";
+    if (body.trim() === "") return [];
+    return body.split(",").map((part) => {
+      const element = part.trim();
+      if (this.isMissing(element)) return NaN;
+      return (
+        parseNonFinite(element) ?? this.numOf(index, element, parseDecimal(element, PLAIN_FORM) ?? refuse())
+      );
+    });
+  }
+
+  private isMissing(text: string): boolean {
+    return isMissingText(text) || (this.options.na?.includes(text) ?? false);
+  }
+
+  private plain(index: number, digits: string): Decimal {
+    const decimal = parseDecimal(digits, PLAIN_FORM);
+    if (decimal === undefined) throw new CellError(index, `expected a finite number, got ${quote(digits)}`);
+    return decimal;
+  }
+
+  private numOf(index: number, text: string, decimal: Decimal): number {
+    const value = toNum(decimal);
+    if (value === undefined) throw new CellError(index, `${quote(text)} is too large for a num`);
+    // A long whole number is most likely an identifier, whose neighbours would become equal, and an amount would lose a cent.
+    if (!/e/i.test(text) && !this.options.truncate && !readsBack(decimal, value, EXACT_DECIMALS)) {
+      const others = toWhole(decimal).cut ? "a" : "an int or";
+      throw new CellError(
+        index,
+        `a num would round ${quote(text)}; use ${others} char field, or the truncate flag`,
+      );
+    }
+    return value;
+  }
+
+  private intOf(index: number, text: string, decimal: Decimal): bigint {
+    const { whole, cut } = toWhole(decimal);
+    if (cut && !this.options.truncate) {
+      throw new CellError(
+        index,
+        `expected a whole number, got ${quote(text)}; the truncate flag drops fractions`,
+      );
+    }
+    if (!isInt(whole)) throw new CellError(index, `${quote(text)} does not fit in a 64-bit int`);
+    return whole;
+  }
+
+  private scaled(index: number, text: string): Decimal {
+    const bare = withoutPercent(text);
+    const isPercent = fieldAt(this.table, index).format === "percent";
+    if (bare !== text && !isPercent) {
+      throw new CellError(
+        index,
+        `expected a number, got ${quote(text)}; to read 5% as 0.05, give the field the format percent`,
+      );
+    }
+    const decimal = this.decimal(index, bare, "a number");
+    if (!isPercent) return decimal;
+    const scale = bare === text ? this.options.percent : "points";
+    if (scale === undefined && /[1-9]/.test(decimal.digits)) {
+      throw new FormError(
+        index,
+        `${quote(text)} has no % sign; add percent=points if 5 means 5%, or percent=fraction if 0.05 does`,
+      );
+    }
+    return scale === "points" ? { ...decimal, exponent: decimal.exponent - 2 } : decimal;
+  }
+
+  private formGiven(index: number): NumberForm | undefined {
+    return this.forms[index]?.isNative ? PLAIN_FORM : this.givenForm;
+  }
+
+  private decimal(index: number, text: string, wanted: string): Decimal {
+    const { numbers, pointIsDecimal, mayGroup, oddCell } = this.forms[index] ?? {};
+    const givenForm = this.formGiven(index);
+    const settled = givenForm ?? numbers;
+    const value = settled && parseDecimal(text, settled);
+    const isComma = settled?.decimal === ",";
+    const contradicts = !givenForm && isComma && pointIsDecimal && /^[^,]*\.[^,]*$/.test(text);
+    const isUnproven =
+      !givenForm && !mayGroup && (isComma ? /^[^.,]*\.[^.,]*$/ : /^[^.,]*,[^.,]*$/).test(text);
+    if (value !== undefined && !contradicts && !isUnproven) return value;
+    const [point, comma] = [parseDecimal(text, POINT_FORM), parseDecimal(text, COMMA_FORM)];
+    if (givenForm !== undefined || (point === undefined && comma === undefined)) {
+      const given = givenForm ? ` with decimal="${givenForm.decimal}"` : "";
+      throw new CellError(index, `expected ${wanted}${given}, got ${quote(text)}`);
+    }
+    const settle = 'say which with decimal="." or decimal=","';
+    if (settled !== undefined && (value === undefined || contradicts)) {
+      const mark = settled.decimal === "," ? "comma" : "point";
+      throw new FormError(index, `${quote(text)} contradicts the decimal ${mark} of other rows; ${settle}`);
+    }
+    if (
+      settled === undefined &&
+      point !== undefined &&
+      !text.includes(",") &&
+      (pointIsDecimal || !comma || !text.includes("."))
+    )
+      return point;
+    throw new FormError(
+      index,
+      `in ${quote(text)} the mark could be decimal or thousands, and the opening rows do not prove which${oddCell ? `: ${oddCell}` : ""}; ${settle}, or thousands=`,
+    );
+  }
+
+  private moment(index: number, text: string): Moment | null {
+    if (this.isMissing(text)) return null;
+    const pattern = this.patterns[index];
+    if (pattern === undefined) return parseClear(text) ?? this.ordered(index, text);
+    // ISO stays readable beside a pattern, since that is how outputs are written.
+    const isIso = /^\d{4}-\d\d-/.test(text) && this.readsIso(index);
+    const moment = parseWith(pattern.regex, text) ?? (isIso ? parseClear(text) : undefined);
+    if (moment !== undefined) return moment;
+    throw new CellError(index, `expected a date as ${pattern.text}, got ${quote(text)}`);
+  }
+
+  private ordered(index: number, text: string): Moment {
+    const { dates: settled, oddCell } = this.forms[index] ?? {};
+    const moment = settled && parseOrdered(text, settled);
+    if (moment !== undefined) return moment;
+    const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
+    if (day === undefined && month === undefined) {
+      const pattern = shortYearPattern(text);
+      if (pattern !== undefined)
+        throw new FormError(
+          index,
+          `${quote(text)} has a two-digit year; give its pattern, such as dateformat="${pattern}"`,
+        );
+      const zone = /\d:\d\d.* (?![AP]M$)[A-Z][A-Za-z/_]+$/.test(text)
+        ? "; a zone must be Z, UTC or an offset such as +01:00"
+        : "";
+      throw new CellError(index, `expected a date such as 2025-03-30, got ${quote(text)}${zone}`);
+    }
+    if (day !== undefined && day.days === month?.days) return day;
+    const mark = /[-/.]/.exec(text)?.[0] ?? "/";
+    const settle = `say which with dateformat="dd${mark}mm${mark}yyyy" or dateformat="mm${mark}dd${mark}yyyy"`;
+    const doubt =
+      settled === undefined
+        ? `the opening rows do not prove whether dates such as ${quote(text)} are day-first or month-first${oddCell ? `: ${oddCell}` : ""}`
+        : `${quote(text)} contradicts the ${settled} dates of other rows`;
+    throw new FormError(index, `${doubt}; ${settle}`);
+  }
+
+  private outOfRange(index: number, cell: string): never {
+    throw new CellError(index, `${quote(cell)} is outside the years 1 to 9999`);
+  }
+}
+
+/** A likely pattern for a date with a two-digit year, if the text is one. */
+export function shortYearPattern(text: string): string | undefined {
+  if (!/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?[a-z]{3,9}[-/ ]?)\d{2}(?!\d)/i.test(text)) return undefined;
+  const [, mark = "", month = ""] = /^\d+([-/. ]?)(\d+|[a-z]+)/i.exec(text) ?? [];
+  return ["dd", /\d/.test(month) ? "mm" : "mmm", "yy"].join(mark);
+}

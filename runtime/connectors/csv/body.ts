@@ -1,0 +1,170 @@
+import { CsvScanner } from "../../connect/delimited/scanner.js";
+import { TextWindow, type Window } from "../../connect/files/text-window.js";
+import type { ByteSource } from "../../connect/format.js";
+import { checkFooter, TAIL_ROWS, type FooterHint } from "../../connect/frame/footer.js";
+import type { GridRow } from "../../connect/frame/looks.js";
+import { keepsEmptyRows } from "../../connect/frame/options.js";
+import { MAX_ROW_BYTES } from "../../connect/limits.js";
+import type { CsvLayout } from "./layout.js";
+import { gridRow, skipLines } from "./opening.js";
+import type { CsvReadOptions } from "./options.js";
+
+/** So much waits for the end of the file, so that a total is refused as such before it fails as a row. */
+const HELD_BYTES = 2048;
+/** At least so much of what has been read is kept, to look at the last rows. */
+const KEPT_BYTES = 64 * 1024;
+
+/** Whole rows, and the line on which they start. */
+interface Piece {
+  readonly bytes: Buffer;
+  readonly line: number;
+}
+
+/** A window on the rows of data in a file: those under its header and above its footer. */
+export class CsvBody implements Window {
+  /** Known once the window has reached the end. */
+  hint: FooterHint | undefined;
+
+  private readonly scanner: CsvScanner;
+  private readonly firstLine: number;
+  private readonly kept: Piece[] = [];
+  private keptBytes = 0;
+  /** How many bytes at the end of the file's window are not, or not yet, known to be data. */
+  private held = 0;
+
+  private constructor(
+    private readonly source: ByteSource,
+    private readonly window: TextWindow,
+    private readonly layout: CsvLayout,
+    private readonly options: CsvReadOptions,
+  ) {
+    this.scanner = new CsvScanner(layout.delimiter.charCodeAt(0), options.trim);
+    this.firstLine = window.line;
+  }
+
+  /** Takes over a window that is at the first row of data. */
+  static async open(
+    source: ByteSource,
+    window: TextWindow,
+    layout: CsvLayout,
+    options: CsvReadOptions,
+  ): Promise<CsvBody> {
+    const body = new CsvBody(source, window, layout, options);
+    await body.settle();
+    return body;
+  }
+
+  get bytes(): Buffer {
+    return this.window.bytes.subarray(0, this.window.bytes.length - this.held);
+  }
+
+  get line(): number {
+    return this.window.line;
+  }
+
+  get isLast(): boolean {
+    return this.window.isLast;
+  }
+
+  get isOverfull(): boolean {
+    return this.window.bytes.length > MAX_ROW_BYTES + HELD_BYTES;
+  }
+
+  drop(size: number, line: number): void {
+    const { kept, window } = this;
+    kept.push({ bytes: window.bytes.subarray(0, size), line: window.line });
+    this.keptBytes += size;
+    while (this.keptBytes - (kept[0] as Piece).bytes.length >= KEPT_BYTES)
+      this.keptBytes -= (kept.shift() as Piece).bytes.length;
+    window.drop(size, line);
+  }
+
+  noteUsed(size: number): void {
+    this.window.noteUsed(size);
+  }
+
+  async grow(): Promise<void> {
+    await this.window.grow();
+    await this.settle();
+  }
+
+  private async settle(): Promise<void> {
+    const { window, options, layout } = this;
+    const { footer = 0, keep_empty } = options;
+    // Empty lines at the very end are how files end, even where one further up is a row.
+    const needsRows = footer > 0 || (keepsEmptyRows(options, layout.width) && !keep_empty);
+    this.held = needsRows
+      ? window.bytes.length - this.dataEnd(footer)
+      : window.isLast
+        ? 0
+        : Math.min(HELD_BYTES, window.bytes.length);
+    if (!window.isLast) return;
+    const pieces = [...this.kept, window];
+    const last = this.lastRows(pieces, TAIL_ROWS + footer);
+    const split = Math.max(0, last.length - footer);
+    this.hint = await checkFooter(
+      {
+        rows: last.slice(0, split),
+        footer: last.slice(split),
+        width: layout.namedWidth,
+        placeOf: (line) => `${this.source.name}:${line}`,
+        again: () =>
+          pieces[0]?.line === this.firstLine
+            ? pieces.map((piece) => this.rowsOf(piece, true))
+            : this.readAgain(),
+      },
+      options.footer,
+    );
+  }
+
+  /** Where the window's last row with a value ends, not counting the last `footer` of them. */
+  private dataEnd(footer: number): number {
+    const { scanner, window } = this;
+    const ends: number[] = [];
+    scanner.load(window.bytes, window.line, window.isLast);
+    while (scanner.scan()) if (!scanner.isBlankFrom(0)) ends.push(scanner.next);
+    return ends.at(-1 - footer) ?? 0;
+  }
+
+  private lastRows(pieces: readonly Piece[], wanted: number): GridRow[] {
+    const { scanner } = this;
+    const starts: Array<{ bytes: Buffer; at: number; line: number; lastEnd: number }> = [];
+    let lastEnd = pieces[0]?.line ?? 0;
+    for (const { bytes, line } of pieces) {
+      for (scanner.load(bytes, line, true); scanner.scan();) {
+        if (scanner.isBlankFrom(0)) continue;
+        if (starts.push({ bytes, at: scanner.rowStart, line: scanner.line, lastEnd }) > wanted * 4)
+          starts.splice(0, wanted * 2);
+        lastEnd = scanner.nextLine;
+      }
+    }
+    return starts.slice(-wanted).map((start) => {
+      scanner.load(start.bytes.subarray(start.at), start.line, true);
+      scanner.scan();
+      return gridRow(scanner, start.lastEnd);
+    });
+  }
+
+  private *rowsOf({ bytes, line }: Piece, isWhole: boolean): Generator<GridRow> {
+    const { scanner } = this;
+    for (scanner.load(bytes, line, isWhole); scanner.scan();)
+      if (!scanner.isBlankFrom(0)) yield gridRow(scanner, 0);
+  }
+
+  private async *readAgain(): AsyncGenerator<Iterable<GridRow>> {
+    const { source, scanner } = this;
+    const window = new TextWindow(
+      { name: source.name, chunks: () => source.chunks() },
+      this.options.encoding,
+    );
+    try {
+      await skipLines(source.name, window, this.firstLine - 1);
+      for (; ; window.drop(scanner.next, scanner.nextLine), await window.grow()) {
+        yield this.rowsOf(window, window.isLast);
+        if (window.isLast) return;
+      }
+    } finally {
+      await window.close();
+    }
+  }
+}

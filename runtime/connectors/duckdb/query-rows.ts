@@ -1,0 +1,50 @@
+import type { DuckDBValue } from "@duckdb/node-api";
+import { ColumnMatcher, narrowColumns } from "../../connect/columns.js";
+import type { ReadReport, SourceRows } from "../../connect/format.js";
+import type { TextOptions } from "../../connect/options.js";
+import { sqlName } from "../../connect/sql/quote.js";
+import { readRecords } from "../../connect/values/records.js";
+import type { Table } from "../../core/table.js";
+import { resultBlocks } from "./results.js";
+import type { Session } from "./session.js";
+
+/** Something in DuckDB that can follow `from`, and how messages name it and its rows. */
+export interface Relation {
+  readonly sql: string;
+  /** The values of its placeholders. */
+  readonly values?: readonly DuckDBValue[];
+  /** Its columns' own names. DuckDB renames one that is there twice, which would hide the doubt. */
+  readonly headers: readonly string[];
+  /** How to select each of those, if they are not simply its columns. It throws for one that cannot be read. */
+  readonly select?: (column: number) => string;
+  readonly name: string;
+  place(row: number): string;
+}
+
+/** Streams a relation as a table's rows. Only the columns that its fields need are read. */
+export async function* relationRows<Row extends object>(
+  session: Session,
+  relation: Relation,
+  table: Table<Row>,
+  options: TextOptions,
+  report: ReadReport,
+): AsyncGenerator<SourceRows<Row>> {
+  const values = [...(relation.values ?? [])];
+  const all = (
+    await session.use((connection) => connection.run(`select * from ${relation.sql} limit 0`, values))
+  ).columnNames();
+  const { columns, placements } = narrowColumns(
+    new ColumnMatcher(table, options.columns).require(relation.headers, relation.name),
+  );
+  const headers = columns.map((column) => relation.headers[column] ?? "");
+  const selected = columns.map((column) => relation.select?.(column) ?? sqlName(all[column] ?? ""));
+  const result = await session.use((connection) =>
+    connection.stream(`select ${selected.join(", ")} from ${relation.sql}`, values),
+  );
+  yield* readRecords(
+    { headers, placements, blocks: resultBlocks(session, result), describe: (row) => relation.place(row) },
+    table,
+    options,
+    report,
+  );
+}

@@ -1,0 +1,69 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import type { Endpoint, Source } from "../../connect/connector.js";
+import { didYouMean, list, PlaypenError } from "../../connect/errors.js";
+import { formatOf, isCompressed, readAs } from "../../connect/files/file-kind.js";
+import { localBytes } from "../../connect/files/local-bytes.js";
+import { isPresent } from "../../connect/files/paths.js";
+import { formatOfPath, isGzipName } from "../../connect/formats.js";
+import type { LocalFile } from "./sink.js";
+
+/**
+ * Finds a local input: among the outputs that the run has published, then in `input/`, then in the playpen's root,
+ * then along `lookthroughpath`.
+ */
+export function openFileSource({ path, options, table, run }: Endpoint): Source {
+  const folders = isAbsolute(path.text) ? [""] : ["input", "", ...run.job.lookthroughpath];
+  const usual =
+    formatOfPath(path.text) || isGzipName(path.text) ? "" : formatOf(path.text, options).endings[0];
+  const wantsGzip = !isGzipName(path.text) && isCompressed(path.text, options);
+  // Endings to try. Two in one group are equally likely, so finding both is a doubt.
+  const groups = wantsGzip
+    ? [[`${usual}.gz`], [""]]
+    : usual
+      ? [[usual, `${usual}.gz`], [""]]
+      : [[""], [".gz"]];
+  const search = (
+    within: readonly string[],
+    look: (file: LocalFile) => LocalFile | undefined,
+  ): LocalFile | undefined => {
+    for (const folder of within) {
+      for (const endings of groups) {
+        const [found, other] = endings.flatMap((ending) => {
+          const name = join(folder, path.shown + ending).replaceAll("\\", "/");
+          return look({ path: resolve(run.root, folder, path.text + ending), name }) ?? [];
+        });
+        if (found !== undefined && other !== undefined)
+          throw new PlaypenError(
+            `both ${found.name} and ${other.name} exist; write the ending of the one to read`,
+          );
+        if (found !== undefined) return found;
+      }
+    }
+    return undefined;
+  };
+  const own = isAbsolute(path.text) ? [] : [relative(run.root, run.outputFolder)];
+  const found =
+    search([...own, ...folders], (file) => run.outputs.publishedAt(file.path)) ??
+    search(folders, (file) => (isFile(file) ? file : undefined));
+  if (found !== undefined) return readAs(found.path, localBytes(found.path, found.name), table, options, run);
+
+  const places = list(folders.map((folder) => (folder === "" ? "the playpen's root" : `${folder}/`)));
+  const neighbours = folders.flatMap((folder) => namesIn(dirname(resolve(run.root, folder, path.text))));
+  const near = path.text === path.shown ? didYouMean(basename(path.text) + usual, neighbours) : "";
+  throw new PlaypenError(
+    `cannot find ${path.shown}${usual}${isAbsolute(path.text) ? "" : ` in ${places}`}${near}`,
+  );
+}
+
+function isFile({ path, name }: LocalFile): boolean {
+  return isPresent(path, `cannot read ${name}`) && !(existsSync(path) && statSync(path).isDirectory());
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,185 @@
+import { PlaypenError, quote } from "../../connect/errors.js";
+import type { TextWindow } from "../../connect/files/text-window.js";
+import { rowTooLong } from "../../connect/format.js";
+import { MAX_NESTING, MAX_ROW_BYTES } from "../../connect/limits.js";
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  LF,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+} from "./marks.js";
+
+const KEY = /^("(?:[^"\\]|\\.)*")[ \t\r\n]*:/;
+
+/** The text of one row of a JSON file. */
+export interface JsonText {
+  readonly text: string;
+  readonly line: number;
+  /** How many keys it has at any depth. `JSON.parse` would hide a doubled one. */
+  readonly keys: number;
+  /** The key that it stands under, in its quotes, if that says more than its position. */
+  readonly key?: string | undefined;
+}
+
+/** Where in a document its rows are: in an array, under the keys of an object, or that one object. */
+export interface RowsAt {
+  readonly offset: number;
+  readonly line: number;
+  readonly shape: "array" | "keyed" | "counted" | "one";
+}
+
+/** What may come next between the rows of a file that is not JSON Lines. */
+type Expecting = "start" | "first row" | "row" | "comma" | "loose row" | "end";
+
+/**
+ * Cuts a file into the texts of its rows: the lines of JSON Lines, or else the objects of one array,
+ * or objects that follow each other.
+ */
+export class JsonSplitter {
+  private expecting: Expecting = "start";
+  private at = 0;
+  private line = 1;
+  private key: string | undefined;
+
+  constructor(
+    private readonly name: string,
+    private readonly window: TextWindow,
+    private readonly byLines: boolean,
+    private readonly within?: RowsAt,
+  ) {}
+
+  async *batches(): AsyncGenerator<JsonText[]> {
+    const { window } = this;
+    for (let left = this.within?.offset ?? 0; left > 0 && !(window.isLast && window.bytes.length === 0);) {
+      if (window.bytes.length <= left) await window.grow();
+      // The last character may be incomplete, and is checked with its other bytes.
+      const size = Math.min(
+        left,
+        window.bytes.findLastIndex((byte) => byte >> 6 !== 2),
+      );
+      window.drop(size, (this.line = this.within?.line ?? 1));
+      left -= size;
+      if (window.isLast) break;
+    }
+    for (; ; await window.grow()) {
+      const rows: JsonText[] = [];
+      for (let row = this.next(); row !== undefined; row = this.next()) rows.push(row);
+      window.drop(this.at, this.line);
+      this.at = 0;
+      yield rows;
+      if (this.isDone) return;
+      if (window.isOverfull) throw this.tooLong();
+      if (window.isLast) break;
+    }
+    const isWhole =
+      this.byLines ||
+      (window.bytes.length === 0 && (this.expecting === "end" || this.expecting === "loose row"));
+    if (!isWhole)
+      throw this.fault(
+        this.expecting === "start" && window.bytes.length === 0 ? "the file is empty" : "the JSON is cut off",
+      );
+  }
+
+  /** What follows the rows of a larger document has been looked at already. */
+  private get isDone(): boolean {
+    return this.within !== undefined && (this.expecting === "end" || this.expecting === "loose row");
+  }
+
+  private next(): JsonText | undefined {
+    const { bytes } = this.window;
+    for (; this.at < bytes.length && !this.isDone; this.at++) {
+      const byte = bytes[this.at] as number;
+      if (byte === LF) this.line++;
+      if (byte === LF || byte === 0x20 || byte === 0x0d || byte === 0x09) continue;
+      if (this.byLines && byte === OPEN_ARRAY && this.line === 1)
+        throw this.fault("the file starts with an array, so it is not JSON Lines; read it with db=json");
+      if (byte === QUOTE && this.isKeyed && this.expecting !== "comma") {
+        const [spelt, key] = KEY.exec(bytes.toString("latin1", this.at, this.at + 4096)) ?? [];
+        if (spelt === undefined || key === undefined) return undefined;
+        this.key = Buffer.from(key, "latin1").toString();
+        this.at += spelt.length - 1;
+        this.line += spelt.split("\n").length - 1;
+      } else if (this.byLines || this.startsRow(byte)) return this.row();
+    }
+    return undefined;
+  }
+
+  private get isKeyed(): boolean {
+    return this.within?.shape === "keyed" || this.within?.shape === "counted";
+  }
+
+  /** Says whether a byte starts a row, and otherwise takes it as the punctuation between rows. */
+  private startsRow(byte: number): boolean {
+    const { expecting } = this;
+    const [opening, closing] = this.isKeyed ? [OPEN_OBJECT, CLOSE_OBJECT] : [OPEN_ARRAY, CLOSE_ARRAY];
+    if (byte === opening && expecting === "start") this.expecting = "first row";
+    else if (byte === OPEN_OBJECT && expecting !== "comma" && expecting !== "end") return true;
+    else if (byte === COMMA && expecting === "comma") this.expecting = "row";
+    else if (byte === closing && (expecting === "comma" || expecting === "first row")) this.expecting = "end";
+    else {
+      const wanted =
+        expecting === "comma"
+          ? '"," or "]"'
+          : expecting === "end"
+            ? "the end of the file"
+            : "an object for each row";
+      throw this.fault(
+        `expected ${wanted}, got ${quote(this.window.bytes.toString("utf8", this.at, this.at + 20))}`,
+      );
+    }
+    return false;
+  }
+
+  private row(): JsonText | undefined {
+    const { byLines, window } = this;
+    const { bytes } = window;
+    let [depth, keys, lines, inText, at] = [0, 0, 0, false, this.at];
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at] as number;
+      if (byte === LF) {
+        if (byLines) break;
+        lines++;
+      } else if (inText) {
+        if (byte === QUOTE) inText = false;
+        else if (byte === BACKSLASH && bytes[at + 1] !== LF) at++;
+      } else if (byte === QUOTE) {
+        inText = true;
+      } else if (byte === COLON) {
+        keys++;
+      } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+        if (++depth > MAX_NESTING)
+          throw this.fault(`the row is nested deeper than the limit of ${MAX_NESTING}`);
+      } else if ((byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) && --depth === 0 && !byLines) {
+        break;
+      }
+    }
+    if (at >= bytes.length && !(byLines && window.isLast)) return undefined;
+    if (at - this.at > MAX_ROW_BYTES) throw this.tooLong();
+    const end = byLines ? Math.min(at, bytes.length) : at + 1;
+    const row = {
+      text: bytes.toString("utf8", this.at, end),
+      line: this.line,
+      keys,
+      key: this.within?.shape === "keyed" ? this.key : undefined,
+    };
+    [this.at, this.line] = [end, this.line + lines];
+    this.expecting = this.expecting === "start" || this.expecting === "loose row" ? "loose row" : "comma";
+    return row;
+  }
+
+  private tooLong(): PlaypenError {
+    return rowTooLong(
+      `${this.name}:${this.line}`,
+      "; the file must hold an array of rows, or have a row on each line",
+    );
+  }
+
+  private fault(message: string): PlaypenError {
+    return new PlaypenError(`${this.name}:${this.line}: ${message}`);
+  }
+}

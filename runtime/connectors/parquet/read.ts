@@ -1,0 +1,84 @@
+import { dirname } from "node:path";
+import { DuckDBTypeId } from "@duckdb/node-api";
+import { sourceColumn } from "../../connect/database/names.js";
+import { PlaypenError, quote } from "../../connect/errors.js";
+import { localCopy } from "../../connect/files/spool.js";
+import type { ByteSource, ReadReport, SourceColumn, SourceRows, Workspace } from "../../connect/format.js";
+import type { TextOptions } from "../../connect/options.js";
+import { sqlText } from "../../connect/sql/quote.js";
+import type { Table } from "../../core/table.js";
+import { relationRows } from "../duckdb/query-rows.js";
+import { DuckError, Session } from "../duckdb/session.js";
+import { columnOf } from "../duckdb/types.js";
+import { describeParquet, type ParquetColumn } from "./columns.js";
+import { parquetReader } from "./format.js";
+
+/** Streams the rows of a Parquet file. */
+export function readParquet<Row extends object>(
+  source: ByteSource,
+  table: Table<Row>,
+  options: TextOptions,
+  report: ReadReport,
+  workspace: Workspace,
+): AsyncGenerator<SourceRows<Row>> {
+  const place = (row: number): string => parquetReader.place(source.name, row);
+  return withParquet(source, workspace, async function* (session, sql, columns) {
+    const headers = columns.map(({ header }) => header);
+    const select = (at: number): string => checked(columns[at] as ParquetColumn, source).sql;
+    const counted = await session.use((connection) =>
+      connection.runAndReadAll(`select count(*) from ${sql}`),
+    );
+    const total = Number(counted.getRows()[0]?.[0]);
+    for await (const batch of relationRows(
+      session,
+      { sql, headers, select, name: source.name, place },
+      table,
+      options,
+      report,
+    )) {
+      source.onUsed?.((batch.places.at(-1) ?? 0) / total);
+      yield batch;
+    }
+  });
+}
+
+/** Lists the columns of a Parquet file. */
+export async function parquetColumns(source: ByteSource, workspace: Workspace): Promise<SourceColumn[]> {
+  const columns: SourceColumn[] = [];
+  const described = withParquet(source, workspace, (_session, _sql, all) => all);
+  for await (const { header, type } of described)
+    if (type.typeId !== DuckDBTypeId.STRUCT)
+      columns.push(sourceColumn(columnOf(header, type.toString(), true)));
+  return columns;
+}
+
+async function* withParquet<Item>(
+  source: ByteSource,
+  workspace: Workspace,
+  use: (
+    session: Session,
+    sql: string,
+    columns: readonly ParquetColumn[],
+  ) => AsyncIterable<Item> | Iterable<Item>,
+): AsyncGenerator<Item> {
+  const path = await localCopy(source, workspace);
+  // DuckDB takes any path for a pattern, and folders such as year=2025 for columns.
+  const pattern = path.replaceAll(/[*?[]/g, "[$&]");
+  const session = await Session.openIn(workspace, { allowedFolders: [dirname(path), dirname(pattern)] });
+  try {
+    const sql = `read_parquet(${sqlText(pattern)}, hive_partitioning = false)`;
+    yield* use(session, sql, await describeParquet(session, sql, pattern));
+  } catch (error) {
+    if (!(error instanceof DuckError)) throw error;
+    throw new PlaypenError(
+      `${source.name}: cannot read it as Parquet: ${error.message.replaceAll(path, source.name)}`,
+    );
+  } finally {
+    await session.close();
+  }
+}
+
+function checked(column: ParquetColumn, source: ByteSource): ParquetColumn {
+  if (column.problem === undefined) return column;
+  throw new PlaypenError(`${source.name}: the column ${quote(column.header)} ${column.problem}`);
+}

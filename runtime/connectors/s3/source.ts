@@ -1,0 +1,19 @@
+import type { Endpoint, Source } from "../../connect/connector.js";
+import { PlaypenError } from "../../connect/errors.js";
+import { readAs } from "../../connect/files/file-kind.js";
+import { isGzipped } from "../../connect/files/gzip.js";
+import { explainLookup } from "./failure.js";
+import { S3Object } from "./object.js";
+
+/** Finds an S3 input, and holds it to the version that is there now. */
+export async function openS3Source(endpoint: Endpoint): Promise<Source> {
+  const { path, table, options, run } = endpoint;
+  const object = await S3Object.at(endpoint);
+  const version = await object
+    .current()
+    .catch((error: unknown) => Promise.reject(explainLookup(`cannot read ${object.name}`, error)));
+  if (version === undefined) throw new PlaypenError(`cannot read ${object.name}: there is no such object`);
+  const bytes = object.bytes(version);
+  const isEncoded = /\bgzip\b/i.test(version.headers.ContentEncoding ?? "") && (await isGzipped(bytes));
+  return readAs(path.text, bytes, table, isEncoded ? { ...options, compress: "true" } : options, run);
+}

@@ -1,0 +1,114 @@
+import { ByteWriter, wellFormed } from "../bytes.js";
+
+const LONGEST_VARINT = 5;
+const SHORT_TEXT = 64;
+const ARRAY_VALUES_TAG = 0x0a;
+
+/**
+ * Writes protobuf fields into the room that `open` has set aside. Each method takes the position to
+ * write at and the field's whole tag, and returns the next position, which so stays in a register.
+ */
+export class WireWriter extends ByteWriter {
+  private view = viewOf(this.bytes);
+
+  num(at: number, tag: number, value: number): number {
+    const start = this.varint(at, tag);
+    this.view.setFloat64(start, value, true);
+    return start + 8;
+  }
+
+  int(at: number, tag: number, value: bigint): number {
+    const start = this.varint(at, tag);
+    this.view.setBigInt64(start, value, true);
+    return start + 8;
+  }
+
+  bool(at: number, tag: number, value: boolean): number {
+    return this.varint(this.varint(at, tag), value ? 1 : 0);
+  }
+
+  text(at: number, tag: number, value: string): number {
+    const start = this.varint(at, tag);
+    const { length } = value;
+    const { bytes } = this;
+    if (length >= SHORT_TEXT) return this.anyText(start, value);
+    bytes[start] = length;
+    for (let index = 0; index < length; index++) {
+      const code = value.charCodeAt(index);
+      if (code > 0x7f) return this.anyText(start, value);
+      bytes[start + 1 + index] = code;
+    }
+    return start + 1 + length;
+  }
+
+  /** Writes a `NumArray` message. The wrapper keeps an empty array apart from a missing one. */
+  array(at: number, tag: number, values: readonly number[]): number {
+    const size = values.length * 8;
+    if (size === 0) return this.varint(this.varint(at, tag), 0);
+    const wrapper = this.varint(this.varint(at, tag), 1 + varintSize(size) + size);
+    const start = this.varint(this.varint(wrapper, ARRAY_VALUES_TAG), size);
+    for (let index = 0; index < values.length; index++)
+      this.view.setFloat64(start + index * 8, values[index] as number, true);
+    return start + size;
+  }
+
+  /** Writes a field whose value is encoded already. */
+  raw(at: number, tag: number, value: Uint8Array): number {
+    const start = this.varint(at, tag);
+    this.bytes.set(value, start);
+    return start + value.length;
+  }
+
+  /** Sets aside `room` bytes for fields, and returns the position of the first. */
+  open(room: number): number {
+    this.reserve(room + 2 * LONGEST_VARINT);
+    return this.end;
+  }
+
+  /** Keeps all that has been written up to a position. */
+  close(end: number): void {
+    this.end = end;
+  }
+
+  /** Writes the tag of a nested message, and returns the position of its first field. */
+  enter(at: number, tag: number): number {
+    return this.varint(at, tag) + 1;
+  }
+
+  /** Fills in a nested message's length, for which `enter` left one byte. */
+  leave(start: number, end: number): number {
+    const size = end - start;
+    if (size >= 0x80) this.bytes.copyWithin(start + varintSize(size) - 1, start, end);
+    return this.varint(start - 1, size) + size;
+  }
+
+  protected override grow(more: number): void {
+    super.grow(more);
+    this.view = viewOf(this.bytes);
+  }
+
+  private anyText(at: number, value: string): number {
+    const start = this.varint(at, Buffer.byteLength(wellFormed(value)));
+    return start + this.bytes.write(value, start);
+  }
+
+  private varint(at: number, value: number): number {
+    if (value > 0x7f) return this.longVarint(at, value);
+    this.bytes[at] = value;
+    return at + 1;
+  }
+
+  private longVarint(at: number, value: number): number {
+    this.bytes[at] = value | 0x80;
+    return this.varint(at + 1, value >>> 7);
+  }
+}
+
+function varintSize(value: number): number {
+  return value < 0x80 ? 1 : Math.ceil((32 - Math.clz32(value)) / 7);
+}
+
+/** A `DataView` over exactly these bytes. */
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}

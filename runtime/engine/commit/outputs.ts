@@ -1,0 +1,216 @@
+import { existsSync, lstatSync, mkdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import type { Sink } from "../../connect/connector.js";
+import { PlaypenError } from "../../connect/errors.js";
+import { fileIdentity, followLinks, isWithin } from "../../connect/files/paths.js";
+import type { Change, Target } from "../../connect/staging/change.js";
+import { renaming } from "../../connect/staging/staged-file.js";
+import type { LocalFile } from "../../connectors/file/sink.js";
+import { inStep } from "../failure.js";
+import { historyName, type Published } from "../run/record.js";
+import type { Run } from "../run/run.js";
+import { announce, commit, type Part } from "./commit.js";
+import type { Journal } from "./journal.js";
+import { abandonedCommits, settle } from "./settle.js";
+
+interface Entry {
+  readonly node: string;
+  readonly position: number;
+  readonly sink: Sink;
+  isPublished: boolean;
+}
+
+/** An output whose flags are all off. */
+interface Disabled {
+  readonly node: string;
+  /** Its file, if it has one whose name can be worked out. */
+  readonly file: () => LocalFile | undefined;
+  isAwaited: boolean;
+}
+
+/** The sinks of a run, which it publishes all together or not at all. */
+export class Outputs {
+  /** Whether the run's last commit has been made, after which nothing can fail it. */
+  isComplete = false;
+  /** Whether a sink is opened only once a fact is known. */
+  hasLateSinks = false;
+
+  private readonly entries: Entry[] = [];
+  private readonly disabled: Disabled[] = [];
+  private turn: Promise<unknown> = Promise.resolve();
+  private isAborted = false;
+
+  constructor(private readonly run: Run) {}
+
+  /** Adds the sink of the statement at `position`, unless another has its target. */
+  add(node: string, position: number, sink: Sink): void {
+    const clashes = (other: Sink): boolean =>
+      other.identity === sink.identity &&
+      (!other.part || !sink.part || other.part.toLowerCase() === sink.part.toLowerCase());
+    const rival = this.entries.find((entry) => clashes(entry.sink));
+    if (rival !== undefined) {
+      const hint =
+        sink.part === undefined ? "two outputs cannot share a target" : "give each output its own sheet=";
+      throw new PlaypenError(`${rival.node} also writes ${sink.name}; ${hint}`);
+    }
+    this.entries.push({ node, position, sink, isPublished: false });
+  }
+
+  /** Does the checks that need every sink. They are done again, and exactly, at publishing. */
+  async checkTogether(): Promise<void> {
+    for (const { node, sink } of this.hasLateSinks ? [] : this.entries)
+      await sink.checkBeside?.().catch((error: unknown) => Promise.reject(inStep(node, error)));
+  }
+
+  addDisabled(node: string, file: Disabled["file"]): void {
+    this.disabled.push({ node, file, isAwaited: false });
+  }
+
+  /** Settles each abandoned commit that concerns this run. That may be all its work: see `isComplete`. */
+  async settleEarlier(
+    targets: readonly Target[] = this.entries.map(({ sink }) => sink.target),
+  ): Promise<void> {
+    const { run } = this;
+    for (const folder of abandonedCommits(run, targets)) {
+      await run.whileCommitting(async () => {
+        if (await settle(run, folder)) this.isComplete = true;
+      });
+      if (this.isComplete) return;
+    }
+  }
+
+  /** Publishes the finished outputs whose signals a node is waiting for. */
+  async publishEarly(signals: readonly string[]): Promise<void> {
+    const names = new Set(signals.map((signal) => signal.toLowerCase()));
+    for (const output of this.disabled) output.isAwaited ||= names.has(output.node.toLowerCase());
+    const wanted = this.entries.filter(({ node }) => names.has(node.toLowerCase()));
+    for (const { node, sink } of wanted) {
+      const other = this.entries.find(
+        (entry) => entry.sink.identity === sink.identity && !wanted.includes(entry),
+      );
+      if (other === undefined) continue;
+      throw new PlaypenError(
+        `${node} cannot be published without ${other.node}, which also fills ${sink.name}; wait for both`,
+      );
+    }
+    if (wanted.length > 0) await this.inTurn(wanted, false);
+  }
+
+  /** The file at a path, if this run has published it. One that was waited for in vain is an error. */
+  publishedAt(path: string): LocalFile | undefined {
+    const identity = fileIdentity(path);
+    const sink = this.entries.find((entry) => entry.isPublished && entry.sink.identity === identity)?.sink;
+    if (sink?.file !== undefined) return { path: sink.file, name: sink.name };
+    for (const { node, file, isAwaited } of this.disabled) {
+      const unwritten = isAwaited ? file() : undefined;
+      if (unwritten !== undefined && fileIdentity(unwritten.path) === identity)
+        throw new PlaypenError(
+          `${unwritten.name} has not been written, since no exec_when flag of ${node} is on`,
+        );
+    }
+    return undefined;
+  }
+
+  publishAll(): Promise<void> {
+    return this.inTurn(this.entries, true);
+  }
+
+  /** Drops every unpublished output, but for those that a later run needs to settle a commit. One that has begun ends first. */
+  async abort(): Promise<void> {
+    this.isAborted = true;
+    await this.run.committing;
+    if (this.run.scratch.hasCommit) return;
+    await Promise.allSettled(
+      this.entries.filter((entry) => !entry.isPublished).map(({ sink }) => sink.abort()),
+    );
+  }
+
+  private inTurn(entries: readonly Entry[], isLast: boolean): Promise<void> {
+    const done = this.turn.then(() => this.publish(entries, isLast));
+    // After a failure nothing more may be published.
+    this.turn = done.catch(() => (this.isAborted = true));
+    return done;
+  }
+
+  private async publish(all: readonly Entry[], isLast: boolean): Promise<void> {
+    const { run } = this;
+    const entries = all.filter((entry) => !entry.isPublished).toSorted((a, b) => a.position - b.position);
+    const targets = entries.map(({ sink }) => sink.target);
+    // Another run may have stopped since this one began, and a target that has a fact in it was not known then.
+    await this.settleEarlier(targets);
+    if (this.isComplete) return;
+    const parts = [...(await this.prepare(entries)), ...(isLast ? this.retirements() : [])];
+    const end = isLast ? { state: run.state, job: run.jobHash(), at: Date.now() } : undefined;
+    const journal = parts.length === 0 ? undefined : await announce(run, parts, targets, end);
+    let hasBegun = false;
+    try {
+      this.checkGoing();
+      await run.whileCommitting(async () => {
+        hasBegun = true;
+        if (journal !== undefined) await this.commit(journal, parts, isLast);
+        for (const entry of entries) entry.isPublished = true;
+        this.isComplete = isLast;
+      });
+    } finally {
+      if (!hasBegun) journal?.remove();
+    }
+  }
+
+  /** Does all that can fail with no visible effect, and gives the changes in the order that they are to be made. */
+  private async prepare(entries: readonly Entry[]): Promise<Part[]> {
+    const attempt = <Result>({ node }: Entry, action: () => Promise<Result>): Promise<Result> => {
+      this.checkGoing();
+      return action().catch((error: unknown) => Promise.reject(inStep(node, error)));
+    };
+    for (const entry of entries) await attempt(entry, () => entry.sink.prepare(entry.node));
+    const groups = new Map<Change, Published[]>();
+    for (const entry of entries) {
+      const change = await attempt(entry, () => entry.sink.change());
+      const effect = entry.sink.effect ?? (change.appends ? {} : undefined);
+      if (effect !== undefined) this.run.state.effects = { ...this.run.state.effects, [entry.node]: effect };
+      groups.set(change, [
+        ...(groups.get(change) ?? []),
+        { node: entry.node, target: this.run.secrets.conceal(entry.sink.name) },
+      ]);
+    }
+    return [...groups]
+      .map(([change, outputs]) => ({ change, outputs }))
+      .toSorted(({ change: a }, { change: b }) => a.order - b.order || Number(a.appends) - Number(b.appends));
+  }
+
+  private async commit(journal: Journal, parts: readonly Part[], isLast: boolean): Promise<void> {
+    const { run } = this;
+    await commit(run, journal, parts);
+    // The last journal stays until the run has been recorded, so that a retry before then finds the work done.
+    if (isLast) return;
+    run.scratch.journal({ published: { startedAt: journal.commit.startedAt, outputs: run.state.outputs } });
+    journal.remove();
+  }
+
+  /** Moves each earlier run's file at a disabled output's target out of the run's folder, where it would pass for new. */
+  private retirements(): Part[] {
+    const { outputFolder, recordFolder } = this.run;
+    const taken = new Set(this.entries.map(({ sink }) => sink.identity));
+    return this.disabled.flatMap(({ file }) => {
+      const { path = "", name = "" } = file() ?? {};
+      const folder = followLinks(dirname(path));
+      const isOurs =
+        path !== "" &&
+        isWithin(followLinks(outputFolder), folder) &&
+        !isWithin(followLinks(recordFolder), folder);
+      const stat = isOurs && existsSync(path) && !taken.has(fileIdentity(path)) ? lstatSync(path) : undefined;
+      if (stat === undefined || stat.isDirectory()) return [];
+      taken.add(fileIdentity(path));
+      mkdirSync(join(recordFolder, "history"), { recursive: true });
+      const kept = historyName(
+        Date.now(),
+        `output-${relative(outputFolder, path).replaceAll(/[/\\]/g, "-")}`,
+      );
+      return { change: renaming(name, path, join(recordFolder, "history", kept)), outputs: [] };
+    });
+  }
+
+  private checkGoing(): void {
+    if (this.isAborted || this.run.hasFailed) throw new PlaypenError("the run has stopped");
+  }
+}

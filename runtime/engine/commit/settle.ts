@@ -1,0 +1,188 @@
+import { existsSync } from "node:fs";
+import { dirname, relative } from "node:path";
+import { explain, PlaypenError, reasonOf } from "../../connect/errors.js";
+import { recover, type Target } from "../../connect/staging/change.js";
+import { isInUse, ownedFolders } from "../../connect/staging/owner.js";
+import { COMMIT_JOURNAL, Scratch } from "../../connect/staging/scratch.js";
+import { claimFolder } from "../run/claim.js";
+import { recordKilled, type Published } from "../run/record.js";
+import type { Run } from "../run/run.js";
+import { make, undo } from "./commit.js";
+import { Journal } from "./journal.js";
+import { findRivals } from "./markers.js";
+
+/** A run that comes later than this is the next period's, even with the same command and files. */
+const RETRY_WITHIN_MS = 60 * 60 * 1000;
+
+/** The scratch folders of runs that stopped while publishing: those of this run's name, or with any of its targets. */
+export function abandonedCommits(run: Run, targets: readonly Target[]): string[] {
+  const { root, scratch, recordFolder, settings } = run;
+  const sameName = settings.request === undefined ? [] : ownedFolders(recordFolder);
+  const sameTargets = findRivals(root, scratch.folder, targets).map(({ folder }) => folder);
+  return [...new Set([...sameName, ...sameTargets])].filter(
+    (folder) => existsSync(`${folder}/${COMMIT_JOURNAL}`) && !isInUse(folder),
+  );
+}
+
+/**
+ * Leaves the outputs of an abandoned commit all old, and returns false, or all new. After that the run must not go
+ * on, or it could append the same rows again: this returns true if the run is a retry, whose work is now done, and
+ * otherwise throws.
+ */
+export async function settle(run: Run, folder: string): Promise<boolean> {
+  const claim = await claimFolder(
+    folder,
+    (holder) =>
+      new PlaypenError(
+        `another run (process ${holder}) is settling a commit to the same targets; run again when it has ended`,
+      ),
+  ).catch((error: unknown) =>
+    Promise.reject(explain(`cannot settle the unfinished commit in ${folder}`, error)),
+  );
+  try {
+    const journal = Journal.open(folder);
+    return journal !== undefined && (await new Settlement(run, journal).conclude());
+  } finally {
+    await claim.release();
+    // A journal that has to stay keeps its folder.
+    if (folder !== run.adopted?.folder) await new Scratch(folder).clear();
+  }
+}
+
+class Settlement {
+  /** For each change: whether it has been made, if that can be told. */
+  private readonly made: Array<boolean | undefined> = [];
+  private readonly story: string;
+
+  constructor(
+    private readonly run: Run,
+    private readonly journal: Journal,
+  ) {
+    const { name, startedAt } = journal.commit;
+    this.story = `the run ${name} of ${startedAt} stopped while it was publishing`;
+  }
+
+  async conclude(): Promise<boolean> {
+    const { run, journal, made } = this;
+    const { changes } = journal.commit;
+    try {
+      for (const at of changes.keys()) made.push(await this.isMade(at));
+      const isWhole = made.every(Boolean);
+      if (isWhole && !changes.some(({ appends }) => appends)) {
+        this.close(`, but had published ${this.names(true)}`);
+        return false;
+      }
+      const reached = [...changes.keys()].filter((at) => made[at] !== false);
+      if (!isWhole && (await undo(run, journal, reached))) {
+        const restored = this.names(true);
+        made.fill(false);
+        this.close(
+          restored === ""
+            ? `; it had not changed ${this.names(false)}`
+            : `; ${restored} has been put back, so all its outputs are as they were`,
+        );
+        return false;
+      }
+    } catch (error) {
+      throw this.stuck(`it cannot be settled: ${reasonOf(error)}`);
+    }
+    return this.finish();
+  }
+
+  private async isMade(at: number): Promise<boolean | undefined> {
+    const { plan } = this.journal.commit.changes[at] as Journal["commit"]["changes"][number];
+    const progress = this.journal.progressOf(at);
+    if (plan.kind !== "file" && progress?.phase !== "begun") return progress?.phase === "made";
+    return (await recover(plan, this.run)).isMade(progress?.receipt);
+  }
+
+  private async finish(): Promise<boolean> {
+    const { run, journal, made } = this;
+    const { changes, end } = journal.commit;
+    const ownOutputs = run.state.outputs;
+    try {
+      for (const [at, { plan, appends, outputs }] of changes.entries()) {
+        // A change that replaces comes out the same if it is made twice.
+        if (made[at] ?? appends) continue;
+        await make(journal, at, await (await recover(plan, run)).redo());
+        made[at] = true;
+        run.notePublished([...run.state.outputs, ...outputs]);
+      }
+    } catch (error) {
+      const progress = made.map((_, at) => journal.progressOf(at)?.phase);
+      for (const [at, phase] of progress.entries()) if (phase === "begun" && !made[at]) made[at] = undefined;
+      const problem = `it cannot be finished: ${reasonOf(error)}. ${this.standing()}`;
+      if (changes.some(({ appends }, at) => appends && made[at] !== false)) throw this.stuck(problem);
+      throw this.stop(`, and ${problem}; run again to publish them all afresh`);
+    }
+    if (made.includes(undefined)) {
+      run.state.inDoubt = true;
+      throw this.stop(
+        `. ${this.standing()}; look at that before running again, since a new run appends to each output again`,
+      );
+    }
+    const finished = `; its commit is now complete, with ${this.names(true)} published`;
+    const anyAppends = changes.some(({ appends }) => appends);
+    if (end === undefined || end.job !== run.jobHash() || Date.now() - end.at > RETRY_WITHIN_MS)
+      throw this.stop(
+        `${finished}. This run has done nothing else${anyAppends ? ", so that no row is appended twice" : ""}; run again if you want new results as well`,
+      );
+    // A node may read what the hash cannot see, so work that is safe to do twice is done.
+    if (!anyAppends) {
+      run.notePublished(ownOutputs);
+      this.close(finished);
+      return false;
+    }
+    Object.assign(run.state, end.state, { outputs: [...end.state.outputs, ...this.outputs(true)] });
+    // The journal goes only when this run has been recorded, or one more retry would append again.
+    run.adopted = journal;
+    run.warn(`${this.story}${finished}. This run repeats that one, so it has nothing left to do`);
+    return true;
+  }
+
+  private outputs(state: boolean | undefined): Published[] {
+    return this.journal.commit.changes.flatMap(({ outputs }, at) => (this.made[at] === state ? outputs : []));
+  }
+
+  private names(state: boolean | undefined): string {
+    return [...new Set(this.outputs(state).map(({ target }) => target))].join(", ");
+  }
+
+  private standing(): string {
+    const parts = [
+      this.names(true) && `Published, and cannot be put back: ${this.names(true)}`,
+      this.names(false) && `Not published: ${this.names(false)}`,
+      this.names(undefined) && `It cannot be told whether it changed ${this.names(undefined)}`,
+    ];
+    return parts.filter(Boolean).join(". ");
+  }
+
+  /** Ends the matter, and lets the run go on. */
+  private close(outcome: string): void {
+    this.run.warn(this.story + outcome);
+    this.forget();
+  }
+
+  /** Ends the matter, and the run. */
+  private stop(outcome: string): PlaypenError {
+    this.forget();
+    return new PlaypenError(this.story + outcome);
+  }
+
+  private stuck(problem: string): PlaypenError {
+    const folder = relative(this.run.root, this.journal.folder);
+    return new PlaypenError(
+      `${this.story}, and ${problem}. The next run tries again; to give it up, delete ${folder}`,
+    );
+  }
+
+  private forget(): void {
+    const { folder, commit } = this.journal;
+    const outputs = [...(new Scratch(folder).publication()?.outputs ?? []), ...this.outputs(true)];
+    // Under this run's own name, the killed one was recorded before it was known what it had published.
+    if (dirname(folder) !== this.run.recordFolder)
+      recordKilled(dirname(folder), { startedAt: commit.startedAt, outputs });
+    else if (outputs.length > 0) this.run.state.settled = { startedAt: commit.startedAt, outputs };
+    this.journal.remove();
+  }
+}

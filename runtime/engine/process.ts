@@ -1,0 +1,84 @@
+import type { Params } from "../connect/params/params.js";
+import type { Table } from "../core/table.js";
+import type { NodeClass } from "../hosts/typescript/node.js";
+
+// A generated process file is one value of these types.
+
+/** A checked graph of steps and the queues between them. */
+export interface Process {
+  readonly name: string;
+  readonly queues: readonly QueueSpec[];
+  readonly steps: readonly Step[];
+}
+
+/** A queue, and the table that its rows have. */
+export interface QueueSpec {
+  readonly name: string;
+  readonly table: Table;
+  /** Whether each row goes to one reader, instead of to all. */
+  readonly nofanout?: boolean;
+}
+
+/** A compiled `where` option. Given the parameters, it returns the test for each row. */
+export type Where = (params: Params) => (row: never) => boolean;
+
+/** What every step has. Queues are given by name. */
+export interface StepBase {
+  readonly name: string;
+  /** The queues that are merged into the first input. */
+  readonly input?: readonly string[];
+  readonly sides?: readonly string[];
+  readonly outputs?: readonly string[];
+  readonly getsig?: readonly string[];
+  readonly setsig?: readonly string[];
+  readonly getdyn?: readonly string[];
+  readonly setdyn?: readonly string[];
+  /** Every parameter that the statement uses, as the text between `${` and `}`. */
+  readonly params?: readonly string[];
+  /** The options that are read at run time, as written. */
+  readonly options?: Readonly<Record<string, string>>;
+  readonly where?: Where;
+}
+
+/** An `in` statement. */
+export interface InputStep extends StepBase {
+  readonly kind: "in";
+  readonly path: string;
+}
+
+/** An `out` statement. */
+export interface OutputStep extends StepBase {
+  readonly kind: "out";
+  readonly path: string;
+  readonly execWhen?: readonly string[];
+}
+
+/** A TypeScript node. */
+export interface NodeStep extends StepBase {
+  readonly kind: "node";
+  readonly class: NodeClass;
+}
+
+/** A Python node. Its code is found by its name. */
+export interface PythonStep extends StepBase {
+  readonly kind: "python";
+}
+
+/** A value for one of a query's placeholders: text with parameters in it, and the type to read it as. */
+export interface SqlBinding {
+  readonly template: string;
+  readonly type: "char" | "numeric" | "int" | "bool" | "date" | "datetime";
+}
+
+/** A `sql` statement. */
+export interface SqlStep extends StepBase {
+  readonly kind: "sql";
+  /** A checked query over the step's `sides`, with `$1`, `$2`, … for its `bindings`. */
+  readonly query: string;
+  readonly bindings?: readonly SqlBinding[];
+  /** The only fields that the query can read, if it names each one that it does. */
+  readonly fields?: readonly string[] | undefined;
+}
+
+/** Any statement that does work. */
+export type Step = InputStep | OutputStep | NodeStep | PythonStep | SqlStep;

@@ -1,0 +1,36 @@
+import { planFlow } from "../flow/run-flow.js";
+import type { Process } from "../process.js";
+import type { RunState } from "./record.js";
+import type { Run } from "./run.js";
+
+/** Runs a process, awaits `lastChecks`, and publishes. A failure is returned in the state, not thrown. */
+export async function execute(
+  run: Run,
+  load: () => Promise<Process>,
+  lastChecks: () => Promise<void>,
+): Promise<RunState> {
+  const { outputs } = run;
+  const work = async (): Promise<void> => {
+    const planning = load().then((process) => planFlow(process, run));
+    await planning.catch(() => {});
+    // Half-published outputs are settled even by a run that cannot start.
+    await outputs.settleEarlier();
+    if (outputs.isComplete) return;
+    const perform = await planning;
+    await outputs.checkTogether();
+    await perform();
+    await lastChecks();
+    await outputs.publishAll();
+  };
+  const done = work().catch((error: unknown) => run.fail(error));
+  try {
+    await Promise.race([run.failure, done]);
+  } catch (error) {
+    await outputs.abort();
+    if (!outputs.isComplete) run.state.error = run.describe(error);
+    else run.warn(`every output has been published, in spite of this: ${run.describe(error)}`);
+  }
+  if (outputs.isComplete) delete run.state.failedNode;
+  await run.cleanUp();
+  return run.state;
+}

@@ -1,0 +1,180 @@
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { reasonOf } from "../../connect/errors.js";
+import type { JsonValue } from "../../connect/values/json.js";
+import type { Step } from "../process.js";
+
+/** What one step did. For an input, `rowsIn` is the sum of the other four counts. */
+export interface StepRecord {
+  readonly kind: Step["kind"];
+  rowsIn: number;
+  rowsOut: number;
+  filtered: number;
+  skipped: number;
+  rejected: number;
+  /** The time that it did not spend waiting for other steps. */
+  seconds: number;
+  /** The rows of an input, such as titles, that stood above its header. They are in no other count. */
+  aboveHeader?: number;
+  /** The rows that `footer=` left out. */
+  inFooter?: number;
+  disabled?: true;
+  /** Whether the run stopped before the step had ended. */
+  unfinished?: true;
+}
+
+/** An output that has been published. */
+export interface Published {
+  readonly node: string;
+  readonly target: string;
+}
+
+/** What an output does to a table or an object that keeps other rows, or its columns. */
+export interface Effect {
+  /** The database's file or connection. */
+  readonly where?: string | undefined;
+  /** How many rows it replaces. Without it, the output appends. */
+  readonly removed?: number;
+  readonly addedColumns?: readonly string[];
+}
+
+/** What the run that began at some time has published. */
+export interface Publication {
+  readonly startedAt: string;
+  readonly outputs: readonly Published[];
+}
+
+/** What is known of a run so far. */
+export interface RunState {
+  readonly inputs: Array<{ readonly node: string; readonly source: string }>;
+  /** The outputs that have been published. */
+  outputs: readonly Published[];
+  readonly nodes: Record<string, StepRecord>;
+  /** The rows that were written to each queue. */
+  readonly queues: Record<string, number>;
+  /** By the name of an output that is not simply written anew. */
+  effects?: Readonly<Record<string, Effect>>;
+  error?: string;
+  failedNode?: string;
+  /** Whether the target that the error names may have changed all the same. */
+  inDoubt?: true;
+  /** The outputs of a commit that has stopped half-way, which the next run is to settle. */
+  unsettled?: readonly Published[] | undefined;
+  /** What an earlier run of the same name, which stopped while publishing, has published now that it is settled. */
+  settled?: Publication;
+}
+
+/** The state of a run that has not begun. */
+export function emptyState(): RunState {
+  return { inputs: [], outputs: [], nodes: {}, queues: {} };
+}
+
+/** The contents of `_run/run.json`. */
+export interface RunRecord extends RunState {
+  readonly status: "succeeded" | "failed";
+  readonly process: string;
+  readonly name: string;
+  readonly startedAt: string;
+  readonly seconds: number;
+  readonly options: JsonValue;
+  /** After a failure, the earlier runs whose outputs are still there, the latest first. */
+  readonly earlierRuns?: readonly EarlierRun[];
+}
+
+/** An earlier run of the same name, with those of its outputs that no later one has replaced. */
+export interface EarlierRun extends Publication {
+  /** Its record, from `_run/`. */
+  readonly record: string;
+}
+
+/** Writes `run.json`, and then `report.html` from what that holds. Each appears in one step, by way of the scratch folder. */
+export function writeRecords(
+  recordFolder: string,
+  scratchFolder: string,
+  record: RunRecord,
+  report: (record: RunRecord) => string,
+): void {
+  const write = (file: string, text: string): void => {
+    writeFileSync(join(scratchFolder, file), text);
+    renameSync(join(scratchFolder, file), join(recordFolder, file));
+  };
+  const json = `${JSON.stringify(record, tidy, 2)}\n`;
+  write("run.json", json);
+  try {
+    write("report.html", report(JSON.parse(json) as RunRecord));
+  } catch (error) {
+    // The outputs are published and recorded, so a failure here must not invite a second run.
+    console.error(`warning: cannot write _run/report.html: ${reasonOf(error)}`);
+  }
+}
+
+function tidy(this: object, key: string, value: unknown): unknown {
+  return key === "seconds" && ("rowsIn" in this || "startedAt" in this)
+    ? Math.round(Number(value) * 1000) / 1000
+    : value;
+}
+
+/** Gives a run that was killed its `run.json`, unless it has one, or a later run of its name has begun. */
+export function recordKilled(recordFolder: string, publication: Partial<Publication> = {}): void {
+  const record = { status: "failed", error: "the run was killed before it could end", ...publication };
+  try {
+    writeFileSync(join(recordFolder, "run.json"), `${JSON.stringify(record, undefined, 2)}\n`, {
+      flag: "wx",
+    });
+  } catch {
+    // It has a record already, or the disk is full.
+  }
+}
+
+/** The name under `history/` of a file that was last changed at some time. */
+export function historyName(changedAt: number, file: string): string {
+  return `${new Date(changedAt).toISOString().replaceAll(/[-:.]/g, "")}-${file}`;
+}
+
+/** Moves the last attempt's record, logs and rejects to `history/`, under the time that it ended. */
+export function archiveRecords(recordFolder: string): void {
+  const files = readdirSync(recordFolder).filter((file) => /\.(json|jsonl|log|html)$/.test(file));
+  if (files.length === 0) return;
+  const ended = Math.max(...files.map((file) => statSync(join(recordFolder, file)).mtimeMs));
+  mkdirSync(join(recordFolder, "history"), { recursive: true });
+  for (const file of files)
+    renameSync(join(recordFolder, file), join(recordFolder, "history", historyName(ended, file)));
+}
+
+/** The runs in `history/`, back to the last that succeeded, with the outputs that no later run has replaced. */
+export function earlierRuns(recordFolder: string, { outputs: newer, settled }: RunState): EarlierRun[] {
+  const history = join(recordFolder, "history");
+  const names = existsSync(history)
+    ? readdirSync(history).filter((name) => /^\w+-run\.json$/.test(name))
+    : [];
+  const replaced = new Set(newer.map(({ target }) => target));
+  const runs: EarlierRun[] = [];
+  const settlements = [settled];
+  for (const name of names.toSorted().toReversed()) {
+    const record = readRecord(join(history, name));
+    const { status, startedAt = "" } = record;
+    const all = settlements.find((each) => each?.startedAt === startedAt)?.outputs ?? record.outputs ?? [];
+    settlements.push(record.settled);
+    const outputs = all.filter(({ target }) => !replaced.has(target));
+    if (outputs.length > 0) runs.push({ startedAt, record: `history/${name}`, outputs });
+    for (const { target } of outputs) replaced.add(target);
+    if (status === "succeeded") break;
+  }
+  return runs;
+}
+
+function readRecord(path: string): Partial<RunRecord> {
+  try {
+    return { ...(JSON.parse(readFileSync(path, "utf8")) as RunRecord) };
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,156 @@
+import type { JsonValue } from "../../connect/values/json.js";
+
+/** What `post` may be given. Names that every object has, such as `constructor`, are left to `Exact`. */
+export type Changes<Row> = {
+  readonly [Name in keyof Row]?: Name extends keyof typeof Object.prototype ? unknown : Row[Name];
+};
+
+/** Refuses a field that the row lacks, even where it comes through a variable or a spread. */
+type Exact<Given, Row> = {
+  readonly [Name in keyof Given]: Name extends keyof Row ? Row[Name] : NoSuchField<Name, Row>;
+};
+
+/** The type that a misspelt field is held against, so that the compiler's message says why. */
+interface NoSuchField<Name, Row> {
+  readonly noSuchField: [Name, Row];
+}
+
+/** An output that every required field can be copied to. */
+export interface Output<Row> {
+  /** Sends a new row. A field left out is copied from the input row, or is missing if the input lacks it. */
+  post<const Given extends Changes<Row>>(changes?: Given & Exact<Given, Row>): void;
+}
+
+/** An output whose `Needed` fields are required and cannot be copied. */
+export interface OutputNeeding<Row, Needed extends keyof Row> {
+  /** Sends a new row. A field left out is copied from the input row, or is missing if the input lacks it. */
+  post<const Given extends Changes<Row> & Pick<Row, Needed>>(changes: Given & Exact<Given, Row>): void;
+}
+
+/** What `post` was given, before it is checked. */
+export type Posted<Row> = { readonly [Name in keyof Row]?: unknown };
+
+/** Generated code that makes one output's row from a node's changes and its input row. */
+export type RowBuilder = (changes: never, input: never) => object;
+
+/** The types that a generated `BaseNode` fills in. */
+export interface NodeTypes {
+  readonly input: object;
+  readonly in: object;
+  readonly out: object;
+  readonly setsig: string;
+  readonly getsig: string;
+  readonly setdyn: string;
+  readonly getdyn: string;
+}
+
+/** The dynamic facts that a node may set and get. */
+export interface Facts<Settable extends string, Gettable extends string> {
+  /** Sets a fact that the statement declares with `setdyn`. */
+  set(name: Settable, value: JsonValue): void;
+  /** Gets a fact that the statement declares with `getdyn` or `setdyn`. */
+  get(name: Gettable | Settable): JsonValue;
+}
+
+/** What the running process lends to a node. */
+export interface NodeHost {
+  readonly in: object;
+  readonly out: object;
+  readonly facts: Facts<string, string>;
+  signal(name: string): void;
+  waitSignals(names: readonly string[]): Promise<void>;
+  drain(): Promise<void>;
+  param(name: string, fallback: JsonValue | undefined): JsonValue;
+  log(values: readonly unknown[]): void;
+}
+
+/** A user's node class. */
+export interface NodeClass {
+  new (): Pick<Node<NodeTypes & { input: never }>, "init" | "worker" | "term">;
+  /** One builder for each output, in the statement's order. */
+  readonly builders: readonly RowBuilder[];
+}
+
+let nextHost: NodeHost | undefined;
+
+/** Makes a node. The host goes round the constructor, so that a user's class need not pass it on. */
+export function createNode(type: NodeClass, host: NodeHost): InstanceType<NodeClass> {
+  nextHost = host;
+  try {
+    return new type();
+  } finally {
+    nextHost = undefined;
+  }
+}
+
+/** The base of every node. Override `init`, `worker` and `term`; calls to them never overlap. */
+export abstract class Node<Types extends NodeTypes> {
+  /** The inputs after the first. Each can be read once, with `for await`. */
+  protected readonly in: Types["in"];
+  /** The outputs. */
+  protected readonly out: Types["out"];
+  /** Values that nodes pass to each other. */
+  protected readonly facts: Facts<Types["setdyn"], Types["getdyn"]>;
+  readonly #host: NodeHost;
+
+  constructor() {
+    if (nextHost === undefined) throw new TypeError("a node is made by its process, not with new");
+    this.#host = nextHost;
+    this.in = nextHost.in;
+    this.out = nextHost.out;
+    this.facts = nextHost.facts;
+  }
+
+  /** Runs once, before the first row. */
+  init(): void | Promise<void> {}
+
+  /** Runs for each row of the first input. */
+  worker(_input: Types["input"]): void | Promise<void> {}
+
+  /** Runs once, after the last row. */
+  term(): void | Promise<void> {}
+
+  /** Lets readers catch up. Without it, a long run of posts goes through a file on disk. */
+  protected drain(): Promise<void> {
+    return this.#host.drain();
+  }
+
+  /** Sends a `setsig` signal now, instead of when the node ends. */
+  protected signal(name: Types["setsig"]): void {
+    this.#host.signal(name);
+  }
+
+  /** Waits for signals. An output's name is its signal. */
+  protected waitSignals(...names: Array<Types["getsig"]>): Promise<void> {
+    return this.#host.waitSignals(names);
+  }
+
+  /** Reads a parameter. One that is not set stops the run, unless there is a fallback. */
+  protected param(name: `${"var" | "env"}.${string}`, fallback?: string): string;
+  protected param(name: `${"opt" | "dyn"}.${string}`, fallback?: JsonValue): JsonValue;
+  /** A name that is joined with `+` is typed as a `var` or an `env`. For the others, use a template literal. */
+  protected param<Name extends string>(name: string extends Name ? Name : never, fallback?: string): string;
+  protected param(name: string, fallback?: JsonValue): JsonValue {
+    return this.#host.param(name, fallback);
+  }
+
+  /** Writes a line to `_run/<node>.log`. Takes what `console.log` takes. */
+  protected log(...values: unknown[]): void {
+    this.#host.log(values);
+  }
+}
+
+/** For generated code: the posted value, or else the input row's, or else missing. */
+export function either(posted: unknown, copied: unknown): unknown {
+  return posted === undefined ? (copied ?? null) : posted;
+}
+
+/** For generated code: a property, unless the object merely inherits it. */
+export function own(object: object | undefined, name: string): unknown {
+  return object !== undefined && Object.hasOwn(object, name) ? Reflect.get(object, name) : undefined;
+}
+
+/** For generated code: a copy of an array, so that the node cannot change it after posting. */
+export function detach(value: unknown): unknown {
+  return Array.isArray(value) ? value.slice() : value;
+}
