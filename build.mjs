@@ -9,11 +9,12 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { isBuiltin } from "node:module";
 import { basename } from "node:path";
 import { build } from "esbuild";
 import Handlebars from "handlebars";
 
-const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const { dependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--emitDeclarationOnly"], {
@@ -42,7 +43,9 @@ const requireAsImport = {
   name: "require-as-import",
   setup(bundler) {
     bundler.onResolve({ filter: /^[\w@]/ }, ({ path, kind }) =>
-      kind === "require-call" && external.includes(path) ? { path, namespace: "required" } : undefined,
+      kind === "require-call" && (isBuiltin(path) || external.includes(path))
+        ? { path, namespace: "required" }
+        : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({
       contents: `import whole from "${path}"; module.exports = whole;`,
@@ -50,14 +53,17 @@ const requireAsImport = {
   },
 };
 
+const sourceOf = (built) => built.replace(/^\.\/dist\/(.*)\.js$/, "$1.ts");
 await build({
   entryPoints: [
+    ...Object.values(exports)
+      .flatMap((paths) => [paths.node ?? [], paths.default ?? []].flat())
+      .map(sourceOf),
     "generator/cli/main.ts",
-    "runtime/index.ts",
-    "runtime/testing.ts",
+    "generator/api/child.ts",
     "runtime/engine/pending.ts",
-    "runtime/engine/run/thread.ts",
-    "runtime/engine/parallel/instance-thread.ts",
+    "runtime/entries/run-thread.ts",
+    "runtime/entries/pool-thread.ts",
   ],
   outdir: "dist",
   outbase: ".",

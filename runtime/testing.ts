@@ -2,8 +2,9 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PlaypenError } from "./connect/errors.js";
+import { CONNECTORS, HOSTS } from "./builtins.js";
 import type { JsonValue } from "./connect/values/json.js";
+import { PlaypenError } from "./core/errors.js";
 import type { Table } from "./core/table.js";
 import { refusePending } from "./engine/pending.js";
 import { execute } from "./engine/run/execute.js";
@@ -60,16 +61,21 @@ export async function runNode<Declared extends Statement>(
   process.env.TZ = "UTC";
   const folder = mkdtempSync(join(tmpdir(), "playpen-node-"));
   const job = { ...DEFAULT_JOB, vars: settings.var ?? {}, opts: settings.opt ?? {} };
-  const run = new Run({
-    root: process.cwd(),
-    outputFolder: folder,
-    recordFolder: folder,
-    scratchFolder: folder,
-    job,
-    config: {},
-  });
+  const run = new Run(
+    {
+      root: process.cwd(),
+      outputFolder: folder,
+      recordFolder: folder,
+      scratchFolder: folder,
+      job,
+      config: {},
+    },
+    CONNECTORS,
+  );
   run.divertLogs((line) => log.push(line));
-  const { error } = await execute(run, async () => around, refusePending).finally(() => run.scratch.clear());
+  const { error } = await execute(run, HOSTS, async () => around, refusePending).finally(() =>
+    run.scratch.clear(),
+  );
   if (error !== undefined) throw new PlaypenError(error);
   // These two are not enumerable, so a test can compare the whole result with its rows.
   return Object.defineProperties(posted, { $facts: { value: facts }, $log: { value: log } }) as never;

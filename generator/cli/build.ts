@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Code } from "../../runtime/engine/run/job.js";
 import { Diagnostics } from "../compiler/diagnostics.js";
-import { BuildFolder } from "../project/build-folder.js";
-import { bundleFile, type Bundle } from "../project/bundle.js";
+import { BuildFolder } from "../project/bundle/build-folder.js";
+import { bundleFile, type Bundle } from "../project/bundle/bundle.js";
 import { DiskView } from "../project/disk-view.js";
 import { readSources } from "../project/find.js";
 import { recallPrepared, type Prepared } from "../project/prepared.js";
@@ -79,6 +79,7 @@ export async function buildProcess(
     const environment = JSON.stringify([...named].map(([, variable = ""]) => process.env[variable]));
     const code = {
       bundle: bundle.path,
+      reads: bundle.reads,
       python: python.size === 0 ? undefined : folder.write("python.json", snapshot),
       hash: createHash("sha256").update(bundle.code).update(snapshot).update(environment).digest("hex"),
     };

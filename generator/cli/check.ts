@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { count } from "../../runtime/connect/errors.js";
+import { count } from "../../runtime/core/errors.js";
 import { generate, withTypes, type Generation } from "../compiler/generate.js";
 import { findChanges } from "../project/changes.js";
 import { findPlaypen, readSources } from "../project/find.js";

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { explain, PlaypenError } from "../../runtime/connect/errors.js";
+import { explain } from "../../runtime/connect/errors.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
 import { hasHeader } from "../compiler/emit/header.js";
 import { generate } from "../compiler/generate.js";
 import { findPlaypen, readSources } from "../project/find.js";

@@ -1,17 +1,18 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isDatabase, isS3 } from "../../runtime/connect/dialects.js";
-import { count, PlaypenError } from "../../runtime/connect/errors.js";
+import { CONNECTORS } from "../../runtime/builtins.js";
+import { databaseNamed } from "../../runtime/connect/lookup.js";
+import { count, PlaypenError } from "../../runtime/core/errors.js";
 import { nameProblem, stemOf } from "../compiler/emit/names.js";
 import { DICTIONARY, generate, TABLES, type Generation, type Sources } from "../compiler/generate.js";
 import { isTableName } from "../compiler/process/endpoint.js";
 import { findPlaypen, playpenAround, readSources } from "../project/find.js";
-import { withLoneRun } from "../project/lone-run.js";
 import { replaceFile } from "../project/replace-file.js";
 import { addTable } from "../tools/infer/add-table.js";
 import { infer } from "../tools/infer/infer.js";
 import { opener, type OnProgress } from "../tools/infer/probe.js";
 import { checkReuse, proposeFields, tableNameOf } from "../tools/infer/propose.js";
+import { withScratchRun } from "../tools/scratch-run.js";
 import { interruption } from "./interrupt.js";
 import { note, refuse, summarize, tell, UsageError } from "./print.js";
 import { Progress } from "./progress.js";
@@ -33,10 +34,11 @@ export async function inferCommand(
 ): Promise<number> {
   const root = given.write ? findPlaypen(process.cwd()) : undefined;
   const options = { ...databaseOptions(given), ...readPairs(pairs) };
-  const path = isDatabase(options.db) ? source : findFile(source);
+  const path = databaseNamed(CONNECTORS, options.db) ? source : findFile(source);
   if (options.db === undefined && isTableName(path) && !existsSync(path)) options.db = "pg";
   const name =
-    given.table ?? tableNameOf(isDatabase(options.db) ? source.replace(/.*\./, "") : stemOf(source));
+    given.table ??
+    tableNameOf(databaseNamed(CONNECTORS, options.db) ? source.replace(/.*\./, "") : stemOf(source));
   const problem = nameProblem("table", name);
   if (problem !== undefined) throw new UsageError(`--table ${problem}`);
 
@@ -51,7 +53,7 @@ export async function inferCommand(
     if (signal.aborted) throw new PlaypenError("interrupted");
     progress.update(`reading ${source}`, reading);
   };
-  const { fields, columns, rows, notes } = await withLoneRun(async (run) => {
+  const { fields, columns, rows, notes } = await withScratchRun(async (run) => {
     const open = opener(run, path, options, source);
     const inference = await infer(open, onProgress);
     if (inference.columns.length === 0) throw new PlaypenError(`${source}: it has no rows and no columns`);
@@ -94,7 +96,7 @@ export async function inferCommand(
 function findFile(source: string): string {
   const root = playpenAround(process.cwd());
   const folders = ["", ...(root === undefined ? [] : [join(root, "input"), root])];
-  return isS3(source)
+  return source.includes("://")
     ? source
     : (folders.map((folder) => resolve(folder, source)).find((path) => existsSync(path)) ?? source);
 }

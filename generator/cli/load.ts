@@ -1,13 +1,15 @@
 import { existsSync } from "node:fs";
-import { isDatabase } from "../../runtime/connect/dialects.js";
-import { count, PlaypenError } from "../../runtime/connect/errors.js";
-import { openDatabase } from "../../runtime/connect/open.js";
+import { CONNECTORS } from "../../runtime/builtins.js";
+import { openDatabase } from "../../runtime/connect/database/open.js";
+import { databaseNamed } from "../../runtime/connect/lookup.js";
+import { count, PlaypenError } from "../../runtime/core/errors.js";
 import type { Reading } from "../../runtime/engine/run/gauges.js";
 import type { Run } from "../../runtime/engine/run/run.js";
-import { withLoneRun } from "../project/lone-run.js";
+import type { Destination } from "../tools/load/destination.js";
 import { findFiles, moveInto, type FileChoice, type LoadFile } from "../tools/load/files.js";
 import { readJobFile } from "../tools/load/job.js";
-import { Loader, type Destination, type LoadPolicy } from "../tools/load/loader.js";
+import { Loader, type LoadPolicy } from "../tools/load/loader.js";
+import { withScratchRun } from "../tools/scratch-run.js";
 import { interruption } from "./interrupt.js";
 import { note, say, summarize, UsageError } from "./print.js";
 import { Progress } from "./progress.js";
@@ -33,12 +35,12 @@ export async function loadCommand(words: readonly string[], given: LoadArguments
     }),
     ...given,
   });
-  if (!isDatabase(target.db)) throw new UsageError("--db is pg, mssql or duckdb");
+  if (!databaseNamed(CONNECTORS, target.db)) throw new UsageError("--db is pg, mssql or duckdb");
   if (target.db?.toLowerCase() === "duckdb" ? given.connection : given.file)
     throw new UsageError("--file goes with DuckDB, and --connection with pg or mssql");
   const files = job ? [job.file] : findFiles(paths, given, options, (line) => note(`note: ${line}`));
 
-  return withLoneRun(async (run) => {
+  return withScratchRun(async (run) => {
     const destination: Destination = job
       ? await job.connect(run)
       : {

@@ -1,5 +1,7 @@
-import { isDatabase } from "../../runtime/connect/dialects.js";
-import { didYouMean, list, PlaypenError, quote } from "../../runtime/connect/errors.js";
+import { CONNECTORS } from "../../runtime/builtins.js";
+import { didYouMean } from "../../runtime/connect/errors.js";
+import { databaseNamed } from "../../runtime/connect/lookup.js";
+import { list, PlaypenError, quote } from "../../runtime/core/errors.js";
 import { isThreaded } from "../../runtime/engine/sizing.js";
 import { paths, pythonName } from "../compiler/emit/names.js";
 import { unfinishedMessage } from "../compiler/emit/nodes.js";
@@ -82,5 +84,8 @@ function writersOf({ input, sides }: StepDef, { steps }: ProcessDef): number[] {
 }
 
 function appends({ kind, options: { db, mode } }: StepDef): boolean {
-  return kind === "out" && (mode === undefined ? isDatabase(db) : mode.toLowerCase() !== "replace");
+  return (
+    kind === "out" &&
+    (mode === undefined ? databaseNamed(CONNECTORS, db) !== undefined : mode.toLowerCase() !== "replace")
+  );
 }

@@ -1,4 +1,5 @@
-import { count, describeFailure, PlaypenError } from "../../runtime/connect/errors.js";
+import { describeFailure } from "../../runtime/connect/errors.js";
+import { count, PlaypenError } from "../../runtime/core/errors.js";
 import { pathOf, type Diagnostic, type Diagnostics } from "../compiler/diagnostics.js";
 import { byCodeUnit } from "../compiler/name-map.js";
 import { highlighted } from "./terminal.js";

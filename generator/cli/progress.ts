@@ -1,4 +1,4 @@
-import { grouped } from "../../runtime/connect/errors.js";
+import { grouped } from "../../runtime/core/errors.js";
 import type { Reading } from "../../runtime/engine/run/gauges.js";
 import { isTalking } from "./print.js";
 import { printable } from "./terminal.js";

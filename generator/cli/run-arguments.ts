@@ -1,4 +1,5 @@
-import { didYouMean, PlaypenError, quote } from "../../runtime/connect/errors.js";
+import { didYouMean } from "../../runtime/connect/errors.js";
+import { PlaypenError, quote } from "../../runtime/core/errors.js";
 import type { Broker, Fingerprint, Job } from "../../runtime/engine/run/job.js";
 import { paths } from "../compiler/emit/names.js";
 import type { Prepared } from "../project/prepared.js";

@@ -87,6 +87,7 @@ class Attempt {
             throw error;
           });
         },
+        cleaners: async () => (await import("../../runtime/builtins.js")).CONNECTORS,
         signal,
         onProgress: (reading) => progress.update(name, reading),
         report: (ended) => reportPage(prepared?.drawing, ended),

@@ -2,9 +2,10 @@ import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { didYouMean, list, PlaypenError } from "../../runtime/connect/errors.js";
+import { didYouMean } from "../../runtime/connect/errors.js";
 import { LOGIN_KEYS, loginOf } from "../../runtime/connect/secrets/login.js";
 import { openSecretStore, secretPath } from "../../runtime/connect/secrets/store.js";
+import { list, PlaypenError } from "../../runtime/core/errors.js";
 import { byCodeUnit } from "../compiler/name-map.js";
 import { say, summarize, UsageError } from "./print.js";
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { quote } from "../../runtime/connect/errors.js";
-import type { RawOptions } from "../../runtime/engine/step-options.js";
+import type { RawOptions } from "../../runtime/connect/options.js";
+import { quote } from "../../runtime/core/errors.js";
 import { UsageError } from "./print.js";
 
 /** The options of `infer` and `load` that name a database. */

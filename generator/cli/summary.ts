@@ -1,4 +1,4 @@
-import { count, grouped, list } from "../../runtime/connect/errors.js";
+import { count, grouped, list } from "../../runtime/core/errors.js";
 import type { Published, RunRecord, StepRecord } from "../../runtime/engine/run/record.js";
 import { isTalking, note, printError, summarize } from "./print.js";
 

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { relative } from "node:path";
-import { PlaypenError } from "../../runtime/connect/errors.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
 import { Diagnostics } from "../compiler/diagnostics.js";
-import { BuildFolder } from "../project/build-folder.js";
-import { bundleFile } from "../project/bundle.js";
+import { BuildFolder } from "../project/bundle/build-folder.js";
+import { bundleFile } from "../project/bundle/bundle.js";
 import { DiskView } from "../project/disk-view.js";
 import { findPlaypen, readSources, userFiles } from "../project/find.js";
 import { regenerateToRun } from "../project/regenerate.js";

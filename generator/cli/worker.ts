@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
-import { PlaypenError } from "../../runtime/connect/errors.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
 import type { Config } from "../../runtime/engine/run/job.js";
 import { serveRuns, type WorkerSettings } from "../../runtime/hosts/nats/worker.js";
 import { findPlaypen } from "../project/find.js";
 import { fingerprintOf } from "../project/fingerprint.js";
-import { withLoneRun } from "../project/lone-run.js";
+import { withScratchRun } from "../tools/scratch-run.js";
 import { buildProcess, generateProcess } from "./build.js";
 import { interruption } from "./interrupt.js";
 import { printFailure, tell, UsageError } from "./print.js";
@@ -43,7 +43,7 @@ export async function workerCommand(given: WorkerArguments): Promise<number> {
     turn = code.catch(() => {});
     return code;
   };
-  await withLoneRun(
+  await withScratchRun(
     (run) =>
       serveRuns(
         run,

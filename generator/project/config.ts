@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import * as z from "zod";
-import { didYouMean, explain, PlaypenError } from "../../runtime/connect/errors.js";
+import { didYouMean, explain } from "../../runtime/connect/errors.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
 import type { Config } from "../../runtime/engine/run/job.js";
 
 const text = z.string({ error: "must be text" }).optional();

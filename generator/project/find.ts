@@ -8,8 +8,9 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { explain, PlaypenError } from "../../runtime/connect/errors.js";
+import { explain } from "../../runtime/connect/errors.js";
 import { isWithin } from "../../runtime/connect/files/paths.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
 import { SourceFile } from "../compiler/diagnostics.js";
 import { byCodeUnit } from "../compiler/name-map.js";
 

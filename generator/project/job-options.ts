@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
-import { didYouMean, explain, PlaypenError, reasonOf } from "../../runtime/connect/errors.js";
+import { didYouMean, explain, reasonOf } from "../../runtime/connect/errors.js";
 import { MAX_NESTING } from "../../runtime/connect/limits.js";
 import { isPlainObject, type JsonValue } from "../../runtime/connect/values/json.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
 import { DEFAULT_JOB, type Job } from "../../runtime/engine/run/job.js";
 import { MOST_THREADS } from "../../runtime/engine/sizing.js";
 

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, reasonOf } from "../../runtime/connect/errors.js";
-import { PACKAGE_ROOT, packageFolder } from "../../runtime/engine/package-root.js";
+import { MANIFEST, PACKAGE_ROOT, packageFolder } from "../../runtime/engine/package-root.js";
 import type { Diagnostics } from "../compiler/diagnostics.js";
 
 /**
@@ -31,3 +31,10 @@ export function linkPackages(root: string, diagnostics: Diagnostics): void {
     }
   }
 }
+
+/** Compiler `paths` that lead each import of this package to this installation's types. */
+export const OWN_TYPES: Readonly<Record<string, string[]>> = Object.fromEntries(
+  Object.entries(MANIFEST.exports).flatMap(([name, { types }]) =>
+    types ? [[`playpen-gen${name.slice(1)}`, [join(PACKAGE_ROOT, types)]]] : [],
+  ),
+);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { didYouMean, list } from "../../runtime/connect/errors.js";
+import { didYouMean } from "../../runtime/connect/errors.js";
+import { list } from "../../runtime/core/errors.js";
 import type { Diagnostics } from "../compiler/diagnostics.js";
 import { paths, pythonName } from "../compiler/emit/names.js";
 import type { NodeDef } from "../compiler/process/model.js";

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { explain, PlaypenError } from "../../runtime/connect/errors.js";
+import { explain } from "../../runtime/connect/errors.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
 import { PACKAGE_ROOT } from "../../runtime/engine/package-root.js";
 
 const TEMPLATE = join(PACKAGE_ROOT, "playpen-template");

@@ -1,41 +1,67 @@
-import type { QueueSpec } from "../engine/process.js";
+/** The most rows in a batch, which is as many as a DuckDB vector has. */
+export const BATCH_ROWS = 2048;
 
-/** Where in a source some rows came from. */
-export interface Origin {
-  /** Names a line or row of the source. */
-  readonly describe: (place: number) => string;
-  readonly places: ArrayLike<number> & { slice(start: number, end: number): Origin["places"] };
+/** A batch ends with the row that takes it past this size. */
+export const BATCH_BYTES = 256 * 1024;
+
+/** One field's values in a batch. */
+export interface Column {
+  /** For each row, 1 if it has a value and 0 if that is missing. */
+  readonly valid: Uint8Array;
+  /** The values as their type stores them, little-endian. */
+  readonly data: Uint8Array;
+  /** For text and lists: the byte of `data` at which each row starts, and then the end. Otherwise it is empty. */
+  readonly offsets: Int32Array;
 }
 
-/** Rows of one queue that move together. */
+/** Rows of one table, a column for each field. It is plain data that never changes, so any number of readers can share it. */
 export interface Batch {
-  readonly queue: QueueSpec;
-  readonly rows: readonly object[];
-  /** Roughly how much memory the rows hold. */
-  readonly bytes: number;
-  readonly origin: Origin | undefined;
-  /** Whether another reader has the same row objects. */
-  readonly isShared: boolean;
+  readonly length: number;
+  readonly columns: readonly Column[];
+  /** For rows that come straight from a source, the line or row number of each. */
+  readonly places: Float64Array | undefined;
 }
 
-/** How much a queue holds for one reader. */
-export interface Capacity {
-  readonly rows: number;
-  readonly bytes: number;
+/** The offsets of a column of fixed width. */
+export const NO_OFFSETS = new Int32Array(0);
+
+/** The bytes that a batch holds. */
+export function sizeOf({ columns }: Batch): number {
+  return columns.reduce(
+    (sum, { valid, data, offsets }) => sum + valid.length + data.length + offsets.byteLength,
+    0,
+  );
 }
 
-/** Rows that are new to this thread, as a batch for a reader that has no queue to bound. */
-export function looseBatch(queue: QueueSpec, rows: readonly object[]): Batch {
-  return { queue, rows, bytes: 0, origin: undefined, isShared: false };
+/** The bytes of text and lists in one row. */
+export function rowSizeOf({ columns }: Batch, row: number): number {
+  let size = 0;
+  for (const { offsets } of columns)
+    if (offsets.length > 0) size += (offsets[row + 1] as number) - (offsets[row] as number);
+  return size;
 }
 
-/** Rows `start` up to `end` of a batch. */
+/** Rows `start` up to `end`, without a copy of their values. */
 export function sliceBatch(batch: Batch, start: number, end: number): Batch {
-  const rows = batch.rows.slice(start, end);
-  return {
-    ...batch,
-    rows,
-    bytes: rows.reduce((sum: number, row) => sum + batch.queue.table.size(row), 0),
-    origin: batch.origin && { ...batch.origin, places: batch.origin.places.slice(start, end) },
-  };
+  if (start === 0 && end === batch.length) return batch;
+  const columns = batch.columns.map(({ valid, data, offsets }): Column => {
+    const width = data.length / batch.length;
+    const [from = start * width, to = end * width] = [offsets[start], offsets[end]];
+    return {
+      valid: valid.subarray(start, end),
+      data: data.subarray(from, to),
+      offsets:
+        offsets.length === 0 ? offsets : offsets.subarray(start, end + 1).map((offset) => offset - from),
+    };
+  });
+  return { length: end - start, columns, places: batch.places?.subarray(start, end) };
+}
+
+/** Cuts a batch into equal parts of at most `rows` rows and about `bytes()` bytes. */
+export function* splitBatch(batch: Batch, rows: number, bytes: () => number): Generator<Batch> {
+  const size = sizeOf(batch);
+  for (let start = 0, end = 0; start < batch.length; start = end) {
+    end = Math.min(batch.length, start + Math.min(rows, Math.ceil((bytes() * batch.length) / size)));
+    yield sliceBatch(batch, start, end);
+  }
 }

@@ -1,76 +1,81 @@
-import { closeSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
-import { explain } from "../connect/errors.js";
-import { marshal, unmarshal } from "../core/wire/marshal.js";
-import type { QueueSpec } from "../engine/process.js";
-import type { Batch, Origin } from "./batch.js";
+import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { PlaypenError } from "../core/errors.js";
+import { frameOf, readFrame, readFrames } from "./frames.js";
 
-type Sender = { readonly queue: QueueSpec; readonly describe: Origin["describe"] | undefined };
+const CAPACITY = 4 * 1024 * 1024;
+/** Roughly what the objects around an item's bytes take. */
+const OVERHEAD = 1024;
 
-const HEADER_NUMBERS = 4;
+/** What a queue held: its first items, and the file of the rest if there were more. */
+export interface Spilled<Item> {
+  readonly items: readonly Item[];
+  readonly file?: string | undefined;
+}
 
-/** Batches waiting on disk, first in, first out. `post` is synchronous, so this is too. */
-export class SpillFile {
-  private descriptor: number | undefined;
-  private readAt = 0;
-  private writeAt = 0;
-  /** What the file cannot hold. There is one for each writer, however many batches it sends. */
-  private readonly senders: Sender[] = [];
+/** Plain data, first in and first out, that goes to disk past some size. `post` is synchronous, so this is too. */
+export class SpillQueue<Item> {
+  /** The size of the items in memory. */
+  size = 0;
+
+  private readonly held: Array<{ item: Item; size: number }> = [];
+  private file: { path: string; descriptor: number; readAt: number; writeAt: number } | undefined;
 
   constructor(private readonly newPath: () => string) {}
 
   get isEmpty(): boolean {
-    return this.readAt === this.writeAt;
+    return this.held.length === 0 && this.file === undefined;
   }
 
-  push({ queue, rows, bytes, origin }: Batch): void {
-    const describe = origin?.describe;
-    let sender = this.senders.findIndex((known) => known.queue === queue && known.describe === describe);
-    if (sender < 0) sender = this.senders.push({ queue, describe }) - 1;
-    const body = marshal(queue.table, rows);
-    const places = Float64Array.from(origin?.places ?? []);
+  get hasSpilled(): boolean {
+    return this.file !== undefined;
+  }
+
+  push(item: Item, size: number): void {
+    if (this.file === undefined && this.size + this.held.length * OVERHEAD < CAPACITY) {
+      this.held.push({ item, size });
+      this.size += size;
+      return;
+    }
+    const frame = frameOf(item);
     try {
-      this.descriptor ??= openSync(this.newPath(), "w+", 0o600);
-      for (const part of [Float64Array.of(sender, bytes, places.length, body.length), places, body]) {
-        for (let done = 0; done < part.byteLength;) {
-          done += writeSync(this.descriptor, part, done, part.byteLength - done, this.writeAt + done);
-        }
-        this.writeAt += part.byteLength;
-      }
+      const path = this.file?.path ?? this.newPath();
+      this.file ??= { path, descriptor: openSync(path, "a+", 0o600), readAt: 0, writeAt: 0 };
+      writeFileSync(this.file.descriptor, frame);
+      this.file.writeAt += frame.length;
     } catch (error) {
-      throw explain(`cannot spill queue ${queue.name} to disk`, error);
+      throw new PlaypenError(`cannot spill rows to disk: ${(error as Error).message}`, { cause: error });
     }
   }
 
-  shift(): Batch | undefined {
-    if (this.descriptor === undefined || this.isEmpty) return undefined;
-    const [sender = 0, bytes = 0, placeCount = 0, size = 0] = this.fill(
-      this.descriptor,
-      new Float64Array(HEADER_NUMBERS),
-    );
-    const places = this.fill(this.descriptor, new Float64Array(placeCount));
-    const { queue, describe } = this.senders[sender] as Sender;
-    const rows = unmarshal(queue.table, this.fill(this.descriptor, new Uint8Array(size)));
-    if (this.isEmpty) {
-      ftruncateSync(this.descriptor);
-      this.readAt = this.writeAt = 0;
-    }
-    return { queue, rows, bytes, origin: describe && { describe, places }, isShared: false };
+  /** The oldest item. Those in memory come first, since none joins them while any is on disk. */
+  shift(): Item | undefined {
+    const [first, { file }] = [this.held.shift(), this];
+    this.size -= first?.size ?? 0;
+    if (first !== undefined || file === undefined) return first?.item;
+    const frame = readFrame<Item>(file.descriptor, file.readAt);
+    file.readAt = frame?.next ?? file.writeAt;
+    if (file.readAt === file.writeAt) this.clear();
+    return frame?.value;
   }
 
-  /** Drops whatever is left. The file itself goes with the run's scratch folder. */
-  close(): void {
-    if (this.descriptor !== undefined) {
-      ftruncateSync(this.descriptor);
-      closeSync(this.descriptor);
-    }
-    this.descriptor = undefined;
-    this.readAt = this.writeAt = 0;
+  /** Hands over all that has been pushed, none of which may have been shifted. The file is then the caller's. */
+  take(): Spilled<Item> {
+    const { file } = this;
+    if (file !== undefined) closeSync(file.descriptor);
+    [this.file, this.size] = [undefined, 0];
+    return { items: this.held.splice(0).map(({ item }) => item), file: file?.path };
   }
 
-  private fill<View extends Float64Array | Uint8Array>(descriptor: number, view: View): View {
-    const size = readSync(descriptor, view, 0, view.byteLength, this.readAt);
-    if (size !== view.byteLength) throw new Error("a spill file is shorter than what was written to it");
-    this.readAt += size;
-    return view;
+  clear(): void {
+    const { file } = this.take();
+    if (file !== undefined) rmSync(file, { force: true });
   }
+}
+
+/** The items that a queue has handed over. It removes their file. */
+export function* unspill<Item>({ items, file }: Spilled<Item>): Generator<Item> {
+  yield* items;
+  if (file === undefined) return;
+  yield* readFrames<Item>(file);
+  rmSync(file);
 }

@@ -1,5 +1,6 @@
+import { list, PlaypenError, quote } from "../core/errors.js";
 import type { Field, TableShape } from "../core/table.js";
-import { closest, didYouMean, list, PlaypenError, quote } from "./errors.js";
+import { closest, didYouMean } from "./errors.js";
 
 /** Where a field's values are: one column, or for an array `x` the columns `x1` to `xN`. */
 export interface Placement {

@@ -1,20 +1,78 @@
-import type { CsvSplit } from "../connectors/csv/blocks.js";
-import type { Table } from "../core/table.js";
+import type { z } from "zod";
+import type { TableShape } from "../core/table.js";
 import type { Effect } from "../engine/run/record.js";
-import type { Run } from "../engine/run/run.js";
-import type { RawOptions } from "../engine/step-options.js";
-import type { ReadReport, RowWriter, SourceColumn, SourceRows } from "./format.js";
+import type { Database, Login } from "./database/database.js";
+import type { Format, Manifest, Piece, ReadContext, SourceColumn, Workspace, Writer } from "./format.js";
+import type { RawOptions } from "./options.js";
 import type { Expanded, Params } from "./params/params.js";
-import type { Change, Target } from "./staging/change.js";
+import type { Secrets } from "./secrets/masking.js";
+import type { Change, Plan, Recovery, Target } from "./staging/change.js";
+import type { Scratch } from "./staging/scratch.js";
+
+/** All that a connector sees of its run. */
+export interface Context extends Workspace {
+  readonly root: string;
+  readonly outputFolder: string;
+  readonly job: { readonly memory: string; readonly lookthroughpath: readonly string[] };
+  readonly config: { readonly connection?: string | undefined };
+  readonly connectors: readonly Connector[];
+  readonly secrets: Secrets;
+  readonly scratch: Scratch;
+  readonly hasFailed: boolean;
+  /** Whether a later run may have to finish this one's commit. */
+  readonly isJournalled: boolean;
+  /** The one thing of this run that has the key, which is made on first use. */
+  shared<Thing>(key: string, make: () => Thing): Thing;
+}
+
+/** A local file, and what messages call it. */
+export interface LocalFile {
+  readonly path: string;
+  readonly name: string;
+}
 
 /** One end of an `in` or `out` statement, with its parameters filled in. */
 export interface Endpoint {
   readonly path: Expanded;
   readonly options: RawOptions;
-  readonly table: Table;
-  readonly run: Run;
+  readonly table: TableShape;
+  readonly run: Context;
   readonly params: Params;
+  /** The file at a path, if this run has published it. */
+  readonly publishedAt?: (path: string) => LocalFile | undefined;
 }
+
+/** A place that holds files, of any format. */
+export interface Store extends Manifest {
+  readonly kind: "store";
+  /** What stands before `://` in its paths, if anything does. */
+  readonly scheme?: string;
+  /** The options of an output, beyond those of its format. */
+  readonly writeOptions: readonly z.ZodObject[];
+  openSource(endpoint: Endpoint): Source | Promise<Source>;
+  openSink(endpoint: Endpoint): Sink | Promise<Sink>;
+  /** The local file that an output would write. */
+  fileOf?(endpoint: Pick<Endpoint, "path" | "options" | "run">): LocalFile;
+  /** Finds one of its changes again, from the journal of a run that has stopped. */
+  recover(plan: Plan, run: Context): Recovery | Promise<Recovery>;
+}
+
+/** A kind of database that is reached with a login. */
+export interface Server extends Manifest {
+  readonly kind: "server";
+  /** The options of an output, beyond those of every database. */
+  readonly writeOptions?: z.ZodObject;
+  open(login: Login): Promise<Database>;
+}
+
+/** A kind of database that is a local file. */
+export interface Embedded extends Manifest {
+  readonly kind: "embedded";
+  open(file: string, run: Context): Promise<Database>;
+}
+
+/** A way to read or write rows. Its manifest is quick to load, and loads any client library on first use. */
+export type Connector = Format | Store | Server | Embedded;
 
 /** Rows that have been found and can be read. */
 export interface Source {
@@ -28,9 +86,7 @@ export interface Source {
   place(place: number): string;
   /** Lists its columns, whatever the table is. */
   columns(): Promise<SourceColumn[]>;
-  /** For CSV: the file as blocks that other threads can read. */
-  readonly split?: (() => Promise<CsvSplit>) | undefined;
-  read(report: ReadReport): AsyncIterable<SourceRows<object>>;
+  read(context: ReadContext): AsyncIterable<Piece>;
 }
 
 /** A target that changes only when its change is committed. */
@@ -49,7 +105,7 @@ export interface Sink {
   /** Once every sink of the run is open, checks what depends on the others. */
   checkBeside?(): Promise<void>;
   /** Starts keeping rows on local disk. */
-  stage(): Promise<RowWriter<object>>;
+  stage(): Promise<Writer>;
   /** Does all of publishing that can fail, with no visible effect. `node` is its step, for an error that comes later. */
   prepare(node?: string): Promise<void>;
   /** Once every sink is prepared, does the last checks. Sinks that are published together give the same change. */

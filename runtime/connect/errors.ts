@@ -1,44 +1,6 @@
-import { getSystemErrorMap, inspect } from "node:util";
+import { getSystemErrorMap } from "node:util";
 import { distance } from "fastest-levenshtein";
-
-/** A mistake in the user's files or set-up. Its message is printed alone, with no stack trace. */
-export class PlaypenError extends Error {
-  override name = "PlaypenError";
-}
-
-/** A value that does not fit its field. Whoever knows the row's place adds it. */
-export class ValueError extends PlaypenError {}
-
-const LONGEST_ECHO = 60;
-
-/** Quotes a user's text for a message, cut short if it is long. */
-export function quote(text: string): string {
-  if (text.length <= LONGEST_ECHO) return JSON.stringify(text);
-  return `${JSON.stringify(text.slice(0, LONGEST_ECHO))}… (${count(text.length, "character")})`;
-}
-
-/** Shows any value for a message, cut short if it is long. */
-export function show(value: unknown): string {
-  if (typeof value === "string") return quote(value);
-  return inspect(value, { depth: 0, maxArrayLength: 8, maxStringLength: 20, breakLength: Infinity });
-}
-
-/** Groups a whole number's digits, the same way in every locale. */
-export function grouped(amount: number): string {
-  return String(amount).replaceAll(/\B(?=(\d{3})+$)/g, ",");
-}
-
-/** "1 row", "1,200 rows". */
-export function count(amount: number, noun: string): string {
-  return `${grouped(amount)} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-/** Joins names for a message, leaving out the end of a long list. */
-export function list(names: Iterable<string>): string {
-  const all = [...names];
-  const shown = all.slice(0, 12).join(", ");
-  return all.length > 12 ? `${shown} and ${grouped(all.length - 12)} more` : shown;
-}
+import { PlaypenError, show } from "../core/errors.js";
 
 /** Finds the candidate that `word` is most likely a slip for. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
@@ -107,3 +69,22 @@ export function attempt<Result>(action: () => Result): Result | undefined {
 
 /** A commit whose answer was lost, so that its target may or may not have changed. */
 export class InDoubtError extends PlaypenError {}
+
+/** An error whose message already names its step. */
+export class StepError extends PlaypenError {
+  constructor(
+    readonly step: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Names the step in a user's mistake. Any other error is ours, and keeps its stack trace. */
+export function inStep(step: string, error: unknown): Error {
+  if (error instanceof PlaypenError && !(error instanceof StepError)) {
+    return new StepError(step, `${step}: ${error.message}`, { cause: error });
+  }
+  return error instanceof Error ? error : new StepError(step, `${step}: ${show(error)}`);
+}

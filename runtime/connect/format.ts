@@ -1,35 +1,52 @@
 import type { z } from "zod";
-import { fieldAt, type FieldType, type Table, type TableShape } from "../core/table.js";
-import { count, grouped, PlaypenError, quote, ValueError } from "./errors.js";
+import type { Batch } from "../batch/batch.js";
+import { frameOf } from "../batch/frames.js";
+import { count, grouped, PlaypenError, ValueError } from "../core/errors.js";
+import type { TableShape } from "../core/table.js";
+import type { FieldType } from "../core/types/types.js";
+import type { FooterHint } from "./frame/footer.js";
 import { MAX_COLUMNS, MAX_ROW_BYTES } from "./limits.js";
-import { CellError, FormError } from "./values/cells.js";
+import type { RawOptions } from "./options.js";
+import type { Cleaner } from "./staging/scratch.js";
+import { textEncoder, type Encoded, type TextStyle } from "./text/encode.js";
+import type { RawRows } from "./values/raw-rows.js";
 
-/** Rows on their way out of a source, with the line or row number of each. */
-export interface SourceRows<Row> {
-  readonly rows: Row[];
-  readonly places: number[];
+/** Whole rows of a source as bytes, which any thread can read by itself. It is plain data. */
+export interface Block {
+  /** The connector whose `decoder` reads it, and what that needs to know. */
+  readonly connector: string;
+  readonly plan: unknown;
+  readonly bytes: Uint8Array;
+  /** The line or row on which it starts. */
+  readonly first: number;
+  readonly hint?: FooterHint | undefined;
 }
 
-/** What a reader does with input that gives no row. */
-export interface ReadReport {
-  /** Counts a row with no value in it. */
-  skip(): void;
+/** What a source yields: a block if it can be split, and otherwise rows that it has cut into cells itself. */
+export type Piece = Block | RawRows;
+
+/** Cuts the blocks of one source into cells. */
+export type BlockDecoder = (block: Block) => Iterable<RawRows>;
+
+/** What every connector says of itself. */
+export interface Manifest extends Cleaner {
+  /** What `db=` and journals call it. */
+  readonly name: string;
+  /** What messages call it. */
+  readonly title: string;
+  /** For one that yields blocks. */
+  decoder?(plan: unknown, table: TableShape): BlockDecoder;
+}
+
+/** What a reader asks of whoever reads it, and tells them. */
+export interface ReadContext {
+  /** How large the next block should be, if not of the usual size. */
+  blockBytes?(): number;
   /** Counts the rows with values that stand outside the table. */
-  passOver(where: "aboveHeader" | "inFooter", rows: number): void;
+  passOver?(where: "aboveHeader" | "inFooter", rows: number): void;
   /** Hears where in a document the rows were found. */
   foundAt?(path: string): void;
-  /** Sets a bad row aside, or throws `error` if it is to stop the run. */
-  reject(error: ValueError, place: number, raw: () => unknown): void;
 }
-
-/** A report for readers outside a run: the first bad row throws. */
-export const STRICT_REPORT: ReadReport = {
-  skip(): void {},
-  passOver(): void {},
-  reject(error: ValueError): void {
-    throw error;
-  },
-};
 
 /** The bytes of a file, wherever it is stored. */
 export interface ByteSource {
@@ -56,13 +73,43 @@ export interface Workspace {
   onEnd(cleanUp: () => void | Promise<void>): void;
 }
 
-/** Takes rows and stores them in a local file. */
-export interface RowWriter<Row> {
-  write(rows: readonly Row[]): Promise<void> | void;
-  /** For CSV: the way to add rows that another thread has formatted. */
-  readonly raw?: { readonly delimiter: string; write(bytes: Uint8Array): Promise<void> };
+/** Takes batches and stores them in a local file. */
+export interface BatchWriter {
+  readonly style?: undefined;
+  write(batch: Batch): Promise<void>;
   /** Completes the file. */
   close(): Promise<void>;
+}
+
+/** Takes rows that have been written in its style, which any thread can do. */
+export interface TextWriter {
+  readonly style: TextStyle;
+  write(rows: Encoded): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** The way that an output takes its rows. */
+export type Writer = BatchWriter | TextWriter;
+
+/** A writer that takes batches, whichever kind it is given. */
+export function batchWriter(writer: Writer, table: TableShape): BatchWriter {
+  if (writer.style === undefined) return writer;
+  const encode = textEncoder(writer.style, table);
+  return { write: (batch) => writer.write(encode(batch)), close: () => writer.close() };
+}
+
+/** A writer that tells how many rows each write has. */
+export function counted(writer: Writer, hear: (rows: number) => void): Writer {
+  const write = (rows: Batch | Encoded): Promise<void> => (hear(rows.length), writer.write(rows as never));
+  return { ...writer, write };
+}
+
+/** A writer that stages batches as they are, for `readFrames`. */
+export function frameWriter(target: ByteTarget): BatchWriter {
+  return {
+    write: (batch) => target.write(frameOf({ ...batch, places: undefined })),
+    close: () => target.close(),
+  };
 }
 
 /** Where a writer's bytes go. */
@@ -91,46 +138,49 @@ export interface FormatReader<Schema extends z.ZodObject = z.ZodObject> {
   place(name: string, place: number): string;
   /** Lists the columns, with no table to look for. */
   columns(source: ByteSource, options: z.output<Schema>, workspace: Workspace): Promise<SourceColumn[]>;
-  read<Row extends object>(
+  read(
     source: ByteSource,
-    table: Table<Row>,
+    table: TableShape,
     options: z.output<Schema>,
-    report: ReadReport,
+    context: ReadContext,
     workspace: Workspace,
-  ): AsyncIterable<SourceRows<Row>>;
+  ): AsyncIterable<Piece>;
+}
+
+/** How rows are added to a file that has some. They are written with `header=false`. */
+export interface Appending {
+  /** What goes before the rows of a new file. */
+  readonly header: Uint8Array;
+  /** Why the rows do not fit a file that starts so: nothing if they do, or `true` if it takes more bytes to tell. */
+  objection(start: Buffer, isWhole: boolean): string | true | undefined;
+}
+
+/** A file format. */
+export interface Format extends Manifest {
+  readonly kind: "format";
+  readonly endings: readonly string[];
+  readonly reader: FormatReader;
+  readonly writer?: FormatWriter;
 }
 
 /** A way to turn rows into bytes. */
 export interface FormatWriter<Schema extends z.ZodObject = z.ZodObject> {
   readonly options: Schema;
-  open<Row extends object>(
+  /** The options that a file's name stands for. */
+  optionsOf?(path: string): RawOptions;
+  open(
     target: ByteTarget,
-    table: Table<Row>,
+    table: TableShape,
     options: z.output<Schema>,
     workspace: Workspace,
-  ): RowWriter<Row>;
+  ): Writer | Promise<Writer>;
+  /** For a format whose files can be joined end to end. */
+  appending?(table: TableShape, options: z.output<Schema>): Appending;
   /** For a format whose one file holds several outputs. `open` then writes only one part of it. */
   readonly parts?: {
     nameOf(table: TableShape, options: z.output<Schema>): string;
     join(parts: ReadonlyArray<{ name: string; path: string }>, target: ByteTarget): Promise<void>;
   };
-}
-
-/**
- * Deals with an error from reading one row: a bad value comes back, with its place, for the caller
- * to reject; anything worse is thrown.
- */
-export function badRow(error: unknown, table: TableShape, place: (index?: number) => string): ValueError {
-  if (error instanceof CellError || error instanceof FormError) {
-    const { name, column } = fieldAt(table, error.index);
-    const field = quote(column ?? name);
-    const joint = /^(is|has) /.test(error.message) ? " " : ": ";
-    const message = `${place(error.index)}: column ${field}${joint}${error.message}`;
-    if (error instanceof FormError) throw new PlaypenError(message);
-    return new ValueError(message);
-  }
-  if (error instanceof ValueError) return new ValueError(`${place()}: ${error.message}`);
-  throw error;
 }
 
 /** The error for a row with too many or too few cells. */
@@ -148,11 +198,7 @@ export function rowTooWide(place: string): PlaypenError {
   return new PlaypenError(`${place}: the row has more than the limit of ${grouped(MAX_COLUMNS)} columns`);
 }
 
-/** A writer that is opened when it is first used. */
-export function lazyWriter<Row>(open: () => Promise<RowWriter<Row>>): RowWriter<Row> {
-  let opened: Promise<RowWriter<Row>> | undefined;
-  return {
-    write: async (rows) => (await (opened ??= open())).write(rows),
-    close: async () => (await (opened ??= open())).close(),
-  };
+/** Names a row of a source that has no lines, for messages. */
+export function rowPlace(name: string, row: number): string {
+  return `${name}, row ${grouped(row)}`;
 }

@@ -15,6 +15,3 @@ export const THREAD_LIMITS = { maxYoungGenerationSizeMb: 24 };
 
 /** How long a run waits for another's lock before it fails. */
 export const LOCK_WAIT_MS = 30_000;
-
-/** The most rows that move together. */
-export const BATCH_ROWS = 1024;

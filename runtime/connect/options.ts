@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { compilePattern } from "../core/date-text.js";
-import { reasonOf } from "./errors.js";
+import { PlaypenError, quote } from "../core/errors.js";
+import { didYouMean, reasonOf } from "./errors.js";
 
 // A statement's options are all text. These schemas turn that text into typed values.
 
@@ -84,3 +85,45 @@ export const textOptions = columnOptions.extend({
 
 /** Those options, read. */
 export type TextOptions = z.output<typeof textOptions>;
+
+/** A statement's options as text. */
+export type RawOptions = Readonly<Record<string, string>>;
+
+/** Reads the options that a schema declares, and passes over the others. */
+export function parseOptions<Schema extends z.ZodObject>(
+  schema: Schema,
+  options: RawOptions,
+): z.output<Schema> {
+  const result = schema.safeParse(options);
+  if (result.success) return result.data;
+  throw new PlaypenError(
+    result.error.issues.map(({ path, message }) => `the option ${path.join()} ${message}`).join("; "),
+  );
+}
+
+/** Refuses an option that none of the schemas declares. `what` completes "does not apply to". */
+export function refuseUnknown(options: RawOptions, schemas: readonly z.ZodObject[], what: string): void {
+  const known = schemas.flatMap((schema) => Object.keys(schema.shape));
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new PlaypenError(
+      `the option ${quote(unknown)} does not apply to ${what}${didYouMean(unknown, known)}`,
+    );
+  }
+}
+
+/** A number of rows, or a share of them in per cent. */
+const rejectLimit = z
+  .string()
+  .regex(/^(?:\d{1,15}|(?:100|\d?\d(?:\.\d+)?|\.\d+) ?%)$/, {
+    error: "must be a whole number, at least 0, or a share such as 1%",
+  })
+  .transform((text): { rows?: number; percent?: number } =>
+    text.endsWith("%") ? { percent: Number.parseFloat(text) } : { rows: Number(text) },
+  );
+
+/** The options that say what an input or a node does with a bad row. */
+export const rejectOptions = z.object({
+  on_error: oneOf("stop", "reject").default("stop"),
+  max_rejects: rejectLimit.default({ rows: 1000 }),
+});

@@ -10,8 +10,14 @@ export const DAY_MS = 86_400_000;
 /** The microseconds in a day. */
 export const DAY_MICROS = 86_400_000_000n;
 
+/** Stands for no day among numbers of days. */
+export const NO_DAY = -1_000_000;
+
+const [FIRST_DAY, LAST_DAY] = [-719_162, 2_932_896];
+const MARCH_OF_YEAR_0 = 719_468;
+
 const MOST_KNOWN_DATES = 50_000;
-const datesByNumber = new Map<number, IsoDate>();
+const datesByDays = new Map<number, IsoDate>();
 const knownDates = new Set<string>();
 
 const DASH = 0x2d;
@@ -28,11 +34,13 @@ function isDay(year: number, month: number, day: number): boolean {
   return day <= 28 || day <= daysInMonth(year, month);
 }
 
-/** The two digits at `at`, or a large negative number that spoils any sum it is part of. */
+/** Two characters as digits, or a large negative number that spoils any sum it is part of. */
+function pairOf(tens: number, ones: number): number {
+  return (tens - 48) >>> 0 < 10 && (ones - 48) >>> 0 < 10 ? (tens - 48) * 10 + (ones - 48) : -100_000;
+}
+
 function twoDigits(text: string, at: number): number {
-  const tens = text.charCodeAt(at) - 48;
-  const ones = text.charCodeAt(at + 1) - 48;
-  return tens >>> 0 < 10 && ones >>> 0 < 10 ? tens * 10 + ones : -100_000;
+  return pairOf(text.charCodeAt(at), text.charCodeAt(at + 1));
 }
 
 function startsWithDate(text: string): boolean {
@@ -50,25 +58,18 @@ export function isDate(value: unknown): value is IsoDate {
   );
 }
 
-/** The day that the ten bytes at `at` spell, if they do. Data has few days, so each gets one string. */
-export function dateInBytes(bytes: Uint8Array, at: number): IsoDate | undefined {
-  if (bytes[at + 4] !== DASH || bytes[at + 7] !== DASH) return undefined;
-  let key = 0;
-  for (let place = 0; place < 10; place += place === 3 || place === 6 ? 2 : 1) {
-    const digit = (bytes[at + place] as number) - 48;
-    if (digit >>> 0 > 9) return undefined;
-    key = key * 10 + digit;
-  }
-  return datesByNumber.get(key) ?? rememberDate(key);
+/** The two digits at `at`, or a large negative number. */
+export function pairInBytes(bytes: Uint8Array, at: number): number {
+  return pairOf(bytes[at] as number, bytes[at + 1] as number);
 }
 
-function rememberDate(key: number): IsoDate | undefined {
-  const date = dateOf(Math.floor(key / 10_000), Math.floor(key / 100) % 100, key % 100);
-  if (date !== undefined && knownDates.size < MOST_KNOWN_DATES) {
-    datesByNumber.set(key, date);
-    knownDates.add(date);
-  }
-  return date;
+/** Days from 1970-01-01 to the day that the ten bytes at `at` spell, or else `NO_DAY`. */
+export function daysInBytes(bytes: Uint8Array, at: number): number {
+  const year = pairInBytes(bytes, at) * 100 + pairInBytes(bytes, at + 2);
+  const month = pairInBytes(bytes, at + 5);
+  const day = pairInBytes(bytes, at + 8);
+  const isSpelt = bytes[at + 4] === DASH && bytes[at + 7] === DASH && isDay(year, month, day);
+  return isSpelt ? daysFrom(year, month, day) : NO_DAY;
 }
 
 /** Whether a value is a real instant in the `IsoDateTime` form. */
@@ -83,24 +84,53 @@ export function pad(value: number, width: number): string {
 
 /** The day with these parts, if the calendar has one. */
 export function dateOf(year: number, month: number, day: number): IsoDate | undefined {
-  if (!isDay(year, month, day)) return undefined;
-  return `${pad(year, 4)}-${pad(month, 2)}-${pad(day, 2)}` as IsoDate;
+  return isDay(year, month, day) ? dateFromDays(daysFrom(year, month, day)) : undefined;
 }
 
 /** Days from 1970-01-01 to the day that starts `text`. */
 export function epochDays(text: IsoDate | IsoDateTime): number {
-  // Years are counted from March, which puts the leap day last.
-  const month = twoDigits(text, 5);
-  const year = twoDigits(text, 0) * 100 + twoDigits(text, 2) - (month <= 2 ? 1 : 0);
-  const dayOfYear = Math.floor((153 * ((month + 9) % 12) + 2) / 5) + twoDigits(text, 8) - 1;
-  const leapDays = (year >> 2) - Math.floor(year / 100) + Math.floor(year / 400);
-  return year * 365 + leapDays + dayOfYear - 719_468;
+  return daysFrom(twoDigits(text, 0) * 100 + twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8));
 }
 
-/** The day that is `days` after 1970-01-01, if it falls in years 1 to 9999. */
+// These two count years from March, which puts the leap day last.
+
+function daysFrom(year: number, month: number, day: number): number {
+  const years = month <= 2 ? year - 1 : year;
+  const centuries = (years / 100) | 0;
+  const dayOfYear = (((153 * (month <= 2 ? month + 9 : month - 3) + 2) / 5) | 0) + day - 1;
+  return years * 365 + (years >> 2) - centuries + (centuries >> 2) + dayOfYear - MARCH_OF_YEAR_0;
+}
+
+/** The day that is `days` after 1970-01-01, as a number such as 20250331. */
+export function digitsOfDay(days: number): number {
+  const quarters = (4 * (days + MARCH_OF_YEAR_0) + 3) | 0;
+  const century = (quarters / 146_097) | 0;
+  const inCentury = (quarters - century * 146_097) | 3;
+  const year = (inCentury / 1461) | 0;
+  const fifths = 5 * ((inCentury - year * 1461) >> 2) + 2;
+  const month = (fifths / 153) | 0;
+  const day = (((fifths - month * 153) / 5) | 0) + 1;
+  return (century * 100 + year) * 10_000 + (month < 10 ? month + 3 : month + 91) * 100 + day;
+}
+
+/** Whether the day that is `days` after 1970-01-01 falls in years 1 to 9999. */
+export function isKnownDay(days: number): boolean {
+  return days >= FIRST_DAY && days <= LAST_DAY;
+}
+
+/** That day, if it does. Data has few days, so each gets one string. */
 export function dateFromDays(days: number): IsoDate | undefined {
-  const time = new Date(days * DAY_MS);
-  return dateOf(time.getUTCFullYear(), time.getUTCMonth() + 1, time.getUTCDate());
+  return datesByDays.get(days) ?? (isKnownDay(days) ? newDate(days) : undefined);
+}
+
+function newDate(days: number): IsoDate {
+  const digits = pad(digitsOfDay(days), 8);
+  const date = [digits.slice(0, 4), digits.slice(4, 6), digits.slice(6)].join("-") as IsoDate;
+  if (knownDates.size < MOST_KNOWN_DATES) {
+    datesByDays.set(days, date);
+    knownDates.add(date);
+  }
+  return date;
 }
 
 /** Microseconds from midnight to the instant. */

@@ -1,5 +1,5 @@
-import { PlaypenError, quote } from "../connect/errors.js";
 import { dateOf, dateTimeFrom, epochDays, type IsoDateTime } from "./calendar.js";
+import { PlaypenError, quote } from "./errors.js";
 
 /** Which of the first two numbers is the day, in a date such as `01/02/2025`. */
 export type DayOrder = "day-first" | "month-first";

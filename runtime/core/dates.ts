@@ -1,4 +1,3 @@
-import { show } from "../connect/errors.js";
 import {
   dateFromDays,
   dateOf,
@@ -13,6 +12,7 @@ import {
   type IsoDateTime,
 } from "./calendar.js";
 import { instantOf, parseClear } from "./date-text.js";
+import { show } from "./errors.js";
 
 /** Makes a `datetime` from a `Date`, or from text such as `2025-03-30 02:30`. No zone means UTC. */
 export function isoDateTime(value: string | Date): IsoDateTime {

@@ -1,12 +1,6 @@
-import type { Cells, CellWriter } from "../connect/values/cells.js";
+import type { FieldType } from "./types/types.js";
 import type { WireReader } from "./wire/reader.js";
 import type { WireWriter } from "./wire/writer.js";
-
-/** The types that `dictionary.csv` can give a field. */
-export const FIELD_TYPES = ["num", "int", "char", "bool", "date", "datetime", "array"] as const;
-
-/** One of those types. */
-export type FieldType = (typeof FIELD_TYPES)[number];
 
 /** A field, as `dictionary.csv` declares it. */
 export interface Field {
@@ -29,30 +23,20 @@ export interface TableShape {
   readonly fields: readonly Field[];
 }
 
-/** What the generator writes for each table: its shape, and straight-line code over its rows. */
+/** What the generator writes for each table: its shape, and straight-line code to marshal its rows. */
 export interface Table<Row extends object = object> extends TableShape {
   /** A hash of the table's name and its fields' names, types and order. */
   readonly fingerprint: bigint;
   /** Whether every value fits its field. */
   accepts(row: Unchecked<Row>): boolean;
-  /** A row that shares nothing changeable with the original. */
-  copy(row: Row): Row;
   /** Roughly how many bytes of memory the row holds. */
   size(row: Row): number;
   /** Writes the row's fields from a position, and returns the next. */
   encode(row: Row, wire: WireWriter, start: number): number;
   decode(wire: WireReader): Unchecked<Row>;
-  read(cells: Cells): Row;
-  write(row: Row, cells: CellWriter): void;
 }
 
-/** As much of a table as it takes to read its marshalled rows, and to pass them on. */
-export type Decoder<Row extends object = object> = Pick<
-  Table<Row>,
-  "name" | "fields" | "fingerprint" | "decode" | "write"
->;
-
-/** The field at `index`, which generated code guarantees is there. */
+/** The field at `index`, which must be there. */
 export function fieldAt(table: TableShape, index: number): Field {
   const field = table.fields[index];
   if (field === undefined) throw new RangeError(`table ${table.name} has no field ${index}`);

@@ -1,28 +1,9 @@
 import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { PlaypenError, show } from "../connect/errors.js";
+import { PlaypenError, show } from "../core/errors.js";
 import { PACKAGE_ROOT } from "./package-root.js";
 
 const OUR_CODE = join(PACKAGE_ROOT, "dist");
-
-/** An error whose message already names its step. */
-export class StepError extends PlaypenError {
-  constructor(
-    readonly step: string,
-    message: string,
-    options?: ErrorOptions,
-  ) {
-    super(message, options);
-  }
-}
-
-/** Names the step in a user's mistake. Any other error is ours, and keeps its stack trace. */
-export function inStep(step: string, error: unknown): Error {
-  if (error instanceof PlaypenError && !(error instanceof StepError)) {
-    return new StepError(step, `${step}: ${error.message}`, { cause: error });
-  }
-  return error instanceof Error ? error : new StepError(step, `${step}: ${show(error)}`);
-}
 
 /** One line on what a user's code threw. */
 export function headline(thrown: unknown): string {
@@ -45,3 +26,6 @@ export function userTrace(thrown: unknown, root: string, depth = 0): string {
   const cause = explained ? [] : [`  caused by: ${userTrace(thrown.cause, root, depth + 1)}`];
   return [headline(thrown), ...frames, ...cause].join("\n");
 }
+
+/** A wrong use of a node's API. It is a fault in the code, so it stops the run even under `on_error=reject`. */
+export class MisuseError extends PlaypenError {}

@@ -2,7 +2,7 @@ import { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { isPromise } from "node:util/types";
-import { MisuseError } from "../hosts/typescript/post.js";
+import { MisuseError } from "./failure.js";
 
 const GRACE_MS = 1000;
 const POLL_MS = 10;

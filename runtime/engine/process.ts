@@ -1,6 +1,7 @@
+import type * as operations from "./where.js";
+import type { Sink, Source } from "../connect/connector.js";
 import type { Params } from "../connect/params/params.js";
-import type { Table } from "../core/table.js";
-import type { NodeClass } from "../hosts/typescript/node.js";
+import type { TableShape } from "../core/table.js";
 
 // A generated process file is one value of these types.
 
@@ -9,18 +10,28 @@ export interface Process {
   readonly name: string;
   readonly queues: readonly QueueSpec[];
   readonly steps: readonly Step[];
+  /** By the text of a `worker` method, the only fields of its row that it can read. Any other gets them all. */
+  readonly reads?: Readonly<Record<string, readonly string[]>>;
 }
 
 /** A queue, and the table that its rows have. */
 export interface QueueSpec {
   readonly name: string;
-  readonly table: Table;
+  readonly table: TableShape;
   /** Whether each row goes to one reader, instead of to all. */
   readonly nofanout?: boolean;
 }
 
-/** A compiled `where` option. Given the parameters, it returns the test for each row. */
-export type Where = (params: Params) => (row: never) => boolean;
+/** A compiled `where` option. */
+export interface Where {
+  /** The fields that it reads. */
+  readonly fields: readonly string[];
+  /** Gives the test for each row. It uses nothing but its arguments, so that its text can go to another thread. */
+  readonly test: (params: Params, op: Operations) => (row: never) => boolean;
+}
+
+/** The functions that a compiled `where` calls. */
+export type Operations = typeof operations;
 
 /** What every step has. Queues are given by name. */
 export interface StepBase {
@@ -44,6 +55,8 @@ export interface StepBase {
 export interface InputStep extends StepBase {
   readonly kind: "in";
   readonly path: string;
+  /** In a process that a tool has made: what it reads, already found. */
+  readonly source?: Source;
 }
 
 /** An `out` statement. */
@@ -51,12 +64,14 @@ export interface OutputStep extends StepBase {
   readonly kind: "out";
   readonly path: string;
   readonly execWhen?: readonly string[];
+  /** In a process that a tool has made: what it writes, which the tool publishes itself. */
+  readonly sink?: Sink;
 }
 
 /** A TypeScript node. */
 export interface NodeStep extends StepBase {
   readonly kind: "node";
-  readonly class: NodeClass;
+  readonly class: new () => object;
 }
 
 /** A Python node. Its code is found by its name. */
@@ -82,3 +97,8 @@ export interface SqlStep extends StepBase {
 
 /** Any statement that does work. */
 export type Step = InputStep | OutputStep | NodeStep | PythonStep | SqlStep;
+
+/** The queue of a name that the process is known to have. */
+export function queueNamed({ queues }: Pick<Process, "queues">, name: string | undefined): QueueSpec {
+  return queues.find((queue) => queue.name === name) as QueueSpec;
+}

@@ -1,7 +1,9 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
-import { parsedBy } from "../connect/options.js";
+import { parsedBy, parseOptions } from "../connect/options.js";
+import type { Params } from "../connect/params/params.js";
 import type { Step } from "./process.js";
+import type { RunSettings } from "./run/run.js";
 
 /** The most instances of a node, or threads of a query. */
 export const MOST_THREADS = 256;
@@ -29,4 +31,18 @@ export interface Sizing {
 /** Whether a node runs outside the process's own thread. */
 export function isParallel({ instances, alias }: Sizing): boolean {
   return instances > 1 || alias !== undefined;
+}
+
+/** How a run's job options, or else its statement, size a step. */
+export function sizingOf(step: Step, { job, broker }: RunSettings, params: Params): Sizing {
+  if (!isThreaded(step)) return { instances: 1 };
+  const [key = "", resized] =
+    Object.entries(job.nodes).findLast(
+      ([node]) => node.replace(/@.*/, "").toLowerCase() === step.name.toLowerCase(),
+    ) ?? [];
+  const instances =
+    resized ??
+    parseOptions(threadOptions, { threads: params.expand(step.options?.threads ?? "").text }).threads;
+  // With no broker, a placed node runs here.
+  return { instances, alias: broker && key.split("@")[1] };
 }

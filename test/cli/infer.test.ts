@@ -4,7 +4,6 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { infer } from "../../generator/tools/infer/infer.js";
-import { probeTable, scan } from "../../generator/tools/infer/probe.js";
 import { proposeFields } from "../../generator/tools/infer/propose.js";
 import { withRows } from "../../generator/tools/infer/add-table.js";
 import { DICTIONARY_SHEET } from "../../generator/compiler/schema/dictionary.js";
@@ -12,7 +11,7 @@ import { ALL_TYPES, VALUES } from "../support/arbitraries.js";
 import { duck } from "../support/duckdb.js";
 import { generated } from "../support/generate.js";
 import { assertHas, messageOf, Playpen, schema } from "../support/playpen.js";
-import { sourceOf } from "../support/read.js";
+import { readBytes, sourceOf } from "../support/read.js";
 import { writeSas } from "../support/sas.js";
 import { row, workbook } from "../support/workbook.js";
 
@@ -150,12 +149,7 @@ test("the result always reads its own source, with no error and no loss", async 
       const { tables, messages } = await generated(files);
       deepStrictEqual(messages, []);
       const { fields } = tables[0];
-      const rows: unknown[][] = [];
-      const probe = probeTable(
-        fields,
-        (found) => void rows.push(fields.map(({ type }, at) => found[type](at))),
-      );
-      for await (const { total } of scan(opener(text), probe, () => {})) assert.is(total, rows.length);
+      const rows = (await readBytes({ table: tables[0] }, text)).rows.map((row) => Object.values(row));
       const kept = table.filter(([name, values]) => name !== "" || values.some((value) => value !== ""));
       deepStrictEqual([rows.length, fields.length], [4, kept.length]);
       for (const [at, [, values]] of kept.entries())

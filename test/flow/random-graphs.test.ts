@@ -1,14 +1,16 @@
 // Builds random processes, runs them with tiny queues, and compares each with a plain in-memory model.
 import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { CONNECTORS, HOSTS } from "../../runtime/builtins.js";
 import { execute } from "../../runtime/engine/run/execute.js";
 import { DEFAULT_JOB } from "../../runtime/engine/run/job.js";
 import { Run } from "../../runtime/engine/run/run.js";
-import { node, numbers, Playpen, schema } from "../support/playpen.js";
+import { node, numbers, Playpen, REPO, schema } from "../support/playpen.js";
 
 const GRAPHS = 120;
 const MOST_NODES = 7;
@@ -123,6 +125,9 @@ buildSync({
   format: "esm",
   packages: "external",
 });
+// The nodes must extend the same `Node` as the engine that runs here.
+const source = JSON.stringify(pathToFileURL(join(REPO, "runtime/process.ts")).href);
+pen.write({ "all.mjs": pen.read("all.mjs").replaceAll('"playpen-gen/process"', source) });
 const processes = await import(pathToFileURL(pen.path("all.mjs")).href);
 
 test("random graphs end, with the rows that the model expects", async () => {
@@ -131,16 +136,20 @@ test("random graphs end, with the rows that the model expects", async () => {
     const [outputFolder, recordFolder] = [pen.path(`output/g${g}`), pen.path(`output/g${g}/_run`)];
     mkdirSync(recordFolder, { recursive: true });
     const job = { ...DEFAULT_JOB, bufferlen: plans[g].bufferlen };
-    const run = new Run({
-      root: pen.root,
-      outputFolder,
-      recordFolder,
-      scratchFolder: recordFolder,
-      job,
-      config: {},
-    });
+    const run = new Run(
+      {
+        root: pen.root,
+        outputFolder,
+        recordFolder,
+        scratchFolder: recordFolder,
+        job,
+        config: {},
+      },
+      CONNECTORS,
+    );
     const { error } = await execute(
       run,
+      HOSTS,
       async () => processes[`g${g}`],
       async () => {},
     );

@@ -2,9 +2,8 @@
 import { deepStrictEqual } from "node:assert";
 import { test } from "uvu";
 import { infer, numberedFields } from "../../generator/tools/infer/infer.js";
-import { probeTable } from "../../generator/tools/infer/probe.js";
-import { parseOptions } from "../../runtime/engine/step-options.js";
-import { textOptions } from "../../runtime/connect/options.js";
+import { tableOf } from "../../generator/tools/infer/probe.js";
+import { parseOptions, textOptions } from "../../runtime/connect/options.js";
 import { assertHas, messageOf, node, numbers, Playpen, schema } from "../support/playpen.js";
 import { readBytes, sourceOf } from "../support/read.js";
 import { row, workbook } from "../support/workbook.js";
@@ -29,7 +28,7 @@ async function inferred([name, bytes, size]: [string, Uint8Array | string, numbe
     Object.assign(open, { options: parseOptions(textOptions, options) }),
     () => {},
   );
-  const read = await readBytes({ table: probeTable(numberedFields(columns)) }, bytes, options, size, name);
+  const read = await readBytes({ table: tableOf(numberedFields(columns)) }, bytes, options, size, name);
   deepStrictEqual(read.rows.length, rows);
   return `${columns.map(({ header, type }) => `${header}:${type}`).join(" ")} ${rows}`;
 }

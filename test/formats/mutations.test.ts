@@ -1,7 +1,6 @@
 // Damages good inputs at random. Each must end in a result or in an error that is meant for users.
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { PlaypenError } from "playpen-gen/runtime";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ALL_TYPES } from "../support/arbitraries.js";
@@ -56,9 +55,9 @@ function survives(
       try {
         if (!(await read(bytes))) refused++;
       } catch (error) {
-        assert.instance(
-          error,
-          PlaypenError,
+        assert.is(
+          error.name,
+          "PlaypenError",
           `${(error as Error).stack}\nfor ${JSON.stringify(bytes.toString())}`,
         );
         refused++;

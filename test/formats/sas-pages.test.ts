@@ -1,7 +1,7 @@
 import { deepStrictEqual, ok } from "node:assert";
 import { test } from "uvu";
 import { expandRdc, expandRle } from "../../runtime/connectors/sas/decompress.js";
-import { sasReader } from "../../runtime/connectors/sas/read.js";
+import { sas as sasFormat } from "../../runtime/connectors/sas/connector.js";
 import { assertHas, messageOf } from "../support/playpen.js";
 import { readSas, sasSource } from "../support/read-sas.js";
 import { sasHeader, sasPage, sasRow, sasSubheaders, writeSas } from "../support/sas.js";
@@ -125,7 +125,7 @@ test("limits", async () => {
     const subheaders = sasSubheaders(COLUMNS, 0);
     subheaders[subheader].bytes[at] = 1;
     assertHas(
-      await messageOf(() => sasReader.columns(file(sasPage(0, subheaders)), {}, undefined as never)),
+      await messageOf(() => sasFormat.reader.columns(file(sasPage(0, subheaders)), {}, undefined as never)),
       message,
     );
   }

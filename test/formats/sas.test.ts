@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { parse } from "csv-parse/sync";
 import { test } from "uvu";
-import { PlaypenError } from "../../runtime/connect/errors.js";
-import { sasReader } from "../../runtime/connectors/sas/read.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
+import { sas as sasFormat } from "../../runtime/connectors/sas/connector.js";
 import { testWithData } from "../support/needs.js";
 import { assertHas, DATA, messageOf, Playpen, schema } from "../support/playpen.js";
 import { readSas, sasSource } from "../support/read-sas.js";
 import { writeSas } from "../support/sas.js";
 
-const sasColumns = (source) => sasReader.columns(source, { truncate: false }, undefined as never);
+const sasColumns = (source) => sasFormat.reader.columns(source, { truncate: false }, undefined as never);
 
 const publicFile = (name: string) => readFileSync(join(DATA ?? "", "sas", name));
 const publicNames = () => readdirSync(join(DATA ?? "", "sas")).filter((name) => name.endsWith(".sas7bdat"));

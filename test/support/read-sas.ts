@@ -1,5 +1,5 @@
-import { STRICT_REPORT } from "../../runtime/connect/format.js";
-import { sasReader } from "../../runtime/connectors/sas/read.js";
+import { sas } from "../../runtime/connectors/sas/connector.js";
+import { readPieces } from "./read.js";
 
 /** The file x.sas7bdat, arriving `size` bytes at a time. It counts its passes, and those left open. */
 export function sasSource(file: Buffer | Iterable<Buffer>, size = 65_536) {
@@ -22,14 +22,12 @@ export function sasSource(file: Buffer | Iterable<Buffer>, size = 65_536) {
 }
 
 /** Reads fields given as `[name, type]`, each row as an array, with no need to generate a queue. */
-export async function readSas(source, fields: string[][], options = {}, report = STRICT_REPORT) {
-  const table = {
-    name: "t",
-    fields: fields.map(([name, type]) => ({ name, type })),
-    read: (cells) => fields.map(([, type], index) => cells[type](index)),
-  };
-  const rows: unknown[][] = [];
-  for await (const batch of sasReader.read(source, table, sasReader.options.parse(options), report))
-    rows.push(...batch.rows);
-  return rows;
+export async function readSas(source, fields: string[][], options = {}, onBad?) {
+  const table = { name: "t", fields: fields.map(([name, type]) => ({ name, type })) };
+  const { rows } = await readPieces(
+    table,
+    sas.reader.read(source, table, sas.reader.options.parse(options), {}),
+    onBad,
+  );
+  return rows.map((row) => Object.values(row));
 }

@@ -3,7 +3,6 @@ import type { FieldDef, TableDef } from "../schema/model.js";
 import { docText, literal, literals, union } from "./escape.js";
 import { header } from "./header.js";
 import { nodeClassName, paths, tableNames } from "./names.js";
-import { isWide } from "./queues.js";
 import { render } from "./render.js";
 import { sealed } from "./seal.js";
 
@@ -16,7 +15,6 @@ export function emitNodeBase(node: NodeDef): [string, string] {
   const inputNames = input.map((table) => `\`${table.name}\``).join(" or ");
   const view = {
     header: header(node.files),
-    isWide: outputs.some(isWide),
     doc: docText(node.descr) || `The base of the node \`${name}\`.`,
     imports: [...new Set([...input, ...sides, ...outputs])].map((table) => tableNames(table.name)),
     inputDoc:
@@ -95,21 +93,8 @@ function portView({ name, descr }: TableDef): object {
 function outputView(node: NodeDef, table: TableDef): object {
   const { row } = tableNames(table.name);
   const needed = uncopiedFields(node, table).flatMap(({ name, required }) => (required ? name : []));
-  const inputFields = node.input.map(({ fields }) => new Set(fields));
-  const holders = (field: FieldDef): number => inputFields.filter((fields) => fields.has(field)).length;
-  const fields = table.fields.map((field) => {
-    const { name } = field;
-    // Every object inherits names such as `constructor`, which must not pass for a posted value.
-    const posted = name in Object.prototype ? `rt.own(changes, ${literal(name)})` : `changes.${name}`;
-    const copied =
-      holders(field) === inputFields.length ? `input?.${name}` : `rt.own(input, ${literal(name)})`;
-    const value = holders(field) === 0 ? `${posted} ?? null` : `rt.either(${posted}, ${copied})`;
-    return { name, value: field.type === "array" ? `rt.detach(${value})` : value };
-  });
   return {
     ...portView(table),
     type: needed.length === 0 ? `rt.Output<${row}>` : `rt.OutputNeeding<${row}, ${union(needed)}>`,
-    copies: table.fields.some((field) => holders(field) > 0),
-    fields,
   };
 }

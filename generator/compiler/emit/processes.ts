@@ -1,4 +1,5 @@
 import type { ProcessDef, QueueUse, StepDef } from "../process/model.js";
+import type { CompiledWhere } from "../process/where/compile.js";
 import { docText, literal, literals, objectLiteral, oneLine } from "./escape.js";
 import { header } from "./header.js";
 import { nodeImportName, paths, tableNames } from "./names.js";
@@ -12,7 +13,6 @@ export function emitProcess(process: ProcessDef): [string, string] {
     header: header([process.file.path]),
     doc: docText(process.descr || process.label) || `The process \`${name}\`.`,
     name: literal(name),
-    usesWhere: steps.some(({ where }) => where?.test.includes("rt.where.")),
     nodes: steps
       .filter(({ kind }) => kind === "node")
       .map((step) => ({ importName: nodeImportName(step.name), file: step.name.toLowerCase() })),
@@ -64,8 +64,18 @@ function stepView(step: StepDef): object {
     properties,
     where: where && {
       ...where,
+      fields: literals(where.fields),
+      usesRow: where.fields.length > 0,
+      parameters: whereParameters(where),
       comment: `where: ${oneLine(where.source)}`,
       row: where.tables.map((table) => tableNames(table.name).row).join(" | "),
     },
   };
+}
+
+/** Only those that are used, since a playpen's settings may refuse any other. */
+function whereParameters({ test, constants }: CompiledWhere): string {
+  const usesOp = /\bop\./.test(test.replaceAll(/"(?:[^"\\]|\\.)*"/g, ""));
+  const params = constants.length > 0 ? "params: rt.Params" : usesOp ? "_params: rt.Params" : "";
+  return usesOp ? `${params}, op: rt.Operations` : params;
 }

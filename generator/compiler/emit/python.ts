@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { FieldType } from "../../../runtime/core/table.js";
+import type { FieldType } from "../../../runtime/core/types/types.js";
 import { tagOf } from "../../../runtime/core/wire/tags.js";
 import { PACKAGE_ROOT } from "../../../runtime/engine/package-root.js";
 import { byCodeUnit } from "../name-map.js";

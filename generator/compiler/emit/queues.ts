@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { FieldType } from "../../../runtime/core/table.js";
+import type { FieldType } from "../../../runtime/core/types/types.js";
 import { tagOf } from "../../../runtime/core/wire/tags.js";
 import { byCodeUnit } from "../name-map.js";
 import type { FieldDef, TableDef } from "../schema/model.js";
@@ -68,7 +68,7 @@ export function fingerprintOf({ name, fields }: TableDef): string {
 }
 
 /** Whether a table's straight-line code is past what TypeScript's flow analysis follows. Its types are checked all the same. */
-export function isWide({ fields }: TableDef): boolean {
+function isWide({ fields }: TableDef): boolean {
   return fields.length > 400;
 }
 
@@ -106,7 +106,6 @@ function fieldView(table: TableDef, field: FieldDef, index: number): object {
     arraylen && `at most ${arraylen} long`,
     origin && `from ${origin}`,
   ];
-  const cell = `cells.${type}(${index})`;
   const encode = `at = wire.${codec}(at, ${tagOf(field, index)}, ${value});`;
   const decode = `wire.${type === "char" ? codec : type}(${tagOf(field, index)}${arraylen ? `, ${arraylen}` : ""})`;
   return {
@@ -123,9 +122,7 @@ function fieldView(table: TableDef, field: FieldDef, index: number): object {
     tsType: required ? ts : `${ts} | null`,
     declaration: objectLiteral({ name, type, required, arraylen, column, format }),
     check: required ? fits : `(${value} === null || ${fits})`,
-    copy: type !== "array" ? value : required ? `${value}.slice()` : `${value}?.slice() ?? null`,
     encode: required ? encode : `if (${value} !== null) ${encode}`,
     decode: required ? `wire.required(${decode})` : decode,
-    read: required ? `cells.required(${index}, ${cell})` : cell,
   };
 }

@@ -1,5 +1,6 @@
-import { didYouMean, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
 import { factsOf } from "../../../runtime/connect/params/template.js";
+import { quote } from "../../../runtime/core/errors.js";
 import { lineOf, type Diagnostics, type Place, type Word } from "../diagnostics.js";
 import { NameMap } from "../name-map.js";
 import type { QueueDef, QueueUse, StepDef } from "./model.js";

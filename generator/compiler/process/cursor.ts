@@ -1,5 +1,5 @@
-import { quote } from "../../../runtime/connect/errors.js";
 import { PARAM_TOKEN } from "../../../runtime/connect/params/template.js";
+import { quote } from "../../../runtime/core/errors.js";
 import { SourceError, type Place, type SourceFile, type Word } from "../diagnostics.js";
 import type { Value } from "./syntax.js";
 

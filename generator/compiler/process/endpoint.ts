@@ -1,7 +1,8 @@
 import type { z } from "zod";
-import { dialectsOf, FOREIGN_ENDING, isDatabase } from "../../../runtime/connect/dialects.js";
+import { CONNECTORS } from "../../../runtime/builtins.js";
+import { dialectsOf, FOREIGN_ENDING } from "../../../runtime/connect/dialects.js";
 import { reasonOf } from "../../../runtime/connect/errors.js";
-import { formatOfPath, isGzipName } from "../../../runtime/connect/formats.js";
+import { databaseNamed, formatOfPath, isGzipName } from "../../../runtime/connect/lookup.js";
 import { PARAM_NAME, PARAM_TOKEN } from "../../../runtime/connect/params/template.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { OptionSet } from "./options.js";
@@ -28,12 +29,12 @@ export function readEndpoint(
   const db = given?.text ?? (isTableName(outline) ? "pg" : undefined);
   let dialects: Array<{ title: string; schemas: readonly z.ZodObject[] }>;
   try {
-    dialects = dialectsOf(kind, outline, db !== undefined && PARAM_TOKEN.test(db) ? "*" : db);
+    dialects = dialectsOf(CONNECTORS, kind, outline, db !== undefined && PARAM_TOKEN.test(db) ? "*" : db);
   } catch (error) {
     diagnostics.error(given?.place ?? written.place, reasonOf(error));
     return { path, options: {} };
   }
-  const idle = isDatabase(db) ? options.skip("compress") : undefined;
+  const idle = databaseNamed(CONNECTORS, db) ? options.skip("compress") : undefined;
   if (idle !== undefined)
     diagnostics.warning(idle, "the option compress is accepted, but does nothing for a database");
   const title = dialects.length === 1 ? (dialects[0]?.title ?? "") : `an ${kind}put`;
@@ -48,7 +49,7 @@ export function readEndpoint(
 export function isTableName(outline: string): boolean {
   return (
     /^[^/\\.]+(?:\.[^/\\.]+)+$/.test(outline) &&
-    formatOfPath(outline) === undefined &&
+    formatOfPath(CONNECTORS, outline) === undefined &&
     !isGzipName(outline) &&
     !FOREIGN_ENDING.test(outline)
   );

@@ -1,6 +1,7 @@
 import type { z } from "zod";
-import { didYouMean, quote, reasonOf } from "../../../runtime/connect/errors.js";
+import { didYouMean, reasonOf } from "../../../runtime/connect/errors.js";
 import { paramsIn } from "../../../runtime/connect/params/template.js";
+import { quote } from "../../../runtime/core/errors.js";
 import type { Diagnostics, Place, Word } from "../diagnostics.js";
 import type { ParamUse } from "./model.js";
 import type { Option, Value } from "./syntax.js";

@@ -1,6 +1,7 @@
-import { didYouMean, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
 import { MAX_NESTING } from "../../../runtime/connect/limits.js";
 import { sqlTokens } from "../../../runtime/connect/sql/tokens.js";
+import { quote } from "../../../runtime/core/errors.js";
 import { SourceError, type Diagnostics, type Place, type SourceFile, type Word } from "../diagnostics.js";
 import { Cursor, KEYWORDS } from "./cursor.js";
 import type {

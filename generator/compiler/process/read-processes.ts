@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { didYouMean, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
+import { quote } from "../../../runtime/core/errors.js";
 import { lineOf, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
 import { nameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";

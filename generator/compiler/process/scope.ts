@@ -1,4 +1,5 @@
-import { didYouMean, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
+import { quote } from "../../../runtime/core/errors.js";
 import type { Diagnostics, Word } from "../diagnostics.js";
 import type { Schema, TableDef } from "../schema/model.js";
 import type { QueueDef, QueueUse } from "./model.js";

@@ -1,6 +1,7 @@
-import { didYouMean, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
+import { rejectOptions } from "../../../runtime/connect/options.js";
+import { quote } from "../../../runtime/core/errors.js";
 import { threadOptions } from "../../../runtime/engine/sizing.js";
-import { rejectOptions } from "../../../runtime/engine/steps/rejects.js";
 import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
 import { nameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";

@@ -1,4 +1,5 @@
-import { didYouMean, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
+import { quote } from "../../../runtime/core/errors.js";
 import type { Diagnostics, SourceFile, Word } from "../diagnostics.js";
 import type { NameMap } from "../name-map.js";
 import type { FieldDef } from "./model.js";

@@ -1,6 +1,7 @@
-import { closest, list, quote, reasonOf } from "../../../runtime/connect/errors.js";
+import { closest, reasonOf } from "../../../runtime/connect/errors.js";
 import { compilePattern } from "../../../runtime/core/date-text.js";
-import { FIELD_TYPES, type FieldType } from "../../../runtime/core/table.js";
+import { list, quote } from "../../../runtime/core/errors.js";
+import { FIELD_TYPES, type FieldType } from "../../../runtime/core/types/types.js";
 import { lineOf, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
 import { fieldNameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";

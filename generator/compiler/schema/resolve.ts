@@ -1,5 +1,6 @@
-import { didYouMean, grouped, list, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
 import { MAX_COLUMNS, MAX_NESTING } from "../../../runtime/connect/limits.js";
+import { grouped, list, quote } from "../../../runtime/core/errors.js";
 import { headerOf } from "../../../runtime/core/table.js";
 import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
 import { jsonName, nameProblem, pascalCase } from "../emit/names.js";

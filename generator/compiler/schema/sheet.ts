@@ -1,7 +1,8 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { looseName } from "../../../runtime/connect/columns.js";
-import { closest, quote } from "../../../runtime/connect/errors.js";
+import { closest } from "../../../runtime/connect/errors.js";
 import { HEADER_ROWS } from "../../../runtime/connect/frame/header.js";
+import { quote } from "../../../runtime/core/errors.js";
 import type { Diagnostics, SourceFile, Word } from "../diagnostics.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];

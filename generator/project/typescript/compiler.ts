@@ -3,6 +3,7 @@ import { serverFS } from "typescript/fs";
 import { API, type CompilerOptions, type Diagnostic } from "typescript/sync";
 import { PACKAGE_ROOT, packageFolder } from "../../../runtime/engine/package-root.js";
 import type { DiskView } from "../disk-view.js";
+import { OWN_TYPES } from "../link.js";
 
 /** The compiler's own `lib.*.d.ts`, which change only with this installation. */
 const STANDARD_LIBRARY = /[/\\]@typescript[/\\]typescript-[\w-]+[/\\]lib[/\\]lib\.[\w.]*d\.ts$/;
@@ -69,8 +70,7 @@ export function readCompilerConfig(api: API, view: DiskView): CompilerConfig {
       }),
       paths: {
         ...paths,
-        "playpen-gen/runtime": [join(PACKAGE_ROOT, "dist/runtime/index.d.ts")],
-        "playpen-gen/testing": [join(PACKAGE_ROOT, "dist/runtime/testing.d.ts")],
+        ...OWN_TYPES,
       },
     } as CompilerOptions,
   };

@@ -8,7 +8,7 @@ export function layProbes(view: DiskView, stubs: readonly string[]): Map<string,
       const probe = join(view.root, dirname(stub), ".probe.ts");
       view.lay(
         probe,
-        `import type Stub from "./${basename(stub, ".ts")}.js";\nexport type Builders = (typeof Stub)["builders"];\n`,
+        `import type Stub from "./${basename(stub, ".ts")}.js";\nexport type Statement = (typeof Stub)["statement"];\n`,
       );
       return [probe, stub];
     }),

@@ -5,6 +5,7 @@ import { explain } from "../../../runtime/connect/errors.js";
 import { PACKAGE_ROOT, packageFolder } from "../../../runtime/engine/package-root.js";
 import { SourceFile, type Place } from "../../compiler/diagnostics.js";
 import type { Generation } from "../../compiler/generate.js";
+import { OWN_TYPES } from "../link.js";
 
 /**
  * A playpen's TypeScript, compiled against what its sources generate now. The generated files on disk
@@ -94,8 +95,7 @@ function openProject(root: string): Project {
       typeRoots: [...typeRoots, dirname(packageFolder("@types/node"))],
       paths: {
         ...paths,
-        "playpen-gen/runtime": [join(PACKAGE_ROOT, "dist/runtime/index.d.ts")],
-        "playpen-gen/testing": [join(PACKAGE_ROOT, "dist/runtime/testing.d.ts")],
+        ...OWN_TYPES,
       },
     });
     return project;

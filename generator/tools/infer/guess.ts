@@ -22,7 +22,6 @@ import {
 } from "../../../runtime/connect/values/source-value.js";
 import { isMissingText } from "../../../runtime/connect/values/text-values.js";
 import { isDate } from "../../../runtime/core/calendar.js";
-import { isInt } from "../../../runtime/core/check.js";
 import {
   compilePattern,
   parseClear,
@@ -31,7 +30,9 @@ import {
   type DayOrder,
   type Moment,
 } from "../../../runtime/core/date-text.js";
-import type { Field, FieldType } from "../../../runtime/core/table.js";
+import type { Field } from "../../../runtime/core/table.js";
+import { isInt } from "../../../runtime/core/types/int.js";
+import type { FieldType } from "../../../runtime/core/types/types.js";
 import { Oddities } from "./oddities.js";
 
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;

@@ -1,12 +1,11 @@
 import { columnReferences } from "../../../runtime/connect/columns.js";
-import { count, quote } from "../../../runtime/connect/errors.js";
-import { STRICT_REPORT, type ReadReport } from "../../../runtime/connect/format.js";
-import type { Cells } from "../../../runtime/connect/values/cells.js";
+import type { ReadContext, SourceColumn } from "../../../runtime/connect/format.js";
 import { Unusable } from "../../../runtime/connect/values/source-value.js";
+import { count, quote } from "../../../runtime/core/errors.js";
 import type { Field } from "../../../runtime/core/table.js";
 import { TypeGuess } from "./guess.js";
 import type { Oddity } from "./oddities.js";
-import { probeTable, scan, tryFields, type OnProgress, type OpenSource } from "./probe.js";
+import { scan, tableOf, tryFields, type OnProgress, type OpenSource } from "./probe.js";
 
 /** A column, and the type that all its values survive. */
 export interface InferredColumn extends Pick<Field, "type" | "format"> {
@@ -50,22 +49,12 @@ export function numberedFields(
 
 /** Reads a whole source, and works out the type of each column. `onProgress` hears how far each pass has got. */
 export async function infer(open: OpenSource, onProgress: OnProgress): Promise<Inference> {
-  const source = await open(probeTable([]));
+  const source = await open(tableOf([]));
   const found = await source.columns();
   const references = columnReferences(found.map(({ header }) => header));
   const guesses = found.map(({ isUntyped = false }) => new TypeGuess(isUntyped, open.options));
-  const look = (cells: Cells): void => {
-    for (let at = 0; at < guesses.length; at++) {
-      const guess = guesses[at] as TypeGuess;
-      if (guess.isSettled && found[at]?.isUntyped) continue;
-      const value = cells.raw(at);
-      // What not even text can hold stops the reading here, with its place.
-      if (value instanceof Unusable && found[at]?.type === undefined) cells.char(at);
-      if (!guess.isSettled) guess.add(value);
-    }
-  };
   const notes: string[] = [];
-  const passOver: ReadReport["passOver"] = (where, rows) => {
+  const passOver: ReadContext["passOver"] = (where, rows) => {
     if (rows > 0)
       notes.push(
         `${count(rows, "row")} ${where === "inFooter" ? "in the footer" : "above the header"} passed over`,
@@ -75,20 +64,30 @@ export async function infer(open: OpenSource, onProgress: OnProgress): Promise<I
     if (path !== ".")
       notes.push(`the rows are those of ${path}, and the rest of the document is passed over`);
   };
-  const probe = probeTable(
+  const table = tableOf(
     numberedFields(found.map(({ type = "char" }, at) => ({ type, column: references[at] ?? "" }))),
-    look,
   );
   const places = new Map<number, string>();
   let rows = 0;
-  for await (const { total, placeOf } of scan(open, probe, onProgress, {
-    ...STRICT_REPORT,
-    passOver,
-    foundAt,
-  })) {
-    for (const row of guesses.flatMap(({ oddities }) => oddities.rows))
-      if (row > rows) places.set(row, placeOf(row) ?? "");
-    rows = total;
+  for await (const { rows: some, placeOf } of scan(open, table, onProgress, { passOver, foundAt })) {
+    for (const [at, guess] of guesses.entries()) {
+      const { type, isUntyped } = found[at] as SourceColumn;
+      let hasUnusable = false;
+      for (let row = 0; row < some.cells.size && !(isUntyped && guess.isSettled); row++) {
+        const value = some.value(row, at);
+        hasUnusable ||= value instanceof Unusable;
+        if (!guess.isSettled) guess.add(value);
+      }
+      // What not even text can hold stops the reading here, with its place.
+      if (hasUnusable && type === undefined)
+        some.column(
+          at,
+          (row, error) => some.refuse(row, error),
+          () => false,
+        );
+      for (const row of guess.oddities.rows) if (row > rows) places.set(row, placeOf(row - rows - 1));
+    }
+    rows += some.cells.size;
   }
   const told = (oddity: Oddity | undefined): string | undefined =>
     oddity?.tell(places.get(oddity.row) ?? source.name);

@@ -1,6 +1,6 @@
-import { quote } from "../../../runtime/connect/errors.js";
 import { kindOf } from "../../../runtime/connect/frame/looks.js";
 import { shortYearPattern } from "../../../runtime/connect/values/text-values.js";
+import { quote } from "../../../runtime/core/errors.js";
 
 /** After this many texts with fewer typed values, a column is plainly text. */
 const ENOUGH_TEXTS = 200;

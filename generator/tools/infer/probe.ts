@@ -1,17 +1,25 @@
+import { CONNECTORS } from "../../../runtime/builtins.js";
 import type { Source } from "../../../runtime/connect/connector.js";
-import { STRICT_REPORT, type ReadReport } from "../../../runtime/connect/format.js";
+import type { ReadContext } from "../../../runtime/connect/format.js";
+import { cutter } from "../../../runtime/connect/lookup.js";
 import { openSource } from "../../../runtime/connect/open.js";
-import { textOptions, type TextOptions } from "../../../runtime/connect/options.js";
-import { CellError, FormError, type Cells } from "../../../runtime/connect/values/cells.js";
-import type { Field, Table } from "../../../runtime/core/table.js";
+import {
+  parseOptions,
+  textOptions,
+  type RawOptions,
+  type TextOptions,
+} from "../../../runtime/connect/options.js";
+import { CellError, FormError } from "../../../runtime/connect/values/cells.js";
+import type { RawRows } from "../../../runtime/connect/values/raw-rows.js";
+import type { PlaypenError } from "../../../runtime/core/errors.js";
+import type { Field, TableShape } from "../../../runtime/core/table.js";
 import type { Reading } from "../../../runtime/engine/run/gauges.js";
 import type { Run } from "../../../runtime/engine/run/run.js";
-import { parseOptions, type RawOptions } from "../../../runtime/engine/step-options.js";
-import { endpointOf } from "../../project/lone-run.js";
+import { endpointOf } from "../scratch-run.js";
 
 /** One and the same source, which can be opened for any table. */
 export interface OpenSource {
-  (table: Table): Promise<Source>;
+  (table: TableShape): Promise<Source>;
   /** How it is told to read values. */
   readonly options: TextOptions;
 }
@@ -19,7 +27,7 @@ export interface OpenSource {
 /** The way to a file or a table. */
 export function opener(run: Run, path: string, options: RawOptions, shown: string): OpenSource {
   const { percent: _, ...others } = options;
-  const open = (table: Table): Promise<Source> =>
+  const open = (table: TableShape): Promise<Source> =>
     openSource(
       endpointOf(
         run,
@@ -35,45 +43,26 @@ export function opener(run: Run, path: string, options: RawOptions, shown: strin
 /** Hears how far a pass over a source has come. */
 export type OnProgress = (reading: Reading) => void;
 
-const NO_ROW = {};
-
-/** A table that makes no rows, and only shows each row's cells to `look`. */
-export function probeTable(fields: readonly Field[], look: (cells: Cells) => void = () => {}): Table {
-  const refuse = (): never => {
-    throw new TypeError("a probe has no rows");
-  };
-  const read = (cells: Cells): object => (look(cells), NO_ROW);
-  return {
-    name: "the source",
-    fields,
-    fingerprint: 0n,
-    read,
-    accepts: refuse,
-    copy: refuse,
-    size: refuse,
-    encode: refuse,
-    decode: refuse,
-    write: refuse,
-  };
+/** A table that is only known at run time. */
+export function tableOf(fields: readonly Field[]): TableShape {
+  return { name: "the source", fields };
 }
 
-/** Reads a whole source through a probe. Yields, for each batch, the way to name one of its rows by its number from 1. */
+/** Yields all the rows of a source before they are read as fields, with the way to name each. */
 export async function* scan(
   open: OpenSource,
-  table: Table,
+  table: TableShape,
   onProgress: OnProgress,
-  report: ReadReport = STRICT_REPORT,
-): AsyncGenerator<{ total: number; placeOf: (row: number) => string | undefined }> {
+  context: ReadContext = {},
+): AsyncGenerator<{ rows: RawRows; placeOf: (row: number) => string }> {
+  const [source, cut] = [await open(table), cutter(CONNECTORS, table)];
   let total = 0;
-  const source = await open(table);
-  for await (const { places } of source.read(report)) {
-    const before = total;
-    onProgress({ rows: (total += places.length), share: source.progress?.share });
-    const placeOf = (row: number): string | undefined => {
-      const place = places[row - before - 1];
-      return place === undefined ? undefined : source.place(place);
-    };
-    yield { total, placeOf };
+  for await (const piece of source.read(context)) {
+    for (const rows of cut(piece)) {
+      for (let row = 0; row < rows.cells.size; row++) rows.refuse(row, rows.cells.fault?.(row));
+      yield { rows, placeOf: (row) => source.place(rows.cells.place(row)) };
+      onProgress({ rows: (total += rows.cells.size), share: source.progress?.share });
+    }
   }
 }
 
@@ -84,24 +73,16 @@ export async function tryFields(
   onProgress: OnProgress,
 ): Promise<Map<number, string>> {
   const complaints = new Map<number, string>();
-  const unplaced = new Map<number, number>();
-  let row = 0;
-  const look = (cells: Cells): void => {
-    row++;
+  for await (const { rows, placeOf } of scan(open, tableOf(fields), onProgress)) {
     for (const [index, { type, required }] of fields.entries()) {
-      try {
-        const value = complaints.has(index) || (type === "char" && !required) ? "" : cells[type](index);
-        if (required) cells.required(index, value);
-      } catch (error) {
+      if (complaints.has(index) || (type === "char" && !required)) continue;
+      let first = Infinity;
+      const complain = (row: number, error: PlaypenError): void => {
         if (!(error instanceof CellError || error instanceof FormError)) throw error;
-        complaints.set(index, error.message);
-        unplaced.set(index, row);
-      }
+        if (row < first) complaints.set(index, `${error.message} (${placeOf((first = row))})`);
+      };
+      rows.column(index, complain, (row) => row > first);
     }
-  };
-  for await (const { placeOf } of scan(open, probeTable(fields, look), onProgress)) {
-    for (const [index, at] of unplaced) complaints.set(index, `${complaints.get(index)} (${placeOf(at)})`);
-    unplaced.clear();
   }
   return complaints;
 }

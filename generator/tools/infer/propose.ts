@@ -1,5 +1,5 @@
 import { looseName } from "../../../runtime/connect/columns.js";
-import { PlaypenError, quote } from "../../../runtime/connect/errors.js";
+import { PlaypenError, quote } from "../../../runtime/core/errors.js";
 import type { Field } from "../../../runtime/core/table.js";
 import { lineOf } from "../../compiler/diagnostics.js";
 import { fieldNameProblem, nameProblem, wordsOf } from "../../compiler/emit/names.js";

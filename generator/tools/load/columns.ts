@@ -1,9 +1,9 @@
 import type { Connection, DbColumn, DbTable } from "../../../runtime/connect/database/database.js";
-import { PlaypenError } from "../../../runtime/connect/errors.js";
-import type { FieldType } from "../../../runtime/core/table.js";
+import { PlaypenError } from "../../../runtime/core/errors.js";
+import type { FieldType } from "../../../runtime/core/types/types.js";
 import { numberedFields, type InferredColumn } from "../infer/infer.js";
 import { tryFields, type OpenSource } from "../infer/probe.js";
-import type { Destination } from "./loader.js";
+import type { Destination } from "./destination.js";
 import { INDEX, isOwnTable } from "./meta.js";
 import type { Tie } from "./ties.js";
 import { fittingType, ownType, widen, widerType } from "./widen.js";

@@ -9,9 +9,11 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { codeOf, count, explain, list, PlaypenError } from "../../../runtime/connect/errors.js";
-import { formatOfPath } from "../../../runtime/connect/formats.js";
-import type { RawOptions } from "../../../runtime/engine/step-options.js";
+import { CONNECTORS } from "../../../runtime/builtins.js";
+import { codeOf, explain } from "../../../runtime/connect/errors.js";
+import { formatOfPath } from "../../../runtime/connect/lookup.js";
+import type { RawOptions } from "../../../runtime/connect/options.js";
+import { count, list, PlaypenError } from "../../../runtime/core/errors.js";
 import { allWordsOf, stemOf, wordsOf } from "../../compiler/emit/names.js";
 import { byCodeUnit, groupBy } from "../../compiler/name-map.js";
 
@@ -91,7 +93,7 @@ function filesAt(path: string, { ext, like }: FileChoice, tell: (line: string) =
     .map((ending) => `.${ending.trim().replace(/^\*?\./, "")}`);
   const hasEnding = (name: string): boolean =>
     endings?.some((ending) => [ending, `${ending}.gz`].some((end) => name.toLowerCase().endsWith(end))) ??
-    formatOfPath(name) !== undefined;
+    formatOfPath(CONNECTORS, name) !== undefined;
   const matching = names
     .filter((name) => like === undefined || isLike(name, like) || isLike(stemOf(name), like))
     .toSorted(byCodeUnit);

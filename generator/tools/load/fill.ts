@@ -1,15 +1,20 @@
+import { HOSTS } from "../../../runtime/builtins.js";
 import type { DbTable, TableName } from "../../../runtime/connect/database/database.js";
 import { TableSink } from "../../../runtime/connect/database/sink.js";
-import { STRICT_REPORT } from "../../../runtime/connect/format.js";
+import type { RawOptions } from "../../../runtime/connect/options.js";
+import { PlaypenError } from "../../../runtime/core/errors.js";
+import type { Process } from "../../../runtime/engine/process.js";
+import { execute } from "../../../runtime/engine/run/execute.js";
 import type { Reading } from "../../../runtime/engine/run/gauges.js";
-import type { Run } from "../../../runtime/engine/run/run.js";
-import type { RawOptions } from "../../../runtime/engine/step-options.js";
-import { endpointOf } from "../../project/lone-run.js";
+import { Run } from "../../../runtime/engine/run/run.js";
+import { Node, type NodeTypes } from "../../../runtime/hosts/typescript/node.js";
 import { numberedFields, type InferredColumn } from "../infer/infer.js";
-import type { OpenSource } from "../infer/probe.js";
-import type { Codecs } from "./codecs.js";
-import type { Destination } from "./loader.js";
+import { tableOf, type OpenSource } from "../infer/probe.js";
+import { endpointOf } from "../scratch-run.js";
+import type { Destination } from "./destination.js";
 import { INDEX, LOAD } from "./meta.js";
+
+const PROGRESS_MS = 100;
 
 /** A file's columns, and the table that they go to. */
 export interface Filling {
@@ -28,7 +33,6 @@ export interface Filling {
 export async function fill(
   run: Run,
   destination: Destination,
-  codecs: Codecs,
   { open, columns, names, name, existing, options, number }: Filling,
   onProgress: (reading: Reading) => void,
 ): Promise<number> {
@@ -39,31 +43,57 @@ export async function fill(
       ...(type !== "char" && format !== undefined && { format }),
     })),
   );
-  const source = fields.length === 0 ? undefined : await open(await codecs.tableOf(fields));
-  const table = await codecs.tableOf([
-    ...fields.map(({ name: field, type }, at) => ({ name: field, type, column: names[at] ?? "" })),
-    INDEX,
-    ...(number > 0 ? [LOAD] : []),
-  ]);
+  const source = fields.length === 0 ? undefined : await open(tableOf(fields));
+  const stored = fields.map(({ name: field, type }, at) => ({ name: field, type, column: names[at] ?? "" }));
+  const table = { name: "loaded", fields: [...stored, INDEX, ...(number > 0 ? [LOAD] : [])] };
   const endpoint = endpointOf(run, name.table, { ...options, db: destination.kind, create: "true" }, table);
   const sink = new TableSink(destination.database, name, endpoint, existing);
   const mark = BigInt(number);
   let count = 0;
-  try {
-    const writer = await sink.stage();
-    for await (const { rows } of source?.read(STRICT_REPORT) ?? []) {
-      for (const row of rows as Array<{ __index__?: bigint; __load__?: bigint }>) {
-        row.__index__ = BigInt(++count);
-        if (number > 0) row.__load__ = mark;
-      }
-      await writer.write(rows);
-      onProgress({ rows: count, share: source?.progress?.share });
+  class Numbering extends Node<NodeTypes & { out: { loaded: { post(changes: object): void } } }> {
+    override worker(): void {
+      const index = BigInt(++count);
+      this.out.loaded.post(number > 0 ? { __index__: index, __load__: mark } : { __index__: index });
     }
-    await writer.close();
+  }
+  const process: Process = {
+    name: "load",
+    queues: [
+      { name: "read", table: tableOf(fields) },
+      { name: "loaded", table },
+    ],
+    steps: [
+      ...(source ? [{ kind: "in", name: "read", path: "", source, outputs: ["read"] } as const] : []),
+      { kind: "node", name: "number", class: Numbering, input: ["read"], outputs: ["loaded"] },
+      { kind: "out", name: "write", path: "", sink, input: ["loaded"] },
+    ],
+    reads: { [String(Reflect.get(Numbering.prototype, "worker"))]: [] },
+  };
+  try {
+    await perform(run, process, () => onProgress({ rows: count, share: source?.progress?.share }));
     await sink.prepare();
     await sink.change();
   } finally {
     await sink.discard();
   }
   return count;
+}
+
+/** Runs a process in a run of its own, so that its failure is only that file's. `tick` may throw to stop it. */
+async function perform({ settings, connectors }: Run, process: Process, tick: () => void): Promise<void> {
+  const run = new Run(settings, connectors);
+  const ticker = setInterval(
+    () =>
+      void Promise.resolve()
+        .then(tick)
+        .catch((error: unknown) => run.fail(error)),
+    PROGRESS_MS,
+  );
+  const { error, failedNode } = await execute(
+    run,
+    HOSTS,
+    async () => process,
+    async () => {},
+  ).finally(() => clearInterval(ticker));
+  if (error !== undefined) throw new PlaypenError(error.replace(`${failedNode}: `, ""));
 }

@@ -3,11 +3,11 @@ import { basename } from "node:path";
 import { columnReferences } from "../../../runtime/connect/columns.js";
 import type { Connection, Database, DbTable } from "../../../runtime/connect/database/database.js";
 import { refuseActions } from "../../../runtime/connect/database/foreign-keys.js";
-import { count, PlaypenError } from "../../../runtime/connect/errors.js";
 import { localBytes } from "../../../runtime/connect/files/local-bytes.js";
 import { fileVersion } from "../../../runtime/connect/files/paths.js";
 import type { ByteSource } from "../../../runtime/connect/format.js";
-import { probeTable, type OpenSource } from "../infer/probe.js";
+import { count, PlaypenError } from "../../../runtime/core/errors.js";
+import { tableOf, type OpenSource } from "../infer/probe.js";
 import { INDEX, LOAD, type PastLoad } from "./meta.js";
 import { columnNames, type Tie } from "./ties.js";
 
@@ -32,7 +32,7 @@ export async function recoverTies(
     .slice(0, FILES_TO_TRY)) {
     try {
       if ((await hashOf(localBytes(file, file))) !== hash) continue;
-      const headers = (await (await openAt(file)(probeTable([]))).columns()).map(({ header }) => header);
+      const headers = (await (await openAt(file)(tableOf([]))).columns()).map(({ header }) => header);
       const columns = columnReferences(headers).map((column, at) => ({ column, header: headers[at] ?? "" }));
       for (const [at, name] of columnNames(columns).entries())
         if (!ties.has(name)) ties.set(name, { ...(columns[at] as Tie), name });

@@ -3,13 +3,16 @@ import { userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { unescape } from "node:querystring";
 import * as z from "zod";
-import { list, PlaypenError, quote } from "../../../runtime/connect/errors.js";
-import { openDatabase, openServer } from "../../../runtime/connect/open.js";
+import { CONNECTORS } from "../../../runtime/builtins.js";
+import type { Server } from "../../../runtime/connect/connector.js";
+import { openDatabase } from "../../../runtime/connect/database/open.js";
+import { databaseNamed } from "../../../runtime/connect/lookup.js";
 import { loginOf } from "../../../runtime/connect/secrets/login.js";
 import { isPlainObject } from "../../../runtime/connect/values/json.js";
+import { list, PlaypenError, quote } from "../../../runtime/core/errors.js";
 import type { Run } from "../../../runtime/engine/run/run.js";
+import type { Destination } from "./destination.js";
 import type { LoadFile } from "./files.js";
-import type { Destination } from "./loader.js";
 
 const LARGEST_JOB_BYTES = 1024 * 1024;
 
@@ -125,6 +128,8 @@ async function connectTo(dbo: string, path: string, run: Run): Promise<Omit<Dest
   const given = Object.entries(secret).filter((entry): entry is [string, string] => Boolean(entry[1]));
   return {
     kind,
-    database: await openServer(kind, loginOf(Object.fromEntries(given), `${path}: output.dbo`)),
+    database: await (databaseNamed(CONNECTORS, kind) as Server).open(
+      loginOf(Object.fromEntries(given), `${path}: output.dbo`),
+    ),
   };
 }

@@ -1,18 +1,19 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import type { Connection, Database, DbTable, TableName } from "../../../runtime/connect/database/database.js";
+import type { Connection, DbTable, TableName } from "../../../runtime/connect/database/database.js";
 import { targetOf } from "../../../runtime/connect/database/sink.js";
 import { hasRows } from "../../../runtime/connect/database/target.js";
 import { connectIn, Transaction } from "../../../runtime/connect/database/transaction.js";
-import { PlaypenError } from "../../../runtime/connect/errors.js";
 import { localBytes } from "../../../runtime/connect/files/local-bytes.js";
+import { PlaypenError } from "../../../runtime/core/errors.js";
+import { Outputs } from "../../../runtime/engine/commit/outputs.js";
 import type { Reading } from "../../../runtime/engine/run/gauges.js";
 import type { Run } from "../../../runtime/engine/run/run.js";
 import { allWordsOf, stemOf, wordsOf } from "../../compiler/emit/names.js";
 import { infer, type InferredColumn } from "../infer/infer.js";
 import { opener, type OpenSource } from "../infer/probe.js";
-import { Codecs } from "./codecs.js";
 import { adapt } from "./columns.js";
+import type { Destination } from "./destination.js";
 import type { LoadFile } from "./files.js";
 import { fill } from "./fill.js";
 import { hashOf, LoadedRows, recoverTies } from "./history.js";
@@ -28,14 +29,6 @@ export interface LoadPolicy {
   /** What to do with the rows of the last file of the same name. */
   readonly onChange?: LoadMode | undefined;
   readonly widenToText?: boolean | undefined;
-}
-
-/** Where tables are loaded. */
-export interface Destination {
-  /** As `db=` names it. */
-  readonly kind: string;
-  readonly database: Database;
-  readonly schema: string | undefined;
 }
 
 /** How a load went. There are no `rows` if the table already held the file. */
@@ -59,7 +52,6 @@ interface Before {
 
 /** Loads files into tables, each in a transaction of its own. */
 export class Loader {
-  private readonly codecs: Codecs;
   private readonly record: LoadRecord;
   private readonly transaction: Transaction;
   /** The hashes of the files that this command has given each table. */
@@ -70,7 +62,6 @@ export class Loader {
     private readonly destination: Destination,
     private readonly policy: LoadPolicy,
   ) {
-    this.codecs = new Codecs(run);
     this.record = new LoadRecord(destination);
     this.transaction = Transaction.of(run, destination.database);
   }
@@ -93,7 +84,7 @@ export class Loader {
     try {
       const table = await this.tableOf(file);
       const [name, key] = [{ schema: this.destination.schema, table }, table.toLowerCase()];
-      await run.outputs.settleEarlier([targetOf(this.destination.database, name)]);
+      await new Outputs(run).settleEarlier([targetOf(this.destination.database, name)]);
       // With --table, the files after the first add to what that one has made or replaced.
       const given = this.given.get(key);
       const mode = given ? "append" : this.policy.mode;
@@ -189,9 +180,7 @@ export class Loader {
       options: { mode, truncate, allow_empty },
       existing: existing && (await connection.findTable(name)),
     };
-    const rows = await fill(run, destination, this.codecs, filling, (reading) =>
-      onProgress("loading", reading),
-    );
+    const rows = await fill(run, destination, filling, (reading) => onProgress("loading", reading));
     if (swaps && rows === 0 && !/^true$/i.test(allow_empty))
       throw new PlaypenError(
         "it has no rows, so replacing would only remove those of the last load; if that is meant, add allow_empty=true",

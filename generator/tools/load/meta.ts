@@ -1,9 +1,10 @@
 import * as z from "zod";
 import type { Connection, DbTable } from "../../../runtime/connect/database/database.js";
 import { tableSql } from "../../../runtime/connect/database/names.js";
-import { PlaypenError } from "../../../runtime/connect/errors.js";
-import type { Field, FieldType } from "../../../runtime/core/table.js";
-import type { Destination } from "./loader.js";
+import { PlaypenError } from "../../../runtime/core/errors.js";
+import type { Field } from "../../../runtime/core/table.js";
+import type { FieldType } from "../../../runtime/core/types/types.js";
+import type { Destination } from "./destination.js";
 import type { Tie } from "./ties.js";
 
 /** The column that numbers each file's rows. */

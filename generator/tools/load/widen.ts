@@ -1,8 +1,9 @@
 import type { Connection, DbColumn, DbTable } from "../../../runtime/connect/database/database.js";
-import { PlaypenError, quote, reasonOf } from "../../../runtime/connect/errors.js";
-import type { FieldType } from "../../../runtime/core/table.js";
+import { reasonOf } from "../../../runtime/connect/errors.js";
+import { PlaypenError, quote } from "../../../runtime/core/errors.js";
+import type { FieldType } from "../../../runtime/core/types/types.js";
 import type { InferredColumn } from "../infer/infer.js";
-import type { Destination } from "./loader.js";
+import type { Destination } from "./destination.js";
 
 /** The field type that each kind of column is read as, when the file gives no reason for another. */
 const OWN_TYPES: Readonly<Record<DbColumn["kind"], FieldType>> = {

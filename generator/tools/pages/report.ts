@@ -1,4 +1,4 @@
-import { count, grouped } from "../../../runtime/connect/errors.js";
+import { count, grouped } from "../../../runtime/core/errors.js";
 import type { RunRecord, StepRecord } from "../../../runtime/engine/run/record.js";
 import { header } from "../../compiler/emit/header.js";
 import { render } from "../../compiler/emit/render.js";

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import { didYouMean, PlaypenError, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
+import { PlaypenError, quote } from "../../../runtime/core/errors.js";
 import { JOB_OPTIONS } from "../../../runtime/engine/run/job.js";
 import { Diagnostics } from "../../compiler/diagnostics.js";
 import { hasHeader } from "../../compiler/emit/header.js";

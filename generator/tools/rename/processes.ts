@@ -1,5 +1,5 @@
-import { formatOf } from "../../../runtime/connect/files/file-kind.js";
-import { FORMATS } from "../../../runtime/connect/formats.js";
+import { CONNECTORS } from "../../../runtime/builtins.js";
+import { formatOf } from "../../../runtime/connect/lookup.js";
 import { PARAM_TOKEN } from "../../../runtime/connect/params/template.js";
 import { Diagnostics, type Word } from "../../compiler/diagnostics.js";
 import type { Generation } from "../../compiler/generate.js";
@@ -69,7 +69,7 @@ export function renameSignals(plan: Plan, before: Generation, after: Generation)
 export function listSheets(plan: Plan, { processes }: Generation): void {
   for (const { kind, path = "", options, input, place } of processes.flatMap(({ steps }) => steps)) {
     const isUnnamedSheet =
-      kind === "out" && formatOf(path, options) === FORMATS.xlsx && options.sheet === undefined;
+      kind === "out" && formatOf(CONNECTORS, path, options.db).writer?.parts && options.sheet === undefined;
     if (isUnnamedSheet && plan.isOld(input[0]?.queue.table.name ?? ""))
       plan.diagnostics.warning(
         place,

@@ -1,4 +1,5 @@
-import { didYouMean, PlaypenError, quote } from "../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../runtime/connect/errors.js";
+import { PlaypenError, quote } from "../../../runtime/core/errors.js";
 import { lineOf, type Diagnostic, type Diagnostics } from "../../compiler/diagnostics.js";
 import { fieldNameProblem, nameProblem, pascalCase } from "../../compiler/emit/names.js";
 import { isUntouched } from "../../compiler/emit/seal.js";

@@ -1,7 +1,6 @@
-import type { Decoder, Field, Table } from "../../core/table.js";
-import type { RawOptions } from "../../engine/step-options.js";
-import type { ByteTarget, ReadReport, RowWriter, SourceRows } from "../format.js";
-import type { TextOptions } from "../options.js";
+import type { Field, TableShape } from "../../core/table.js";
+import type { ByteTarget, Piece, ReadContext, Writer } from "../format.js";
+import type { RawOptions, TextOptions } from "../options.js";
 
 /** `[database.][schema.]table`, as the user wrote it. */
 export interface TableName {
@@ -63,7 +62,7 @@ export interface Query {
 export interface Load {
   /** The file that `stage` wrote. */
   readonly path: string;
-  readonly table: Decoder;
+  readonly table: TableShape;
   readonly target: DbTable;
   /** The target's column for each of the table's fields. */
   readonly columns: readonly DbColumn[];
@@ -105,12 +104,7 @@ export interface Connection {
   /** The table of this name: exactly, or else ignoring case. Nothing if there is none. */
   findTable(name: TableName): Promise<DbTable | undefined>;
   /** Streams a query's rows. It matches columns to fields by name, and changes nothing. */
-  read<Row extends object>(
-    query: Query,
-    table: Table<Row>,
-    options: TextOptions,
-    report: ReadReport,
-  ): AsyncIterable<SourceRows<Row>>;
+  read(query: Query, table: TableShape, options: TextOptions, context: ReadContext): AsyncIterable<Piece>;
   /** Runs a statement of ours, and gives any rows as text. */
   execute(sql: string, params?: readonly string[]): Promise<Array<Array<string | null>>>;
   /** Starts a transaction whose waits for locks end after `LOCK_WAIT_MS`. */
@@ -150,12 +144,7 @@ export interface Database {
   /** The column that `create` makes for a field. Throws if the database has no such type. */
   columnFor(field: Field, name: string): DbColumn;
   /** Starts a file of rows in the form that `load` reads. Their values fit `columns` as far as `DbColumn` tells. */
-  stage(
-    target: ByteTarget,
-    table: Table,
-    columns: readonly DbColumn[],
-    options: RawOptions,
-  ): RowWriter<object>;
+  stage(target: ByteTarget, table: TableShape, columns: readonly DbColumn[], options: RawOptions): Writer;
 }
 
 /** How to reach and log in to a server. */

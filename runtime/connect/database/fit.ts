@@ -1,6 +1,7 @@
 import { dayOf, midnight, type IsoDateTime } from "../../core/calendar.js";
-import type { Field, FieldType } from "../../core/table.js";
-import { count, PlaypenError, quote, show, ValueError } from "../errors.js";
+import { count, PlaypenError, quote, show, ValueError } from "../../core/errors.js";
+import type { Field } from "../../core/table.js";
+import type { FieldType } from "../../core/types/types.js";
 import { parseDecimal, POINT_FORM, type Decimal } from "../values/number-text.js";
 import type { DbColumn } from "./database.js";
 

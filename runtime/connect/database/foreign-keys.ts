@@ -1,4 +1,4 @@
-import { PlaypenError, quote } from "../errors.js";
+import { PlaypenError, quote } from "../../core/errors.js";
 import type { Connection, Doomed, ForeignKey } from "./database.js";
 
 /** A table that a transaction writes, and the keys that refer to it. */

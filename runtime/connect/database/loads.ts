@@ -1,4 +1,4 @@
-import { inStep } from "../../engine/failure.js";
+import { inStep } from "../errors.js";
 import type { Connection, DbTable } from "./database.js";
 import { parentsFirst, refuseActions } from "./foreign-keys.js";
 import type { ReadyLoad, TableTarget } from "./target.js";

@@ -1,5 +1,5 @@
-import type { FieldType } from "../../core/table.js";
-import { list, PlaypenError, quote } from "../errors.js";
+import { list, PlaypenError, quote } from "../../core/errors.js";
+import type { FieldType } from "../../core/types/types.js";
 import type { SourceColumn } from "../format.js";
 import type { Expanded } from "../params/params.js";
 import type { Database, DbColumn, TableName } from "./database.js";

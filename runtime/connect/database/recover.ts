@@ -1,13 +1,15 @@
-import { decoderOf } from "../../batch/batch-file.js";
-import type { Run } from "../../engine/run/run.js";
-import { PlaypenError } from "../errors.js";
-import { openDatabase } from "../open.js";
+import { PlaypenError } from "../../core/errors.js";
+import type { Context } from "../connector.js";
 import type { Change, Recovery } from "../staging/change.js";
+import { openDatabase } from "./open.js";
 import { TableTarget } from "./target.js";
 import { Transaction, wasCommitted, type LoadPlan, type TransactionPlan } from "./transaction.js";
 
 /** Finds the transaction of a run that stopped while publishing. */
-export async function recoverTransaction({ location, loads }: TransactionPlan, run: Run): Promise<Recovery> {
+export async function recoverTransaction(
+  { location, loads }: TransactionPlan,
+  run: Context,
+): Promise<Recovery> {
   const first = loads[0] as LoadPlan;
   const database = await openDatabase({ options: first.options, run }, first.tableName);
   if (database.location !== location)
@@ -17,8 +19,7 @@ export async function recoverTransaction({ location, loads }: TransactionPlan, r
     async redo(): Promise<Change> {
       const transaction = Transaction.of(run, database);
       for (const load of loads) {
-        const table = decoderOf(load.shape, BigInt(load.fingerprint));
-        const target = new TableTarget(database, load.tableName, load.name, table, load.options);
+        const target = new TableTarget(database, load.tableName, load.name, load.shape, load.options);
         transaction.add(load, {
           node: undefined,
           table: target,

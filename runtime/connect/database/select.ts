@@ -1,4 +1,4 @@
-import { PlaypenError } from "../errors.js";
+import { PlaypenError } from "../../core/errors.js";
 import type { Params } from "../params/params.js";
 import { PARAM_TOKEN } from "../params/template.js";
 import { sqlTokens, templateOf } from "../sql/tokens.js";

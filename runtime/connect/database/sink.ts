@@ -1,12 +1,15 @@
 import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
-import { atPlace } from "../../core/check.js";
+import type { Batch, Column } from "../../batch/batch.js";
+import { ColumnBuilder } from "../../batch/column-builder.js";
+import { valuesOf } from "../../batch/rows.js";
+import { atPlace, grouped, quote } from "../../core/errors.js";
+import { TYPES } from "../../core/types/types.js";
 import type { Effect } from "../../engine/run/record.js";
 import type { Endpoint, Sink } from "../connector.js";
-import { grouped, quote } from "../errors.js";
 import { LocalTarget, syncFile } from "../files/local-bytes.js";
 import { checkWritable } from "../files/protected.js";
-import type { RowWriter } from "../format.js";
+import { batchWriter, counted, type Writer } from "../format.js";
 import type { Change, Target } from "../staging/change.js";
 import type { Database, DbColumn, DbTable, TableName } from "./database.js";
 import { fitOf } from "./fit.js";
@@ -86,36 +89,40 @@ export class TableSink implements Sink {
     };
   }
 
-  async stage(): Promise<RowWriter<object>> {
+  async stage(): Promise<Writer> {
     const { table } = this.endpoint;
     const writer = this.database.stage(this.bytes, table, this.columns, this.endpoint.options);
     const checks = table.fields.flatMap((field, at) => {
       const column = this.columns[at] as DbColumn;
       const fit = fitOf(field, column, this.table.options.truncate);
-      return fit === undefined ? [] : [{ name: field.name, column: column.name, fit }];
+      return fit === undefined ? [] : [{ at, type: field.type, column: column.name, fit }];
     });
-    let number = 0;
-    const fitted = (row: object): object => {
-      let result = row;
-      number++;
-      for (const { name, column, fit } of checks) {
-        const value: unknown = Reflect.get(row, name);
-        try {
-          const kept = value === null ? null : fit(value as never);
-          if (!Object.is(kept, value)) result = { ...result, [name]: kept };
-        } catch (error) {
-          throw atPlace(`row ${grouped(number)}, column ${quote(column)}`, error);
+    const fitted = (batch: Batch): Batch => {
+      const columns = [...batch.columns];
+      const fits = checks.map((check) => ({
+        ...check,
+        valueAt: valuesOf(check.type, columns[check.at] as Column),
+        kept: new ColumnBuilder(TYPES[check.type], batch.length),
+      }));
+      for (let row = 0; row < batch.length; row++) {
+        for (const { valueAt, fit, kept, column } of fits) {
+          const value = valueAt(row);
+          try {
+            kept.push(value === null ? null : fit(value as never));
+          } catch (error) {
+            throw atPlace(
+              `row ${grouped(this.count - batch.length + row + 1)}, column ${quote(column)}`,
+              error,
+            );
+          }
         }
       }
-      return result;
+      for (const { at, kept } of fits) columns[at] = kept.finish();
+      return { ...batch, columns };
     };
-    return {
-      write: (rows) => {
-        this.count += rows.length;
-        return writer.write(checks.length === 0 ? rows : rows.map(fitted));
-      },
-      close: () => writer.close(),
-    };
+    const inner = checks.length === 0 ? undefined : batchWriter(writer, table);
+    const checking = inner && { ...inner, write: (batch: Batch) => inner.write(fitted(batch)) };
+    return counted(checking ?? writer, (rows) => (this.count += rows));
   }
 
   async prepare(node?: string): Promise<void> {
@@ -125,7 +132,7 @@ export class TableSink implements Sink {
     // A later run may have to load these rows again, even after a power cut.
     const [load] = await Promise.all([
       this.table.ready(connection, rows),
-      run.settings.request && syncFile(rows.path, this.name),
+      run.isJournalled && syncFile(rows.path, this.name),
     ]);
     this.pending = { node, table: this.table, load };
     this.transaction.add(
@@ -139,7 +146,6 @@ export class TableSink implements Sink {
             : { file: this.database.file }),
         },
         shape: { name: table.name, fields: table.fields },
-        fingerprint: String(table.fingerprint),
         rows,
         appends: this.table.options.mode === "append" && rows.count > 0,
       },

@@ -1,10 +1,10 @@
-import { parseOptions } from "../../engine/step-options.js";
+import { PlaypenError } from "../../core/errors.js";
 import type { Endpoint, Source } from "../connector.js";
-import { tableReadOptions } from "../dialects.js";
-import { grouped, PlaypenError } from "../errors.js";
-import type { ReadReport, SourceColumn, SourceRows } from "../format.js";
+import { rowPlace, type Piece, type ReadContext, type SourceColumn } from "../format.js";
+import { parseOptions } from "../options.js";
 import type { Connection, Database, DbColumn, TableName } from "./database.js";
 import { sourceColumn } from "./names.js";
+import { tableReadOptions } from "./options.js";
 import { bindSelect } from "./select.js";
 import { connectIn, withConnection } from "./transaction.js";
 
@@ -16,7 +16,7 @@ export async function openTableSource(
 ): Promise<Source> {
   const parsed = parseOptions(tableReadOptions, options);
   const name = path.shown;
-  const place = (row: number): string => `${name}, row ${grouped(row)}`;
+  const place = (row: number): string => rowPlace(name, row);
 
   let columns: readonly DbColumn[] | undefined;
   const ownTable = async (probe: Connection): Promise<string> => {
@@ -39,10 +39,10 @@ export async function openTableSource(
         throw new PlaypenError("only a whole table's columns can be listed; make a view of the query");
       return columns.map(sourceColumn);
     },
-    async *read(report: ReadReport): AsyncGenerator<SourceRows<object>> {
+    async *read(context: ReadContext): AsyncGenerator<Piece> {
       const connection = await connectIn(run, database, "read");
       try {
-        yield* connection.read({ ...query, name, place }, table, parsed, report);
+        yield* connection.read({ ...query, name, place }, table, parsed, context);
       } finally {
         await connection.close();
       }

@@ -1,10 +1,11 @@
-import { headerOf, type Decoder, type Field } from "../../core/table.js";
-import { parseOptions, type RawOptions } from "../../engine/step-options.js";
+import { PlaypenError, quote } from "../../core/errors.js";
+import { headerOf, type Field, type TableShape } from "../../core/table.js";
 import { ColumnMatcher } from "../columns.js";
-import { tableWriteOptions } from "../dialects.js";
-import { didYouMean, PlaypenError, quote } from "../errors.js";
+import { didYouMean } from "../errors.js";
+import { parseOptions, type RawOptions } from "../options.js";
 import type { Connection, Database, DbColumn, DbTable, Load, TableName } from "./database.js";
 import { tableSql } from "./names.js";
+import { tableWriteOptions } from "./options.js";
 
 /** A file of rows that are waiting for their table. */
 export interface StagedRows {
@@ -36,7 +37,7 @@ export class TableTarget {
     private readonly tableName: TableName,
     /** The name to show in messages. */
     readonly name: string,
-    private readonly table: Decoder,
+    private readonly table: TableShape,
     private readonly rawOptions: RawOptions,
   ) {
     this.options = parseOptions(tableWriteOptions, rawOptions);

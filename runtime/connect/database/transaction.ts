@@ -1,7 +1,8 @@
+import { PlaypenError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
-import type { Run } from "../../engine/run/run.js";
-import type { RawOptions } from "../../engine/step-options.js";
-import { InDoubtError, PlaypenError } from "../errors.js";
+import type { Context } from "../connector.js";
+import { InDoubtError } from "../errors.js";
+import type { RawOptions } from "../options.js";
 import { COMMIT_ORDER, type Change } from "../staging/change.js";
 import type { Connection, Database, TableName } from "./database.js";
 import { loadTogether, type PendingLoad } from "./loads.js";
@@ -14,7 +15,6 @@ export interface LoadPlan {
   /** The statement's options, which name the database whatever the playpen and its settings. */
   readonly options: RawOptions;
   readonly shape: TableShape;
-  readonly fingerprint: string;
   readonly rows: StagedRows;
   readonly appends: boolean;
 }
@@ -28,7 +28,7 @@ export interface TransactionPlan {
 }
 
 /** Makes a connection that is closed when the run ends, if not before. */
-export function connectIn(run: Run, database: Database, purpose: "read" | "write"): Promise<Connection> {
+export function connectIn(run: Context, database: Database, purpose: "read" | "write"): Promise<Connection> {
   let connecting: Promise<Connection> | undefined;
   run.onEnd(async () => (await connecting)?.close());
   return (connecting = database.connect(purpose));
@@ -36,7 +36,7 @@ export function connectIn(run: Run, database: Database, purpose: "read" | "write
 
 /** Uses a connection for reading, and closes it. */
 export async function withConnection<Result>(
-  run: Run,
+  run: Context,
   database: Database,
   use: (connection: Connection) => Promise<Result>,
 ): Promise<Result> {
@@ -60,13 +60,13 @@ export class Transaction implements Change {
   private lastReceipt: string | undefined;
 
   private constructor(
-    private readonly run: Run,
+    private readonly run: Context,
     private readonly database: Database,
   ) {
     this.order = database.file === undefined ? COMMIT_ORDER.server : COMMIT_ORDER.localDatabase;
   }
 
-  static of(run: Run, database: Database): Transaction {
+  static of(run: Context, database: Database): Transaction {
     return run.shared(`transaction ${database.identity}`, () => new Transaction(run, database));
   }
 
@@ -134,7 +134,7 @@ export class Transaction implements Change {
 
 /** Whether the transaction of a receipt was committed, if that can be told. */
 export async function wasCommitted(
-  run: Run,
+  run: Context,
   database: Database,
   receipt: string | undefined,
 ): Promise<boolean | undefined> {

@@ -1,6 +1,7 @@
 import { pipeline, Readable } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
-import { codeOf, PlaypenError, reasonOf } from "../errors.js";
+import { PlaypenError } from "../../core/errors.js";
+import { codeOf, reasonOf } from "../errors.js";
 import type { ByteSource, ByteTarget } from "../format.js";
 
 /** Whether a source starts as gzip does. */

@@ -12,7 +12,8 @@ import {
 import { open } from "node:fs/promises";
 import { Socket } from "node:net";
 import { promisify } from "node:util";
-import { explain, PlaypenError } from "../errors.js";
+import { PlaypenError } from "../../core/errors.js";
+import { explain } from "../errors.js";
 import type { ByteSource, ByteTarget } from "../format.js";
 import { fileVersion } from "./paths.js";
 

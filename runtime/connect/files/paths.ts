@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { codeOf, PlaypenError } from "../errors.js";
+import { PlaypenError } from "../../core/errors.js";
+import { codeOf } from "../errors.js";
 
 /**
  * Whether anything is at a path. What cannot be looked at counts as there, and a link that leads nowhere is an

@@ -1,6 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { PlaypenError, reasonOf } from "../errors.js";
+import { PlaypenError } from "../../core/errors.js";
+import { reasonOf } from "../errors.js";
 import { fileIdentity, isPresent, isWithin } from "./paths.js";
 
 /** What no output may replace or add to, and why. */

@@ -1,4 +1,4 @@
-import { count, PlaypenError, ValueError } from "../errors.js";
+import { count, PlaypenError } from "../../core/errors.js";
 import type { PlaceOf } from "./header.js";
 import { filledIn, kindOf, Looks, type GridRow } from "./looks.js";
 import { hasPlainLabel, hasTotalLabel, Sums } from "./sums.js";
@@ -27,11 +27,6 @@ export interface Tail {
 export interface FooterHint {
   readonly line: number;
   readonly text: string;
-}
-
-/** A bad row's error, with the hint if that is for its line. */
-export function withHint(error: ValueError, line: number, hint: FooterHint | undefined): ValueError {
-  return hint !== undefined && line >= hint.line ? new ValueError(error.message + hint.text) : error;
 }
 
 /** Throws if a total is about to be read as data, or data to be left out as a footer. `given` is the `footer=` option. */

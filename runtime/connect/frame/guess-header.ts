@@ -1,4 +1,4 @@
-import { count, PlaypenError, quote } from "../errors.js";
+import { count, PlaypenError, quote } from "../../core/errors.js";
 import type { SourceColumn } from "../format.js";
 import type { PlaceOf } from "./header.js";
 import { filledIn, kindOf, Looks, type GridRow } from "./looks.js";

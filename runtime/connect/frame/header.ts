@@ -1,6 +1,7 @@
-import { fieldAt, type FieldType, type TableShape } from "../../core/table.js";
+import { PlaypenError, ValueError } from "../../core/errors.js";
+import { fieldAt, type TableShape } from "../../core/table.js";
+import type { FieldType } from "../../core/types/types.js";
 import { looseName, type ColumnMatch, type ColumnMatcher, type Placement } from "../columns.js";
-import { PlaypenError, ValueError } from "../errors.js";
 import { Looks, type GridRow, type Kind } from "./looks.js";
 
 /** How many of a file's opening rows may be its header. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ReadReport } from "../format.js";
+import type { ReadContext } from "../format.js";
 import { optionalFlag, wholeNumber } from "../options.js";
 
 /** The options that say where a table begins and ends. Where one is not given, the file's looks decide. */
@@ -25,8 +25,8 @@ export function keepsEmptyRows({ keep_empty }: FrameOptions, width: number): boo
 export function reportFrame(
   { preamble }: { preamble: number },
   { footer = 0 }: FrameOptions,
-  report: ReadReport,
+  context: ReadContext,
 ): void {
-  report.passOver("aboveHeader", preamble);
-  report.passOver("inFooter", footer);
+  context.passOver?.("aboveHeader", preamble);
+  context.passOver?.("inFooter", footer);
 }

@@ -1,7 +1,8 @@
 import { dateFromDays, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
-import { isInt } from "../../core/check.js";
 import { instantOf, parseClear } from "../../core/date-text.js";
-import { didYouMean, PlaypenError, quote, show } from "../errors.js";
+import { PlaypenError, quote, show } from "../../core/errors.js";
+import { isInt } from "../../core/types/int.js";
+import { didYouMean } from "../errors.js";
 import type { Secrets } from "../secrets/masking.js";
 import { isPlainObject, type JsonValue } from "../values/json.js";
 import { parseParam, parseTemplate, type Param } from "./template.js";

@@ -1,4 +1,5 @@
-import { didYouMean, PlaypenError, quote } from "../errors.js";
+import { PlaypenError, quote } from "../../core/errors.js";
+import { didYouMean } from "../errors.js";
 
 /** `${var.x ?? env.X ?? "default"}`: the names to try in turn, and what to use if none is set. */
 export interface Param {

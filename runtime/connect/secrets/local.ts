@@ -3,7 +3,8 @@ import { mkdir, open, rename, rm, type FileHandle } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
-import { codeOf, explain, PlaypenError } from "../errors.js";
+import { PlaypenError } from "../../core/errors.js";
+import { codeOf, explain } from "../errors.js";
 import type { Secret, SecretStore } from "./store.js";
 
 const ABANDONED_MS = 5000;

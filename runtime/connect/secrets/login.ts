@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { Run } from "../../engine/run/run.js";
+import { PlaypenError } from "../../core/errors.js";
+import type { Context } from "../connector.js";
 import type { Login } from "../database/database.js";
-import { didYouMean, explain, PlaypenError } from "../errors.js";
+import { didYouMean, explain } from "../errors.js";
 import { isLoopback, openSecretStore, secretPath, type Secret } from "./store.js";
 
 /** The keys of a connection's secret. */
@@ -17,7 +18,7 @@ const SYSTEM_CERTIFICATES = [
 ];
 
 /** The login at a statement's `connection=`, or else at the configured `database-conn-path`. */
-export function readLogin(connection: string | undefined, run: Run): Promise<Login> {
+export function readLogin(connection: string | undefined, run: Context): Promise<Login> {
   const given = connection ?? run.config.connection;
   if (given === undefined) {
     throw new PlaypenError(

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { PlaypenError } from "../errors.js";
+import { PlaypenError } from "../../core/errors.js";
 
 /** The keys and values under one path. */
 export type Secret = Readonly<Record<string, string>>;

@@ -5,7 +5,8 @@ import https from "node:https";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { explain, PlaypenError } from "../errors.js";
+import { PlaypenError } from "../../core/errors.js";
+import { explain } from "../errors.js";
 import { isLoopback, type Secret, type SecretStore } from "./store.js";
 
 const TIMEOUT_MS = 10_000;

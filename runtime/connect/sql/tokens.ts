@@ -1,4 +1,4 @@
-import { PlaypenError, quote } from "../errors.js";
+import { PlaypenError, quote } from "../../core/errors.js";
 import { PARAM_TOKEN } from "../params/template.js";
 
 const KINDS = [

@@ -1,10 +1,10 @@
-import type { ObjectPlan } from "../../connectors/s3/staged-object.js";
-import type { Run } from "../../engine/run/run.js";
-import type { TransactionPlan } from "../database/transaction.js";
-import type { FilePlan } from "./staged-file.js";
-
 /** What a later run needs in order to settle a change. It goes in the journal, so it is plain data with no login. */
-export type Plan = FilePlan | TransactionPlan | ObjectPlan;
+export interface Plan {
+  /** The name of the store whose change it is, or `transaction`. */
+  readonly kind: string;
+  /** Whether it is the rename of a local file, which shows by itself whether it has been made, and can be undone. */
+  readonly isRename?: true;
+}
 
 /** The order of a commit. What is likeliest to fail goes first, and what can be undone goes last. */
 export const COMMIT_ORDER = { localDatabase: 0, server: 1, object: 2, file: 3 } as const;
@@ -39,11 +39,4 @@ export interface Recovery {
   redo(): Promise<Change>;
   /** Takes it back, where that can be done. */
   readonly undo?: (() => Promise<void>) | undefined;
-}
-
-/** Finds a change again. */
-export async function recover(plan: Plan, run: Run): Promise<Recovery> {
-  if (plan.kind === "file") return (await import("./staged-file.js")).recoverFile(plan);
-  if (plan.kind === "object") return (await import("../../connectors/s3/sink.js")).recoverObject(plan, run);
-  return (await import("../database/recover.js")).recoverTransaction(plan, run);
 }

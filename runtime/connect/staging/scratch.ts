@@ -1,51 +1,47 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Publication } from "../../engine/run/record.js";
+import { threadId } from "node:worker_threads";
 import { explain } from "../errors.js";
 import { disown } from "./owner.js";
 
-/** A multipart upload to S3. */
-export interface OpenUpload {
-  readonly id: string;
-  readonly bucket: string;
-  readonly key: string;
-  /** The name of its object, for messages. */
-  readonly name: string;
-  /** Stands for the endpoint that it is on. */
-  readonly server: string;
-  readonly startedAt: number;
+/** A connector whose temporaries lie elsewhere than on a disk. */
+export interface Cleaner {
+  /** Removes those that a folder's journal lists. It fails no run. */
+  clear?(scratch: Scratch): Promise<void>;
 }
 
-/** Something that a run has made outside its scratch folder, and must not leave behind. */
-export type Leftover = { readonly file: string } | { readonly upload: OpenUpload };
-
-/** A line of the journal: a leftover, the id of an upload that is one no longer, or what the run has published so far. */
-type Entry = Leftover | { readonly closed: string } | { readonly published: Publication };
+/** Gives the connectors. */
+export type Cleaners = () => Promise<ReadonlyArray<Cleaner>>;
 
 /** The file in a scratch folder that records a commit under way. */
 export const COMMIT_JOURNAL = "commit.jsonl";
 
 const JOURNAL = "journal.jsonl";
-// Beside the scratch folders, so that it outlives them.
-const UNCLEARED = ".open-uploads";
-const KEEP_TRYING_MS = 7 * 24 * 60 * 60 * 1000;
-// A key may hold the value of an `env` parameter.
+// A path may hold the value of an `env` parameter.
 const PRIVATE = { mode: 0o600 };
+
+let made = 0;
 
 /** A run's own folder of temporaries, with a journal of those that it keeps elsewhere. */
 export class Scratch {
-  private made = 0;
-  private hasRetried = false;
+  constructor(
+    readonly folder: string,
+    /** Loads the connectors, which only a run that has left something with one of them needs. */
+    private readonly cleaners: Cleaners = async () => [],
+  ) {}
 
-  constructor(readonly folder: string) {}
+  /** The scratch folder of another run. */
+  other(folder: string): Scratch {
+    return new Scratch(folder, this.cleaners);
+  }
 
   /** A path in the folder that nothing has yet. */
   newPath(purpose: string): string {
-    return join(this.folder, `${purpose}-${++this.made}`);
+    return join(this.folder, `${purpose}-${threadId}.${++made}`);
   }
 
-  /** Notes a temporary before it is made, so that it can be cleared even if the run is killed. */
-  journal(entry: Entry): void {
+  /** Notes what must be known even if the run is killed, such as a temporary `file` before it is made. */
+  journal(entry: object): void {
     try {
       appendFileSync(join(this.folder, JOURNAL), `${JSON.stringify(entry)}\n`, PRIVATE);
     } catch (error) {
@@ -53,18 +49,21 @@ export class Scratch {
     }
   }
 
+  /** The file that lists what earlier runs could not clear. It lies beside the scratch folders, so that it outlives them. */
+  get uncleared(): string {
+    return join(dirname(this.folder), ".open-uploads");
+  }
+
   /** Whether it holds a commit that has yet to be settled. */
   get hasCommit(): boolean {
     return existsSync(join(this.folder, COMMIT_JOURNAL));
   }
 
-  /** When its run began, and what that has published before its last commit. */
-  publication(): Publication | undefined {
-    return this.entries().findLast((entry) => "published" in entry)?.published;
-  }
-
-  openUploads(): OpenUpload[] {
-    return openUploads(this.entries());
+  /** The values that the journal has under a key. */
+  noted<Value>(key: string): Value[] {
+    return readEntries<Record<string, Value>>(join(this.folder, JOURNAL)).flatMap(
+      (entry) => entry[key] ?? [],
+    );
   }
 
   /** Removes the folder, and all that its journal lists. One with a commit is left whole for a later run. */
@@ -77,48 +76,22 @@ export class Scratch {
 
   /** Removes all that the journal lists, and all that the folder holds but a commit's record. */
   async empty(): Promise<void> {
-    for (const file of this.entries().flatMap((entry) => ("file" in entry ? [entry.file] : []))) {
+    for (const file of this.noted<string>("file")) {
       if (/^\.playpen-.*\.tmp$/.test(basename(file)) && existsSync(file)) rmSync(file, { force: true });
     }
-    await this.clearUploads(this.openUploads());
+    const isTidy = readEntries<object>(join(this.folder, JOURNAL)).every(
+      (entry) => "file" in entry || "published" in entry,
+    );
+    if (!isTidy || existsSync(this.uncleared))
+      for (const cleaner of await this.cleaners()) await cleaner.clear?.(this);
     for (const entry of readdirSync(this.folder).filter((name) => name !== COMMIT_JOURNAL)) {
       rmSync(join(this.folder, entry), { recursive: true, force: true, maxRetries: 3 });
-    }
-  }
-
-  private entries(): Entry[] {
-    return readEntries(join(this.folder, JOURNAL));
-  }
-
-  /** Aborts these uploads, and those that earlier runs could not. One that stays open fails no run. */
-  private async clearUploads(own: readonly OpenUpload[]): Promise<void> {
-    if (this.hasRetried && own.length === 0) return;
-    this.hasRetried = true;
-    const path = join(dirname(this.folder), UNCLEARED);
-    const uploads = [...openUploads(readEntries(path)), ...own];
-    if (uploads.length === 0) return;
-    const { clearUpload } = await import("../../connectors/s3/abort.js");
-    const lines = await Promise.all(
-      uploads.map(async (upload) => {
-        const cause = await clearUpload(upload);
-        if (cause === undefined) return "";
-        const isKept = Date.now() - upload.startedAt < KEEP_TRYING_MS;
-        const next = isKept ? "a later run will try again" : "abort it by hand";
-        console.error(`warning: cannot clear an unfinished upload to ${upload.name}: ${cause}; ${next}`);
-        return isKept ? `${JSON.stringify({ upload })}\n` : "";
-      }),
-    );
-    try {
-      if (lines.some(Boolean)) writeFileSync(path, lines.join(""), PRIVATE);
-      else rmSync(path, { force: true });
-    } catch {
-      // The disk may be full until the folder is emptied, and the warning has named each upload.
     }
   }
 }
 
 /** The values in a file that has one as JSON on each line. */
-export function readEntries<Line = Entry>(path: string): Line[] {
+export function readEntries<Line>(path: string): Line[] {
   const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
   return lines.flatMap((line) => {
     try {
@@ -128,11 +101,4 @@ export function readEntries<Line = Entry>(path: string): Line[] {
       return [];
     }
   });
-}
-
-function openUploads(entries: readonly Entry[]): OpenUpload[] {
-  const closed = new Set(entries.flatMap((entry) => ("closed" in entry ? [entry.closed] : [])));
-  return entries.flatMap((entry) =>
-    "upload" in entry && !closed.has(entry.upload.id) ? [entry.upload] : [],
-  );
 }

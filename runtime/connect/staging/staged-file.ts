@@ -6,15 +6,14 @@ import { codeOf, explain } from "../errors.js";
 import { LocalTarget, syncFile, syncFolder } from "../files/local-bytes.js";
 import { fileIdentity, followLinks } from "../files/paths.js";
 import { checkReplaceable } from "../files/protected.js";
-import { COMMIT_ORDER, type Change, type Recovery, type Target } from "./change.js";
+import { COMMIT_ORDER, type Change, type Plan, type Recovery, type Target } from "./change.js";
 import type { Scratch } from "./scratch.js";
 import type { StagedBytes } from "./staged-sink.js";
 
 const SET_GROUP_ID = 0o2000;
 
 /** A rename, for the journal. */
-export interface FilePlan {
-  readonly kind: "file";
+export interface FilePlan extends Plan {
   readonly name: string;
   readonly from: string;
   readonly to: string;
@@ -89,7 +88,7 @@ export class StagedFile implements StagedBytes {
 
 /** The change that gives a file another name. */
 export function renaming(name: string, from: string, to: string, backup?: string): Change {
-  const plan: FilePlan = { kind: "file", name, from, to, stamp: stampOf(from), backup };
+  const plan: FilePlan = { kind: "file", isRename: true, name, from, to, stamp: stampOf(from), backup };
   return {
     order: COMMIT_ORDER.file,
     appends: false,

@@ -1,8 +1,6 @@
-import type { Run } from "../../engine/run/run.js";
-import type { Sink } from "../connector.js";
+import type { Context, Sink } from "../connector.js";
 import type { FileWriting } from "../files/file-kind.js";
 import { LocalTarget } from "../files/local-bytes.js";
-import type { RowWriter } from "../format.js";
 
 /** A file or an object whose bytes are written to local disk first. */
 export interface StagedBytes extends Omit<Sink, "stage" | "part"> {
@@ -10,7 +8,7 @@ export interface StagedBytes extends Omit<Sink, "stage" | "part"> {
 }
 
 /** Joins a format's writer to the store that its bytes are for. */
-export function stagedSink(store: StagedBytes, writing: FileWriting, run: Run): Sink {
+export function stagedSink(store: StagedBytes, writing: FileWriting, run: Context): Sink {
   const { name, identity, target } = store;
   const { part } = writing;
   if (part === undefined) {
@@ -18,7 +16,7 @@ export function stagedSink(store: StagedBytes, writing: FileWriting, run: Run): 
       name,
       identity,
       target,
-      stage: async (): Promise<RowWriter<object>> => writing.open(store.bytes),
+      stage: () => writing.open(store.bytes),
       prepare: () => store.prepare(),
       change: () => store.change(),
       abort: () => store.abort(),
@@ -41,7 +39,7 @@ export function stagedSink(store: StagedBytes, writing: FileWriting, run: Run): 
     identity,
     target,
     part,
-    stage: async (): Promise<RowWriter<object>> => writing.open(bytes),
+    stage: () => writing.open(bytes),
     prepare: file.prepare,
     change: file.change,
     async abort(): Promise<void> {

@@ -1,6 +1,6 @@
-import type { IsoDate, IsoDateTime } from "../../core/calendar.js";
-import { fieldAt, type TableShape } from "../../core/table.js";
-import { count, PlaypenError, ValueError } from "../errors.js";
+import type { ColumnBuilder } from "../../batch/column-builder.js";
+import { PlaypenError, ValueError } from "../../core/errors.js";
+import type { FooterHint } from "../frame/footer.js";
 import type { Value } from "./source-value.js";
 
 /** A cell that does not fit the field at `index`. The row can be rejected and the rest read. */
@@ -23,53 +23,25 @@ export class FormError extends PlaypenError {
   }
 }
 
-/** The current row of a source. Generated code asks it for each field, by the field's index. */
-export abstract class Cells {
-  constructor(
-    protected readonly table: TableShape,
-    private readonly truncates: boolean,
-  ) {}
-
-  abstract num(index: number): number | null;
-  abstract int(index: number): bigint | null;
-  abstract char(index: number): string | null;
-  abstract bool(index: number): boolean | null;
-  abstract date(index: number): IsoDate | null;
-  abstract datetime(index: number): IsoDateTime | null;
-  /** The value as the source has it, for inferring a type. */
-  abstract raw(index: number): Value;
-  protected abstract elements(index: number): number[] | null;
-
-  array(index: number): readonly number[] | null {
-    const values = this.elements(index);
-    const { arraylen = Infinity } = fieldAt(this.table, index);
-    if (values === null || values.length <= arraylen) return values;
-    if (this.truncates) return values.slice(0, arraylen);
-    throw new CellError(
-      index,
-      `has ${count(values.length, "element")}, but its arraylen is ${arraylen}; the truncate flag drops the rest`,
-    );
-  }
-
-  /** Passes on the value of a required field, unless it is missing or NaN. */
-  required<Value>(index: number, value: Value | null): Value {
-    if (value !== null && !Number.isNaN(value)) return value;
-    throw new CellError(index, `is required, but the value is ${value === null ? "missing" : "NaN"}`);
-  }
-}
-
-/** Where a row goes. Generated code calls one method for each field, in the table's order. */
-export interface CellWriter {
-  num(value: number | null): void;
-  int(value: bigint | null): void;
-  char(value: string | null): void;
-  bool(value: boolean | null): void;
-  date(value: IsoDate | null): void;
-  datetime(value: IsoDateTime | null): void;
-  array(value: readonly number[] | null): void;
-}
-
-/** Joins an array's columns. A missing element is NaN; with none present the array is missing. */
-export function joinElements(elements: ReadonlyArray<number | null>): number[] | null {
-  return elements.every((element) => element === null) ? null : elements.map((element) => element ?? NaN);
+/** Some rows of a source, cut into cells that have yet to be read as fields. They hold until the source reads on. */
+export interface Cells {
+  readonly size: number;
+  /** The number that messages give a row. */
+  place(row: number): number;
+  value(row: number, column: number): Value;
+  /**
+   * The quick way to read a column, for values that already have the builder's type in its plainest form. It leaves
+   * each other row to `other`, or else does nothing and says no. `mark` is the decimal mark of text, or -1.
+   */
+  fill?(column: number, builder: ColumnBuilder, other: (row: number) => void, mark: number): boolean;
+  /** Roughly the memory that it holds, where rows can be large. */
+  readonly bytes?: number;
+  /** How many rows with no value have been left out. */
+  readonly skipped?: number;
+  /** Why a row could not be split into cells, if it could not. */
+  fault?(row: number): PlaypenError | undefined;
+  /** For the last rows of a file or a sheet. */
+  readonly hint?: FooterHint | undefined;
+  /** A row as it was written, where it is text. */
+  raw?(row: number): string;
 }

@@ -5,25 +5,32 @@ import {
   type IsoDate,
   type IsoDateTime,
 } from "../../core/calendar.js";
-import { isInt } from "../../core/check.js";
-import type { TableShape } from "../../core/table.js";
+import { count, quote, show } from "../../core/errors.js";
+import { fieldAt, type TableShape } from "../../core/table.js";
+import { isInt } from "../../core/types/int.js";
+import { numText } from "../../core/types/num.js";
 import type { Placement } from "../columns.js";
-import { quote, show } from "../errors.js";
-import { CellError, Cells, joinElements } from "./cells.js";
-import { numText } from "./number-text.js";
+import { CellError, type Cells } from "./cells.js";
 import { Exact, Percentage, Time, Unusable, type Value } from "./source-value.js";
 import type { TextValues } from "./text-values.js";
 
-/** The current row of a source that has types. Each value goes to its field whole, or is an error. */
-export class ValueCells extends Cells {
+/** Reads one cell at a time as a field's value. Each value goes to its field whole, or is an error. */
+export class FieldReader {
+  private cells: Cells | undefined;
+  private row = 0;
+
   constructor(
-    table: TableShape,
+    readonly table: TableShape,
     /** For each field, where its values are. A field with no place is always missing. */
     private readonly placements: ReadonlyArray<Placement | undefined>,
-    private readonly valueAt: (column: number) => Value,
-    private readonly texts: TextValues,
-  ) {
-    super(table, texts.options.truncate);
+    readonly texts: TextValues,
+  ) {}
+
+  /** The value of the field at `index` in a row. Throws a `CellError` or a `FormError` if it does not fit. */
+  read(cells: Cells, row: number, index: number): unknown {
+    this.cells = cells;
+    this.row = row;
+    return this[fieldAt(this.table, index).type](index);
   }
 
   num(index: number): number | null {
@@ -77,10 +84,22 @@ export class ValueCells extends Cells {
     return value === null ? null : this.texts.datetime(index, this.dateText(index, value));
   }
 
-  protected elements(index: number): number[] | null {
-    const spread = this.placements[index]?.spread;
+  array(index: number): readonly number[] | null {
+    const values = this.elements(index);
+    const { arraylen = Infinity } = fieldAt(this.table, index);
+    if (values === null || values.length <= arraylen) return values;
+    if (this.texts.options.truncate) return values.slice(0, arraylen);
+    throw new CellError(
+      index,
+      `has ${count(values.length, "element")}, but its arraylen is ${arraylen}; the truncate flag drops the rest`,
+    );
+  }
+
+  /** Where an array has a column for each element, a missing one is NaN, and with none present the array is missing. */
+  private elements(index: number): number[] | null {
+    const spread = this.placements[index]?.spread?.map((column) => this.asNum(index, this.valueAt(column)));
     if (spread !== undefined)
-      return joinElements(spread.map((column) => this.asNum(index, this.valueAt(column))));
+      return spread.every((each) => each === null) ? null : spread.map((each) => each ?? NaN);
     const value = this.raw(index);
     if (value === null) return null;
     if (typeof value === "string") return this.texts.array(index, value);
@@ -88,7 +107,11 @@ export class ValueCells extends Cells {
     return value.map((element: Value) => this.asNum(index, element) ?? NaN);
   }
 
-  raw(index: number): Value {
+  private valueAt(column: number): Value {
+    return (this.cells as Cells).value(this.row, column);
+  }
+
+  private raw(index: number): Value {
     const placement = this.placements[index];
     return placement === undefined ? null : this.valueAt(placement.column);
   }

@@ -1,4 +1,4 @@
-import { show, ValueError } from "../errors.js";
+import { show, ValueError } from "../../core/errors.js";
 import { MAX_NESTING } from "../limits.js";
 
 /** Anything that JSON holds exactly. */

@@ -91,11 +91,6 @@ export function parseNonFinite(text: string): number | undefined {
   return match[1] === "-" ? -Infinity : Infinity;
 }
 
-/** The shortest text that reads back as the same number, including -0. */
-export function numText(value: number): string {
-  return Object.is(value, -0) ? "-0" : String(value);
-}
-
 /** A number's text without its percent sign. */
 export function withoutPercent(text: string): string {
   return text.replace(/\s?%(\)?)$/, "$1");

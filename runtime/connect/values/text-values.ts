@@ -1,5 +1,4 @@
 import { dateFromDays, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
-import { isInt } from "../../core/check.js";
 import {
   compilePattern,
   instantOf,
@@ -8,8 +7,11 @@ import {
   parseWith,
   type Moment,
 } from "../../core/date-text.js";
+import { PlaypenError, quote } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
-import { PlaypenError, quote } from "../errors.js";
+import { isInt } from "../../core/types/int.js";
+import { EXACT_DECIMALS } from "../../core/types/num.js";
+import { TYPES } from "../../core/types/types.js";
 import type { TextOptions } from "../options.js";
 import { CellError, FormError } from "./cells.js";
 import type { FieldForm } from "./forms.js";
@@ -33,12 +35,16 @@ const FALSE = /^(?:false|f|no|n|0)$/i;
 const BRACKETED = /^(?:\[(.*)\]|\{(.*)\})$/s;
 const PLAIN_FORM: NumberForm = { decimal: ".", thousands: "" };
 
-/** A number with no more decimals than this is an amount, which must not change. One with more is a measure. */
-export const EXACT_DECIMALS = 4;
-
 /** Whether text is one of the usual spellings of a missing value. */
 export function isMissingText(text: string): boolean {
   return MISSING.test(text);
+}
+
+/** Refuses a `percent=` that has no field to apply to. */
+export function checkPercent(table: TableShape, options: TextOptions): void {
+  if (options.percent !== undefined && !table.fields.some(({ format }) => format === "percent")) {
+    throw new PlaypenError(`percent= applies to fields with the format percent, and ${table.name} has none`);
+  }
 }
 
 /** Reads the text of cells as typed values, in the forms settled for each field. */
@@ -52,11 +58,7 @@ export class TextValues {
     private readonly forms: readonly FieldForm[],
   ) {
     const { decimal, thousands } = options;
-    if (options.percent !== undefined && !table.fields.some(({ format }) => format === "percent")) {
-      throw new PlaypenError(
-        `percent= applies to fields with the format percent, and ${table.name} has none`,
-      );
-    }
+    checkPercent(table, options);
     const settles = decimal !== undefined || thousands === "," || thousands === "." || thousands === "";
     this.givenForm = settles ? formOf(decimal, thousands) : undefined;
     this.patterns = table.fields.map(({ type, format }) => {
@@ -71,8 +73,17 @@ export class TextValues {
     return (this.formGiven(index) ?? numbers ?? (pointIsDecimal ? POINT_FORM : undefined))?.decimal;
   }
 
+  /** Whether a value in the plainest form of a field's type means just what it seems to. */
+  isPlain(index: number): boolean {
+    const { type, format } = fieldAt(this.table, index);
+    return (
+      TYPES[type].kind === "text" ||
+      (format !== "percent" && this.readsIso(index) && this.options.na === undefined)
+    );
+  }
+
   /** Whether `2025-03-01` means what it seems to: a pattern could put the day before the month. */
-  readsIso(index: number): boolean {
+  private readsIso(index: number): boolean {
     return !/^y+\W*d/i.test(this.patterns[index]?.text ?? "");
   }
 

@@ -1,11 +1,11 @@
-import { CsvScanner } from "../../connect/delimited/scanner.js";
-import { TextWindow, type Window } from "../../connect/files/text-window.js";
 import type { ByteSource } from "../../connect/format.js";
 import { checkFooter, TAIL_ROWS, type FooterHint } from "../../connect/frame/footer.js";
 import type { GridRow } from "../../connect/frame/looks.js";
 import { keepsEmptyRows } from "../../connect/frame/options.js";
 import { MAX_ROW_BYTES } from "../../connect/limits.js";
-import type { CsvLayout } from "./layout.js";
+import type { CsvLayout } from "../../connect/text/layout.js";
+import { CsvScanner } from "../../connect/text/scanner.js";
+import { TextWindow, type Window } from "../../connect/text/window.js";
 import { gridRow, skipLines } from "./opening.js";
 import type { CsvReadOptions } from "./options.js";
 
@@ -77,10 +77,6 @@ export class CsvBody implements Window {
     while (this.keptBytes - (kept[0] as Piece).bytes.length >= KEPT_BYTES)
       this.keptBytes -= (kept.shift() as Piece).bytes.length;
     window.drop(size, line);
-  }
-
-  noteUsed(size: number): void {
-    this.window.noteUsed(size);
   }
 
   async grow(): Promise<void> {

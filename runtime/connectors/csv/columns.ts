@@ -1,8 +1,8 @@
-import { PlaypenError } from "../../connect/errors.js";
-import { TextWindow } from "../../connect/files/text-window.js";
 import type { ByteSource, SourceColumn } from "../../connect/format.js";
 import { guessColumns } from "../../connect/frame/guess-header.js";
 import type { GridRow } from "../../connect/frame/looks.js";
+import { TextWindow } from "../../connect/text/window.js";
+import { PlaypenError } from "../../core/errors.js";
 import { OpeningRows } from "./opening.js";
 import type { CsvReadOptions } from "./options.js";
 

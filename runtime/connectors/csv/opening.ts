@@ -1,9 +1,9 @@
-import { CsvScanner } from "../../connect/delimited/scanner.js";
-import type { TextWindow } from "../../connect/files/text-window.js";
 import { rowTooLong, rowTooWide } from "../../connect/format.js";
 import { HEADER_ROWS } from "../../connect/frame/header.js";
 import type { GridRow } from "../../connect/frame/looks.js";
 import { MAX_ROW_BYTES } from "../../connect/limits.js";
+import { CsvScanner } from "../../connect/text/scanner.js";
+import type { TextWindow } from "../../connect/text/window.js";
 import type { CsvReadOptions } from "./options.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];

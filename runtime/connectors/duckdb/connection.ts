@@ -1,5 +1,5 @@
 import { DuckDBTypeId, type DuckDBValue } from "@duckdb/node-api";
-import { stagedBatches } from "../../batch/batch-file.js";
+import { readFrames } from "../../batch/frames.js";
 import type {
   Connection,
   DbColumn,
@@ -12,14 +12,15 @@ import type {
   TableName,
 } from "../../connect/database/database.js";
 import { parseTableName } from "../../connect/database/names.js";
-import { InDoubtError, PlaypenError, quote, reasonOf } from "../../connect/errors.js";
-import type { ReadReport, SourceRows } from "../../connect/format.js";
+import { InDoubtError, reasonOf } from "../../connect/errors.js";
+import type { Piece } from "../../connect/format.js";
 import type { TextOptions } from "../../connect/options.js";
 import { sqlName, sqlText } from "../../connect/sql/quote.js";
-import type { Decoder, Table } from "../../core/table.js";
-import { TableLoader } from "./load.js";
+import { PlaypenError, quote } from "../../core/errors.js";
+import type { TableShape } from "../../core/table.js";
 import { relationRows } from "./query-rows.js";
 import { DuckError, Session } from "./session.js";
+import { TableLoader } from "./table-loader.js";
 import { columnOf, createTable, DUCK_TYPES } from "./types.js";
 
 interface DuckColumn extends DbColumn {
@@ -55,12 +56,7 @@ export class DuckConnection implements Connection {
     return { sql: target, columns };
   }
 
-  async *read<Row extends object>(
-    query: Query,
-    table: Table<Row>,
-    options: TextOptions,
-    report: ReadReport,
-  ): AsyncGenerator<SourceRows<Row>> {
+  async *read(query: Query, table: TableShape, options: TextOptions): AsyncGenerator<Piece> {
     try {
       const statement = await this.session.use((connection) => connection.prepare(query.sql));
       const values = query.params.map((param, at) =>
@@ -75,7 +71,6 @@ export class DuckConnection implements Connection {
         { sql: `(${query.sql})`, values, headers, name: query.name, place: (row) => query.place(row) },
         table,
         options,
-        report,
       );
     } catch (error) {
       throw plainly(error);
@@ -194,11 +189,11 @@ export class DuckConnection implements Connection {
     return (await this.execute(`select count(*) from ${table}`))[0]?.[0] ?? "";
   }
 
-  private async append(path: string, table: Decoder, target: string): Promise<void> {
+  private async append(path: string, table: TableShape, target: string): Promise<void> {
     const { database, schema, table: name } = parseTableName({ text: target, shown: target });
     try {
       const loader = await TableLoader.open(this.session, table, table.fields, [name, schema, database]);
-      for await (const rows of stagedBatches(path, table)) await loader.write(rows);
+      for (const batch of readFrames(path)) await loader.write(batch);
       await loader.close();
     } catch (error) {
       throw plainly(error);

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { stageBatches } from "../../batch/batch-file.js";
+import type { Context } from "../../connect/connector.js";
 import type { Database } from "../../connect/database/database.js";
 import { fileIdentity, followLinks, isPresent } from "../../connect/files/paths.js";
+import { frameWriter } from "../../connect/format.js";
 import { sqlName } from "../../connect/sql/quote.js";
-import type { Run } from "../../engine/run/run.js";
 import { FileHandle } from "./file-handle.js";
 import { columnOf, DUCK_TYPES } from "./types.js";
 
 /** A DuckDB file: in the playpen's root unless its path is absolute, or it is only in `input/`. */
-export function duckdbFile(file: string, run: Run): Database {
+export function duckdbFile(file: string, run: Context): Database {
   const candidates = [resolve(run.root, file), resolve(run.root, "input", file)];
   const path = candidates.find((candidate) => isPresent(candidate, file)) ?? resolve(run.root, file);
   const identity = `duckdb ${fileIdentity(path)}`;
@@ -23,6 +23,6 @@ export function duckdbFile(file: string, run: Run): Database {
     quote: sqlName,
     placeholder: (index) => `$${index + 1}`,
     columnFor: ({ type }, name) => columnOf(name, DUCK_TYPES[type].toString(), true),
-    stage: stageBatches,
+    stage: frameWriter,
   };
 }

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import type { Context } from "../../connect/connector.js";
 import type { Connection } from "../../connect/database/database.js";
-import { PlaypenError, reasonOf } from "../../connect/errors.js";
+import { reasonOf } from "../../connect/errors.js";
 import { LOCK_WAIT_MS } from "../../connect/limits.js";
-import type { Run } from "../../engine/run/run.js";
+import { PlaypenError } from "../../core/errors.js";
 import { DuckConnection } from "./connection.js";
 import { Session } from "./session.js";
 
@@ -22,7 +23,7 @@ export class FileHandle {
   constructor(
     private readonly path: string,
     private readonly name: string,
-    private readonly run: Run,
+    private readonly run: Context,
   ) {}
 
   async connect(purpose: "read" | "write"): Promise<Connection> {

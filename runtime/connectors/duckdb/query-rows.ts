@@ -1,10 +1,10 @@
 import type { DuckDBValue } from "@duckdb/node-api";
 import { ColumnMatcher, narrowColumns } from "../../connect/columns.js";
-import type { ReadReport, SourceRows } from "../../connect/format.js";
 import type { TextOptions } from "../../connect/options.js";
 import { sqlName } from "../../connect/sql/quote.js";
+import type { RawRows } from "../../connect/values/raw-rows.js";
 import { readRecords } from "../../connect/values/records.js";
-import type { Table } from "../../core/table.js";
+import type { TableShape } from "../../core/table.js";
 import { resultBlocks } from "./results.js";
 import type { Session } from "./session.js";
 
@@ -22,17 +22,17 @@ export interface Relation {
 }
 
 /** Streams a relation as a table's rows. Only the columns that its fields need are read. */
-export async function* relationRows<Row extends object>(
+export async function* relationRows(
   session: Session,
   relation: Relation,
-  table: Table<Row>,
+  table: TableShape,
   options: TextOptions,
-  report: ReadReport,
-): AsyncGenerator<SourceRows<Row>> {
+): AsyncGenerator<RawRows> {
   const values = [...(relation.values ?? [])];
-  const all = (
-    await session.use((connection) => connection.run(`select * from ${relation.sql} limit 0`, values))
-  ).columnNames();
+  const empty = `select * from ${relation.sql} limit 0`;
+  const all = relation.select
+    ? []
+    : (await session.use((connection) => connection.run(empty, values))).columnNames();
   const { columns, placements } = narrowColumns(
     new ColumnMatcher(table, options.columns).require(relation.headers, relation.name),
   );
@@ -45,6 +45,5 @@ export async function* relationRows<Row extends object>(
     { headers, placements, blocks: resultBlocks(session, result), describe: (row) => relation.place(row) },
     table,
     options,
-    report,
   );
 }

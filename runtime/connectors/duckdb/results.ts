@@ -1,11 +1,11 @@
-import type { DuckDBResult } from "@duckdb/node-api";
-import type { Block } from "../../connect/values/records.js";
+import type { DuckDBResult, DuckDBType } from "@duckdb/node-api";
+import type { Cells } from "../../connect/values/cells.js";
 import type { Value } from "../../connect/values/source-value.js";
 import type { Session } from "./session.js";
-import { columnReader } from "./values.js";
+import { columnReader, fillColumn } from "./values.js";
 
 /** Streams a query's result. An error late in it is thrown like any other. */
-export async function* resultBlocks(session: Session, result: DuckDBResult): AsyncGenerator<Block> {
+export async function* resultBlocks(session: Session, result: DuckDBResult): AsyncGenerator<Cells> {
   const types = result.columnTypes();
   for (let rowsBefore = 0; ;) {
     const chunk = await session.use(() => result.fetchChunk());
@@ -16,8 +16,10 @@ export async function* resultBlocks(session: Session, result: DuckDBResult): Asy
     yield {
       size: chunk.rowCount,
       place: (row) => first + row,
+      fill: (column, builder, other) =>
+        fillColumn(chunk, column, types[column] as DuckDBType, builder, other),
       value: (row, column) =>
-        (readers[column] ??= columnReader(chunk, column, types[column] as (typeof types)[number]))(row),
+        (readers[column] ??= columnReader(chunk, column, types[column] as DuckDBType))(row),
     };
   }
 }

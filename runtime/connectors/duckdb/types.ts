@@ -1,7 +1,8 @@
 import { BIGINT, BOOLEAN, DATE, DOUBLE, LIST, TIMESTAMP, VARCHAR, type DuckDBType } from "@duckdb/node-api";
 import type { DbColumn } from "../../connect/database/database.js";
 import { sqlName } from "../../connect/sql/quote.js";
-import type { Field, FieldType, TableShape } from "../../core/table.js";
+import type { Field, TableShape } from "../../core/table.js";
+import type { FieldType } from "../../core/types/types.js";
 
 /** The most bytes of text that a vector keeps in a value's own slot. */
 export const INLINE_TEXT = 12;

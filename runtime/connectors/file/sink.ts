@@ -1,25 +1,21 @@
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
-import type { Endpoint, Sink } from "../../connect/connector.js";
-import { PlaypenError } from "../../connect/errors.js";
-import { formatOf, isCompressed, writeAs } from "../../connect/files/file-kind.js";
+import type { Endpoint, LocalFile, Sink } from "../../connect/connector.js";
+import { isCompressed, writeAs } from "../../connect/files/file-kind.js";
 import { checkWritable } from "../../connect/files/protected.js";
-import { formatOfPath, isGzipName } from "../../connect/formats.js";
+import { formatOf, formatOfPath, isGzipName } from "../../connect/lookup.js";
 import { StagedFile } from "../../connect/staging/staged-file.js";
 import { stagedSink } from "../../connect/staging/staged-sink.js";
-
-/** A local file, and what messages call it. */
-export interface LocalFile {
-  readonly path: string;
-  readonly name: string;
-}
+import { PlaypenError } from "../../core/errors.js";
 
 /** The file of a local output, which is under the run's folder unless its path is absolute. */
 export function outputFile({ path, options, run }: Pick<Endpoint, "path" | "options" | "run">): LocalFile {
   if (/(^|[/\\])$/.test(path.text)) throw new PlaypenError(`the target "${path.shown}" has no file name`);
   const hasEnding =
-    formatOfPath(path.text) || isGzipName(path.text) || (options.db && basename(path.text).includes("."));
+    formatOfPath(run.connectors, path.text) ||
+    isGzipName(path.text) ||
+    (options.db && basename(path.text).includes("."));
   const gzip = isCompressed(path.text, options) && !isGzipName(path.text) ? ".gz" : "";
-  const ending = (hasEnding ? "" : formatOf(path.text, options).endings[0]) + gzip;
+  const ending = (hasEnding ? "" : formatOf(run.connectors, path.text, options.db).endings[0]) + gzip;
   const name = isAbsolute(path.text) ? path.shown : join(relative(run.root, run.outputFolder), path.shown);
   return { path: resolve(run.outputFolder, path.text + ending), name: (name + ending).replaceAll("\\", "/") };
 }

@@ -1,21 +1,23 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import type { Endpoint, Source } from "../../connect/connector.js";
-import { didYouMean, list, PlaypenError } from "../../connect/errors.js";
-import { formatOf, isCompressed, readAs } from "../../connect/files/file-kind.js";
+import type { Endpoint, LocalFile, Source } from "../../connect/connector.js";
+import { didYouMean } from "../../connect/errors.js";
+import { isCompressed, readAs } from "../../connect/files/file-kind.js";
 import { localBytes } from "../../connect/files/local-bytes.js";
 import { isPresent } from "../../connect/files/paths.js";
-import { formatOfPath, isGzipName } from "../../connect/formats.js";
-import type { LocalFile } from "./sink.js";
+import { formatOf, formatOfPath, isGzipName } from "../../connect/lookup.js";
+import { list, PlaypenError } from "../../core/errors.js";
 
 /**
  * Finds a local input: among the outputs that the run has published, then in `input/`, then in the playpen's root,
  * then along `lookthroughpath`.
  */
-export function openFileSource({ path, options, table, run }: Endpoint): Source {
+export function openFileSource({ path, options, table, run, publishedAt }: Endpoint): Source {
   const folders = isAbsolute(path.text) ? [""] : ["input", "", ...run.job.lookthroughpath];
   const usual =
-    formatOfPath(path.text) || isGzipName(path.text) ? "" : formatOf(path.text, options).endings[0];
+    formatOfPath(run.connectors, path.text) || isGzipName(path.text)
+      ? ""
+      : formatOf(run.connectors, path.text, options.db).endings[0];
   const wantsGzip = !isGzipName(path.text) && isCompressed(path.text, options);
   // Endings to try. Two in one group are equally likely, so finding both is a doubt.
   const groups = wantsGzip
@@ -44,7 +46,7 @@ export function openFileSource({ path, options, table, run }: Endpoint): Source 
   };
   const own = isAbsolute(path.text) ? [] : [relative(run.root, run.outputFolder)];
   const found =
-    search([...own, ...folders], (file) => run.outputs.publishedAt(file.path)) ??
+    search([...own, ...folders], (file) => publishedAt?.(file.path)) ??
     search(folders, (file) => (isFile(file) ? file : undefined));
   if (found !== undefined) return readAs(found.path, localBytes(found.path, found.name), table, options, run);
 

@@ -2,7 +2,7 @@ import { looseName } from "../../connect/columns.js";
 import { rowTooWide, type ByteSource, type SourceColumn } from "../../connect/format.js";
 import { MAX_COLUMNS } from "../../connect/limits.js";
 import { AN_OBJECT, Unusable } from "../../connect/values/source-value.js";
-import { atPlace } from "../../core/check.js";
+import { atPlace } from "../../core/errors.js";
 import { rowTexts, type JsonReading } from "./records.js";
 import { parseRow } from "./row.js";
 

@@ -1,147 +1,104 @@
-import * as z from "zod";
-import { ColumnMatcher, type Placement } from "../../connect/columns.js";
-import { PlaypenError, ValueError } from "../../connect/errors.js";
 import {
-  rowTooWide,
+  rowTooLong,
+  type BlockDecoder,
   type ByteSource,
-  type FormatReader,
-  type ReadReport,
-  type SourceRows,
+  type Piece,
+  type ReadContext,
 } from "../../connect/format.js";
-import { MAX_COLUMNS } from "../../connect/limits.js";
-import { encoding, textOptions, type TextOptions } from "../../connect/options.js";
-import { readRecords, type Block } from "../../connect/values/records.js";
-import type { Value } from "../../connect/values/source-value.js";
-import type { Table, TableShape } from "../../core/table.js";
-import { jsonColumns } from "./columns.js";
+import type { TextOptions } from "../../connect/options.js";
+import { cutBlocks, type RowFinder } from "../../connect/text/blocks.js";
+import { TextWindow } from "../../connect/text/window.js";
+import type { Cells } from "../../connect/values/cells.js";
+import { SAMPLE_ROWS, type FieldForm } from "../../connect/values/forms.js";
+import { rawRowsMaker, type Mapping } from "../../connect/values/raw-rows.js";
+import { readRecords } from "../../connect/values/records.js";
+import type { TableShape } from "../../core/table.js";
+import { LF } from "./marks.js";
 import { rowTexts, type JsonReading } from "./records.js";
-import { parseRow, type JsonRow } from "./row.js";
-import type { JsonText } from "./split.js";
+import { Shapes } from "./shapes.js";
+import { JsonSplitter, TOO_LONG_HINT } from "./split.js";
 
-const MOST_SHAPES = 256;
+type Options = TextOptions & Omit<JsonReading, "byLines">;
 
-const lineOptions = textOptions.extend({ encoding: encoding.optional() });
-const documentOptions = lineOptions.extend({ records: z.string().optional() });
-
-function reader(options: typeof lineOptions, byLines: boolean): FormatReader<typeof lineOptions> {
-  return {
-    options,
-    place: (name, line) => `${name}:${line}`,
-    columns: (source, given) => jsonColumns(source, { ...given, byLines }),
-    read: (source, table, given, report) => readJson(source, table, { ...given, byLines }, report),
-  };
+/** All that it takes to read the blocks of a JSON Lines file. */
+export interface LinesPlan {
+  readonly name: string;
+  readonly options: Options;
+  readonly forms: readonly FieldForm[];
 }
 
 /** Reads the objects of a document. */
-export const jsonReader = reader(documentOptions, false);
-
-/** Reads an object from each line. */
-export const jsonLinesReader = reader(lineOptions, true);
-
-function readJson<Row extends object>(
+export function readDocument(
   source: ByteSource,
-  table: Table<Row>,
-  given: TextOptions & JsonReading,
-  report: ReadReport,
-): AsyncGenerator<SourceRows<Row>> {
-  const shapes = new Shapes(source.name, table, given.columns);
-  async function* blocks(): AsyncGenerator<Block> {
+  table: TableShape,
+  options: Options,
+  context: ReadContext,
+): AsyncGenerator<Piece> {
+  const shapes = new Shapes(source.name, table, options.columns);
+  async function* blocks(): AsyncGenerator<Cells> {
     let hint = "";
     const hear = (path: string): void => {
-      report.foundAt?.(path);
+      context.foundAt?.(path);
       hint = `. Its rows were taken from ${path}; records= names another place, and records=. reads it all as one row`;
     };
-    for await (const texts of rowTexts(source, given, hear)) yield shapes.block(texts);
+    for await (const texts of rowTexts(source, { ...options, byLines: false }, hear))
+      yield shapes.block(texts);
     shapes.checkAllSeen(hint);
   }
-  const headers = table.fields.map(({ name }) => name);
-  const placements = table.fields.map((_, column) => ({ column }));
-  return readRecords(
-    { headers, placements, blocks: blocks(), describe: (line) => `${source.name}:${line}` },
-    table,
-    given,
-    report,
-  );
+  return readRecords({ ...mappingOf(source.name, table), blocks: blocks() }, table, options);
 }
 
-/** Matches each row's keys to the fields. Rows may differ in their keys, and one left out is missing. */
-class Shapes {
-  private readonly matcher: ColumnMatcher;
-  private readonly known = new Map<string, ReadonlyArray<Placement | undefined>>();
-  private readonly allKeys = new Set<string>();
-  private readonly unseen: Set<string>;
-  private last: { keys: readonly string[]; placements: ReadonlyArray<Placement | undefined> } | undefined;
-
-  constructor(
-    private readonly name: string,
-    private readonly table: TableShape,
-    mapped: ReadonlyMap<string, string> | undefined,
-  ) {
-    this.matcher = new ColumnMatcher(table, mapped);
-    this.unseen = new Set(table.fields.map((field) => field.name));
+/** Reads an object from each line. Once the forms are settled and every field has been seen, the rest can be read anywhere. */
+export async function* readLines(
+  source: ByteSource,
+  table: TableShape,
+  options: Options,
+  context: ReadContext,
+): AsyncGenerator<Piece> {
+  const { name } = source;
+  const [shapes, window] = [
+    new Shapes(name, table, options.columns),
+    new TextWindow(source, options.encoding),
+  ];
+  async function* opening(): AsyncGenerator<Cells> {
+    let rows = 0;
+    for await (const texts of new JsonSplitter(name, window, true).batches()) {
+      yield shapes.block(texts);
+      if ((rows += texts.length) >= SAMPLE_ROWS && shapes.hasSeenAll) return;
+    }
+    shapes.checkAllSeen("");
   }
-
-  block(texts: readonly JsonText[]): Block {
-    const faults = new Map<number, ValueError>();
-    const rows = texts.map((text, at): readonly Value[] => {
-      try {
-        const row = parseRow(text);
-        return this.place(row.keys, text.line).map((placement) => valueAt(row, placement));
-      } catch (error) {
-        if (!(error instanceof ValueError)) throw error;
-        faults.set(at, error);
-        return [];
-      }
-    });
-    return {
-      size: rows.length,
-      bytes: texts.reduce((sum, { text }) => sum + text.length, 0),
-      place: (row) => texts[row]?.line ?? 0,
-      value: (row, column) => rows[row]?.[column] ?? null,
-      fault: (row) => faults.get(row),
-      raw: (row) => texts[row]?.text ?? "",
-    };
-  }
-
-  /** A field that no row has is a missing column, and most likely a slip in its name. */
-  checkAllSeen(hint: string): void {
-    if (this.last === undefined || this.unseen.size === 0) return;
-    const keys = [...this.allKeys];
-    const missing = this.table.fields.filter(({ name }) => this.unseen.has(name));
-    throw new PlaypenError(
-      `${this.name}: ${this.matcher.problem(keys, { ...this.matcher.match(keys), missing })}${hint}`,
+  try {
+    const forms = yield* readRecords({ ...mappingOf(name, table), blocks: opening() }, table, options);
+    const plan: LinesPlan = { name, options, forms };
+    yield* cutBlocks(window, { connector: "jsonl", plan }, wholeLines, context, (line) =>
+      rowTooLong(`${name}:${line}`, TOO_LONG_HINT),
     );
-  }
-
-  private place(keys: readonly string[], line: number): ReadonlyArray<Placement | undefined> {
-    const { last, known } = this;
-    if (last?.keys.length === keys.length && keys.every((key, at) => key === last.keys[at]))
-      return last.placements;
-    if (keys.length > MAX_COLUMNS) throw rowTooWide(`${this.name}:${line}`);
-    const signature = JSON.stringify(keys);
-    if (known.size >= MOST_SHAPES) known.clear();
-    const placements = known.get(signature) ?? this.match(keys);
-    known.set(signature, placements);
-    this.last = { keys, placements };
-    return placements;
-  }
-
-  private match(keys: readonly string[]): Array<Placement | undefined> {
-    const match = this.matcher.match(keys);
-    if (match.doubts.length > 0) throw new ValueError(this.matcher.problem(keys, { ...match, missing: [] }));
-    for (const key of keys) if (this.allKeys.size < MAX_COLUMNS) this.allKeys.add(key);
-    const missing = new Set(match.missing);
-    let found = 0;
-    return this.table.fields.map((field) => {
-      if (missing.has(field)) return undefined;
-      this.unseen.delete(field.name);
-      return match.placements[found++];
-    });
+  } finally {
+    await window.close();
   }
 }
 
-function valueAt({ values }: JsonRow, placement: Placement | undefined): Value {
-  if (placement?.spread === undefined) return values[placement?.column ?? -1] ?? null;
-  const elements = placement.spread.map((column) => values[column] ?? null);
-  return elements.every((element) => element === null) ? null : elements;
+/** Cuts those blocks into cells. */
+export function linesDecoder({ name, options, forms }: LinesPlan, table: TableShape): BlockDecoder {
+  const [shapes, rawRowsOf] = [
+    new Shapes(name, table, options.columns),
+    rawRowsMaker(mappingOf(name, table), table, options, forms),
+  ];
+  return ({ bytes, first }) => [rawRowsOf(shapes.block(JsonSplitter.linesIn(name, bytes, first)))];
+}
+
+function wholeLines(bytes: Buffer): ReturnType<RowFinder> {
+  let [end, count] = [0, 0];
+  for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, (end = at + 1))) count++;
+  return { end, count };
+}
+
+/** `Shapes` gives each field a column of its own. */
+function mappingOf(name: string, { fields }: TableShape): Mapping {
+  return {
+    headers: fields.map((field) => field.name),
+    placements: fields.map((_, column) => ({ column })),
+    describe: (line) => `${name}:${line}`,
+  };
 }

@@ -1,6 +1,6 @@
-import { list, PlaypenError, quote } from "../../connect/errors.js";
-import { TextWindow } from "../../connect/files/text-window.js";
 import type { ByteSource } from "../../connect/format.js";
+import { TextWindow } from "../../connect/text/window.js";
+import { list, PlaypenError, quote } from "../../core/errors.js";
 import { JsonSplitter, type JsonText, type RowsAt } from "./split.js";
 import { holdsRows, ROWS_NAME, Survey, type Place } from "./survey.js";
 

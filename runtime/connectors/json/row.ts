@@ -1,8 +1,9 @@
 import { looseName } from "../../connect/columns.js";
-import { quote, reasonOf, ValueError } from "../../connect/errors.js";
+import { reasonOf } from "../../connect/errors.js";
 import { isPlainObject } from "../../connect/values/json.js";
 import { parseNonFinite } from "../../connect/values/number-text.js";
 import { AN_OBJECT, Exact, Unusable, type Value } from "../../connect/values/source-value.js";
+import { quote, ValueError } from "../../core/errors.js";
 import type { JsonText } from "./split.js";
 
 // `JSON.parse` rounds long whole numbers and amounts, turns huge ones into Infinity, and refuses Python's NaN.

@@ -1,7 +1,7 @@
-import { PlaypenError, quote } from "../../connect/errors.js";
-import type { TextWindow } from "../../connect/files/text-window.js";
 import { rowTooLong } from "../../connect/format.js";
 import { MAX_NESTING, MAX_ROW_BYTES } from "../../connect/limits.js";
+import type { Window } from "../../connect/text/window.js";
+import { PlaypenError, quote } from "../../core/errors.js";
 import {
   BACKSLASH,
   CLOSE_ARRAY,
@@ -15,6 +15,9 @@ import {
 } from "./marks.js";
 
 const KEY = /^("(?:[^"\\]|\\.)*")[ \t\r\n]*:/;
+
+/** What follows the error for a row past the size limit. */
+export const TOO_LONG_HINT = "; the file must hold an array of rows, or have a row on each line";
 
 /** The text of one row of a JSON file. */
 export interface JsonText {
@@ -48,10 +51,18 @@ export class JsonSplitter {
 
   constructor(
     private readonly name: string,
-    private readonly window: TextWindow,
+    private readonly window: Window,
     private readonly byLines: boolean,
     private readonly within?: RowsAt,
   ) {}
+
+  /** The rows of some whole lines, the first of which has a number. */
+  static linesIn(name: string, { buffer, byteOffset, length }: Uint8Array, line: number): JsonText[] {
+    const window = { bytes: Buffer.from(buffer, byteOffset, length), isLast: true } as Window;
+    const splitter = new JsonSplitter(name, window, true);
+    splitter.line = line;
+    return splitter.rows();
+  }
 
   async *batches(): AsyncGenerator<JsonText[]> {
     const { window } = this;
@@ -67,8 +78,7 @@ export class JsonSplitter {
       if (window.isLast) break;
     }
     for (; ; await window.grow()) {
-      const rows: JsonText[] = [];
-      for (let row = this.next(); row !== undefined; row = this.next()) rows.push(row);
+      const rows = this.rows();
       window.drop(this.at, this.line);
       this.at = 0;
       yield rows;
@@ -88,6 +98,12 @@ export class JsonSplitter {
   /** What follows the rows of a larger document has been looked at already. */
   private get isDone(): boolean {
     return this.within !== undefined && (this.expecting === "end" || this.expecting === "loose row");
+  }
+
+  private rows(): JsonText[] {
+    const rows: JsonText[] = [];
+    for (let row = this.next(); row !== undefined; row = this.next()) rows.push(row);
+    return rows;
   }
 
   private next(): JsonText | undefined {
@@ -173,10 +189,7 @@ export class JsonSplitter {
   }
 
   private tooLong(): PlaypenError {
-    return rowTooLong(
-      `${this.name}:${this.line}`,
-      "; the file must hold an array of rows, or have a row on each line",
-    );
+    return rowTooLong(`${this.name}:${this.line}`, TOO_LONG_HINT);
   }
 
   private fault(message: string): PlaypenError {

@@ -1,5 +1,5 @@
-import { PlaypenError } from "../../connect/errors.js";
 import { MAX_NESTING } from "../../connect/limits.js";
+import { PlaypenError } from "../../core/errors.js";
 import {
   BACKSLASH,
   CLOSE_ARRAY,

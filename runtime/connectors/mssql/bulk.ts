@@ -1,11 +1,12 @@
 import type { Load } from "../../connect/database/database.js";
-import { bulkOptions } from "../../connect/dialects.js";
-import { count, didYouMean, grouped, PlaypenError, quote } from "../../connect/errors.js";
-import { parseOptions } from "../../engine/step-options.js";
+import { didYouMean } from "../../connect/errors.js";
+import { parseOptions } from "../../connect/options.js";
+import { count, grouped, PlaypenError, quote } from "../../core/errors.js";
 import { bracket, type MsColumn } from "./columns.js";
 import { encodedType, overrideBulkLoad } from "./driver.js";
 import type { WireRow } from "./encode.js";
 import { failure, type Link } from "./link.js";
+import { bulkOptions } from "./options.js";
 
 /** The hints of `insert bulk` that a statement's options ask for. */
 export function hintsOf({ options, table, columns }: Pick<Load, "options" | "table" | "columns">): string[] {

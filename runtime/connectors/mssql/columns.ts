@@ -1,5 +1,5 @@
 import type { DbColumn } from "../../connect/database/database.js";
-import { PlaypenError } from "../../connect/errors.js";
+import { PlaypenError } from "../../core/errors.js";
 import type { Field } from "../../core/table.js";
 import type { Collation } from "./driver.js";
 

@@ -9,11 +9,12 @@ import type {
   TableName,
 } from "../../connect/database/database.js";
 import { chooseTable, parseTableName, tableSql } from "../../connect/database/names.js";
-import { InDoubtError, PlaypenError, quote, reasonOf } from "../../connect/errors.js";
-import type { ReadReport, SourceRows } from "../../connect/format.js";
+import { InDoubtError, reasonOf } from "../../connect/errors.js";
+import type { Piece } from "../../connect/format.js";
 import { LOCK_WAIT_MS } from "../../connect/limits.js";
 import type { TextOptions } from "../../connect/options.js";
-import type { Table } from "../../core/table.js";
+import { PlaypenError, quote } from "../../core/errors.js";
+import type { TableShape } from "../../core/table.js";
 import { bracket, columnOf, columnsSql, foreignKeysSql, TABLES_SQL } from "./columns.js";
 import { logIn } from "./driver.js";
 import { Link } from "./link.js";
@@ -64,15 +65,10 @@ export class MsConnection implements Connection {
     return { sql, columns: columns.map((column) => ({ ...column, collation: collations.get(column.name) })) };
   }
 
-  async *read<Row extends object>(
-    query: Query,
-    table: Table<Row>,
-    options: TextOptions,
-    report: ReadReport,
-  ): AsyncGenerator<SourceRows<Row>> {
+  async *read(query: Query, table: TableShape, options: TextOptions): AsyncGenerator<Piece> {
     // There are no read-only transactions, but one that is never committed undoes a `select … into`.
     await this.begin();
-    yield* readRows(this.link, query, table, options, report);
+    yield* readRows(this.link, query, table, options);
   }
 
   async execute(sql: string, params: readonly string[] = []): Promise<Array<Array<string | null>>> {

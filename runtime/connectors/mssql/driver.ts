@@ -5,7 +5,8 @@ import { checkServerIdentity, type TLSSocket } from "node:tls";
 import mssql from "mssql";
 import type * as Tedious from "tedious";
 import type { Login } from "../../connect/database/database.js";
-import { PlaypenError, reasonOf } from "../../connect/errors.js";
+import { reasonOf } from "../../connect/errors.js";
+import { PlaypenError } from "../../core/errors.js";
 
 /** The port of a login that names none. */
 export const DEFAULT_PORT = 1433;

@@ -1,5 +1,5 @@
-import { grouped, PlaypenError, quote, show, ValueError } from "../../connect/errors.js";
 import { epochDays, microsOfDay, type IsoDateTime } from "../../core/calendar.js";
+import { grouped, PlaypenError, quote, show, ValueError } from "../../core/errors.js";
 import type { MsColumn } from "./columns.js";
 import { decimalBytes, moneyBytes, unitsOf } from "./decimal.js";
 import { iconv } from "./driver.js";

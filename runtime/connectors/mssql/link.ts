@@ -1,5 +1,6 @@
 import type * as Tedious from "tedious";
-import { PlaypenError, reasonOf } from "../../connect/errors.js";
+import { reasonOf } from "../../connect/errors.js";
+import { PlaypenError } from "../../core/errors.js";
 import { tedious, type DataType, type Metadata } from "./driver.js";
 
 const BLOCK_ROWS = 2048;

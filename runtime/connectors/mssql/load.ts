@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
-import { stagedBatches } from "../../batch/batch-file.js";
+import { readFrames } from "../../batch/frames.js";
+import { rowReader, rowsOf } from "../../batch/rows.js";
 import type { Doomed, Load, Loading } from "../../connect/database/database.js";
 import { bulkInsert, definitions, hintsOf } from "./bulk.js";
 import { bracket, type MsColumn } from "./columns.js";
@@ -31,7 +32,8 @@ export function bulkLoading(link: Link, load: Load): Loading {
 
 async function* wireRows({ path, table, columns, options }: Load): AsyncGenerator<WireRow> {
   const encode = rowEncoder(table, columns as readonly MsColumn[], options);
-  for await (const rows of stagedBatches(path, table)) for (const row of rows) yield encode(row);
+  const reader = rowReader(table);
+  for (const batch of readFrames(path)) for (const row of rowsOf(reader, batch)) yield encode(row);
 }
 
 async function deleteByKey(

@@ -1,25 +1,25 @@
 import { ColumnMatcher } from "../../connect/columns.js";
 import type { Query, SqlParam } from "../../connect/database/database.js";
-import { PlaypenError, quote } from "../../connect/errors.js";
-import type { ReadReport, SourceRows } from "../../connect/format.js";
+import type { Piece } from "../../connect/format.js";
 import type { TextOptions } from "../../connect/options.js";
+import type { Cells } from "../../connect/values/cells.js";
 import { plainValue } from "../../connect/values/field-reader.js";
-import { readRecords, type Block } from "../../connect/values/records.js";
+import { readRecords } from "../../connect/values/records.js";
 import { Exact, Time, Unusable, type Value } from "../../connect/values/source-value.js";
 import { DAY_MS } from "../../core/calendar.js";
-import type { Table } from "../../core/table.js";
+import { PlaypenError, quote } from "../../core/errors.js";
+import type { TableShape } from "../../core/table.js";
 import { decimalBytes, decimalText, moneyText, unitsOf } from "./decimal.js";
 import { encodedType, isExact, tedious, type Metadata } from "./driver.js";
 import type { Bound, Link, Rows } from "./link.js";
 
 /** Streams a query's result as a table's rows. */
-export async function* readRows<Row extends object>(
+export async function* readRows(
   link: Link,
   query: Query,
-  table: Table<Row>,
+  table: TableShape,
   options: TextOptions,
-  report: ReadReport,
-): AsyncGenerator<SourceRows<Row>> {
+): AsyncGenerator<Piece> {
   const stream = link.stream(query.sql, query.params.map(boundOf));
   try {
     const first = (await stream.next()).value as Rows;
@@ -27,7 +27,7 @@ export async function* readRows<Row extends object>(
     const placements = new ColumnMatcher(table, options.columns).require(headers, query.name);
     const decoders = first.columns.map(decoderOf);
     let seen = 0;
-    const blockOf = ({ rows, bytes }: Rows): Block => {
+    const blockOf = ({ rows, bytes }: Rows): Cells => {
       const start = (seen += rows.length) - rows.length + 1;
       const value = (row: number, column: number): Value => {
         const cell = rows[row]?.[column] ?? null;
@@ -35,13 +35,13 @@ export async function* readRows<Row extends object>(
       };
       return { size: rows.length, bytes, place: (row) => start + row, value };
     };
-    async function* blocks(): AsyncGenerator<Block> {
+    async function* blocks(): AsyncGenerator<Cells> {
       yield blockOf(first);
       for await (const rows of stream) yield blockOf(rows);
     }
     const describe = (row: number, column?: number): string =>
       `${query.place(row)}${column === undefined ? "" : `, column ${quote(headers[column] ?? "")}`}`;
-    yield* readRecords({ headers, placements, blocks: blocks(), describe }, table, options, report);
+    yield* readRecords({ headers, placements, blocks: blocks(), describe }, table, options);
   } finally {
     await stream.return(undefined);
   }

@@ -1,14 +1,15 @@
-import { stageBatches } from "../../batch/batch-file.js";
+import type { Batch } from "../../batch/batch.js";
+import { rowReader, rowsOf } from "../../batch/rows.js";
 import type { DbColumn } from "../../connect/database/database.js";
-import { bulkOptions, tableWriteOptions } from "../../connect/dialects.js";
-import { grouped, quote, ValueError } from "../../connect/errors.js";
-import type { ByteTarget, RowWriter } from "../../connect/format.js";
-import { atPlace } from "../../core/check.js";
-import type { Table, TableShape } from "../../core/table.js";
-import { parseOptions, type RawOptions } from "../../engine/step-options.js";
+import { tableWriteOptions } from "../../connect/database/options.js";
+import { frameWriter, type ByteTarget, type Writer } from "../../connect/format.js";
+import { parseOptions, type RawOptions } from "../../connect/options.js";
+import { atPlace, grouped, quote, ValueError } from "../../core/errors.js";
+import type { TableShape } from "../../core/table.js";
 import { hintsOf } from "./bulk.js";
 import type { MsColumn } from "./columns.js";
 import { encoderOf, type WireRow } from "./encode.js";
+import { bulkOptions } from "./options.js";
 
 /** Encodes each row in turn, counting them for its errors. Without options, it allows all that some option would. */
 export function rowEncoder(
@@ -47,17 +48,17 @@ export function rowEncoder(
 /** Stages rows, and refuses now what the load would refuse later. */
 export function stageRows(
   target: ByteTarget,
-  table: Table,
+  table: TableShape,
   columns: readonly DbColumn[],
   options?: RawOptions,
-): RowWriter<object> {
+): Writer {
   const check = rowEncoder(table, columns as readonly MsColumn[], options);
   if (options !== undefined) hintsOf({ options, table, columns });
-  const writer = stageBatches(target, table);
+  const [writer, reader] = [frameWriter(target), rowReader(table)];
   return {
-    async write(rows: readonly object[]): Promise<void> {
-      for (const row of rows) check(row);
-      if (rows.length > 0) await writer.write(rows);
+    async write(batch: Batch): Promise<void> {
+      for (const row of rowsOf(reader, batch)) check(row);
+      if (batch.length > 0) await writer.write(batch);
     },
     close: () => writer.close(),
   };

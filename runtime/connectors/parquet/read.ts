@@ -1,27 +1,31 @@
 import { dirname } from "node:path";
 import { DuckDBTypeId } from "@duckdb/node-api";
 import { sourceColumn } from "../../connect/database/names.js";
-import { PlaypenError, quote } from "../../connect/errors.js";
 import { localCopy } from "../../connect/files/spool.js";
-import type { ByteSource, ReadReport, SourceColumn, SourceRows, Workspace } from "../../connect/format.js";
+import {
+  rowPlace,
+  type ByteSource,
+  type Piece,
+  type SourceColumn,
+  type Workspace,
+} from "../../connect/format.js";
 import type { TextOptions } from "../../connect/options.js";
 import { sqlText } from "../../connect/sql/quote.js";
-import type { Table } from "../../core/table.js";
+import { PlaypenError, quote } from "../../core/errors.js";
+import type { TableShape } from "../../core/table.js";
 import { relationRows } from "../duckdb/query-rows.js";
 import { DuckError, Session } from "../duckdb/session.js";
 import { columnOf } from "../duckdb/types.js";
 import { describeParquet, type ParquetColumn } from "./columns.js";
-import { parquetReader } from "./format.js";
 
 /** Streams the rows of a Parquet file. */
-export function readParquet<Row extends object>(
+export function readParquet(
   source: ByteSource,
-  table: Table<Row>,
+  table: TableShape,
   options: TextOptions,
-  report: ReadReport,
   workspace: Workspace,
-): AsyncGenerator<SourceRows<Row>> {
-  const place = (row: number): string => parquetReader.place(source.name, row);
+): AsyncGenerator<Piece> {
+  const place = (row: number): string => rowPlace(source.name, row);
   return withParquet(source, workspace, async function* (session, sql, columns) {
     const headers = columns.map(({ header }) => header);
     const select = (at: number): string => checked(columns[at] as ParquetColumn, source).sql;
@@ -29,15 +33,14 @@ export function readParquet<Row extends object>(
       connection.runAndReadAll(`select count(*) from ${sql}`),
     );
     const total = Number(counted.getRows()[0]?.[0]);
-    for await (const batch of relationRows(
+    for await (const rows of relationRows(
       session,
       { sql, headers, select, name: source.name, place },
       table,
       options,
-      report,
     )) {
-      source.onUsed?.((batch.places.at(-1) ?? 0) / total);
-      yield batch;
+      source.onUsed?.(rows.cells.place(rows.cells.size - 1) / total);
+      yield rows;
     }
   });
 }

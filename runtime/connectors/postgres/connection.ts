@@ -15,16 +15,17 @@ import type {
   TableName,
 } from "../../connect/database/database.js";
 import { chooseTable, tableSql } from "../../connect/database/names.js";
-import { InDoubtError, PlaypenError, reasonOf } from "../../connect/errors.js";
-import type { ReadReport, SourceRows } from "../../connect/format.js";
+import { InDoubtError, reasonOf } from "../../connect/errors.js";
+import type { Piece, ReadContext } from "../../connect/format.js";
 import { LOCK_WAIT_MS } from "../../connect/limits.js";
 import type { TextOptions } from "../../connect/options.js";
 import { sqlName } from "../../connect/sql/quote.js";
 import { sqlTokens } from "../../connect/sql/tokens.js";
-import type { Table } from "../../core/table.js";
-import { readDump } from "../csv/read.js";
+import { PlaypenError } from "../../core/errors.js";
+import type { TableShape } from "../../core/table.js";
 import { FOREIGN_KEYS_SQL } from "./catalogue.js";
 import { COLUMNS_SQL, describeType, isNumberType, readable, type PgColumn } from "./columns.js";
+import { readCopy } from "./copy-text.js";
 import { PgLoading, type Session } from "./load.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -133,12 +134,12 @@ export class PgConnection implements Connection, Session {
     };
   }
 
-  async *read<Row extends object>(
+  async *read(
     query: Query,
-    table: Table<Row>,
+    table: TableShape,
     options: TextOptions,
-    report: ReadReport,
-  ): AsyncGenerator<SourceRows<Row>> {
+    context: ReadContext,
+  ): AsyncGenerator<Piece> {
     await this.guard(this.client.query(`begin read only; ${LOCK_TIMEOUT}; set local extra_float_digits = 3`));
     const isIsoStyle = (await this.execute("show DateStyle"))[0]?.[0]?.startsWith("ISO") ?? false;
     const sql = await this.withParams(query);
@@ -170,17 +171,13 @@ export class PgConnection implements Connection, Session {
         stream.destroy();
       }
     }
-    yield* readDump(
+    yield* readCopy(
       { name: query.name, chunks },
       table,
-      {
-        placements,
-        width: columns.length,
-        isNumber: types.map(isNumberType),
-        place: (row) => query.place(row),
-      },
+      placements,
+      types.map(isNumberType),
       options,
-      report,
+      context,
     );
     await this.execute("rollback");
   }

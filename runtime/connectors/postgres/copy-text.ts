@@ -1,46 +1,57 @@
-import type { ByteTarget, RowWriter } from "../../connect/format.js";
-import { numText } from "../../connect/values/number-text.js";
-import type { IsoDateTime } from "../../core/calendar.js";
-import type { Table } from "../../core/table.js";
-import { CsvBytes, writeRows } from "../csv/write.js";
-
-const ESCAPES: Readonly<Record<string, string>> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" };
+import type { Placement } from "../../connect/columns.js";
+import type { Block, ByteSource, ByteTarget, ReadContext, TextWriter } from "../../connect/format.js";
+import type { TextOptions } from "../../connect/options.js";
+import { delimitedBlocks } from "../../connect/text/decode.js";
+import type { TextStyle } from "../../connect/text/encode.js";
+import { sampleForms } from "../../connect/text/layout.js";
+import { TextWindow } from "../../connect/text/window.js";
+import type { TableShape } from "../../core/table.js";
 
 /**
  * Stages rows as the text that `COPY` reads, so that loading is only sending the file. In that format each row is one
  * line, so the line in a server's error is the row.
  */
-export function stageCopy(target: ByteTarget, table: Table): RowWriter<object> {
-  return writeRows(target, table, new CopyBytes("\t"));
+export function stageCopy(target: ByteTarget, { fields }: TableShape): TextWriter {
+  const style: TextStyle = {
+    prefixes: fields.map((_, at) => (at === 0 ? "" : "\t")),
+    ending: "\n",
+    missing: "\\N",
+    escapes: { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" },
+    brackets: "{}",
+    // In this form an instant is also accepted by `date` and `time` columns.
+    timeMark: " ",
+  };
+  return { style, write: ({ bytes }) => target.write(bytes), close: () => target.close() };
 }
 
-class CopyBytes extends CsvBytes {
-  override num(value: number | null): void {
-    if (value === null) this.scalar(null);
-    else super.num(value);
-  }
-
-  override int(value: bigint | null): void {
-    if (value === null) this.scalar(null);
-    else super.int(value);
-  }
-
-  override char(value: string | null): void {
-    if (value !== null && (value.includes("\\") || !this.plainText(value)))
-      this.utf8(value.replaceAll(/[\\\t\n\r]/g, (character) => ESCAPES[character] ?? ""));
-    this.scalar(value === null ? null : "");
-  }
-
-  /** In this form an instant is also accepted by `date` and `time` columns. */
-  override datetime(value: IsoDateTime | null): void {
-    this.scalar(value === null ? null : `${value.slice(0, 10)} ${value.slice(11)}`);
-  }
-
-  override array(value: readonly number[] | null): void {
-    this.char(value === null ? null : `{${value.map(numText).join(",")}}`);
-  }
-
-  protected override scalar(text: string | null): void {
-    super.scalar(text ?? "\\N");
+/** Reads the CSV that `COPY` writes: it has no header and nothing to trim, and every line is a row. */
+export async function* readCopy(
+  source: ByteSource,
+  table: TableShape,
+  placements: readonly Placement[],
+  /** For each column, whether it has a number type. */
+  isNumber: readonly boolean[],
+  options: TextOptions,
+  context: ReadContext,
+): AsyncGenerator<Block> {
+  const window = new TextWindow(source, "utf-8", false);
+  try {
+    const { length: width } = isNumber;
+    const header = { delimiter: ",", headers: [], width, namedWidth: width, placements, preamble: 0 };
+    const forms = (await sampleForms(window, table, header)).map((form, at) => ({
+      ...form,
+      isNative: isNumber[placements[at]?.column ?? -1] ?? false,
+    }));
+    const plan = {
+      name: source.name,
+      countsRows: true,
+      layout: { ...header, forms },
+      trim: false,
+      keepsEmptyRows: true,
+      options,
+    };
+    yield* delimitedBlocks("pg", window, plan, context);
+  } finally {
+    await window.close();
   }
 }

@@ -1,6 +1,6 @@
 import type { Database, DbColumn, Login } from "../../connect/database/database.js";
 import { sqlName } from "../../connect/sql/quote.js";
-import type { FieldType } from "../../core/table.js";
+import type { FieldType } from "../../core/types/types.js";
 import { PgConnection } from "./connection.js";
 import { stageCopy } from "./copy-text.js";
 

@@ -1,6 +1,6 @@
 import type { Connection, Doomed, Load, Loading } from "../../connect/database/database.js";
-import { PlaypenError } from "../../connect/errors.js";
 import { sqlName } from "../../connect/sql/quote.js";
+import { PlaypenError } from "../../core/errors.js";
 import type { Field } from "../../core/table.js";
 import { SEQUENCES_SQL, TAKES_COPY_SQL } from "./catalogue.js";
 import type { PgColumn } from "./columns.js";

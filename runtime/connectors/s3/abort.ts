@@ -1,7 +1,7 @@
 import { AbortMultipartUploadCommand } from "@aws-sdk/client-s3";
-import type { OpenUpload } from "../../connect/staging/scratch.js";
 import { connect, type Connection } from "./client.js";
 import { causeOf, nameOf } from "./failure.js";
+import type { OpenUpload } from "./leftovers.js";
 
 // Clearing up holds back the end of a run, also after Ctrl-C.
 const PATIENCE_MS = 5000;

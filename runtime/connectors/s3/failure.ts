@@ -1,4 +1,5 @@
-import { codeOf, PlaypenError, reasonOf } from "../../connect/errors.js";
+import { codeOf, reasonOf } from "../../connect/errors.js";
+import { PlaypenError } from "../../core/errors.js";
 
 /** The object is no longer the version that was being read or appended to. */
 export class ObjectChanged extends PlaypenError {}

@@ -3,8 +3,8 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GetObjectCommand, HeadObjectCommand, type HeadObjectOutput } from "@aws-sdk/client-s3";
 import type { Endpoint } from "../../connect/connector.js";
-import { PlaypenError } from "../../connect/errors.js";
 import type { ByteSource } from "../../connect/format.js";
+import { PlaypenError } from "../../core/errors.js";
 import { connect, SILENCE_MS, type Connection } from "./client.js";
 import { explainS3, isConflict, nameOf, ObjectChanged } from "./failure.js";
 

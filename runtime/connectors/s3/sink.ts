@@ -1,25 +1,25 @@
 import { dirname } from "node:path";
-import type { Endpoint, Sink } from "../../connect/connector.js";
-import { s3WriteOptions } from "../../connect/dialects.js";
-import { PlaypenError } from "../../connect/errors.js";
+import type { Context, Endpoint, Sink } from "../../connect/connector.js";
 import { writeAs } from "../../connect/files/file-kind.js";
+import { parseOptions } from "../../connect/options.js";
 import type { Recovery } from "../../connect/staging/change.js";
 import { Scratch } from "../../connect/staging/scratch.js";
 import { stagedSink } from "../../connect/staging/staged-sink.js";
-import type { Run } from "../../engine/run/run.js";
-import { parseOptions } from "../../engine/step-options.js";
+import { PlaypenError } from "../../core/errors.js";
 import { abortUpload } from "./abort.js";
-import { Appender } from "./append.js";
+import { Appender, type ObjectOrigin } from "./append.js";
 import { explainS3 } from "./failure.js";
+import { openUploads } from "./leftovers.js";
 import { S3Object } from "./object.js";
-import { StagedObject, type ObjectOrigin, type ObjectPlan } from "./staged-object.js";
+import { s3WriteOptions } from "./options.js";
+import { StagedObject, type ObjectPlan } from "./staged-object.js";
 
 /** Opens an S3 output, and checks its bucket. */
 export async function openS3Sink(endpoint: Endpoint): Promise<Sink> {
   const { path, table, options, run } = endpoint;
   const origin = { path, options, table: { name: table.name, fields: table.fields } };
   const object = await S3Object.at(endpoint);
-  const appender = appenderOf(object, origin);
+  const appender = appenderOf(object, origin, run);
   const writing = appender?.writing(endpoint) ?? writeAs(path.text, table, options, run);
   const staged = new StagedObject(object, run.scratch, appender, origin);
   await staged.check();
@@ -27,19 +27,19 @@ export async function openS3Sink(endpoint: Endpoint): Promise<Sink> {
 }
 
 /** Finds the upload of a run that stopped while publishing. */
-export async function recoverObject(plan: ObjectPlan, run: Run): Promise<Recovery> {
+export async function recoverObject(plan: ObjectPlan, run: Context): Promise<Recovery> {
   const object = await S3Object.at({ path: plan.path, run });
   if (object.connection.server !== plan.server)
     throw new PlaypenError(`${object.name} is on another S3 endpoint`);
-  const appender = appenderOf(object, plan);
+  const appender = appenderOf(object, plan, run);
   if (appender !== undefined) appender.hasRows = plan.hasRows;
   const staged = new StagedObject(object, run.scratch, appender, plan, plan);
   return {
     async isMade(receipt): Promise<boolean | undefined> {
       // The request that completes an upload may still be on its way.
-      for (const upload of new Scratch(dirname(plan.staged))
-        .openUploads()
-        .filter(({ key }) => key === object.address.Key))
+      for (const upload of openUploads(new Scratch(dirname(plan.staged))).filter(
+        ({ key }) => key === object.address.Key,
+      ))
         await abortUpload(object.connection, upload).catch((error: unknown) =>
           Promise.reject(explainS3(`cannot reach ${object.name}`, error)),
         );
@@ -49,8 +49,8 @@ export async function recoverObject(plan: ObjectPlan, run: Run): Promise<Recover
   };
 }
 
-function appenderOf(object: S3Object, origin: ObjectOrigin): Appender | undefined {
+function appenderOf(object: S3Object, origin: ObjectOrigin, run: Context): Appender | undefined {
   return parseOptions(s3WriteOptions, origin.options).mode === "append"
-    ? new Appender(object, origin)
+    ? new Appender(object, origin, run)
     : undefined;
 }

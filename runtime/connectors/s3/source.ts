@@ -1,7 +1,7 @@
 import type { Endpoint, Source } from "../../connect/connector.js";
-import { PlaypenError } from "../../connect/errors.js";
 import { readAs } from "../../connect/files/file-kind.js";
 import { isGzipped } from "../../connect/files/gzip.js";
+import { PlaypenError } from "../../core/errors.js";
 import { explainLookup } from "./failure.js";
 import { S3Object } from "./object.js";
 

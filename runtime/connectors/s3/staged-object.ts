@@ -1,14 +1,12 @@
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { InDoubtError, PlaypenError } from "../../connect/errors.js";
+import { InDoubtError } from "../../connect/errors.js";
 import { localBytes, LocalTarget, syncFile } from "../../connect/files/local-bytes.js";
-import type { Expanded } from "../../connect/params/params.js";
 import { COMMIT_ORDER, type Change, type Target } from "../../connect/staging/change.js";
 import type { Scratch } from "../../connect/staging/scratch.js";
 import type { StagedBytes } from "../../connect/staging/staged-sink.js";
-import type { TableShape } from "../../core/table.js";
-import type { RawOptions } from "../../engine/step-options.js";
-import type { Appender } from "./append.js";
+import { PlaypenError } from "../../core/errors.js";
+import type { Appender, ObjectOrigin } from "./append.js";
 import { causeOf, explainLookup, explainS3, isConflict, isRefusal, nameOf } from "./failure.js";
 import type { S3Object, Version } from "./object.js";
 import { accountsFor, Receipt } from "./receipts.js";
@@ -21,16 +19,9 @@ const LOOKS = 4;
 const PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 3000;
 
-/** The statement that writes an object. */
-export interface ObjectOrigin {
-  readonly path: Expanded;
-  readonly options: RawOptions;
-  readonly table: TableShape;
-}
-
 /** An upload, for the journal. */
 export interface ObjectPlan extends ObjectOrigin {
-  readonly kind: "object";
+  readonly kind: "s3";
   readonly server: string;
   /** The local file of its bytes. */
   readonly staged: string;
@@ -100,7 +91,7 @@ export class StagedObject implements StagedBytes, Change {
   plan(): ObjectPlan {
     return {
       ...this.origin,
-      kind: "object",
+      kind: "s3",
       server: this.object.connection.server,
       staged: this.bytes.path,
       hasRows: this.appender?.hasRows ?? true,

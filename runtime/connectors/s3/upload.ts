@@ -8,8 +8,9 @@ import {
   type CompleteMultipartUploadRequest,
   type CreateMultipartUploadRequest,
 } from "@aws-sdk/client-s3";
-import type { OpenUpload, Scratch } from "../../connect/staging/scratch.js";
+import type { Scratch } from "../../connect/staging/scratch.js";
 import { abortUpload } from "./abort.js";
+import type { OpenUpload } from "./leftovers.js";
 import type { S3Object, Version } from "./object.js";
 
 const MIB = 1024 * 1024;

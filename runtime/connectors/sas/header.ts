@@ -1,5 +1,5 @@
-import { PlaypenError } from "../../connect/errors.js";
 import { MAX_ROW_BYTES } from "../../connect/limits.js";
+import { PlaypenError } from "../../core/errors.js";
 
 /** How many of a file's opening bytes `parseHeader` needs. */
 export const HEADER_BYTES = 1024;

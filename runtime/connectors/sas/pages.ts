@@ -1,5 +1,5 @@
-import { grouped } from "../../connect/errors.js";
 import type { ByteSource } from "../../connect/format.js";
+import { grouped } from "../../core/errors.js";
 import { damaged, HEADER_BYTES, parseHeader, type Header } from "./header.js";
 
 /** What the flags of a pointer say about its entry. */

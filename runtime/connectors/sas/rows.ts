@@ -1,5 +1,5 @@
-import { count, grouped, PlaypenError } from "../../connect/errors.js";
 import type { ByteSource } from "../../connect/format.js";
+import { count, grouped, PlaypenError } from "../../core/errors.js";
 import type { DataSet, OpenDataSet } from "./data-set.js";
 import { damaged } from "./header.js";
 import { readPages, slotOf, STORED, type Entry, type Page } from "./pages.js";

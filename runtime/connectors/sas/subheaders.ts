@@ -1,5 +1,5 @@
-import { grouped, PlaypenError } from "../../connect/errors.js";
 import { MAX_COLUMNS, MAX_ROW_BYTES } from "../../connect/limits.js";
+import { grouped, PlaypenError } from "../../core/errors.js";
 import { damaged, type Layout } from "./header.js";
 import { slotOf, STORED, type Page } from "./pages.js";
 

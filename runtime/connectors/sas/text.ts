@@ -1,5 +1,5 @@
 import { TextDecoder } from "node:util";
-import { PlaypenError } from "../../connect/errors.js";
+import { PlaypenError } from "../../core/errors.js";
 
 const US_ASCII = 28;
 

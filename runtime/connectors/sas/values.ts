@@ -1,17 +1,13 @@
-import { grouped, quote } from "../../connect/errors.js";
-import { numText } from "../../connect/values/number-text.js";
+import { rowPlace } from "../../connect/format.js";
 import { Unusable, type Value } from "../../connect/values/source-value.js";
+import { quote } from "../../core/errors.js";
 import type { Field } from "../../core/table.js";
+import { numText } from "../../core/types/num.js";
 import type { DataSet, StoredColumn } from "./data-set.js";
 import { fromDate, fromDateTime, fromTime } from "./dates.js";
 
 /** Reads one column of the row that starts at `at`, and whose number is `row`. */
 export type ValueReader = (bytes: Buffer, at: number, row: number) => Value;
-
-/** Names a row, for messages. */
-export function rowPlace(name: string, row: number): string {
-  return `${name}, row ${grouped(row)}`;
-}
 
 /** Reads a column as it is stored, for the record of a rejected row. */
 export function rawReader(dataSet: DataSet, column: StoredColumn): ValueReader {

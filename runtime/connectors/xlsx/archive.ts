@@ -2,8 +2,9 @@ import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
 import { SaxesParser } from "saxes";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
-import { PlaypenError, reasonOf } from "../../connect/errors.js";
+import { reasonOf } from "../../connect/errors.js";
 import { MAX_ROW_BYTES, MAX_WORKBOOK_BYTES } from "../../connect/limits.js";
+import { PlaypenError } from "../../core/errors.js";
 
 /** Hears an XML document. Names come without their namespace prefix. */
 export interface XmlListener {

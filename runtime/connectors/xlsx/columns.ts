@@ -1,11 +1,11 @@
-import { list, PlaypenError } from "../../connect/errors.js";
 import { localCopy } from "../../connect/files/spool.js";
 import type { ByteSource, SourceColumn, Workspace } from "../../connect/format.js";
 import { guessColumns, type Opening } from "../../connect/frame/guess-header.js";
+import { list, PlaypenError } from "../../core/errors.js";
 import { Archive } from "./archive.js";
 import { readBook } from "./book.js";
-import type { XlsxReadOptions } from "./format.js";
 import { openingRows, placeIn, sheetsInQuestion } from "./opening.js";
+import type { XlsxReadOptions } from "./options.js";
 
 /** Lists the columns of the sheet that `sheet=` names, or of the only one with values. */
 export async function xlsxColumns(

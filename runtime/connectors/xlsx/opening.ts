@@ -1,7 +1,8 @@
-import { didYouMean, list, PlaypenError, quote } from "../../connect/errors.js";
+import { didYouMean } from "../../connect/errors.js";
 import { HEADER_ROWS } from "../../connect/frame/header.js";
 import type { GridRow } from "../../connect/frame/looks.js";
 import { plainValue } from "../../connect/values/field-reader.js";
+import { list, PlaypenError, quote } from "../../core/errors.js";
 import type { Book, Sheet } from "./book.js";
 import { columnLetters } from "./notation.js";
 import { SheetReader, type SheetRow } from "./sheet.js";

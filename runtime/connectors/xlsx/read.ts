@@ -1,25 +1,26 @@
 import { ColumnMatcher, type Placement } from "../../connect/columns.js";
-import { list, PlaypenError } from "../../connect/errors.js";
 import { localCopy } from "../../connect/files/spool.js";
 import {
   wrongLength,
   type ByteSource,
-  type ReadReport,
-  type SourceRows,
+  type Piece,
+  type ReadContext,
   type Workspace,
 } from "../../connect/format.js";
 import { checkFooter, TAIL_ROWS, type FooterHint } from "../../connect/frame/footer.js";
 import { checkTitles, HeaderSearch, RepeatedHeader } from "../../connect/frame/header.js";
 import type { GridRow } from "../../connect/frame/looks.js";
 import { keepsEmptyRows, reportFrame } from "../../connect/frame/options.js";
-import { readRecords, type Block } from "../../connect/values/records.js";
+import type { Cells } from "../../connect/values/cells.js";
+import { readRecords } from "../../connect/values/records.js";
 import type { Value } from "../../connect/values/source-value.js";
-import { fieldAt, type Field, type Table, type TableShape } from "../../core/table.js";
+import { list, PlaypenError } from "../../core/errors.js";
+import { fieldAt, type Field, type TableShape } from "../../core/table.js";
 import { Archive } from "./archive.js";
 import { readBook, type Book, type Sheet } from "./book.js";
-import type { XlsxReadOptions } from "./format.js";
 import { rangeOf, timeOfSerial } from "./notation.js";
 import { gridRow, openingRows, placeIn, sheetsInQuestion } from "./opening.js";
+import type { XlsxReadOptions } from "./options.js";
 import { ErrorValue, SheetReader, type SheetRow } from "./sheet.js";
 
 /** A number in a date field is a serial number that has lost its format if it is in this range: 1927 to 2173. */
@@ -36,24 +37,23 @@ interface Found {
 }
 
 /** Streams the rows of the sheet that holds a table's fields. */
-export async function* readXlsx<Row extends object>(
+export async function* readXlsx(
   source: ByteSource,
-  table: Table<Row>,
+  table: TableShape,
   options: XlsxReadOptions,
-  report: ReadReport,
+  context: ReadContext,
   workspace: Workspace,
-): AsyncGenerator<SourceRows<Row>> {
+): AsyncGenerator<Piece> {
   const archive = await Archive.open(await localCopy(source, workspace), source.name);
   try {
     const book = await readBook(archive);
     const found = await findTable(book, table, options);
-    reportFrame(found, options, report);
+    reportFrame(found, options, context);
     const describe = placeIn(book, found.sheet);
     yield* readRecords(
-      { ...found, blocks: blocksOf(source, book, found, table, options, report), describe },
+      { ...found, blocks: blocksOf(source, book, found, table, options), describe },
       table,
       options,
-      report,
     );
   } finally {
     archive.close();
@@ -145,8 +145,7 @@ async function* blocksOf(
   found: Found,
   table: TableShape,
   options: XlsxReadOptions,
-  report: ReadReport,
-): AsyncGenerator<Block> {
+): AsyncGenerator<Cells> {
   const reader = new SheetReader(book, found.sheet);
   const columnsOf = (picks: (field: Field) => boolean): Set<number> =>
     new Set(found.placements.filter((_, at) => picks(fieldAt(table, at))).map(({ column }) => column));
@@ -161,17 +160,19 @@ async function* blocksOf(
   let last = found.headerRow;
   for await (const { rows: filled, hint } of dataRows(book, reader, found, options, source.onUsed)) {
     const rows: SheetRow[] = [];
+    let skipped = 0;
     for (const row of filled) {
       if (!(row.number > last && row.number <= 2 ** 20))
         throw new PlaypenError(`${book.archive.name}: the workbook is damaged: its rows are out of order`);
       while (++last < row.number) {
         if (keepsEmpty) rows.push({ number: last, cells: [], isSetApart: false });
-        else report.skip();
+        else skipped++;
       }
       rows.push(row);
     }
     yield {
       size: rows.length,
+      skipped,
       hint,
       place: (row) => rows[row]?.number ?? 0,
       value(row, column): Value {

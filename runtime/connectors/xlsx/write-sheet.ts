@@ -1,8 +1,10 @@
-import { count, grouped, ValueError } from "../../connect/errors.js";
-import type { TextCells } from "../../connect/files/text-writer.js";
-import { numText } from "../../connect/values/number-text.js";
+import type { Column } from "../../batch/batch.js";
+import { valuesOf } from "../../batch/rows.js";
+import type { BatchWriter, ByteTarget } from "../../connect/format.js";
 import { epochDays, microsOfDay, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
+import { atPlace, count, grouped, ValueError } from "../../core/errors.js";
 import { headerOf, type TableShape } from "../../core/table.js";
+import { numText } from "../../core/types/num.js";
 import { columnLetters, EPOCH_SERIAL, escapeText, FIRST_TRUE_SERIAL } from "./notation.js";
 
 const MOST_ROWS = 1_048_576;
@@ -17,7 +19,41 @@ export const STYLES = { header: 1, date: 2, datetime: 3, whole: 4, text: 5 } as 
 export const MAIN_NAMESPACE = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 
 /** Writes the XML of one sheet. A value that Excel would change is an error. */
-export class SheetCells implements TextCells {
+export function sheetWriter(target: ByteTarget, table: TableShape): BatchWriter {
+  const cells = new SheetCells(table);
+  let number = 0;
+  const flush = (): Promise<void> => {
+    const bytes = Buffer.from(cells.text);
+    cells.text = "";
+    return target.write(bytes);
+  };
+  return {
+    write({ length, columns }): Promise<void> {
+      const fields = table.fields.map(({ type }, at) => ({
+        type,
+        valueAt: valuesOf(type, columns[at] as Column),
+      }));
+      for (let row = 0; row < length; row++) {
+        number++;
+        cells.startRow();
+        try {
+          for (const { type, valueAt } of fields) cells[type](valueAt(row) as never);
+        } catch (error) {
+          throw atPlace(`row ${number}, field "${cells.field}"`, error);
+        }
+        cells.endRow();
+      }
+      return flush();
+    },
+    async close(): Promise<void> {
+      cells.text += "</sheetData></worksheet>";
+      await flush();
+      await target.close();
+    },
+  };
+}
+
+class SheetCells {
   text: string;
 
   private readonly letters: readonly string[];
@@ -100,10 +136,6 @@ export class SheetCells implements TextCells {
 
   endRow(): void {
     this.text += "</row>";
-  }
-
-  endFile(): void {
-    this.text += "</sheetData></worksheet>";
   }
 
   private cell(attributes: string, value: string | undefined): void {

@@ -7,7 +7,8 @@ export const DECLINED = -1;
 const MINUS = 0x2d;
 const POINT = 0x2e;
 const ZERO = 0x30;
-const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+/** Each power of ten that a double holds exactly. */
+export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const PAIRS = Uint16Array.from(
   { length: 100 },
   (_, pair) => ((ZERO + Math.floor(pair / 10)) << 8) | (ZERO + (pair % 10)),
@@ -33,24 +34,8 @@ export function writeNumber(bytes: Uint8Array, at: number, value: number): numbe
 }
 
 function writeShort(bytes: Uint8Array, at: number, whole: number, millionths: number): number {
-  const width =
-    whole < 100
-      ? whole < 10
-        ? 1
-        : 2
-      : whole < 1e5
-        ? whole < 1e3
-          ? 3
-          : whole < 1e4
-            ? 4
-            : 5
-        : whole < 1e7
-          ? whole < 1e6
-            ? 6
-            : 7
-          : whole < 1e8
-            ? 8
-            : 9;
+  let width = 1;
+  for (let next = 10; next <= whole; next = (next * 10) | 0) width++;
   writeDigits(bytes, at, whole, width);
   if (millionths === 0) return at + width;
   bytes[at + width] = POINT;
@@ -108,17 +93,23 @@ function productError(a: number, b: number, product: number): number {
   return aHigh * bHigh - product + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
 }
 
-function writeDigits(bytes: Uint8Array, at: number, value: number, width: number): void {
+/** Writes a whole number below a billion, with leading zeros up to a width. */
+export function writeDigits(bytes: Uint8Array, at: number, value: number, width: number): void {
   let rest = value | 0;
   let place = (at + width) | 0;
   for (; place - at >= 2; place -= 2) {
     const higher = (rest / 100) | 0;
-    const pair = PAIRS[(rest - higher * 100) | 0] as number;
-    bytes[place - 2] = pair >> 8;
-    bytes[place - 1] = pair;
+    writePair(bytes, place - 2, (rest - higher * 100) | 0);
     rest = higher;
   }
   if (place > at) bytes[at] = ZERO + rest;
+}
+
+/** Writes a whole number below a hundred as two digits. */
+export function writePair(bytes: Uint8Array, at: number, value: number): void {
+  const pair = PAIRS[value] as number;
+  bytes[at] = pair >> 8;
+  bytes[at + 1] = pair;
 }
 
 function withoutZeros(bytes: Uint8Array, end: number): number {

@@ -1,4 +1,4 @@
-import { ValueError } from "../../connect/errors.js";
+import { ValueError } from "../errors.js";
 import type { TableShape } from "../table.js";
 import { WireReader } from "./reader.js";
 import { ROW_TAG, SCHEMA_TAG, tagOf } from "./tags.js";
@@ -19,9 +19,9 @@ export function canonical(table: TableShape, bytes: Uint8Array): Uint8Array {
   return out.take();
 }
 
-function copyRow({ fields }: TableShape, bytes: Buffer, out: WireWriter): void {
+function copyRow({ fields }: TableShape, bytes: Uint8Array, out: WireWriter): void {
   const row = new WireReader(bytes);
-  const values = new Map<number, Buffer[]>();
+  const values = new Map<number, Uint8Array[]>();
   for (row.enter(); row.more();) {
     const { tag, value } = row.any();
     const index = Math.floor(tag / 8) - 1;

@@ -1,6 +1,6 @@
-import { show, ValueError } from "../../connect/errors.js";
-import { atPlace, checkRow, misfits } from "../check.js";
-import type { Decoder, Table, Unchecked } from "../table.js";
+import { misfits } from "../check.js";
+import { atPlace, show, ValueError } from "../errors.js";
+import type { Table, Unchecked } from "../table.js";
 import { canonical } from "./canonical.js";
 import { WireReader } from "./reader.js";
 import { ROW_TAG, SCHEMA_TAG } from "./tags.js";
@@ -27,11 +27,11 @@ export function marshal<Row extends object>(table: Table<Row>, rows: Iterable<Ro
   }
   wire.close(wire.int(wire.open(8), SCHEMA_TAG, table.fingerprint));
   if (wire.length <= LARGEST_KEPT_BUFFER) spare = wire;
-  return new Uint8Array(wire.take());
+  return wire.take();
 }
 
 /** Decodes a `Batch` message. Throws if it is cut, damaged or another table's. */
-export function unmarshal<Row extends object>(table: Decoder<Row>, bytes: Uint8Array): Row[] {
+export function unmarshal<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[] {
   try {
     if (!(bytes instanceof Uint8Array)) throw new ValueError(`expected bytes, got ${show(bytes)}`);
     const rows = decode(table, bytes) ?? decode(table, canonical(table, bytes));
@@ -43,7 +43,7 @@ export function unmarshal<Row extends object>(table: Decoder<Row>, bytes: Uint8A
 }
 
 /** Gives nothing if the bytes are not in canonical form. */
-function decode<Row extends object>(table: Decoder<Row>, bytes: Uint8Array): Row[] | undefined {
+function decode<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[] | undefined {
   const rows: Row[] = [];
   const wire = new WireReader(bytes);
   let misfit: { row: Unchecked<Row>; number: number } | undefined;
@@ -69,4 +69,11 @@ function decode<Row extends object>(table: Decoder<Row>, bytes: Uint8Array): Row
   // Only now is it known that the row is at fault, and not the choice of table.
   if (misfit !== undefined) throw new ValueError(`row ${misfit.number}: ${misfits(table, misfit.row)}`);
   return rows;
+}
+
+/** Returns the row if every value fits its field, and otherwise throws, naming the field. */
+export function checkRow<Row extends object>(table: Table<Row>, row: Unchecked<Row>): Row {
+  if (typeof row !== "object" || row === null) throw new ValueError(`expected a row, got ${show(row)}`);
+  if (table.accepts(row)) return row as Row;
+  throw new ValueError(misfits(table, row));
 }

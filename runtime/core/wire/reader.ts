@@ -1,8 +1,6 @@
-import { isUtf8 } from "node:buffer";
-import { ValueError } from "../../connect/errors.js";
-import { dateInBytes, isDateTime } from "../calendar.js";
-import { ByteText } from "./byte-text.js";
-import { viewOf } from "./writer.js";
+import { readText, viewOf } from "../bytes.js";
+import { dateFromDays, daysInBytes, isDateTime } from "../calendar.js";
+import { ValueError } from "../errors.js";
 
 const PACKED_VALUES_TAG = 0x0a;
 const ONE_VALUE_TAG = 0x09;
@@ -15,17 +13,15 @@ export class WireReader {
   /** Whether every value so far has fitted its field. */
   isSound = true;
 
-  private readonly bytes: Buffer;
+  private readonly bytes: Uint8Array;
   private readonly view: DataView;
-  private readonly strings: ByteText;
   private at = 0;
   private limit: number;
 
   constructor(bytes: Uint8Array) {
     if (bytes.length >= 2 ** 31) throw new ValueError("the bytes are past protobuf's limit of 2 GiB");
-    this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+    this.bytes = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     this.view = viewOf(bytes);
-    this.strings = new ByteText(this.bytes);
     this.limit = bytes.length | 0;
   }
 
@@ -45,14 +41,14 @@ export class WireReader {
 
   text(tag: number): string | null {
     const start = this.sized(tag);
-    return start < 0 ? null : (this.strings.shortAscii(start, this.at) ?? this.anyText(start));
+    return start < 0 ? null : this.anyText(start);
   }
 
   date(tag: number): string | null {
     const start = this.sized(tag);
     if (start < 0) return null;
     return (
-      (this.at === start + 10 ? dateInBytes(this.bytes, start) : undefined) ??
+      (this.at === start + 10 ? dateFromDays(daysInBytes(this.bytes, start)) : undefined) ??
       this.unsound(this.anyText(start))
     );
   }
@@ -93,7 +89,7 @@ export class WireReader {
   }
 
   /** Reads the next field, whatever it is: its tag, and the bytes of its value. */
-  any(): { tag: number; value: Buffer } {
+  any(): { tag: number; value: Uint8Array } {
     const tag = this.varint();
     const start = this.at;
     const wireType = tag % 8;
@@ -165,14 +161,16 @@ export class WireReader {
       return;
     }
     const { tag, value } = this.any();
-    if (tag === ONE_VALUE_TAG) values.push(value.readDoubleLE());
+    if (tag === ONE_VALUE_TAG) values.push(viewOf(value).getFloat64(0, true));
     else if (tag < 16) this.fail("an array of the wrong wire type");
   }
 
   private anyText(start: number): string {
-    const text = this.bytes.toString("utf8", start, this.at);
-    if (!text.includes("\ufffd") || isUtf8(this.bytes.subarray(start, this.at))) return text;
-    return this.fail("text that is not UTF-8");
+    try {
+      return readText(this.bytes, start, this.at);
+    } catch {
+      return this.fail("text that is not UTF-8");
+    }
   }
 
   private advance(size: number): number {

@@ -1,15 +1,20 @@
-import { ByteWriter, wellFormed } from "../bytes.js";
+import { grown, viewOf, writeText } from "../bytes.js";
 
 const LONGEST_VARINT = 5;
-const SHORT_TEXT = 64;
 const ARRAY_VALUES_TAG = 0x0a;
 
 /**
  * Writes protobuf fields into the room that `open` has set aside. Each method takes the position to
  * write at and the field's whole tag, and returns the next position, which so stays in a register.
  */
-export class WireWriter extends ByteWriter {
+export class WireWriter {
+  /** How many bytes have been kept since the last `take`. */
+  length = 0;
+
+  private bytes: Uint8Array = new Uint8Array(1024);
   private view = viewOf(this.bytes);
+  // A plain integer is much quicker to read than an array's length.
+  private capacity = 1024;
 
   num(at: number, tag: number, value: number): number {
     const start = this.varint(at, tag);
@@ -28,17 +33,8 @@ export class WireWriter extends ByteWriter {
   }
 
   text(at: number, tag: number, value: string): number {
-    const start = this.varint(at, tag);
-    const { length } = value;
-    const { bytes } = this;
-    if (length >= SHORT_TEXT) return this.anyText(start, value);
-    bytes[start] = length;
-    for (let index = 0; index < length; index++) {
-      const code = value.charCodeAt(index);
-      if (code > 0x7f) return this.anyText(start, value);
-      bytes[start + 1 + index] = code;
-    }
-    return start + 1 + length;
+    const start = this.enter(at, tag);
+    return this.leave(start, writeText(this.bytes, start, value));
   }
 
   /** Writes a `NumArray` message. The wrapper keeps an empty array apart from a missing one. */
@@ -61,13 +57,25 @@ export class WireWriter extends ByteWriter {
 
   /** Sets aside `room` bytes for fields, and returns the position of the first. */
   open(room: number): number {
-    this.reserve(room + 2 * LONGEST_VARINT);
-    return this.end;
+    const size = this.length + room + 2 * LONGEST_VARINT;
+    if (size > this.capacity) {
+      this.bytes = grown(this.bytes, this.length, size);
+      this.view = viewOf(this.bytes);
+      this.capacity = this.bytes.length;
+    }
+    return this.length;
   }
 
   /** Keeps all that has been written up to a position. */
   close(end: number): void {
-    this.end = end;
+    this.length = end;
+  }
+
+  /** Hands over a copy of what has been kept, and starts afresh. */
+  take(): Uint8Array {
+    const bytes = this.bytes.slice(0, this.length);
+    this.length = 0;
+    return bytes;
   }
 
   /** Writes the tag of a nested message, and returns the position of its first field. */
@@ -80,16 +88,6 @@ export class WireWriter extends ByteWriter {
     const size = end - start;
     if (size >= 0x80) this.bytes.copyWithin(start + varintSize(size) - 1, start, end);
     return this.varint(start - 1, size) + size;
-  }
-
-  protected override grow(more: number): void {
-    super.grow(more);
-    this.view = viewOf(this.bytes);
-  }
-
-  private anyText(at: number, value: string): number {
-    const start = this.varint(at, Buffer.byteLength(wellFormed(value)));
-    return start + this.bytes.write(value, start);
   }
 
   private varint(at: number, value: number): number {
@@ -106,9 +104,4 @@ export class WireWriter extends ByteWriter {
 
 function varintSize(value: number): number {
   return value < 0x80 ? 1 : Math.ceil((32 - Math.clz32(value)) / 7);
-}
-
-/** A `DataView` over exactly these bytes. */
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }

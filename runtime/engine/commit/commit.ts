@@ -1,9 +1,10 @@
 import { setTimeout } from "node:timers/promises";
-import { InDoubtError, PlaypenError } from "../../connect/errors.js";
+import { InDoubtError, inStep } from "../../connect/errors.js";
 import { LOCK_WAIT_MS } from "../../connect/limits.js";
-import { recover, type Change, type Target } from "../../connect/staging/change.js";
+import { recover } from "../../connect/open.js";
+import type { Change, Target } from "../../connect/staging/change.js";
 import { ownerOf } from "../../connect/staging/owner.js";
-import { inStep } from "../failure.js";
+import { PlaypenError } from "../../core/errors.js";
 import type { Published } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { Journal, type Commit } from "./journal.js";
@@ -98,7 +99,7 @@ export async function make(journal: Journal, at: number, change: Change): Promis
 /** Takes back the changes that have been made, and removes the journal. Says no, and does nothing, if one cannot be. */
 export async function undo(run: Run, journal: Journal, made: readonly number[]): Promise<boolean> {
   const plans = journal.commit.changes.filter((_, at) => made.includes(at)).map(({ plan }) => plan);
-  if (plans.some(({ kind }) => kind !== "file")) return false;
+  if (plans.some(({ isRename }) => !isRename)) return false;
   const recoveries = await Promise.all(plans.map((plan) => recover(plan, run)));
   if (recoveries.some((recovery) => recovery.undo === undefined)) return false;
   for (const recovery of recoveries.toReversed()) await recovery.undo?.();

@@ -73,7 +73,7 @@ export class Journal {
   /** Notes that a change is about to be made. A file shows by itself whether it has been, so its note need not reach the disk. */
   begin(change: number, receipt: string | undefined): void {
     const note = { change, phase: "begun", receipt } as const;
-    this.append(note, this.mustSurviveCrash && this.commit.changes[change]?.plan.kind !== "file");
+    this.append(note, this.mustSurviveCrash && !this.commit.changes[change]?.plan.isRename);
     this.notes.push(note);
   }
 

@@ -1,12 +1,11 @@
 import { existsSync, lstatSync, mkdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import type { Sink } from "../../connect/connector.js";
-import { PlaypenError } from "../../connect/errors.js";
+import type { LocalFile, Sink } from "../../connect/connector.js";
+import { inStep } from "../../connect/errors.js";
 import { fileIdentity, followLinks, isWithin } from "../../connect/files/paths.js";
 import type { Change, Target } from "../../connect/staging/change.js";
 import { renaming } from "../../connect/staging/staged-file.js";
-import type { LocalFile } from "../../connectors/file/sink.js";
-import { inStep } from "../failure.js";
+import { PlaypenError } from "../../core/errors.js";
 import { historyName, type Published } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { announce, commit, type Part } from "./commit.js";
@@ -30,8 +29,6 @@ interface Disabled {
 
 /** The sinks of a run, which it publishes all together or not at all. */
 export class Outputs {
-  /** Whether the run's last commit has been made, after which nothing can fail it. */
-  isComplete = false;
   /** Whether a sink is opened only once a fact is known. */
   hasLateSinks = false;
 
@@ -66,16 +63,16 @@ export class Outputs {
     this.disabled.push({ node, file, isAwaited: false });
   }
 
-  /** Settles each abandoned commit that concerns this run. That may be all its work: see `isComplete`. */
+  /** Settles each abandoned commit that concerns this run. That may be all its work: see `Run.isComplete`. */
   async settleEarlier(
     targets: readonly Target[] = this.entries.map(({ sink }) => sink.target),
   ): Promise<void> {
     const { run } = this;
     for (const folder of abandonedCommits(run, targets)) {
       await run.whileCommitting(async () => {
-        if (await settle(run, folder)) this.isComplete = true;
+        if (await settle(run, folder)) this.run.isComplete = true;
       });
-      if (this.isComplete) return;
+      if (this.run.isComplete) return;
     }
   }
 
@@ -138,7 +135,7 @@ export class Outputs {
     const targets = entries.map(({ sink }) => sink.target);
     // Another run may have stopped since this one began, and a target that has a fact in it was not known then.
     await this.settleEarlier(targets);
-    if (this.isComplete) return;
+    if (this.run.isComplete) return;
     const parts = [...(await this.prepare(entries)), ...(isLast ? this.retirements() : [])];
     const end = isLast ? { state: run.state, job: run.jobHash(), at: Date.now() } : undefined;
     const journal = parts.length === 0 ? undefined : await announce(run, parts, targets, end);
@@ -149,7 +146,7 @@ export class Outputs {
         hasBegun = true;
         if (journal !== undefined) await this.commit(journal, parts, isLast);
         for (const entry of entries) entry.isPublished = true;
-        this.isComplete = isLast;
+        this.run.isComplete = isLast;
       });
     } finally {
       if (!hasBegun) journal?.remove();

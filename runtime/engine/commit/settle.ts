@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { explain, PlaypenError, reasonOf } from "../../connect/errors.js";
-import { recover, type Target } from "../../connect/staging/change.js";
+import { explain, reasonOf } from "../../connect/errors.js";
+import { recover } from "../../connect/open.js";
+import type { Target } from "../../connect/staging/change.js";
 import { isInUse, ownedFolders } from "../../connect/staging/owner.js";
-import { COMMIT_JOURNAL, Scratch } from "../../connect/staging/scratch.js";
+import { COMMIT_JOURNAL } from "../../connect/staging/scratch.js";
+import { PlaypenError } from "../../core/errors.js";
 import { claimFolder } from "../run/claim.js";
-import { recordKilled, type Published } from "../run/record.js";
+import { publicationIn, recordKilled, type Published } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { make, undo } from "./commit.js";
 import { Journal } from "./journal.js";
@@ -25,13 +27,13 @@ export function abandonedCommits(run: Run, targets: readonly Target[]): string[]
 }
 
 /**
- * Leaves the outputs of an abandoned commit all old, and returns false, or all new. After that the run must not go
- * on, or it could append the same rows again: this returns true if the run is a retry, whose work is now done, and
- * otherwise throws.
+ * Leaves the outputs of an abandoned commit all old or all new. It returns false if the run can go on, as it can
+ * unless that would append the same rows again. It returns true for a retry whose appends are now done, and otherwise throws.
  */
 export async function settle(run: Run, folder: string): Promise<boolean> {
   const claim = await claimFolder(
     folder,
+    (own) => run.scratch.other(own),
     (holder) =>
       new PlaypenError(
         `another run (process ${holder}) is settling a commit to the same targets; run again when it has ended`,
@@ -45,7 +47,7 @@ export async function settle(run: Run, folder: string): Promise<boolean> {
   } finally {
     await claim.release();
     // A journal that has to stay keeps its folder.
-    if (folder !== run.adopted?.folder) await new Scratch(folder).clear();
+    if (folder !== run.adopted) await run.scratch.other(folder).clear();
   }
 }
 
@@ -92,7 +94,7 @@ class Settlement {
   private async isMade(at: number): Promise<boolean | undefined> {
     const { plan } = this.journal.commit.changes[at] as Journal["commit"]["changes"][number];
     const progress = this.journal.progressOf(at);
-    if (plan.kind !== "file" && progress?.phase !== "begun") return progress?.phase === "made";
+    if (!plan.isRename && progress?.phase !== "begun") return progress?.phase === "made";
     return (await recover(plan, this.run)).isMade(progress?.receipt);
   }
 
@@ -135,7 +137,7 @@ class Settlement {
     }
     Object.assign(run.state, end.state, { outputs: [...end.state.outputs, ...this.outputs(true)] });
     // The journal goes only when this run has been recorded, or one more retry would append again.
-    run.adopted = journal;
+    run.adopted = journal.folder;
     run.warn(`${this.story}${finished}. This run repeats that one, so it has nothing left to do`);
     return true;
   }
@@ -178,7 +180,10 @@ class Settlement {
 
   private forget(): void {
     const { folder, commit } = this.journal;
-    const outputs = [...(new Scratch(folder).publication()?.outputs ?? []), ...this.outputs(true)];
+    const outputs = [
+      ...(publicationIn(this.run.scratch.other(folder))?.outputs ?? []),
+      ...this.outputs(true),
+    ];
     // Under this run's own name, the killed one was recorded before it was known what it had published.
     if (dirname(folder) !== this.run.recordFolder)
       recordKilled(dirname(folder), { startedAt: commit.startedAt, outputs });

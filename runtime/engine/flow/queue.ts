@@ -1,26 +1,28 @@
-import { sliceBatch, type Batch } from "../../batch/batch.js";
+import { BATCH_BYTES, sliceBatch, splitBatch } from "../../batch/batch.js";
 import type { QueueSpec } from "../process.js";
+import type { Rows } from "../stages/messages.js";
 import type { Inbox } from "./inbox.js";
-
-/** What a writer needs of a queue. */
-export type QueueEnd = Pick<Queue, "spec" | "put" | "blockers">;
 
 /** Hands each batch to its readers: to all of them, or under `nofanout` a share to each. */
 export class Queue {
   private readonly inboxes: Inbox[] = [];
   private turn = 0;
 
-  constructor(readonly spec: QueueSpec) {}
+  constructor(
+    private readonly spec: QueueSpec,
+    private readonly mostRows: number,
+  ) {}
 
   connect(inbox: Inbox): void {
     this.inboxes.push(inbox);
   }
 
-  put(batch: Batch): void {
+  put(rows: Rows): void {
     const readers = this.readers();
-    if (this.spec.nofanout) return this.share(batch, readers);
-    const sent = readers.length > 1 ? { ...batch, isShared: true } : batch;
-    for (const inbox of readers) inbox.put(sent);
+    for (const batch of splitBatch(rows.batch, this.mostRows, () => 2 * BATCH_BYTES)) {
+      if (this.spec.nofanout) this.share({ ...rows, batch }, readers);
+      else for (const inbox of readers) inbox.put({ ...rows, batch });
+    }
   }
 
   /** The readers that a writer should wait for: none when the queue has room. */
@@ -34,14 +36,17 @@ export class Queue {
     return this.inboxes.filter((inbox) => !inbox.isClosed);
   }
 
-  private share(batch: Batch, readers: readonly Inbox[]): void {
+  private share(rows: Rows, readers: readonly Inbox[]): void {
     const free = readers.filter((inbox) => inbox.hasRoom);
     const takers = free.length > 0 ? free : readers;
-    const { length } = batch.rows;
+    const { length } = rows.batch;
     const extra = length % takers.length;
     for (let share = 0, start = 0; share < takers.length && start < length; share++) {
       const end = start + Math.floor(length / takers.length) + (share < extra ? 1 : 0);
-      takers[(this.turn + share) % takers.length]?.put(sliceBatch(batch, start, end));
+      takers[(this.turn + share) % takers.length]?.put({
+        ...rows,
+        batch: sliceBatch(rows.batch, start, end),
+      });
       start = end;
     }
     // The rows that do not divide evenly go to other readers next time.

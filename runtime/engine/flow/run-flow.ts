@@ -1,73 +1,69 @@
-import { inStep, StepError } from "../failure.js";
-import type { OutputStep, Process } from "../process.js";
-import type { Run } from "../run/run.js";
-import { planDisabledOutput } from "../steps/output.js";
-import { planStep, type Work } from "../steps/plan.js";
-import { judgeRejects } from "../steps/rejects.js";
-import { NO_PORTS, StepContext } from "./context.js";
-import { createFlow, type Flow } from "./flow.js";
-import { linkQueues } from "./link.js";
-
-const QUEUE_BYTES = 1024 * 1024;
+import { inStep, StepError } from "../../connect/errors.js";
+import type { Hosts } from "../hosts.js";
+import { planSegments } from "../planner.js";
+import type { OutputStep, Step } from "../process.js";
+import { sizingOf, type Sizing } from "../sizing.js";
+import { memoized } from "../stages/filter.js";
+import { planDisabledOutput } from "./endpoints.js";
+import type { Flow } from "./flow.js";
+import { SegmentDriver } from "./segment-driver.js";
+import { StepContext } from "./step-context.js";
 
 /** Checks every step. The function that it gives runs them all to their end, and rejects as soon as one fails. */
-export async function planFlow(process: Process, run: Run): Promise<() => Promise<void>> {
-  const flow = createFlow(process, run);
-  const connect = linkQueues(process, flow, { rows: run.job.bufferlen, bytes: QUEUE_BYTES });
-
+export async function planFlow(flow: Flow, hosts: Hosts): Promise<() => Promise<void>> {
+  const { process, run, scheduler, params } = flow;
   for (const { name } of process.queues) run.countRows(name, 0);
+  for (const step of process.steps) run.startRecord(step);
 
-  const contexts: StepContext[] = [];
-  const works: Work[] = [];
   const problems: StepError[] = [];
-  for (const step of process.steps) {
-    const isEnabled =
-      step.kind !== "out" || (step.execWhen?.some((flag) => run.job.flags.includes(flag)) ?? true);
-    const context = new StepContext(step, flow, isEnabled ? connect(step) : NO_PORTS);
-    contexts.push(context);
+  const note = (step: Step, error: unknown): undefined => {
+    const problem = inStep(step.name, error);
+    if (!(problem instanceof StepError)) throw problem;
+    problems.push(problem);
+  };
+  const sizing = memoized((step: Step): Sizing => {
     try {
-      if (!isEnabled) planDisabledOutput(context as StepContext<OutputStep>);
-      const work = isEnabled ? await planStep(context, process) : undefined;
-      works.push(() => perform(context, work));
+      return sizingOf(step, run.settings, params);
     } catch (error) {
-      const problem = inStep(step.name, error);
-      if (!(problem instanceof StepError)) throw problem;
-      problems.push(problem);
+      return note(step, error) ?? { instances: 1 };
     }
-  }
+  });
+  const isEnabled = (step: Step): boolean =>
+    step.kind !== "out" || (step.execWhen?.some((flag) => run.job.flags.includes(flag)) ?? true);
+  const disabled = process.steps
+    .filter((step) => !isEnabled(step))
+    .map((step) => new StepContext(step as OutputStep, flow, false));
+  const segments = planSegments({ ...process, steps: process.steps.filter(isEnabled) }, sizing);
+  for (const steps of [...segments.map((segment) => segment.steps), ...disabled.map(({ step }) => [step])])
+    scheduler.add(steps.map(({ name }) => name));
+  const drivers = segments.map((segment) => new SegmentDriver(segment, flow, hosts));
+  const planned = new Map(
+    drivers.flatMap((driver) => driver.contexts.map((context) => [context.step, () => driver.plan(context)])),
+  );
+  for (const context of disabled) planDisabledOutput(context);
+  for (const step of process.steps)
+    await planned
+      .get(step)?.()
+      .catch((error: unknown) => note(step, error));
   if (problems[0] !== undefined) {
     const messages = new Set(problems.map(({ message }) => message));
     throw new StepError(problems[0].step, [...messages].join("\nerror: "));
   }
-  return () => runSteps(flow, contexts, works);
+  return () => {
+    for (const context of disabled) context.end();
+    return runSegments(flow, drivers);
+  };
 }
 
-async function runSteps(
-  { run, scheduler }: Flow,
-  contexts: readonly StepContext[],
-  works: readonly Work[],
-): Promise<void> {
+async function runSegments({ run, scheduler }: Flow, drivers: readonly SegmentDriver[]): Promise<void> {
   // The event loop only empties if a node awaits a promise of its own that nothing will settle.
   const onIdle = (): void => void setImmediate(() => scheduler.unstick());
   process.on("beforeExit", onIdle);
   try {
-    await Promise.race([run.failure, Promise.all(works.map((work) => work()))]);
+    await Promise.race([run.failure, Promise.all(drivers.map((driver) => driver.run()))]);
   } finally {
     process.off("beforeExit", onIdle);
     scheduler.stop();
-    for (const context of contexts) context.close();
-  }
-}
-
-async function perform(context: StepContext, work: Work | undefined): Promise<void> {
-  try {
-    if (work !== undefined) {
-      await context.start();
-      await work();
-      judgeRejects(context);
-    }
-    context.end();
-  } catch (error) {
-    context.flow.run.fail(inStep(context.step.name, error));
+    for (const context of drivers.flatMap(({ contexts }) => contexts)) context.close();
   }
 }

@@ -1,4 +1,4 @@
-import { PlaypenError } from "../../connect/errors.js";
+import { PlaypenError } from "../../core/errors.js";
 
 /** Something that a step cannot go on without. */
 export interface Wait {
@@ -23,19 +23,19 @@ export class Stopped extends Error {
   override message = "the run has stopped";
 }
 
-/** Knows what every step is waiting for, so that a process never hangs. */
+/** Knows what every step is waiting for, so that a process never hangs. The steps of a segment wait and end as one. */
 export class Scheduler {
   isStopped = false;
 
-  private readonly live: Set<string>;
+  /** The segment of each step that has yet to end. */
+  private readonly live = new Map<string, readonly string[]>();
   private readonly pending = new Set<Pending>();
   private isChecking = false;
 
-  constructor(
-    steps: Iterable<string>,
-    private readonly fail: (error: Error) => void,
-  ) {
-    this.live = new Set(steps);
+  constructor(private readonly fail: (error: Error) => void) {}
+
+  add(segment: readonly string[]): void {
+    for (const step of segment) this.live.set(step, segment);
   }
 
   /** Resolves once the wait is over. */
@@ -80,7 +80,7 @@ export class Scheduler {
     // A writer outside every circle of waits is only held up by one, and spilling it would not help.
     const writer = writers.find(({ step }) => this.waitsForItself(step)) ?? writers[0];
     if (writer !== undefined) return this.release(writer);
-    const lines = [...this.live].map((step) => {
+    const lines = [...this.live.keys()].map((step) => {
       const what = this.waitsOf(step).map((wait) => wait.what);
       return `\n  ${step} waits for ${what.join(" and ") || "a promise that nothing will settle"}`;
     });
@@ -93,19 +93,20 @@ export class Scheduler {
   }
 
   private allAreWaiting(): boolean {
-    if (this.live.size === 0 || this.pending.size < this.live.size) return false;
-    const waiting = new Set([...this.pending].map(({ step }) => step));
-    return [...this.live].every((step) => waiting.has(step));
+    const waiting = new Set([...this.pending].map(({ step }) => this.live.get(step)));
+    return this.live.size > 0 && [...this.live.values()].every((segment) => waiting.has(segment));
   }
 
   private waitsOf(step: string): Wait[] {
-    return [...this.pending].filter((entry) => entry.step === step).map(({ wait }) => wait);
+    return [...this.pending]
+      .filter((entry) => this.live.get(step)?.includes(entry.step))
+      .map(({ wait }) => wait);
   }
 
   private waitsForItself(start: string): boolean {
     const holdersOf = (step: string): string[] => this.waitsOf(step).flatMap((wait) => [...wait.holders()]);
     const reached = new Set(holdersOf(start));
     for (const step of reached) for (const holder of holdersOf(step)) reached.add(holder);
-    return reached.has(start);
+    return this.live.get(start)?.some((step) => reached.has(step)) ?? false;
   }
 }

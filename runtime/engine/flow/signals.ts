@@ -1,11 +1,12 @@
-import { didYouMean, list, PlaypenError, quote } from "../../connect/errors.js";
+import { didYouMean } from "../../connect/errors.js";
+import { list, PlaypenError, quote } from "../../core/errors.js";
 import type { Step } from "../process.js";
 import type { Scheduler, Wait } from "./scheduler.js";
 
 /** The signals and facts of a run. Their names match without regard to case. */
-export class Board {
+export class Signals {
   /** For each signal, the steps that have yet to send it. */
-  private readonly signals = new Map<string, Set<string>>();
+  private readonly senders = new Map<string, Set<string>>();
   private readonly facts = new Map<string, { sender: string; json?: string }>();
 
   constructor(
@@ -15,23 +16,23 @@ export class Board {
     for (const step of steps) {
       for (const signal of step.setsig ?? []) {
         const key = signal.toLowerCase();
-        this.signals.set(key, (this.signals.get(key) ?? new Set()).add(step.name));
+        this.senders.set(key, (this.senders.get(key) ?? new Set()).add(step.name));
       }
       for (const fact of step.setdyn ?? []) this.facts.set(fact.toLowerCase(), { sender: step.name });
     }
   }
 
   signal(step: string, name: string): void {
-    this.signals.get(name.toLowerCase())?.delete(step);
+    this.senders.get(name.toLowerCase())?.delete(step);
     this.scheduler.notify();
   }
 
   /** A wait that ends when every sender has sent the signal. */
   signalWait(name: string): Wait {
-    const senders = this.signals.get(name.toLowerCase());
+    const senders = this.senders.get(name.toLowerCase());
     if (senders === undefined) {
       throw new PlaypenError(
-        `nothing in this process sends the signal ${quote(name)}${didYouMean(name, this.signals.keys())}`,
+        `nothing in this process sends the signal ${quote(name)}${didYouMean(name, this.senders.keys())}`,
       );
     }
     return {

@@ -17,7 +17,11 @@ export interface Claim {
  * Claims a folder, or throws what `refusal` makes of its holder's process id. Each contender first makes a scratch
  * folder named after its process and only then looks for others, so two can never both find themselves alone.
  */
-export async function claimFolder(parent: string, refusal: (holder: number) => Error): Promise<Claim> {
+export async function claimFolder(
+  parent: string,
+  scratchAt: (folder: string) => Scratch,
+  refusal: (holder: number) => Error,
+): Promise<Claim> {
   const folder = ownFolderIn(parent);
   mkdirSync(parent, { recursive: true });
   for (let attempt = 1; ; attempt++) {
@@ -25,10 +29,10 @@ export async function claimFolder(parent: string, refusal: (holder: number) => E
     const others = ownedFolders(parent).filter((other) => other !== folder);
     const rival = others.find(isInUse);
     if (rival === undefined) {
-      const [scratch, stopHeartbeat] = [new Scratch(folder), keepAlive(folder)];
+      const [scratch, stopHeartbeat] = [scratchAt(folder), keepAlive(folder)];
       return {
         scratch,
-        abandoned: others.map((other) => new Scratch(other)),
+        abandoned: others.map(scratchAt),
         release: () => scratch.clear().finally(stopHeartbeat),
       };
     }

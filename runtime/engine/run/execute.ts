@@ -1,4 +1,7 @@
+import { Outputs } from "../commit/outputs.js";
+import { createFlow } from "../flow/flow.js";
 import { planFlow } from "../flow/run-flow.js";
+import type { Hosts } from "../hosts.js";
 import type { Process } from "../process.js";
 import type { RunState } from "./record.js";
 import type { Run } from "./run.js";
@@ -6,16 +9,17 @@ import type { Run } from "./run.js";
 /** Runs a process, awaits `lastChecks`, and publishes. A failure is returned in the state, not thrown. */
 export async function execute(
   run: Run,
+  hosts: Hosts,
   load: () => Promise<Process>,
   lastChecks: () => Promise<void>,
 ): Promise<RunState> {
-  const { outputs } = run;
+  const outputs = new Outputs(run);
   const work = async (): Promise<void> => {
-    const planning = load().then((process) => planFlow(process, run));
+    const planning = load().then((process) => planFlow(createFlow(process, run, outputs), hosts));
     await planning.catch(() => {});
     // Half-published outputs are settled even by a run that cannot start.
     await outputs.settleEarlier();
-    if (outputs.isComplete) return;
+    if (run.isComplete) return;
     const perform = await planning;
     await outputs.checkTogether();
     await perform();
@@ -27,10 +31,10 @@ export async function execute(
     await Promise.race([run.failure, done]);
   } catch (error) {
     await outputs.abort();
-    if (!outputs.isComplete) run.state.error = run.describe(error);
+    if (!run.isComplete) run.state.error = run.describe(error);
     else run.warn(`every output has been published, in spite of this: ${run.describe(error)}`);
   }
-  if (outputs.isComplete) delete run.state.failedNode;
+  if (run.isComplete) delete run.state.failedNode;
   await run.cleanUp();
   return run.state;
 }

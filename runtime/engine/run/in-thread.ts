@@ -1,8 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { setFlagsFromString } from "node:v8";
-import { PlaypenError } from "../../connect/errors.js";
-import { MisuseError } from "../../hosts/typescript/post.js";
-import { userTrace } from "../failure.js";
+import { PlaypenError } from "../../core/errors.js";
+import { MisuseError, userTrace } from "../failure.js";
 import type { Process } from "../process.js";
 import type { Run } from "./run.js";
 
@@ -38,7 +37,7 @@ export function concealConsole({ secrets }: Run): void {
  * The first rows of a run all wait for their readers, from which V8 would conclude that rows live long, and
  * put every later one in the old heap. Threads take longer to start once a flag has changed, so this comes late.
  */
-export function keepRowsYoung(): void {
+export function disablePretenuring(): void {
   setFlagsFromString("--no-allocation-site-pretenuring");
 }
 
@@ -46,7 +45,8 @@ export function keepRowsYoung(): void {
 export async function loadProcess({ settings, root }: Run): Promise<Process> {
   process.setSourceMapsEnabled(true);
   try {
-    return ((await import(pathToFileURL(settings.code?.bundle ?? "").href)) as { default: Process }).default;
+    const loaded = (await import(pathToFileURL(settings.code?.bundle ?? "").href)) as { default: Process };
+    return { ...loaded.default, reads: settings.code?.reads ?? {} };
   } catch (error) {
     throw new PlaypenError(`cannot load the nodes: ${userTrace(error, root)}`);
   }

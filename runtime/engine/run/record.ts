@@ -9,6 +9,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { reasonOf } from "../../connect/errors.js";
+import type { Scratch } from "../../connect/staging/scratch.js";
 import type { JsonValue } from "../../connect/values/json.js";
 import type { Step } from "../process.js";
 
@@ -50,6 +51,11 @@ export interface Effect {
 export interface Publication {
   readonly startedAt: string;
   readonly outputs: readonly Published[];
+}
+
+/** When the run of a scratch folder began, and what it has published before its last commit. */
+export function publicationIn(scratch: Scratch): Publication | undefined {
+  return scratch.noted<Publication>("published").at(-1);
 }
 
 /** What is known of a run so far. */

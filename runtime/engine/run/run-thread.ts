@@ -34,7 +34,7 @@ export class RunThread {
     // A node's `Date` must not depend on where it runs.
     process.env.TZ = "UTC";
     const workerData: ThreadData = { gauges: this.gauges.memory, gate: this.gate };
-    const worker = (this.worker = new Worker(builtFile("engine/run/thread"), {
+    const worker = (this.worker = new Worker(builtFile("entries/run-thread"), {
       workerData,
       resourceLimits: THREAD_LIMITS,
     }));

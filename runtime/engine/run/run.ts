@@ -1,18 +1,17 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeFailure, explain } from "../../connect/errors.js";
-import type { Workspace } from "../../connect/format.js";
+import type { Connector, Context } from "../../connect/connector.js";
+import { describeFailure, explain, StepError } from "../../connect/errors.js";
+import { Params } from "../../connect/params/params.js";
 import { Secrets } from "../../connect/secrets/masking.js";
 import { Scratch } from "../../connect/staging/scratch.js";
-import type { Journal } from "../commit/journal.js";
-import { Outputs } from "../commit/outputs.js";
-import { StepError } from "../failure.js";
+import type { JsonValue } from "../../connect/values/json.js";
 import { Stopped } from "../flow/scheduler.js";
 import type { Step } from "../process.js";
 import { Gauges } from "./gauges.js";
 import { jobAsOptions, type Broker, type Code, type Config, type Job } from "./job.js";
-import { emptyState, type Published, type RunState, type StepRecord } from "./record.js";
+import { emptyState, type Published, type RunState } from "./record.js";
 
 /** Where and how a process is to run. It crosses to another thread, so it is plain data. */
 export interface RunSettings {
@@ -40,15 +39,14 @@ export interface RunListener {
   endCommit(run: Run): void;
 }
 
-/** One run of a process: its folders, its outputs and its first failure. */
-export class Run implements Workspace {
+/** One run of a process: its folders, its record and its first failure. */
+export class Run implements Context {
   readonly root: string;
   readonly outputFolder: string;
   readonly recordFolder: string;
   readonly job: Job;
   readonly config: Config;
   readonly scratch: Scratch;
-  readonly outputs: Outputs;
   readonly secrets: Secrets;
   /** The names of the `var` parameters that have been asked for, whether or not they are set. */
   readonly askedVars = new Set<string>();
@@ -60,10 +58,12 @@ export class Run implements Workspace {
   readonly inputVersions: Array<string | undefined> = [];
 
   hasFailed = false;
+  /** Whether the run's last commit has been made, after which nothing can fail it. */
+  isComplete = false;
   /** Resolves when no commit is under way. */
   committing: Promise<unknown> = Promise.resolve();
-  /** The journal of the earlier run whose work this one has finished in place of its own. */
-  adopted: Journal | undefined;
+  /** The scratch folder of the earlier run whose work this one has finished in place of its own. */
+  adopted: string | undefined;
 
   private reject: (error: unknown) => void = () => {};
   private takeLog: ((line: string) => void) | undefined;
@@ -73,6 +73,7 @@ export class Run implements Workspace {
 
   constructor(
     readonly settings: RunSettings,
+    readonly connectors: readonly Connector[],
     private readonly listener?: RunListener,
     readonly gauges = new Gauges(),
   ) {
@@ -82,10 +83,24 @@ export class Run implements Workspace {
     this.job = settings.job;
     this.config = settings.config;
     this.secrets = new Secrets(jobAsOptions(settings.job));
-    this.scratch = new Scratch(settings.scratchFolder);
-    this.outputs = new Outputs(this);
+    this.scratch = new Scratch(settings.scratchFolder, async () => connectors);
     this.failure = new Promise((_, reject) => (this.reject = reject));
     this.failure.catch(() => {});
+  }
+
+  get isJournalled(): boolean {
+    return this.settings.request !== undefined;
+  }
+
+  /** The run's parameters, given the way to find a fact's JSON. */
+  params(fact: (name: string) => string | undefined = () => undefined): Params {
+    const { job, secrets, askedVars } = this;
+    return new Params({
+      ...job,
+      secrets,
+      askedVars,
+      fact: (name) => JSON.parse(fact(name) ?? "null") as JsonValue,
+    });
   }
 
   /** A failure's message, with nothing private in it. */
@@ -143,7 +158,6 @@ export class Run implements Workspace {
     return this.scratch.newPath(purpose);
   }
 
-  /** The one thing of this run that has the key, which is made on first use. */
   shared<Thing>(key: string, make: () => Thing): Thing {
     if (!this.sharedThings.has(key)) this.sharedThings.set(key, make());
     return this.sharedThings.get(key) as Thing;
@@ -155,8 +169,8 @@ export class Run implements Workspace {
   }
 
   /** Starts a step's entry in the record. */
-  recordOf({ name, kind }: Step): StepRecord {
-    return (this.state.nodes[name] = {
+  startRecord({ name, kind }: Step): void {
+    this.state.nodes[name] = {
       kind,
       rowsIn: 0,
       rowsOut: 0,
@@ -165,7 +179,7 @@ export class Run implements Workspace {
       rejected: 0,
       seconds: 0,
       unfinished: true,
-    });
+    };
   }
 
   /** Adds to the rows that the record shows for a queue. */

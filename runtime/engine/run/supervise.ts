@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { describeFailure, explain, PlaypenError, reasonOf } from "../../connect/errors.js";
+import { describeFailure, explain, reasonOf } from "../../connect/errors.js";
 import { Secrets, withoutSecrets } from "../../connect/secrets/masking.js";
-import { Scratch } from "../../connect/staging/scratch.js";
+import { Scratch, type Cleaners } from "../../connect/staging/scratch.js";
+import { PlaypenError } from "../../core/errors.js";
 import { Journal } from "../commit/journal.js";
 import { claimFolder } from "./claim.js";
 import { Estimate, type Feed } from "./estimate.js";
@@ -10,6 +11,7 @@ import { DEFAULT_JOB, jobAsOptions, type Job } from "./job.js";
 import {
   archiveRecords,
   earlierRuns,
+  publicationIn,
   recordKilled,
   writeRecords,
   type RunRecord,
@@ -32,6 +34,7 @@ export interface RunRequest {
   readonly steps: readonly Feed[];
   /** Builds the code and reads the settings. What it throws is recorded as the run's failure. */
   readonly getReady: () => Promise<Ready>;
+  readonly cleaners: Cleaners;
   /** Interrupts the run. */
   readonly signal: AbortSignal;
   /** Hears several times a second how far the run has come. */
@@ -54,6 +57,7 @@ export async function superviseRun(request: RunRequest, thread: RunThread): Prom
   };
   const claim = await claimFolder(
     recordFolder,
+    (folder) => new Scratch(folder, request.cleaners),
     (holder) =>
       new PlaypenError(
         `a run named ${name} is still going (process ${holder}); wait for it, or give this one another --name`,
@@ -102,7 +106,7 @@ export async function superviseRun(request: RunRequest, thread: RunThread): Prom
 /** Clears what killed runs have left, but for a commit that has yet to be settled, and moves the last record away. */
 async function takeOver(recordFolder: string, abandoned: readonly Scratch[]): Promise<void> {
   for (const scratch of abandoned) {
-    recordKilled(recordFolder, scratch.publication());
+    recordKilled(recordFolder, publicationIn(scratch));
     await scratch.clear();
   }
   archiveRecords(recordFolder);
@@ -166,5 +170,5 @@ async function conclude(
   }
   if (!isComplete) return;
   Journal.open(adopted ?? scratch.folder)?.remove();
-  if (adopted !== undefined) await new Scratch(adopted).clear();
+  if (adopted !== undefined) await scratch.other(adopted).clear();
 }

@@ -1,7 +1,8 @@
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect, RequestError, type NatsConnection } from "@nats-io/transport-node";
-import { PlaypenError, reasonOf } from "../../connect/errors.js";
+import { reasonOf } from "../../connect/errors.js";
 import { readLogin } from "../../connect/secrets/login.js";
+import { PlaypenError } from "../../core/errors.js";
 import type { Run } from "../../engine/run/run.js";
 import { aliveSubject } from "./protocol.js";
 

@@ -1,6 +1,6 @@
 // What a run and its workers say to each other. The broker does the delivery and redelivery.
-import type { Outcome, Setup } from "../../engine/parallel/protocol.js";
 import type { Fingerprint, Job } from "../../engine/run/job.js";
+import type { Outcome, Setup } from "../../engine/stages/messages.js";
 
 /** How often a run tells workers that it is there. */
 export const OFFER_EVERY_MS = 500;
@@ -34,13 +34,20 @@ export type Chunks = readonly number[];
 /** An instance's set-up, without the run's own paths. */
 export interface RemoteSetup extends Omit<Setup, "sides"> {
   readonly job: Job;
-  readonly sides: readonly Chunks[];
+  /** The step that a worker's own failure is told under. */
+  readonly node: string;
+  readonly sides: Readonly<Record<string, Chunks>>;
+}
+
+/** An outcome, without the worker's own path. */
+export interface RemoteOutcome extends Omit<Outcome, "file"> {
+  readonly file?: Chunks | undefined;
 }
 
 /** The outcome of a numbered task, or those of one worker's instances at their end. */
 export type Result =
-  | { readonly task: number; readonly outcome: Outcome }
-  | { readonly worker: string; readonly outcomes: Outcome[] };
+  | { readonly task: number; readonly outcome: RemoteOutcome }
+  | { readonly worker: string; readonly outcomes: RemoteOutcome[] };
 
 /** The subject of an alias's offers. */
 export function offerSubject(alias: string): string {

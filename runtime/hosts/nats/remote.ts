@@ -1,19 +1,21 @@
 import { randomUUID } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { serialize } from "node:v8";
 import { createInbox, type NatsConnection } from "@nats-io/transport-node";
-import { explain, PlaypenError } from "../../connect/errors.js";
-import { inStep } from "../../engine/failure.js";
-import type { Outcome, Pool, Setup, Task } from "../../engine/parallel/protocol.js";
+import { explain, inStep } from "../../connect/errors.js";
+import { PlaypenError } from "../../core/errors.js";
+import type { WorkerPlan } from "../../engine/hosts.js";
 import type { Run } from "../../engine/run/run.js";
+import { taskSize, type Outcome, type Pool, type Setup, type Task } from "../../engine/stages/messages.js";
 import { connectBroker, removeDeadStreams, STREAM_PREFIX } from "./broker.js";
 import {
   aliveSubject,
   OFFER_EVERY_MS,
   offerSubject,
   type Answer,
+  type Chunks,
   type Offer,
+  type RemoteOutcome,
   type RemoteSetup,
   type Result,
 } from "./protocol.js";
@@ -25,14 +27,6 @@ const SILENCE_MS = 4000;
 /** How long a run with tasks out waits for a worker to come back. */
 const NO_WORKERS_MS = 30_000;
 const POLL_MS = 10;
-
-/** Where a node's instances are to run. */
-export interface Placement {
-  readonly process: string;
-  readonly step: string;
-  readonly alias: string;
-  readonly instances: number;
-}
 
 /** The instances of a node on other machines: whichever workers of an alias take its tasks. */
 export class RemotePool implements Pool {
@@ -47,7 +41,7 @@ export class RemotePool implements Pool {
   private constructor(
     private readonly broker: NatsConnection,
     private readonly stream: RunStream,
-    private readonly placement: Placement,
+    private readonly placement: WorkerPlan,
     private readonly owner: Run,
   ) {
     const { process, instances } = placement;
@@ -65,7 +59,7 @@ export class RemotePool implements Pool {
   }
 
   /** Connects. The pool is closed when the run ends, even if the run fails meanwhile. */
-  static async connect(placement: Placement, run: Run): Promise<RemotePool> {
+  static async connect(placement: WorkerPlan, run: Run): Promise<RemotePool> {
     run.onEnd(async () => (await opening).close());
     const opening = connectBroker(run, false).then(
       async (broker) =>
@@ -75,24 +69,24 @@ export class RemotePool implements Pool {
   }
 
   /** Makes the run's stream, and checks that the alias has a worker with the same code. */
-  async open(): Promise<this> {
-    await this.guard(this.start());
+  async start(): Promise<this> {
+    await this.guard(this.findWorkers());
     return this;
   }
 
-  async begin({ sides, ...rest }: Setup): Promise<void> {
+  async open({ sides, ...rest }: Setup): Promise<void> {
     const { stream } = this;
-    const stored = [];
-    for (const path of sides)
-      stored.push(await this.guard(stream.store(createReadStream(path, { highWaterMark: 1 << 19 }))));
-    const setup: RemoteSetup = { ...rest, job: this.owner.job, sides: stored };
+    const stored: Record<string, Chunks> = {};
+    for (const [queue, path] of Object.entries(sides))
+      stored[queue] = await this.guard(stream.storeFile(path));
+    const setup: RemoteSetup = { ...rest, job: this.owner.job, node: this.placement.step, sides: stored };
     this.announce({ setup: await this.guard(stream.store([serialize(setup)])) });
   }
 
-  async run(task: Task): Promise<Outcome> {
+  async run(_segment: string, task: Task): Promise<Outcome> {
     const number = ++this.taskCount;
     const outcome = new Promise<Outcome>((resolve) =>
-      this.waiting.set(number, { resolve, isLarge: this.stream.mayChunk(task.bytes.length) }),
+      this.waiting.set(number, { resolve, isLarge: this.stream.mayChunk(taskSize(task)) }),
     );
     await this.guard(this.stream.send("tasks", String(number), { number, task }));
     return outcome;
@@ -106,7 +100,7 @@ export class RemotePool implements Pool {
     return [...this.endings.values()].flat();
   }
 
-  private async start(): Promise<void> {
+  private async findWorkers(): Promise<void> {
     const { broker, stream, placement } = this;
     broker.subscribe(aliveSubject(stream.id), { callback: (_, message) => void message.respond() });
     broker.subscribe(this.inbox, {
@@ -161,13 +155,22 @@ export class RemotePool implements Pool {
         .open<Result>(message)
         .catch((error: unknown) => (error instanceof ReleasedError ? undefined : Promise.reject(error)));
       const result = opened?.value;
-      if (result !== undefined && "worker" in result) this.endings.set(result.worker, result.outcomes);
+      if (result !== undefined && "worker" in result)
+        this.endings.set(
+          result.worker,
+          await Promise.all(result.outcomes.map((outcome) => this.fetched(outcome))),
+        );
       const waiter = result && "task" in result ? this.waiting.get(result.task) : undefined;
       if (waiter === undefined || result === undefined || !("task" in result)) continue;
       this.waiting.delete(result.task);
-      waiter.resolve(result.outcome);
-      if (waiter.isLarge || opened?.isChunked) await this.stream.release(String(result.task));
+      waiter.resolve(await this.fetched(result.outcome));
+      if (waiter.isLarge || result.outcome.file || opened?.isChunked)
+        await this.stream.release(String(result.task));
     }
+  }
+
+  private async fetched({ file, ...outcome }: RemoteOutcome): Promise<Outcome> {
+    return { ...outcome, file: file && (await this.stream.fetchFile(file, this.owner.newPath("outcome"))) };
   }
 
   private present(): Answer[] {

@@ -1,12 +1,12 @@
-import { mkdirSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { mkdirSync, rmSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import type { JsMsg } from "@nats-io/jetstream";
+import type { Connector } from "../../connect/connector.js";
 import { reasonOf } from "../../connect/errors.js";
-import { failedOutcome, type Outcome, type Setup, type Task } from "../../engine/parallel/protocol.js";
 import { Run, type RunSettings } from "../../engine/run/run.js";
-import { ThreadInstance } from "../threads/pool.js";
-import { ACK_WAIT_MS, type Chunks, type RemoteSetup, type Result } from "./protocol.js";
+import type { Outcome, Setup, Task } from "../../engine/stages/messages.js";
+import { PoolThread } from "../threads/pool.js";
+import { ACK_WAIT_MS, type Chunks, type RemoteOutcome, type RemoteSetup, type Result } from "./protocol.js";
 import { ReleasedError, type RunStream } from "./stream.js";
 
 const PULL_MS = 1000;
@@ -15,29 +15,31 @@ const RETRY_MS = 200;
 /** One worker's part in one run: some instances of the node, each taking tasks from the run's stream. */
 export class Service {
   private run: Run | undefined;
-  private step = "";
-  private readonly instances: ThreadInstance[] = [];
-  private readonly busy = new Set<ThreadInstance>();
+  private segment = "";
+  private node = "";
+  private readonly instances: PoolThread[] = [];
+  private readonly busy = new Set<PoolThread>();
   private isOver = false;
   private isEnding = false;
 
   constructor(
     private readonly worker: string,
     private readonly stream: RunStream,
+    private readonly connectors: readonly Connector[],
   ) {}
 
   /** Fetches the run's set-up, and starts work. The code and the paths are the worker's own. */
   async start(chunks: Chunks, own: Omit<RunSettings, "job">, instances: number): Promise<void> {
     const { stream } = this;
-    const { job, sides, ...rest } = await stream.value<RemoteSetup>(chunks);
+    const { job, node, sides, ...rest } = await stream.value<RemoteSetup>(chunks);
     if (this.isOver) return;
     mkdirSync(own.scratchFolder);
-    const run = (this.run = new Run({ ...own, job }));
-    const paths = sides.map(() => run.newPath("side"));
-    for (const [at, side] of sides.entries())
-      await writeFile(paths[at] ?? "", stream.fetch(side), { mode: 0o600 });
+    const run = (this.run = new Run({ ...own, job }, this.connectors));
+    const paths: Record<string, string> = {};
+    for (const [queue, side] of Object.entries(sides))
+      paths[queue] = await stream.fetchFile(side, run.newPath("side"));
     if (this.isOver || this.isEnding) return;
-    this.step = rest.step;
+    [this.segment = "", this.node] = [rest.steps[0], node];
     const setup = { ...rest, sides: paths };
     for (let number = 0; number < instances; number++) void this.keepWorking(number, run, setup);
   }
@@ -59,13 +61,14 @@ export class Service {
   }
 
   private async keepWorking(number: number, run: Run, setup: Setup): Promise<void> {
-    const begin = (): ThreadInstance => {
-      const instance = (this.instances[number] = new ThreadInstance(number, run));
-      instance.begin(setup);
+    const begin = (): PoolThread => {
+      const instance = (this.instances[number] = new PoolThread(number, run, true));
+      // A thread that cannot start fails its first task.
+      instance.open(setup).catch(() => {});
       return instance;
     };
     const consuming = this.stream.consumer("tasks");
-    for (let instance: ThreadInstance | undefined = begin(); !this.isOver && !this.isEnding;) {
+    for (let instance: PoolThread | undefined = begin(); !this.isOver && !this.isEnding;) {
       try {
         const message = await (await consuming).next({ expires: PULL_MS });
         if (message === null || this.isEnding || this.isOver) continue;
@@ -80,12 +83,12 @@ export class Service {
   }
 
   /** Does one task, and says whether the instance can take another. */
-  private async work(instance: ThreadInstance, message: JsMsg): Promise<boolean> {
+  private async work(instance: PoolThread, message: JsMsg): Promise<boolean> {
     const heartbeat = setInterval(() => this.isOver || message.working(), ACK_WAIT_MS / 5).unref();
     this.busy.add(instance);
     try {
       const { number, task } = (await this.stream.open<{ number: number; task: Task }>(message)).value;
-      const outcome = await this.outcomeOf(instance.run(task));
+      const outcome = await this.outcomeOf(instance.run(this.segment, task), String(number));
       this.busy.delete(instance);
       // An instance that this worker has stopped says nothing about the node.
       if (this.isOver) {
@@ -94,7 +97,7 @@ export class Service {
       }
       await this.stream.send("results", String(number), { task: number, outcome } satisfies Result);
       message.ack();
-      return outcome.failure === undefined;
+      return !outcome.hasFailed;
     } catch (error) {
       if (!(error instanceof ReleasedError)) throw error;
       message.ack();
@@ -105,9 +108,15 @@ export class Service {
     }
   }
 
-  private outcomeOf(answer: Promise<Outcome>): Promise<Outcome> {
-    return answer.catch((error: unknown) =>
-      failedOutcome(this.step, `${this.step}: on the worker ${this.worker}, ${reasonOf(error)}`),
-    );
+  /** An answer as it is sent to the run. Its chunks are kept under `name`. */
+  private async outcomeOf(answer: Promise<Outcome>, name?: string): Promise<RemoteOutcome> {
+    const { file, ...outcome } = await answer.catch((error: unknown): Outcome => {
+      const message = `${this.node}: on the worker ${this.worker}, ${reasonOf(error)}`;
+      return { items: [{ kind: "failure", step: this.node, message }], hasFailed: true };
+    });
+    return {
+      ...outcome,
+      file: file ? await this.stream.storeFile(file, name).finally(() => rmSync(file)) : undefined,
+    };
   }
 }

@@ -1,4 +1,6 @@
+import { createReadStream } from "node:fs";
 import { randomUUID } from "node:crypto";
+import { writeFile } from "node:fs/promises";
 import { deserialize, serialize } from "node:v8";
 import {
   AckPolicy,
@@ -124,7 +126,16 @@ export class RunStream {
     return chunks;
   }
 
-  async *fetch(chunks: Chunks): AsyncGenerator<Uint8Array> {
+  storeFile(path: string, name?: string): Promise<Chunks> {
+    return this.store(createReadStream(path, { highWaterMark: this.chunkBytes }), name);
+  }
+
+  async fetchFile(chunks: Chunks, path: string): Promise<string> {
+    await writeFile(path, this.fetch(chunks), { mode: 0o600 });
+    return path;
+  }
+
+  private async *fetch(chunks: Chunks): AsyncGenerator<Uint8Array> {
     for (const seq of chunks) {
       const message = await this.manager.streams.getMessage(this.id, { seq });
       if (message === null) throw new ReleasedError("a part of the message is gone");

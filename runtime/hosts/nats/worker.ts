@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Msg, NatsConnection } from "@nats-io/transport-node";
-import { list, PlaypenError, reasonOf } from "../../connect/errors.js";
+import { reasonOf } from "../../connect/errors.js";
+import { list, PlaypenError } from "../../core/errors.js";
 import type { Code, Fingerprint } from "../../engine/run/job.js";
 import type { Run } from "../../engine/run/run.js";
 import { connectBroker, removeDeadStreams } from "./broker.js";
@@ -128,7 +129,7 @@ class Worker {
 
   private async join(offer: Offer, built: WorkerCode, known: Known): Promise<Service> {
     const { run, settings } = this;
-    const service = new Service(this.name, await RunStream.at(this.broker, offer.id));
+    const service = new Service(this.name, await RunStream.at(this.broker, offer.id), run.connectors);
     const own = { ...run.settings, scratchFolder: run.newPath("run"), code: built.code };
     settings.tell(`Joined a run of ${offer.process}`);
     service

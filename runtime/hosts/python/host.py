@@ -1,4 +1,4 @@
-"""Runs one Python node. `step.ts` is the other side of the conversation.
+"""Runs one Python node. `runner.ts` is the other side of the conversation.
 
 Every message is a frame: two 32-bit lengths, a JSON header, and a marshalled batch or nothing.
 This side asks and the other answers, in order.
@@ -109,10 +109,8 @@ class Host:
         self.marks: list[int] | None = None
         self.known: dict[str, object] = {}
         self.at: str | int = "in its file"
-        # The number of the batch that worker is on, and the answer to a peek at the one after it.
-        self.batch = 0
-        self.is_peeking = False
-        self.peeked: tuple[dict, bytes] = ({}, b"")
+        # Whether that call has sent posts ahead, which the other side holds.
+        self.has_held = False
 
     def run(self) -> None:
         user = self.create(importlib.import_module(f"{self.name}U"))
@@ -194,16 +192,19 @@ class Host:
     def attempt(self, worker) -> object:
         self.marks = [len(posts) for posts in self.posts]
         try:
-            return worker(self.thread, self.cursor.row)
+            result = worker(self.thread, self.cursor.row)
+            if self.has_held:
+                self.call("release")
+            return result
         except Exception as error:
             if isinstance(error, self.faults) or self.is_unknown_field(error):
                 raise
             for posts, mark in zip(self.posts, self.marks):
                 del posts[mark:]
-            self.channel.tell({"op": "reject", "batch": self.batch, "at": self.at, "text": headline(error)})
+            self.channel.tell({"op": "reject", "at": self.at, "text": headline(error)})
             return None
         finally:
-            self.marks = None
+            self.marks, self.has_held = None, False
 
     def is_unknown_field(self, error: Exception) -> bool:
         kinds = [type(each).__name__ for each in (self.cursor.row, *self.outputs)]
@@ -213,7 +214,7 @@ class Host:
         def send(row: bytes) -> None:
             posts.append(row)
             self.unsent += len(row) + 2
-            if self.unsent >= FLUSH_BYTES and self.marks is None:
+            if self.unsent >= FLUSH_BYTES:
                 self.call("drain")
 
         def send_from_worker(row: bytes) -> None:
@@ -224,23 +225,11 @@ class Host:
         return send_from_worker if self.is_threaded else send
 
     def first_input(self) -> Iterator[list]:
-        """Peeks at each batch before working on the one before, so that both sides keep busy."""
         while True:
-            self.take_peeked()
-            (answer, body), self.peeked = self.peeked, ({}, b"")
-            if not answer:
-                answer, body = self.request({"op": "next"})
+            answer, body = self.request({"op": "next"})
             if not answer:
                 return
-            self.send_posts()
-            self.channel.tell({"op": "peek"})
-            self.channel.questions.flush()
-            self.is_peeking, self.batch = True, answer["batch"]
             yield self.base._queues[answer["table"]].unmarshal(body)
-
-    def take_peeked(self) -> None:
-        if self.is_peeking:
-            self.is_peeking, self.peeked = False, self.channel.answer()
 
     def side_input(self, side: int) -> Iterator[list]:
         while True:
@@ -265,15 +254,16 @@ class Host:
 
     def send_posts(self) -> None:
         for output, (posts, (_, _, queue)) in enumerate(zip(self.posts, self.base._outputs)):
-            if posts:
-                self.channel.tell({"op": "post", "output": output}, queue.seal(posts))
-                posts.clear()
-        self.unsent = 0
+            mark = len(posts) if self.marks is None else self.marks[output]
+            for some, is_final in ((posts[:mark], True), (posts[mark:], False)):
+                if some:
+                    self.channel.tell({"op": "post", "output": output, "isFinal": is_final}, queue.seal(some))
+                    self.has_held = self.has_held or not is_final
+            posts.clear()
+        self.unsent, self.marks = 0, self.marks and [0] * len(self.marks)
 
     def request(self, header: dict) -> tuple[dict, bytes]:
-        self.take_peeked()
-        if self.marks is None:
-            self.send_posts()
+        self.send_posts()
         answer, body = self.channel.ask(header)
         if "error" in answer:
             raise self.api.MisuseError(answer["error"])
@@ -332,7 +322,10 @@ def main(name: str) -> None:
         host.run()
         channel.tell({"op": "end"})
     except BaseException as error:
-        channel.tell({"op": "fail", "batch": host and host.batch, "at": host.at if host else "at its start", "text": user_trace(error)})
+        # The next stages of its segment may fail on an earlier row.
+        if host and host.is_threaded:
+            host.send_posts()
+        channel.tell({"op": "fail", "at": host.at if host else "at its start", "text": user_trace(error)})
     channel.questions.flush()
 
 

@@ -1,32 +1,31 @@
 import { DuckDBDateValue, DuckDBTimestampValue, type DuckDBPreparedStatement } from "@duckdb/node-api";
-import { grouped, PlaypenError } from "../../connect/errors.js";
-import { STRICT_REPORT } from "../../connect/format.js";
+import { parseOptions } from "../../connect/options.js";
 import type { Params } from "../../connect/params/params.js";
+import type { RawRows } from "../../connect/values/raw-rows.js";
 import { readRecords, type Records } from "../../connect/values/records.js";
-import { TableLoader } from "../../connectors/duckdb/load.js";
 import { resultBlocks } from "../../connectors/duckdb/results.js";
 import { DuckError, Session } from "../../connectors/duckdb/session.js";
+import { TableLoader } from "../../connectors/duckdb/table-loader.js";
 import { createTable } from "../../connectors/duckdb/types.js";
 import { epochDays, epochMicros } from "../../core/calendar.js";
-import { isInt } from "../../core/check.js";
-import type { StepContext } from "../../engine/flow/context.js";
+import { grouped, PlaypenError } from "../../core/errors.js";
+import { isInt } from "../../core/types/int.js";
 import type { Inbox } from "../../engine/flow/inbox.js";
-import type { Outlet } from "../../engine/flow/outlet.js";
-import type { SqlBinding, SqlStep } from "../../engine/process.js";
-import { expandOptions, parseOptions, usesFacts } from "../../engine/step-options.js";
-import type { Work } from "../../engine/steps/plan.js";
+import type { StepContext } from "../../engine/flow/step-context.js";
+import { queueNamed, type SqlBinding, type SqlStep } from "../../engine/process.js";
+import { usesFacts } from "../../engine/step-options.js";
 import { sqlOptions } from "./options.js";
 
 type Binder = (statement: DuckDBPreparedStatement, position: number) => void;
 
-/** Plans a `sql` statement: load its queues into DuckDB, run the query, and stream the result on. */
-export function planSql(context: StepContext<SqlStep>): Work {
-  const { step, flow, ports } = context;
+/** Plans a `sql` statement. What it gives loads the queues into DuckDB, runs the query, and streams the result. */
+export function planSql(context: StepContext<SqlStep>): () => AsyncGenerator<RawRows> {
+  const { step, flow } = context;
   const binders = (): Binder[] => (step.bindings ?? []).map((binding) => binderOf(binding, flow.params));
   if (!usesFacts(step)) binders();
-  const tables = (step.sides ?? []).map((side) => flow.tableOf(side));
-  return async () => {
-    const { threads, truncate } = parseOptions(sqlOptions, expandOptions(context));
+  const tables = (step.sides ?? []).map((side) => queueNamed(flow.process, side).table);
+  return async function* () {
+    const { threads, truncate } = parseOptions(sqlOptions, context.options);
     const { job, scratch } = flow.run;
     const session = await Session.openIn(flow.run, {
       threads,
@@ -42,8 +41,8 @@ export function planSql(context: StepContext<SqlStep>): Work {
         await session.run(createTable({ ...table, fields }));
         loaders.push(await TableLoader.open(session, table, fields));
       }
-      await Promise.all(loaders.map((loader, at) => load(context, ports.sides[at], loader)));
-      await query(context, session, binders(), truncate);
+      await Promise.all(loaders.map((loader, at) => load(context, context.sides[at], loader)));
+      yield* await context.timed(() => query(context, session, binders(), truncate));
     } catch (error) {
       if (!(error instanceof DuckError)) throw error;
       const isMemory = error.kind === "Out of Memory" && !error.message.includes("temp");
@@ -58,9 +57,9 @@ export function planSql(context: StepContext<SqlStep>): Work {
 }
 
 async function load(context: StepContext, inbox: Inbox | undefined, loader: TableLoader): Promise<void> {
-  for await (const { rows } of context.read(inbox)) {
-    context.record.rowsIn += rows.length;
-    await loader.write(rows);
+  for await (const { batch } of context.read(inbox)) {
+    context.record.rowsIn += batch.length;
+    await context.timed(() => loader.write(batch));
   }
   await loader.close();
 }
@@ -70,9 +69,8 @@ async function query(
   session: Session,
   binders: readonly Binder[],
   truncate: boolean,
-): Promise<void> {
-  const outlet = context.outlets[0] as Outlet;
-  const keep = context.filter();
+): Promise<AsyncIterable<RawRows>> {
+  const { table } = queueNamed(context.flow.process, context.step.outputs?.[0]);
   const result = await session.use(async (connection) => {
     const statement = await connection.prepare(context.step.query);
     for (const [at, bind] of binders.entries()) bind(statement, at + 1);
@@ -82,17 +80,11 @@ async function query(
   const columns = new Map(headers.map((header, column) => [header.toLowerCase(), { column }]));
   const records: Records = {
     headers,
-    placements: outlet.table.fields.map(({ name }) => columns.get(name.toLowerCase())),
+    placements: table.fields.map(({ name }) => columns.get(name.toLowerCase())),
     blocks: resultBlocks(session, result),
     describe: (place) => `row ${grouped(place)} of the result`,
   };
-  for await (const { rows } of readRecords(records, outlet.table, { truncate }, STRICT_REPORT)) {
-    for (const row of rows) {
-      if (keep === undefined || keep(row)) outlet.push(row);
-      else context.record.filtered++;
-      if (context.isCongested) await context.drain();
-    }
-  }
+  return readRecords(records, table, { truncate });
 }
 
 /** Reads a parameter as the type that its place needs, and gives the function that binds it. */

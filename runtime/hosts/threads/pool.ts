@@ -1,58 +1,60 @@
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
-import { codeOf, PlaypenError, reasonOf } from "../../connect/errors.js";
+import { codeOf, reasonOf } from "../../connect/errors.js";
 import { THREAD_LIMITS } from "../../connect/limits.js";
+import { PlaypenError } from "../../core/errors.js";
 import { builtFile } from "../../engine/package-root.js";
-import type { InstanceData, Outcome, Pool, Setup, Task } from "../../engine/parallel/protocol.js";
 import type { Run } from "../../engine/run/run.js";
+import type { Outcome, Pool, Setup, Task } from "../../engine/stages/messages.js";
+import type { PoolThreadData, ThreadRequest } from "./instances.js";
 
 const EXIT_GRACE_MS = 1000;
 
-/** The instances of a node in threads of this process. A task goes to the one with the fewest. */
+/** Threads of this process. A task goes to the one with the fewest. */
 export class ThreadPool implements Pool {
-  private readonly instances: readonly ThreadInstance[];
+  private readonly threads: readonly PoolThread[];
 
   constructor(
     readonly size: number,
     run: Run,
+    withCode: boolean,
   ) {
-    this.instances = Array.from({ length: size }, (_, number) => new ThreadInstance(number, run));
+    this.threads = Array.from({ length: size }, (_, number) => new PoolThread(number, run, withCode));
   }
 
-  begin(setup: Setup): void {
-    for (const instance of this.instances) instance.begin(setup);
+  async open(setup: Setup): Promise<void> {
+    await Promise.all(this.threads.map((thread) => thread.open(setup)));
   }
 
-  run(task: Task): Promise<Outcome> {
-    return this.instances.reduce((best, instance) => (instance.load < best.load ? instance : best)).run(task);
+  run(segment: string, task: Task): Promise<Outcome> {
+    return this.threads
+      .reduce((best, thread) => (thread.load < best.load ? thread : best))
+      .run(segment, task);
   }
 
   end(): Promise<Outcome[]> {
-    return Promise.all(this.instances.map((instance) => instance.end()));
+    return Promise.all(this.threads.map((thread) => thread.end()));
   }
 }
 
-/** An instance of a node in a thread of this process. It starts loading at once, and waits for `begin`. */
-export class ThreadInstance {
+/** A thread that runs an instance of each segment that it is given. It starts loading at once. */
+export class PoolThread {
   private readonly thread: Worker;
   private readonly waiting: Array<{ resolve(outcome: Outcome): void; reject(error: Error): void }> = [];
   private readonly exited: Promise<unknown>;
   private crash: Error | undefined;
-  /** The failure of an `init` that ran before the first task came. */
-  private unasked: Outcome | undefined;
 
-  constructor(number: number, run: Run) {
+  constructor(number: number, run: Run, withCode: boolean) {
     run.onEnd(() => this.thread.terminate().then(() => {}));
-    this.thread = new Worker(builtFile("engine/parallel/instance-thread"), {
-      workerData: { number, settings: run.settings } satisfies InstanceData,
+    this.thread = new Worker(builtFile("entries/pool-thread"), {
+      workerData: { number, settings: run.settings, withCode } satisfies PoolThreadData,
       resourceLimits: THREAD_LIMITS,
     });
     this.exited = once(this.thread, "exit").catch(() => {});
     this.thread.on("message", (outcome: Outcome) => {
-      const waiter = this.waiting.shift();
-      if (waiter === undefined) this.unasked = outcome;
-      else waiter.resolve(outcome);
+      this.waiting.shift()?.resolve(outcome);
+      if (this.load === 0 && !outcome.vars) this.thread.unref();
     });
     this.thread.on("error", (error) => {
       const isMemory = codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY";
@@ -70,13 +72,14 @@ export class ThreadInstance {
     return this.waiting.length;
   }
 
-  begin(setup: Setup): void {
-    this.thread.postMessage(setup);
+  open(setup: Setup): Promise<Outcome> {
+    return this.ask({ setup }, []);
   }
 
-  run(task: Task): Promise<Outcome> {
+  run(segment: string, task: Task): Promise<Outcome> {
+    if (!("bytes" in task)) return this.ask({ segment, task }, []);
     const bytes = new Uint8Array(task.bytes);
-    return this.ask({ ...task, bytes }, [bytes.buffer]);
+    return this.ask({ segment, task: { ...task, bytes } }, [bytes.buffer]);
   }
 
   async end(): Promise<Outcome> {
@@ -87,8 +90,7 @@ export class ThreadInstance {
     return outcome;
   }
 
-  private ask(message: Task | "end", transfer: ArrayBuffer[]): Promise<Outcome> {
-    if (this.unasked !== undefined) return Promise.resolve(this.unasked);
+  private ask(message: ThreadRequest, transfer: ArrayBuffer[]): Promise<Outcome> {
     return new Promise((resolve, reject) => {
       if (this.crash !== undefined) throw this.crash;
       this.waiting.push({ resolve, reject });

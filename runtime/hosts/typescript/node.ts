@@ -27,12 +27,6 @@ export interface OutputNeeding<Row, Needed extends keyof Row> {
   post<const Given extends Changes<Row> & Pick<Row, Needed>>(changes: Given & Exact<Given, Row>): void;
 }
 
-/** What `post` was given, before it is checked. */
-export type Posted<Row> = { readonly [Name in keyof Row]?: unknown };
-
-/** Generated code that makes one output's row from a node's changes and its input row. */
-export type RowBuilder = (changes: never, input: never) => object;
-
 /** The types that a generated `BaseNode` fills in. */
 export interface NodeTypes {
   readonly input: object;
@@ -67,8 +61,6 @@ export interface NodeHost {
 /** A user's node class. */
 export interface NodeClass {
   new (): Pick<Node<NodeTypes & { input: never }>, "init" | "worker" | "term">;
-  /** One builder for each output, in the statement's order. */
-  readonly builders: readonly RowBuilder[];
 }
 
 let nextHost: NodeHost | undefined;
@@ -138,19 +130,4 @@ export abstract class Node<Types extends NodeTypes> {
   protected log(...values: unknown[]): void {
     this.#host.log(values);
   }
-}
-
-/** For generated code: the posted value, or else the input row's, or else missing. */
-export function either(posted: unknown, copied: unknown): unknown {
-  return posted === undefined ? (copied ?? null) : posted;
-}
-
-/** For generated code: a property, unless the object merely inherits it. */
-export function own(object: object | undefined, name: string): unknown {
-  return object !== undefined && Object.hasOwn(object, name) ? Reflect.get(object, name) : undefined;
-}
-
-/** For generated code: a copy of an array, so that the node cannot change it after posting. */
-export function detach(value: unknown): unknown {
-  return Array.isArray(value) ? value.slice() : value;
 }

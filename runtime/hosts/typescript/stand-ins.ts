@@ -1,9 +1,11 @@
-import { didYouMean, PlaypenError, quote } from "../../connect/errors.js";
+import { didYouMean } from "../../connect/errors.js";
 import type { JsonValue } from "../../connect/values/json.js";
-import { atPlace, checkRow } from "../../core/check.js";
+import { atPlace, PlaypenError, quote } from "../../core/errors.js";
 import type { Table } from "../../core/table.js";
+import { checkRow } from "../../core/wire/marshal.js";
 import type { NodeStep, Process } from "../../engine/process.js";
-import { Node, own, type NodeClass, type NodeTypes } from "./node.js";
+import { Node, type NodeClass, type NodeTypes } from "./node.js";
+import { own } from "./poster.js";
 
 type Tables = Readonly<Record<string, Table>>;
 
@@ -80,8 +82,6 @@ function feeder(statement: Statement, given: object, facts: Readonly<Facts>): No
       `${statement.name} waits for the fact ${unset}; give it to runNode as { facts: { ${unset}: … } }`,
     );
   class Feeder extends Node<Helper> {
-    static readonly builders = Object.keys(tables).map(() => (row: object) => row);
-
     override init(): void {
       for (const [name, value] of Object.entries(facts)) this.facts.set(name, value);
       for (const each of rows) {
@@ -107,9 +107,7 @@ function completed(table: Table, given: object, at: number): object {
   if (unknown !== undefined)
     throw new PlaypenError(`${place}: it has no field ${quote(unknown)}${didYouMean(unknown, names)}`);
   try {
-    return table.copy(
-      checkRow(table, Object.fromEntries(names.map((name) => [name, own(given, name) ?? null]))),
-    );
+    return checkRow(table, Object.fromEntries(names.map((name) => [name, own(given, name) ?? null])));
   } catch (error) {
     throw atPlace(place, error);
   }
@@ -118,8 +116,6 @@ function completed(table: Table, given: object, at: number): object {
 /** The step that stands in for all that comes after the node. */
 function collector({ setdyn = [] }: Statement, posted: Record<string, object[]>, facts: Facts): NodeStep {
   class Collector extends Node<Helper> {
-    static readonly builders = [];
-
     override async init(): Promise<void> {
       for (const [queue, rows] of Object.entries(posted))
         for await (const row of this.in[queue] ?? []) rows.push(row);

@@ -1,7 +1,7 @@
 import { DuckDBTypeId } from "@duckdb/node-api";
-import { quote } from "../../../../runtime/connect/errors.js";
 import { sqlName, sqlText } from "../../../../runtime/connect/sql/quote.js";
 import { DuckError, type Session } from "../../../../runtime/connectors/duckdb/session.js";
+import { quote } from "../../../../runtime/core/errors.js";
 import type { SqlBinding } from "../../../../runtime/engine/process.js";
 import { lineOf, SourceError, type Diagnostics } from "../../diagnostics.js";
 import type { Schema, TableDef } from "../../schema/model.js";

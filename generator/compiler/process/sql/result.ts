@@ -1,5 +1,6 @@
-import { didYouMean, list, quote } from "../../../../runtime/connect/errors.js";
-import type { FieldType } from "../../../../runtime/core/table.js";
+import { didYouMean } from "../../../../runtime/connect/errors.js";
+import { list, quote } from "../../../../runtime/core/errors.js";
+import type { FieldType } from "../../../../runtime/core/types/types.js";
 import { NameMap } from "../../name-map.js";
 import type { TableDef } from "../../schema/model.js";
 

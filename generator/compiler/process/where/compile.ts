@@ -1,8 +1,9 @@
-import { didYouMean, list, quote, reasonOf } from "../../../../runtime/connect/errors.js";
+import { didYouMean, reasonOf } from "../../../../runtime/connect/errors.js";
 import { paramsIn } from "../../../../runtime/connect/params/template.js";
 import { dayOf, midnight } from "../../../../runtime/core/calendar.js";
 import { instantOf, parseClear } from "../../../../runtime/core/date-text.js";
-import type { FieldType } from "../../../../runtime/core/table.js";
+import { list, quote } from "../../../../runtime/core/errors.js";
+import type { FieldType } from "../../../../runtime/core/types/types.js";
 import { SourceError, type Place } from "../../diagnostics.js";
 import { literal } from "../../emit/escape.js";
 import { NameMap } from "../../name-map.js";
@@ -18,9 +19,10 @@ export interface CompiledWhere {
   readonly tables: readonly TableDef[];
   /** Statements that read the parameters, once for each run. */
   readonly constants: readonly string[];
-  /** A boolean expression over `row` and those constants. */
+  /** A boolean expression over `row`, those constants and the functions of `op`. */
   readonly test: string;
-  readonly usesRow: boolean;
+  /** The fields that it reads. */
+  readonly fields: readonly string[];
   readonly params: readonly ParamUse[];
 }
 
@@ -49,17 +51,15 @@ export function compileWhere(source: Value, tables: readonly TableDef[]): Compil
   const expression = parseWhere(source);
   const code = demand(compiler.compile(expression), "bool");
   // A missing result drops the row.
-  const test = /^(?:!|true$|false$|rt\.where\.(?:eq|ne|[lg][te]|isNil)\()/.test(code)
-    ? code
-    : `${code} === true`;
-  const { constants, usesRow, params } = compiler;
-  return { source: source.text, tables, constants, test, usesRow, params };
+  const test = /^(?:!|true$|false$|op\.(?:eq|ne|[lg][te]|isNil)\()/.test(code) ? code : `${code} === true`;
+  const { constants, used, params } = compiler;
+  return { source: source.text, tables, constants, test, fields: [...used], params };
 }
 
 class Compiler {
   readonly constants: string[] = [];
   readonly params: ParamUse[] = [];
-  usesRow = false;
+  readonly used = new Set<string>();
 
   private readonly fields: NameMap<FieldDef>;
 
@@ -102,7 +102,7 @@ class Compiler {
         `${quote(text)} is not a field of ${owner}${near || "; put text in quotes"}`,
       );
     }
-    this.usesRow = true;
+    this.used.add(field.name);
     return term(FIELD_TYPES[field.type], `row.${field.name}`, place);
   }
 

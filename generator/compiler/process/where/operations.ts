@@ -1,4 +1,5 @@
-import { count, didYouMean, quote } from "../../../../runtime/connect/errors.js";
+import { didYouMean } from "../../../../runtime/connect/errors.js";
+import { count, quote } from "../../../../runtime/core/errors.js";
 import { SourceError, type Place } from "../../diagnostics.js";
 
 /** The types of `where`. `int` and `num` are both numbers, which compare exactly. */
@@ -54,7 +55,7 @@ const TITLES: Readonly<Record<WhereType, string>> = {
 
 /** A term of one fixed type. A date can also stand for the instant at which it starts. */
 export function term(type: WhereType, code: string, place: Place): Term {
-  const widened = type === "date" ? `rt.where.startOfDay(${code})` : undefined;
+  const widened = type === "date" ? `op.startOfDay(${code})` : undefined;
   return {
     type,
     place,
@@ -77,7 +78,7 @@ export function demand(operand: Term, type: WhereType): string {
 export function apply(written: string, operands: readonly Term[], place: Place): Term {
   const name = FUNCTIONS.find((known) => known.toLowerCase() === written.toLowerCase()) ?? written;
   const call = (runtimeName: string, types: readonly WhereType[]): string =>
-    `rt.where.${runtimeName}(${operands.map((operand, at) => demand(operand, types[at % types.length] ?? "nil")).join(", ")})`;
+    `op.${runtimeName}(${operands.map((operand, at) => demand(operand, types[at % types.length] ?? "nil")).join(", ")})`;
 
   if (name === "&&" || name === "||")
     return term("bool", call(name === "&&" ? "and" : "or", ["bool"]), place);
@@ -89,11 +90,7 @@ export function apply(written: string, operands: readonly Term[], place: Place):
       : undefined;
     if (!isEquality || other === undefined)
       return term("bool", call(comparison, [commonType(operands, isEquality, place)]), place);
-    return term(
-      "bool",
-      `${name === "!=" ? "!" : ""}rt.where.isNil(${demand(other, other.type ?? "text")})`,
-      place,
-    );
+    return term("bool", `${name === "!=" ? "!" : ""}op.isNil(${demand(other, other.type ?? "text")})`, place);
   }
   if (name === "min" || name === "max") {
     if (operands.length < 2) throw new SourceError(place, `${name} takes two or more values`);

@@ -1,0 +1,9 @@
+import type { Database } from "../../../runtime/connect/database/database.js";
+
+/** Where tables are loaded. */
+export interface Destination {
+  /** As `db=` names it. */
+  readonly kind: string;
+  readonly database: Database;
+  readonly schema: string | undefined;
+}

@@ -1,0 +1,74 @@
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { CONNECTORS } from "../../runtime/builtins.js";
+import type { Endpoint } from "../../runtime/connect/connector.js";
+import { codeOf } from "../../runtime/connect/errors.js";
+import type { RawOptions } from "../../runtime/connect/options.js";
+import { PlaypenError } from "../../runtime/core/errors.js";
+import type { TableShape } from "../../runtime/core/table.js";
+import { DEFAULT_JOB } from "../../runtime/engine/run/job.js";
+import { Run, type RunSettings } from "../../runtime/engine/run/run.js";
+import { playpenAround } from "../project/find.js";
+import { loadConfig } from "../project/settings.js";
+
+const PREFIX = "playpen-scratch-";
+
+/** Lends `work` a run that has no process of its own, with its temporaries in the system's folder. */
+export async function withScratchRun<Result>(
+  work: (run: Run) => Promise<Result>,
+  extra: Pick<RunSettings, "broker"> = {},
+): Promise<Result> {
+  clearAbandoned();
+  const root = process.cwd();
+  const config = await loadConfig(playpenAround(root) ?? root);
+  const folder = mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
+  const run = new Run(
+    {
+      root,
+      outputFolder: folder,
+      recordFolder: folder,
+      scratchFolder: folder,
+      job: DEFAULT_JOB,
+      config,
+      ...extra,
+    },
+    CONNECTORS,
+  );
+  try {
+    return await work(run);
+  } catch (error) {
+    if (error instanceof PlaypenError) error.message = run.secrets.conceal(error.message);
+    throw error;
+  } finally {
+    await run.cleanUp();
+    await run.scratch.clear();
+  }
+}
+
+/** An end of a statement whose path is plain text. */
+export function endpointOf(
+  run: Run,
+  path: string,
+  options: RawOptions,
+  table: TableShape,
+  shown = path,
+): Endpoint {
+  return { path: { text: path, shown }, options, table, run, params: run.params() };
+}
+
+/** Removes the folders of runs that were killed. */
+function clearAbandoned(): void {
+  for (const name of readdirSync(tmpdir()).filter((entry) => entry.startsWith(PREFIX))) {
+    try {
+      process.kill(Number.parseInt(name.slice(PREFIX.length), 10), 0);
+    } catch (error) {
+      if (
+        codeOf(error) === "ESRCH" &&
+        statSync(join(tmpdir(), name), { throwIfNoEntry: false })?.uid === (process.getuid?.() ?? 0)
+      ) {
+        rmSync(join(tmpdir(), name), { recursive: true, force: true });
+      }
+    }
+  }
+}

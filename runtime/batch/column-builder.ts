@@ -1,0 +1,135 @@
+import { grown, viewOf, writeText } from "../core/bytes.js";
+import type { TableShape } from "../core/table.js";
+import type { ValueType } from "../core/types/type.js";
+import { TYPES } from "../core/types/types.js";
+import { NO_OFFSETS, type Batch, type Column } from "./batch.js";
+
+/** Above this length, a copy is left to the engine. */
+const SHORT_COPY = 40;
+
+/** Makes a column, a row at a time. */
+export class ColumnBuilder {
+  /** How many rows it has. Lowering it takes the last ones back. */
+  length = 0;
+  /** For as many rows as it was made for, a loop may fill these in itself, and then set `length`. */
+  valid: Uint8Array;
+  data: Uint8Array;
+  view: DataView;
+
+  private offsets: Int32Array;
+
+  constructor(
+    readonly type: ValueType,
+    rows: number,
+  ) {
+    this.valid = new Uint8Array(rows);
+    this.data = new Uint8Array(rows * (type.width || 16));
+    this.view = viewOf(this.data);
+    this.offsets = type.width === 0 ? new Int32Array(rows + 1) : NO_OFFSETS;
+  }
+
+  /** The bytes that its values take. */
+  get size(): number {
+    return this.type.width === 0 ? (this.offsets[this.length] as number) : this.length * this.type.width;
+  }
+
+  /** Adds a value that fits the type, or a missing one. Throws for text that UTF-8 cannot hold. */
+  push(value: unknown): void {
+    const { type } = this;
+    if (value === null) return this.pushMissing();
+    if (type.width !== 0) {
+      this.open(0);
+      type.store(this.view, this.length, value);
+      return this.close(1, 0);
+    }
+    if (type.kind === "text") {
+      const start = this.open((value as string).length * 3);
+      return this.close(1, writeText(this.data, start, value as string));
+    }
+    const elements = value as readonly number[];
+    const start = this.open(elements.length * 8);
+    for (let at = 0; at < elements.length; at++)
+      this.view.setFloat64(start + at * 8, elements[at] as number, true);
+    return this.close(1, start + elements.length * 8);
+  }
+
+  pushMissing(): void {
+    this.close(0, this.open(0));
+  }
+
+  /** Adds a value that is already in the column's own form. */
+  pushBytes(bytes: Uint8Array, start: number, end: number): void {
+    let at = this.open(end - start);
+    const { data } = this;
+    if (end - start > SHORT_COPY) {
+      data.set(bytes.subarray(start, end), at);
+      at += end - start;
+    } else {
+      for (let from = start; from < end; from++) data[at++] = bytes[from] as number;
+    }
+    this.close(1, at);
+  }
+
+  /** Adds rows of another column of its type, until it has `length`. Row `n` is to be that column's `rows[n]`, or missing for -1. */
+  gather(source: Column | undefined, rows: ArrayLike<number>, length: number): void {
+    const { width } = this.type;
+    while (this.length < length) {
+      const row = rows[this.length] as number;
+      if (source === undefined || row < 0 || source.valid[row] === 0) this.pushMissing();
+      else if (width !== 0) this.pushBytes(source.data, row * width, (row + 1) * width);
+      else this.pushBytes(source.data, source.offsets[row] as number, source.offsets[row + 1] as number);
+    }
+  }
+
+  /** The column. The builder must not be used again. */
+  finish(): Column {
+    const { length } = this;
+    return {
+      valid: this.valid.subarray(0, length),
+      data: this.data.subarray(0, this.size),
+      offsets: this.type.width === 0 ? this.offsets.subarray(0, length + 1) : NO_OFFSETS,
+    };
+  }
+
+  /** Makes room for one more row, of so many bytes if that varies. Gives where it starts. */
+  private open(bytes: number): number {
+    const start = this.size;
+    if (this.length === this.valid.length) this.growRows();
+    if (start + (this.type.width || bytes) > this.data.length) {
+      this.data = grown(this.data, start, start + (this.type.width || bytes));
+      this.view = viewOf(this.data);
+    }
+    return start;
+  }
+
+  private close(isValid: 0 | 1, end: number): void {
+    this.valid[this.length++] = isValid;
+    if (this.type.width === 0) this.offsets[this.length] = end;
+  }
+
+  private growRows(): void {
+    this.valid = grown(this.valid, this.length, 1);
+    if (this.type.width !== 0) return;
+    const offsets = new Int32Array(this.valid.length + 1);
+    offsets.set(this.offsets);
+    this.offsets = offsets;
+  }
+}
+
+/** A column of some rows of another, in the order given. */
+export function gatherColumn(type: ValueType, source: Column | undefined, rows: ArrayLike<number>): Column {
+  const builder = new ColumnBuilder(type, rows.length);
+  builder.gather(source, rows, rows.length);
+  return builder.finish();
+}
+
+/** A batch of some rows of another, which are given in their order. */
+export function selectRows({ fields }: TableShape, batch: Batch, rows: readonly number[]): Batch {
+  if (rows.length === batch.length) return batch;
+  const { places } = batch;
+  return {
+    length: rows.length,
+    columns: fields.map(({ type }, at) => gatherColumn(TYPES[type], batch.columns[at], rows)),
+    places: places && Float64Array.from(rows, (row) => places[row] as number),
+  };
+}

@@ -1,0 +1,75 @@
+import { BATCH_BYTES } from "../../batch/batch.js";
+import { viewOf } from "../../core/bytes.js";
+import type { Block, ReadContext } from "../format.js";
+import { MAX_ROW_BYTES } from "../limits.js";
+import type { CsvLayout } from "./layout.js";
+import type { Window } from "./window.js";
+
+const [TAB, LF, CR, SPACE, QUOTE] = [0x09, 0x0a, 0x0d, 0x20, 0x22];
+
+/** Where the last whole row of some bytes ends, and how many lines or rows lie before that. */
+export type RowFinder = (bytes: Buffer) => { end: number; count: number };
+
+/** Cuts what is left of some text at the ends of rows. Each block has about the bytes that are wanted just then, or else one row. */
+export async function* cutBlocks(
+  window: Window & Pick<Block, "hint">,
+  { connector, plan }: Pick<Block, "connector" | "plan">,
+  wholeRows: RowFinder,
+  context: ReadContext,
+  tooLong: (first: number) => Error,
+): AsyncGenerator<Block> {
+  const wanted = (): number => context.blockBytes?.() ?? BATCH_BYTES;
+  for (let size = wanted(), isDone = false; !isDone;) {
+    const { bytes, line: first, hint } = window;
+    isDone = window.isLast && size >= bytes.length;
+    const { end, count } = isDone ? { end: bytes.length, count: 0 } : wholeRows(bytes.subarray(0, size));
+    window.drop(end, first + count);
+    if (end > 0) yield { connector, plan, bytes: bytes.subarray(0, end), first, hint };
+    else if (size > MAX_ROW_BYTES && window.isOverfull) throw tooLong(first);
+    size = end > 0 ? wanted() : Math.min(size * 2, MAX_ROW_BYTES * 2);
+    if (!window.isLast && window.bytes.length < size && !window.isOverfull) await window.grow();
+  }
+}
+
+/** Finds rows by the scanner's rules for quotes, but only stops at the bytes that can matter, so it is several times quicker. */
+export function delimitedRows({ delimiter }: CsvLayout, trim: boolean, countsRows: boolean): RowFinder {
+  const separator = delimiter.charCodeAt(0);
+  const startsCell = (bytes: Buffer, quote: number): boolean => {
+    let before = quote - 1;
+    while (trim && (bytes[before] === SPACE || bytes[before] === TAB) && bytes[before] !== separator)
+      before--;
+    return before < 0 || bytes[before] === separator || bytes[before] === LF || bytes[before] === CR;
+  };
+  return (bytes) => {
+    const view = viewOf(bytes);
+    // The last byte may be a CR that an LF has yet to follow.
+    const length = (bytes.length - (bytes.at(-1) === CR ? 1 : 0)) | 0;
+    let [end, count, counted, closedAt, isQuoted] = [0, 0, 0, -2, false];
+    for (let at = 0; at < length; at++) {
+      for (; at + 4 <= length; at += 4) {
+        const found = marksOf(view.getInt32(at, true));
+        if (found === 0) continue;
+        at += (31 - Math.clz32(found & -found)) >> 3;
+        break;
+      }
+      const byte = at < length ? bytes[at] : 0;
+      if (byte === QUOTE) {
+        // A doubled quote closes the cell and opens it again.
+        if (isQuoted) closedAt = at;
+        isQuoted = !isQuoted && (at === closedAt + 1 || startsCell(bytes, at));
+      } else if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) {
+        if (!isQuoted || !countsRows) counted++;
+        if (isQuoted) continue;
+        end = at + 1;
+        count = counted;
+      }
+    }
+    return { end, count };
+  };
+}
+
+/** Has the top bit of the first byte of four that is a quote, or is as low as a line end, and of none before it. */
+function marksOf(word: number): number {
+  const quotes = word ^ 0x22222222;
+  return ((((quotes - 0x01010101) | 0) & ~quotes) | (((word - 0x0e0e0e0e) | 0) & ~word)) & 0x80808080;
+}

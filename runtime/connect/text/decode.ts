@@ -1,0 +1,190 @@
+import { BATCH_ROWS } from "../../batch/batch.js";
+import type { ColumnBuilder } from "../../batch/column-builder.js";
+import { PlaypenError, ValueError } from "../../core/errors.js";
+import type { TableShape } from "../../core/table.js";
+import {
+  rowPlace,
+  rowTooLong,
+  rowTooWide,
+  wrongLength,
+  type Block,
+  type BlockDecoder,
+  type ReadContext,
+} from "../format.js";
+import type { FooterHint } from "../frame/footer.js";
+import { RepeatedHeader } from "../frame/header.js";
+import { MAX_ROW_BYTES } from "../limits.js";
+import type { TextOptions } from "../options.js";
+import type { Cells } from "../values/cells.js";
+import { rawRowsMaker } from "../values/raw-rows.js";
+import { cutBlocks, delimitedRows } from "./blocks.js";
+import { HeaderSieve } from "./header-sieve.js";
+import { hasWidth, type CsvLayout } from "./layout.js";
+import { BARE, CsvScanner, ESCAPED } from "./scanner.js";
+import type { Window } from "./window.js";
+
+/** How many cells are kept at once. With more, they would not stay in the processor's cache. */
+const GRID_CELLS = 32_768;
+
+/** All that it takes to read the blocks of some delimited text. */
+export interface DelimitedPlan {
+  /** What messages call the source. */
+  readonly name: string;
+  /** Whether they name a row by its number, rather than by its line and cell. */
+  readonly countsRows: boolean;
+  readonly layout: CsvLayout;
+  readonly trim: boolean;
+  readonly keepsEmptyRows: boolean;
+  readonly options: TextOptions;
+}
+
+/** Cuts a window on delimited text into blocks, for the connector whose decoder is `delimitedDecoder`. */
+export function delimitedBlocks(
+  connector: string,
+  window: Window,
+  plan: DelimitedPlan,
+  context: ReadContext,
+): AsyncGenerator<Block> {
+  const wholeRows = delimitedRows(plan.layout, plan.trim, plan.countsRows);
+  return cutBlocks(window, { connector, plan }, wholeRows, context, (first) =>
+    rowTooLong(placeIn(plan, first)),
+  );
+}
+
+/** Cuts those blocks into cells. */
+export function delimitedDecoder(plan: DelimitedPlan, table: TableShape): BlockDecoder {
+  const describe = (place: number, column?: number): string => placeIn(plan, place, column);
+  const rawRowsOf = rawRowsMaker({ ...plan.layout, describe }, table, plan.options, plan.layout.forms);
+  const grid = new Grid(plan);
+  return function* (block) {
+    for (grid.load(block); grid.next();) yield rawRowsOf(grid);
+  };
+}
+
+function placeIn({ name, countsRows }: DelimitedPlan, place: number, column?: number): string {
+  return countsRows
+    ? rowPlace(name, place)
+    : `${name}:${place}${column === undefined ? "" : `:${column + 1}`}`;
+}
+
+/** The next few rows of a block, as the scanner has found their cells. */
+class Grid implements Cells {
+  size = 0;
+  skipped = 0;
+  hint: FooterHint | undefined;
+
+  private readonly scanner: CsvScanner;
+  private readonly repeated: RepeatedHeader;
+  private readonly sieve: HeaderSieve;
+  private readonly width: number;
+  private readonly places = new Float64Array(BATCH_ROWS);
+  /** Where each row starts and ends. */
+  private readonly bounds = new Int32Array(2 * BATCH_ROWS);
+  private readonly faults = new Map<number, PlaypenError>();
+  private number = 0;
+
+  constructor(private readonly plan: DelimitedPlan) {
+    const { delimiter, headers, width } = plan.layout;
+    this.scanner = new CsvScanner(delimiter.charCodeAt(0), plan.trim, GRID_CELLS);
+    this.repeated = new RepeatedHeader(headers);
+    this.sieve = new HeaderSieve(headers);
+    this.width = width;
+  }
+
+  load({ bytes, first, hint }: Block): void {
+    this.scanner.load(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), first, true);
+    [this.number, this.hint] = [first - 1, hint];
+  }
+
+  /** Moves on, and says whether the block had more. */
+  next(): boolean {
+    const { scanner, plan, width, places, bounds } = this;
+    let row = (this.skipped = 0);
+    this.faults.clear();
+    while (row < BATCH_ROWS && (scanner.first = row * width) <= GRID_CELLS && scanner.scan()) {
+      this.number = plan.countsRows ? this.number + 1 : scanner.line;
+      const isBlank = scanner.fault === undefined && scanner.isBlankFrom(0);
+      if (isBlank && !plan.keepsEmptyRows) {
+        this.skipped++;
+        continue;
+      }
+      const fault = isBlank ? undefined : this.problem();
+      if (fault !== undefined) this.faults.set(row, fault);
+      if (isBlank || fault !== undefined)
+        for (const cells of [scanner.starts, scanner.ends, scanner.kinds])
+          cells.fill(0, row * width, (row + 1) * width);
+      places[row] = this.number;
+      bounds[2 * row] = scanner.rowStart;
+      bounds[2 * row++ + 1] = scanner.next;
+    }
+    return (this.size = row) + this.skipped > 0;
+  }
+
+  place(row: number): number {
+    return this.places[row] as number;
+  }
+
+  value(row: number, column: number): string | null {
+    const { starts, ends, kinds } = this.scanner;
+    const at = row * this.width + column;
+    return starts[at] === ends[at] && kinds[at] === BARE ? null : this.scanner.textAt(at);
+  }
+
+  fill(column: number, builder: ColumnBuilder, other: (row: number) => void, mark: number): boolean {
+    const { type, valid, view } = builder;
+    if (type.width === 0) return type.kind === "text" && this.fillText(column, builder, other);
+    const [{ bytes, starts, ends }, { size, width }, { parse }] = [this.scanner, this, type];
+    for (let row = 0, at = column; row < size; row++, at += width) {
+      const start = starts[at] as number;
+      const end = ends[at] as number;
+      if (start === end) continue;
+      if (parse(bytes, start, end, view, row, mark)) valid[row] = 1;
+      else other(row);
+    }
+    return true;
+  }
+
+  fault(row: number): PlaypenError | undefined {
+    return this.faults.size === 0 ? undefined : this.faults.get(row);
+  }
+
+  raw(row: number): string {
+    return this.scanner.raw(this.bounds[2 * row], this.bounds[2 * row + 1]);
+  }
+
+  private fillText(column: number, builder: ColumnBuilder, other: (row: number) => void): true {
+    const [{ bytes, starts, ends, kinds }, { size, width }] = [this.scanner, this];
+    for (let row = 0, at = column; row < size; row++, at += width) {
+      const start = starts[at] as number;
+      const end = ends[at] as number;
+      if (kinds[at] === ESCAPED) other(row);
+      else if (start === end && kinds[at] === BARE) builder.pushMissing();
+      else builder.pushBytes(bytes, start, end);
+    }
+    return true;
+  }
+
+  /** What is wrong with the scanner's row as a whole, if anything is. */
+  private problem(): PlaypenError | undefined {
+    const { scanner, plan } = this;
+    const { layout } = plan;
+    const isLong = scanner.next - scanner.rowStart > MAX_ROW_BYTES;
+    const fits = hasWidth(scanner, layout);
+    if (scanner.fault === undefined && !isLong && fits && !this.sieve.mayBeHeader(scanner)) return undefined;
+    const { fault, line, nextLine, cellCount } = scanner;
+    const place = placeIn(plan, this.number);
+    if (isLong) return rowTooLong(place);
+    if (fault === "too-wide") return rowTooWide(place);
+    if (fault === "open-quote")
+      return new PlaypenError(`${place}: a quote opens in this row and never closes`);
+    if (fault === "stray-quote") {
+      const message = 'a quoted cell goes on after its closing quote; write a quote inside one as ""';
+      // A quote that spans lines may have swallowed good rows, so this is more than one bad row.
+      return nextLine > line + 1 ? new PlaypenError(`${place}: ${message}`) : new ValueError(message);
+    }
+    if (!fits)
+      return wrongLength(line, cellCount, cellCount === layout.width ? layout.namedWidth : layout.width);
+    const isName = this.repeated.isName(scanner.text(layout.headers.findLastIndex(Boolean)));
+    return isName ? this.repeated.problem(scanner.texts(), place) : undefined;
+  }
+}

@@ -1,0 +1,165 @@
+import { readText } from "../../core/bytes.js";
+import { MAX_COLUMNS } from "../limits.js";
+
+const TAB = 0x09;
+const LF = 0x0a;
+const CR = 0x0d;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+
+/** How a cell was written. */
+export const BARE = 0;
+export const QUOTED = 1;
+export const ESCAPED = 2;
+
+/** What is wrong with the row just scanned. */
+export type RowFault = "stray-quote" | "open-quote" | "too-wide";
+
+/** Splits CSV bytes into rows, and each row into the byte ranges of its cells. */
+export class CsvScanner {
+  bytes: Buffer = Buffer.alloc(0);
+  /** The cells: their ranges without quotes or padding, and how they were written. */
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+  readonly kinds: Uint8Array;
+  /** Where in those the current row's cells start. A reader moves it on to keep several rows. */
+  first = 0;
+  cellCount = 0;
+  fault: RowFault | undefined;
+  /** The line and byte at which the current row starts. */
+  line = 1;
+  rowStart = 0;
+  /** The line and byte at which the next row starts. */
+  nextLine = 1;
+  next = 0;
+
+  private isLast = false;
+
+  constructor(
+    readonly delimiter: number,
+    private readonly trim: boolean,
+    /** The highest that `first` may be. */
+    room = 0,
+  ) {
+    this.starts = new Int32Array(room + MAX_COLUMNS + 1);
+    this.ends = new Int32Array(this.starts.length);
+    this.kinds = new Uint8Array(this.starts.length);
+  }
+
+  /** Starts on bytes that begin a row. Unless they are the last, their final row may be partial. */
+  load(bytes: Buffer, line: number, isLast: boolean): void {
+    this.bytes = bytes;
+    this.next = 0;
+    this.nextLine = line;
+    this.isLast = isLast;
+  }
+
+  /** Moves to the next whole row, if there is one. */
+  scan(): boolean {
+    const { bytes, delimiter, starts, ends, kinds, trim } = this;
+    // As plain integers these stay out of floating point in the loops below.
+    const length = bytes.length | 0;
+    let at = this.next | 0;
+    if (at >= length) return false;
+    let cell = this.first | 0;
+    const lastCell = (cell + MAX_COLUMNS) | 0;
+    let lines = 1;
+    let fault: RowFault | undefined;
+    for (;;) {
+      let byte = at < length ? (bytes[at] as number) : LF;
+      let start = at;
+      while ((byte === SPACE || byte === TAB) && byte !== delimiter) {
+        byte = ++at < length ? (bytes[at] as number) : LF;
+      }
+      let end: number;
+      let kind = BARE;
+      if (byte === QUOTE && (trim || at === start)) {
+        kind = QUOTED;
+        start = ++at;
+        for (; at < length; at++) {
+          byte = bytes[at] as number;
+          if (byte > QUOTE) continue;
+          if (byte === QUOTE) {
+            if (at + 1 >= length || bytes[at + 1] !== QUOTE) break;
+            kind = ESCAPED;
+            at++;
+          } else if (byte === CR || (byte === LF && bytes[at - 1] !== CR)) {
+            lines++;
+          }
+        }
+        end = at;
+        if (at < length) at++;
+        else fault = "open-quote";
+        for (; at < length; at++) {
+          byte = bytes[at] as number;
+          if (byte === delimiter || byte === LF || byte === CR) break;
+          if (byte !== SPACE && byte !== TAB) fault ??= "stray-quote";
+        }
+      } else {
+        if (trim) start = at;
+        for (; at < length; at++) {
+          byte = bytes[at] as number;
+          if (byte === delimiter || (byte <= CR && (byte === LF || byte === CR))) break;
+        }
+        end = at;
+        if (trim) while (end > start && (bytes[end - 1] === SPACE || bytes[end - 1] === TAB)) end--;
+      }
+      starts[cell] = start;
+      ends[cell] = end;
+      kinds[cell] = kind;
+      if (cell < lastCell) cell++;
+      else fault = "too-wide";
+      if (at >= length) {
+        if (!this.isLast) return false;
+        break;
+      }
+      at++;
+      if (byte === delimiter) continue;
+      if (byte === CR) {
+        if (at >= length && !this.isLast) return false;
+        if (at < length && bytes[at] === LF) at++;
+      }
+      break;
+    }
+    this.cellCount = cell - this.first;
+    this.fault = fault;
+    this.rowStart = this.next;
+    this.line = this.nextLine;
+    this.next = at;
+    this.nextLine += lines;
+    return true;
+  }
+
+  /** The text of one cell of the current row. */
+  text(cell: number): string {
+    return this.textAt(this.first + cell);
+  }
+
+  /** The text of a cell of any row that has been kept. */
+  textAt(at: number): string {
+    const text = readText(this.bytes, this.starts[at] as number, this.ends[at] as number);
+    return this.kinds[at] === ESCAPED ? text.replaceAll('""', '"') : text;
+  }
+
+  /** The text of every cell of the current row. */
+  texts(): string[] {
+    return Array.from({ length: this.cellCount }, (_, cell) => this.text(cell));
+  }
+
+  /** Whether a cell is unquoted and empty. */
+  isBlank(cell: number): boolean {
+    const at = this.first + cell;
+    return this.starts[at] === this.ends[at] && this.kinds[at] === BARE;
+  }
+
+  /** Whether the current row has no value from cell `first` on. */
+  isBlankFrom(first: number): boolean {
+    for (let cell = first; cell < this.cellCount; cell++) if (!this.isBlank(cell)) return false;
+    return true;
+  }
+
+  /** The current row, or another, as it was written. */
+  raw(start = this.rowStart, end = this.next): string {
+    return this.bytes.toString("utf8", start, end).replace(/\r?\n$|\r$/, "");
+  }
+}

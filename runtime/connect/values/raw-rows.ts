@@ -1,0 +1,177 @@
+import { splitBatch, type Batch, type Column } from "../../batch/batch.js";
+import { ColumnBuilder, selectRows } from "../../batch/column-builder.js";
+import { PlaypenError, quote, ValueError } from "../../core/errors.js";
+import { fieldAt, headerOf, type TableShape } from "../../core/table.js";
+import { TYPES } from "../../core/types/types.js";
+import type { Placement } from "../columns.js";
+import type { TextOptions } from "../options.js";
+import { CellError, FormError, type Cells } from "./cells.js";
+import { FieldReader, plainValue } from "./field-reader.js";
+import type { FieldForm } from "./forms.js";
+import type { Value } from "./source-value.js";
+import { TextValues } from "./text-values.js";
+
+/** Where a table's fields are in a source, and how messages name its cells. */
+export interface Mapping {
+  readonly headers: readonly string[];
+  readonly placements: ReadonlyArray<Placement | undefined>;
+  /** Names a row, or one of its cells. */
+  describe(place: number, column?: number): string;
+}
+
+/** A row that could not be read. */
+export interface BadRow {
+  /** How many good rows of its batch come before it. */
+  readonly after: number;
+  readonly place: number;
+  readonly reason: string;
+  /** The row as the source has it. */
+  readonly raw: unknown;
+  /** Whether it casts doubt on the other rows, and so cannot be set aside. No row after it has been read. */
+  readonly isFatal: boolean;
+}
+
+/** What some rows of a source have given. It is plain data. */
+export interface Decoded {
+  readonly batch: Batch;
+  readonly bad: readonly BadRow[];
+  readonly skipped: number;
+}
+
+/** Cuts decoded rows into parts of about `bytes()` bytes. Each bad row stays with its neighbours. */
+export function* splitDecoded(whole: Decoded, bytes: () => number): Generator<Decoded> {
+  if (whole.batch.length === 0) yield whole;
+  let start = 0;
+  for (const batch of splitBatch(whole.batch, Infinity, bytes)) {
+    const end = start + batch.length;
+    const own = whole.bad.filter(({ after }) => after <= end && (after > start || start === 0));
+    yield {
+      batch,
+      bad: own.map((row) => ({ ...row, after: row.after - start })),
+      skipped: start === 0 ? whole.skipped : 0,
+    };
+    start = end;
+  }
+}
+
+type OnError = (row: number, error: PlaypenError) => void;
+
+/** Some rows of a source, and the way to read them as a table's. */
+export class RawRows {
+  constructor(
+    readonly cells: Cells,
+    private readonly mapping: Mapping,
+    private readonly reader: FieldReader,
+  ) {}
+
+  /** A field's value as the source has it. */
+  value(row: number, index: number): Value {
+    const placement = this.mapping.placements[index];
+    return placement === undefined ? null : this.cells.value(row, placement.column);
+  }
+
+  /** Reads the rows a column at a time. A row with several bad values is known by its first. */
+  decode(): Decoded {
+    const { cells, reader } = this;
+    const errors = new Map<number, PlaypenError>();
+    let end = cells.size;
+    const isLost = (row: number): boolean => row >= end || errors.has(row);
+    const note: OnError = (row, error) => {
+      if (isLost(row)) return;
+      errors.set(row, error);
+      if (!(error instanceof ValueError)) end = row + 1;
+    };
+    const places = new Float64Array(cells.size);
+    for (let row = 0; row < end; row++) {
+      places[row] = cells.place(row);
+      const fault = cells.fault?.(row);
+      if (fault !== undefined) note(row, fault);
+    }
+    const columns = reader.table.fields.map((_, index) => this.column(index, note, isLost));
+    const [batch, skipped] = [{ length: cells.size, columns, places }, cells.skipped ?? 0];
+    if (errors.size === 0) return { batch, bad: [], skipped };
+    const rows = [...places.keys()].slice(0, end);
+    return {
+      batch: selectRows(
+        reader.table,
+        batch,
+        rows.filter((row) => !errors.has(row)),
+      ),
+      bad: rows
+        .filter((row) => errors.has(row))
+        .map((row, at) => ({ ...this.badRow(row, errors.get(row) as PlaypenError), after: row - at })),
+      skipped,
+    };
+  }
+
+  /** Reads one field. A row that `isLost` already, or that goes to `onError`, has no value. */
+  column(index: number, onError: OnError, isLost: (row: number) => boolean): Column {
+    const { cells, reader } = this;
+    const { type, required } = fieldAt(reader.table, index);
+    const builder = new ColumnBuilder(TYPES[type], cells.size);
+    const readOne = (row: number): void => {
+      builder.length = row;
+      try {
+        builder.push(isLost(row) ? null : reader.read(cells, row, index));
+      } catch (error) {
+        if (!(error instanceof PlaypenError)) throw error;
+        const { message } = error;
+        onError(row, error.constructor === ValueError ? new CellError(index, message) : error);
+        builder.pushMissing();
+      }
+    };
+    const placement = this.mapping.placements[index];
+    const mark = reader.texts.decimalMark(index)?.charCodeAt(0) ?? -1;
+    const mayFill = placement !== undefined && placement.spread === undefined && reader.texts.isPlain(index);
+    if (!mayFill || !cells.fill?.(placement.column, builder, readOne, mark))
+      for (let row = 0; row < cells.size; row++) readOne(row);
+    builder.length = cells.size;
+    const { valid, view } = builder;
+    const mayBeNaN = builder.type.kind === "float64";
+    for (let row = 0; required && row < cells.size; row++) {
+      if (valid[row] === 0 || (mayBeNaN && Number.isNaN(view.getFloat64(row * 8, true))))
+        onError(
+          row,
+          new CellError(index, `is required, but the value is ${valid[row] === 0 ? "missing" : "NaN"}`),
+        );
+    }
+    return builder.finish();
+  }
+
+  /** Throws a row's error, if it has one, with its place. */
+  refuse(row: number, error: PlaypenError | undefined): void {
+    if (error !== undefined) throw new PlaypenError(this.badRow(row, error).reason);
+  }
+
+  /** An error of a row, with its place. Any but a bad value has named its place already. */
+  private badRow(row: number, error: PlaypenError): Omit<BadRow, "after"> {
+    const { cells, mapping } = this;
+    const place = cells.place(row);
+    const { message } = error;
+    let reason = error instanceof ValueError ? `${mapping.describe(place)}: ${message}` : message;
+    if (error instanceof CellError || error instanceof FormError) {
+      const cell = mapping.describe(place, mapping.placements[error.index]?.column);
+      const joint = /^(is|has) /.test(message) ? " " : ": ";
+      reason = `${cell}: column ${quote(headerOf(fieldAt(this.reader.table, error.index)))}${joint}${message}`;
+    }
+    if (!(error instanceof ValueError)) return { place, reason, raw: undefined, isFatal: true };
+    const raw =
+      cells.raw?.(row) ??
+      Object.fromEntries(
+        mapping.headers.map((header, column) => [header, plainValue(cells.value(row, column))]),
+      );
+    const hint = cells.hint !== undefined && place >= cells.hint.line ? cells.hint.text : "";
+    return { place, reason: reason + hint, raw, isFatal: false };
+  }
+}
+
+/** Makes the function that joins a source's cells to the way that they are read. */
+export function rawRowsMaker(
+  mapping: Mapping,
+  table: TableShape,
+  options: TextOptions,
+  forms: readonly FieldForm[],
+): (cells: Cells) => RawRows {
+  const reader = new FieldReader(table, mapping.placements, new TextValues(table, options, forms));
+  return (cells) => new RawRows(cells, mapping, reader);
+}

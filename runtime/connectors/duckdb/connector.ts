@@ -1,0 +1,9 @@
+import type { Embedded } from "../../connect/connector.js";
+
+/** A DuckDB file. */
+export const duckdb: Embedded = {
+  kind: "embedded",
+  name: "duckdb",
+  title: "DuckDB",
+  open: async (file, run) => (await import("./database.js")).duckdbFile(file, run),
+};

@@ -1,0 +1,11 @@
+// `playpen-gen/core`: what a generated queue imports. It runs in Node and in browsers, and has no dependency.
+export { isDate, isDateTime, type IsoDate, type IsoDateTime } from "./calendar.js";
+export type { Table, Unchecked } from "./table.js";
+export { isArray } from "./types/array.js";
+export { isBool } from "./types/bool.js";
+export { isChar } from "./types/char.js";
+export { isInt } from "./types/int.js";
+export { isKnownNum, isNum } from "./types/num.js";
+export { marshal, unmarshal } from "./wire/marshal.js";
+export type { WireReader } from "./wire/reader.js";
+export type { WireWriter } from "./wire/writer.js";

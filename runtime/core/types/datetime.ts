@@ -1,0 +1,106 @@
+import { readText } from "../bytes.js";
+import {
+  daysInBytes,
+  epochDays,
+  isDateTime,
+  isKnownDay,
+  microsOfDay,
+  NO_DAY,
+  pairInBytes,
+  type IsoDateTime,
+} from "../calendar.js";
+import { writeDay } from "./date.js";
+import { writeDigits, writePair } from "./number-digits.js";
+import type { FixedType } from "./type.js";
+
+const [SPACE, POINT, ZERO, COLON, T, Z] = [0x20, 0x2e, 0x30, 0x3a, 0x54, 0x5a];
+const DAY_SECONDS = 86_400;
+
+// A million is 15,625 times 64. With the low six bits set aside, every instant is exact in a double, so no bigint is made.
+const ODD_PART = 15_625;
+const HIGH_UNIT = 2 ** 26;
+
+const spelling = new Uint8Array(27);
+
+/** An instant in UTC, held as microseconds from the start of 1970. */
+export const DATETIME: FixedType<IsoDateTime> = {
+  kind: "int64",
+  width: 8,
+  wanted: "a time as YYYY-MM-DDThh:mm:ss.ffffffZ (see isoDateTime)",
+  typeOf: "string",
+  wireType: 2,
+  is: isDateTime,
+  isInRange: (column, index) => isKnownDay(Math.floor(coarse(column, index) / (ODD_PART * DAY_SECONDS))),
+
+  load(column, index): IsoDateTime {
+    writeDigits(spelling, 20, writeSeconds(column, index, spelling, 0), 6);
+    spelling[19] = POINT;
+    spelling[26] = Z;
+    return readText(spelling, 0, spelling.length) as IsoDateTime;
+  },
+
+  store(column, index, value): void {
+    const micros = microsOfDay(value);
+    const second = Math.floor(micros / 1e6) | 0;
+    storeParts(column, index, epochDays(value), second, (micros - second * 1e6) | 0);
+  },
+
+  parse(text, start, end, column, index): boolean {
+    const length = end - start - (text[end - 1] === Z ? 1 : 0);
+    if (length < 19 || length === 20 || length > 26 || (length > 19 && text[start + 19] !== POINT))
+      return false;
+    const joint = text[start + 10];
+    if ((joint !== T && joint !== SPACE) || text[start + 13] !== COLON || text[start + 16] !== COLON)
+      return false;
+    const days = daysInBytes(text, start);
+    const hour = pairInBytes(text, start + 11);
+    const minute = pairInBytes(text, start + 14);
+    const second = pairInBytes(text, start + 17);
+    if (days === NO_DAY || hour >>> 0 > 23 || minute >>> 0 > 59 || second >>> 0 > 59) return false;
+    let micros = 0;
+    for (let at = length > 19 ? 20 : 26; at < 26; at++) {
+      const digit = at < length ? (text[start + at] as number) - ZERO : 0;
+      if (digit >>> 0 > 9) return false;
+      micros = micros * 10 + digit;
+    }
+    storeParts(column, index, days, hour * 3600 + minute * 60 + second, micros);
+    return true;
+  },
+
+  /** Writes no more digits of a second than it needs: none, three or six. */
+  format(column, index, out, at): number {
+    const micros = writeSeconds(column, index, out, at);
+    const end = at + (micros === 0 ? 19 : micros % 1000 === 0 ? 23 : 26);
+    out[at + 19] = POINT;
+    if (micros !== 0) writeDigits(out, at + 20, micros, 6);
+    out[end] = Z;
+    return end + 1;
+  },
+};
+
+/** The instant in units of 64 microseconds. */
+function coarse(column: DataView, index: number): number {
+  return column.getInt32(index * 8 + 4, true) * HIGH_UNIT + (column.getInt32(index * 8, true) >>> 6);
+}
+
+function storeParts(column: DataView, index: number, days: number, second: number, micros: number): void {
+  const units = (days * DAY_SECONDS + second) * ODD_PART + (micros >> 6);
+  const high = Math.floor(units / HIGH_UNIT);
+  column.setInt32(index * 8, ((units - high * HIGH_UNIT) << 6) | (micros & 63), true);
+  column.setInt32(index * 8 + 4, high, true);
+}
+
+/** Writes an instant up to its whole seconds, and gives the microseconds that are left. */
+function writeSeconds(column: DataView, index: number, out: Uint8Array, at: number): number {
+  const units = coarse(column, index);
+  const days = Math.floor(units / (ODD_PART * DAY_SECONDS)) | 0;
+  const rest = (units - days * (ODD_PART * DAY_SECONDS)) | 0;
+  const second = (rest / ODD_PART) | 0;
+  writeDay(out, at, days);
+  writePair(out, at + 11, (second / 3600) | 0);
+  writePair(out, at + 14, ((second / 60) | 0) % 60);
+  writePair(out, at + 17, second % 60);
+  out[at + 10] = T;
+  out[at + 13] = out[at + 16] = COLON;
+  return ((rest - second * ODD_PART) << 6) | (column.getInt32(index * 8, true) & 63);
+}

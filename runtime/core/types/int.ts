@@ -1,0 +1,49 @@
+import { writeAscii } from "../bytes.js";
+import { DECLINED, writeNumber } from "./number-digits.js";
+import type { FixedType } from "./type.js";
+
+const [MINUS, ZERO] = [0x2d, 0x30];
+const EXACT_DIGITS = 15;
+const WORD = 2 ** 32;
+
+/** Whether a value fits an `int` field. */
+export function isInt(value: unknown): value is bigint {
+  return typeof value === "bigint" && BigInt.asIntN(64, value) === value;
+}
+
+/** A signed integer of 64 bits. */
+export const INT: FixedType<bigint> = {
+  kind: "int64",
+  width: 8,
+  wanted: "a bigint that fits in 64 bits, such as 42n",
+  typeOf: "bigint",
+  wireType: 1,
+  is: isInt,
+  load: (column, index) => column.getBigInt64(index * 8, true),
+  store: (column, index, value) => column.setBigInt64(index * 8, value, true),
+
+  parse(text, start, end, column, index): boolean {
+    const first = text[start] === MINUS ? start + 1 : start;
+    if (first === end || end - first > EXACT_DIGITS) return false;
+    let value = 0;
+    for (let at = first; at < end; at++) {
+      const digit = (text[at] as number) - ZERO;
+      if (digit >>> 0 > 9) return false;
+      value = value * 10 + digit;
+    }
+    if (first > start) value = -value;
+    column.setInt32(index * 8, value | 0, true);
+    column.setInt32(index * 8 + 4, Math.floor(value / WORD), true);
+    return true;
+  },
+
+  format(column, index, out, at): number {
+    // A double that has rounded the value is too large to be written here.
+    const end = writeNumber(
+      out,
+      at,
+      column.getInt32(index * 8 + 4, true) * WORD + column.getUint32(index * 8, true),
+    );
+    return end === DECLINED ? writeAscii(out, at, String(column.getBigInt64(index * 8, true))) : end;
+  },
+};

@@ -1,0 +1,68 @@
+import { readText, writeAscii } from "../bytes.js";
+import { DECLINED, POWERS_OF_TEN, writeNumber } from "./number-digits.js";
+import type { FixedType } from "./type.js";
+
+/** A number with no more decimals than this is an amount, which must not change. One with more is a measure. */
+export const EXACT_DECIMALS = 4;
+
+const [MINUS, POINT, ZERO] = [0x2d, 0x2e, 0x30];
+// A double holds every integer of 15 digits and every power of ten here, so one division rounds right.
+const EXACT_DIGITS = 15;
+
+/** Whether a value fits a `num` field. */
+export function isNum(value: unknown): value is number {
+  return typeof value === "number";
+}
+
+/** Whether a value fits a required `num` field, which refuses NaN. */
+export function isKnownNum(value: unknown): value is number {
+  return typeof value === "number" && !Number.isNaN(value);
+}
+
+/** The shortest text that reads back as the same number, including -0. */
+export function numText(value: number): string {
+  return Object.is(value, -0) ? "-0" : String(value);
+}
+
+/** A double. */
+export const NUM: FixedType<number> = {
+  kind: "float64",
+  width: 8,
+  wanted: "a number",
+  typeOf: "number",
+  wireType: 1,
+  is: isNum,
+  load: (column, index) => column.getFloat64(index * 8, true),
+  store: (column, index, value) => column.setFloat64(index * 8, value, true),
+
+  parse(text, start, end, column, index, mark): boolean {
+    const first = text[start] === MINUS ? start + 1 : start;
+    let value = 0;
+    let markAt = -1;
+    for (let at = first; at < end; at++) {
+      const byte = text[at] as number;
+      if ((byte - ZERO) >>> 0 < 10) value = value * 10 + (byte - ZERO);
+      else if (byte === mark && markAt < 0) markAt = at;
+      else return false;
+    }
+    const digits = end - first - (markAt < 0 ? 0 : 1);
+    if (digits === 0) return false;
+    if (digits > EXACT_DIGITS) {
+      // A long amount has to read back the same, which the general reader looks into.
+      if (markAt < 0 || mark !== POINT || end - markAt <= EXACT_DECIMALS + 1 || text[end - 1] === ZERO)
+        return false;
+      value = Number(readText(text, first, end));
+      if (value >= 2 ** 53) return false;
+    } else if (markAt >= 0) {
+      value /= POWERS_OF_TEN[end - markAt - 1] as number;
+    }
+    column.setFloat64(index * 8, first > start ? -value : value, true);
+    return true;
+  },
+
+  format(column, index, out, at): number {
+    const value = column.getFloat64(index * 8, true);
+    const end = writeNumber(out, at, value);
+    return end === DECLINED ? writeAscii(out, at, numText(value)) : end;
+  },
+};

@@ -1,0 +1,45 @@
+/** What every field type says of its values. */
+interface Described {
+  /** Completes "must be …". */
+  readonly wanted: string;
+  /** The `typeof` of its values. */
+  readonly typeOf: "number" | "bigint" | "string" | "boolean" | "object";
+  /** Its protobuf wire type. */
+  readonly wireType: 0 | 1 | 2;
+  readonly is: (value: unknown) => boolean;
+}
+
+/** Writes the value at an index of a column as text, from `at`, and gives the end. It needs `LONGEST_TEXT` bytes. */
+export type Formatter = (column: DataView, index: number, out: Uint8Array, at: number) => number;
+
+/** The most bytes that a `Formatter` writes. */
+export const LONGEST_TEXT = 32;
+
+/** A type whose values each take `width` bytes of a column. */
+export interface FixedType<Value = unknown> extends Described {
+  readonly kind: "int8" | "int32" | "int64" | "float64";
+  readonly width: 1 | 4 | 8;
+  load(this: void, column: DataView, index: number): Value;
+  store(this: void, column: DataView, index: number, value: Value): void;
+  /** For a type that does not use every pattern of its bytes. */
+  readonly isInRange?: (column: DataView, index: number) => boolean;
+  /** Stores text in the type's plainest form, and declines any other. `mark` is the decimal mark, or -1. */
+  readonly parse: (
+    text: Uint8Array,
+    start: number,
+    end: number,
+    column: DataView,
+    index: number,
+    mark: number,
+  ) => boolean;
+  readonly format: Formatter;
+}
+
+/** A type whose values lie end to end in a column: as UTF-8, or as doubles. */
+export interface VariableType extends Described {
+  readonly kind: "text" | "list";
+  readonly width: 0;
+}
+
+/** All that the runtime knows of a field type. Its `kind` is how a column holds it. */
+export type ValueType = FixedType | VariableType;

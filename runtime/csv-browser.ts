@@ -1,0 +1,10 @@
+// `playpen-gen/csv` where there are no files.
+import { PlaypenError } from "./core/errors.js";
+
+function refuse(): never {
+  throw new PlaypenError(
+    "readCsv and writeCsv work on files, so they need Node; for a Node bundle, set its platform to node",
+  );
+}
+
+export { refuse as readCsv, refuse as writeCsv };

@@ -1,0 +1,119 @@
+// Finding what the `in` and `out` steps read and write.
+import type { Endpoint, Sink, Source } from "../../connect/connector.js";
+import { inStep } from "../../connect/errors.js";
+import type { Piece, ReadContext, Writer } from "../../connect/format.js";
+import { databaseNamed, storeOf } from "../../connect/lookup.js";
+import { openSink, openSource } from "../../connect/open.js";
+import { atPlace, PlaypenError } from "../../core/errors.js";
+import { queueNamed, type InputStep, type OutputStep } from "../process.js";
+import { startsAtOnce, usesFacts } from "../step-options.js";
+import type { StepContext } from "./step-context.js";
+
+/** Gives what a step reads, when its turn has come. */
+export type Pieces = (context: ReadContext) => AsyncIterable<Piece>;
+
+/** Plans an `in` statement. One that waits for nothing must find its source now. */
+export async function planInput(context: StepContext<InputStep>): Promise<Pieces> {
+  const { step, flow, record } = context;
+  const { steps } = flow.process;
+  const open = async (): Promise<Source> => step.source ?? openSource(endpointOf(context, step.outputs));
+  const found = startsAtOnce(step) ? await open() : undefined;
+  if (found !== undefined) {
+    context.noteProgress(found);
+    flow.run.inputVersions.push(found.version);
+  }
+  // Inputs to one queue are read in turn, so that their rows come in the same order on every run.
+  const earlier = steps
+    .slice(0, steps.indexOf(step))
+    .filter(
+      (other) =>
+        found && other.kind === "in" && other.outputs?.[0] === step.outputs?.[0] && startsAtOnce(other),
+    )
+    .map(({ name }) => name);
+  const holders = (): string[] => earlier.filter((name) => !flow.scheduler.hasEnded(name));
+  const passOver: ReadContext["passOver"] = (where, rows) => {
+    if (rows > 0) record[where] = rows;
+  };
+  return async function* (reader) {
+    await context.wait({
+      what: `its turn after ${earlier.join(" and ")}`,
+      ready: () => holders().length === 0,
+      holders,
+    });
+    const source = found ?? (await open());
+    flow.sources.set(step.name, source);
+    flow.run.state.inputs.push({ node: step.name, source: source.name });
+    let since = performance.now();
+    for await (const piece of source.read({ ...reader, passOver })) {
+      record.seconds += (performance.now() - since) / 1000;
+      yield piece;
+      context.noteProgress(source);
+      since = performance.now();
+    }
+  };
+}
+
+/** Plans an `out` statement, and gives the way to start writing. Its target is claimed now, unless a fact is part of it. */
+export async function planOutput(context: StepContext<OutputStep>): Promise<() => Promise<Writer>> {
+  const { step, flow } = context;
+  const open = async (): Promise<Sink> => {
+    const sink = await openSink(endpointOf(context, step.input));
+    flow.outputs.add(step.name, flow.process.steps.indexOf(step), sink);
+    return sink;
+  };
+  const claimed = step.sink ?? (usesFacts(step) ? undefined : await open());
+  flow.outputs.hasLateSinks ||= claimed === undefined;
+  return async () => {
+    const sink = claimed ?? (await open());
+    const guarded = <Result>(work: () => Promise<Result>): Promise<Result> =>
+      context
+        .timed(work)
+        .catch((error: unknown) =>
+          Promise.reject(inStep(step.name, atPlace(`cannot write ${sink.name}`, error))),
+        );
+    const writer = await guarded(() => sink.stage());
+    return {
+      ...writer,
+      write: (rows: never) => guarded(() => writer.write(rows)),
+      close: () => guarded(() => writer.close()),
+    } as Writer;
+  };
+}
+
+/** Notes an `out` statement whose flags are all off. It is not checked, so its parameters need have no value. */
+export function planDisabledOutput({ step, flow, record }: StepContext<OutputStep>): void {
+  const { params, run } = flow;
+  record.disabled = true;
+  flow.outputs.addDisabled(step.name, () => {
+    try {
+      const { db, compress } = step.options ?? {};
+      const options = {
+        ...(db && { db: params.expand(db).text }),
+        ...(compress && { compress: params.expand(compress).text }),
+      };
+      const path = params.expandPath(step.path);
+      return databaseNamed(run.connectors, options.db)
+        ? undefined
+        : storeOf(run.connectors, path.text).fileOf?.({ path, options, run });
+    } catch (error) {
+      if (error instanceof PlaypenError) return undefined;
+      throw error;
+    }
+  });
+}
+
+function endpointOf(
+  { step, flow, options }: StepContext<InputStep | OutputStep>,
+  queues: readonly string[] = [],
+): Endpoint {
+  const { params, run, outputs } = flow;
+  const { table } = queueNamed(flow.process, queues[0]);
+  return {
+    path: params.expandPath(step.path),
+    options,
+    table,
+    run,
+    params,
+    publishedAt: (path) => outputs.publishedAt(path),
+  };
+}

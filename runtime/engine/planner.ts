@@ -1,0 +1,79 @@
+import { queueNamed, type Process, type Step } from "./process.js";
+import { isThreaded, type Sizing } from "./sizing.js";
+import { startsAtOnce, usesEnv } from "./step-options.js";
+
+/** Steps that work on each batch one after the other, in one place, with no queue between them. */
+export interface Segment {
+  /** The first reads a source or its queues. Each other has an earlier one as its only writer. */
+  readonly steps: readonly Step[];
+  /** The queues that it writes and that a step outside it reads. */
+  readonly exits: readonly string[];
+  /** That of its `threads=` nodes, if it has any. */
+  readonly sizing: Sizing | undefined;
+}
+
+/**
+ * Cuts a process into segments. A step joins its writer if each batch can be worked on by itself, as by an output or
+ * a `threads=` node. Any other node has state of its own, and is alone.
+ */
+export function planSegments(
+  process: Pick<Process, "queues" | "steps">,
+  sizingOf: (step: Step) => Sizing,
+): Segment[] {
+  const { steps } = process;
+  const writersOf = (queue: string): Step[] => steps.filter(({ outputs }) => outputs?.includes(queue));
+  const readersOf = (queue: string): Step[] =>
+    steps.flatMap((step) =>
+      [...(step.input ?? []), ...(step.sides ?? [])].filter((name) => name === queue).map(() => step),
+    );
+  const isStateless = (step: Step): boolean =>
+    (step.kind !== "node" && step.kind !== "python") || isThreaded(step);
+
+  /** The one step that gives this one its first input, if that is all of a queue's rows. */
+  const feederOf = ({ input: [queue, merged] = [] }: Step): Step | undefined => {
+    if (queue === undefined || merged !== undefined) return undefined;
+    const [writer, other] = writersOf(queue);
+    return other || (queueNamed(process, queue).nofanout && readersOf(queue).length > 1) ? undefined : writer;
+  };
+
+  const canJoin = (step: Step, members: readonly Step[]): boolean => {
+    const all = [...members, step];
+    const [sizing, ...others] = all.filter(isThreaded).map(sizingOf);
+    if (others.some(({ instances, alias }) => instances !== sizing?.instances || alias !== sizing.alias))
+      return false;
+    // Workers would be sent the other steps' options, and env parameters must not cross the broker.
+    if (sizing?.alias !== undefined && all.some((each) => !isThreaded(each) && usesEnv(each))) return false;
+    if (startsAtOnce(step) && !step.sides?.length) return true;
+    // The whole segment would wait with it, which is safe only if nothing else can be waiting for the segment.
+    const isPrivate = ({ outputs = [], setsig }: Step): boolean =>
+      setsig === undefined && outputs.flatMap(readersOf).length === 1;
+    return step.kind !== "out" && members.every(isPrivate);
+  };
+
+  const segments: Step[][] = [];
+  const placed = new Map<Step, Step[]>();
+  const place = (step: Step): Step[] => {
+    const known = placed.get(step);
+    if (known !== undefined) return known;
+    const feeder = feederOf(step);
+    const before = feeder && isStateless(feeder) && isStateless(step) ? place(feeder) : undefined;
+    const members = before && canJoin(step, before) ? before : (segments[segments.length] = []);
+    members.push(step);
+    placed.set(step, members);
+    return members;
+  };
+  for (const step of steps) place(step);
+
+  return segments.map((members) => {
+    const takesInside = (step: Step, queue: string): boolean =>
+      members.indexOf(step) > 0 && !step.sides?.includes(queue);
+    const threaded = members.find(isThreaded);
+    return {
+      steps: members,
+      exits: members.flatMap(({ outputs = [] }) =>
+        outputs.filter((queue) => readersOf(queue).some((step) => !takesInside(step, queue))),
+      ),
+      sizing: threaded && sizingOf(threaded),
+    };
+  });
+}

@@ -1,0 +1,212 @@
+import { format } from "node:util";
+import { isAsyncFunction } from "node:util/types";
+import type { Batch } from "../../batch/batch.js";
+import { rowReader, rowsOf } from "../../batch/rows.js";
+import { isPlainObject } from "../../connect/values/json.js";
+import { list, PlaypenError } from "../../core/errors.js";
+import type { TableShape } from "../../core/table.js";
+import { headline, MisuseError, userTrace } from "../../engine/failure.js";
+import { Stopped } from "../../engine/flow/scheduler.js";
+import { refusePending } from "../../engine/pending.js";
+import { queueNamed, type NodeStep } from "../../engine/process.js";
+import { isThreaded } from "../../engine/sizing.js";
+import { memoized } from "../../engine/stages/filter.js";
+import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
+import { Calls } from "./calls.js";
+import { createNode, Node, type NodeClass, type NodeHost } from "./node.js";
+import { own, Poster, type Current } from "./poster.js";
+
+type UserNode = InstanceType<NodeClass>;
+
+/** Calls a user's `init`, `worker` and `term`, and carries out what they ask for. */
+export class TypeScriptRunner implements NodeRunner {
+  private readonly calls = new Calls();
+  private readonly posters: readonly Poster[];
+  private readonly current: Current = { index: 0, row: {}, original: {} };
+  private node: UserNode | undefined;
+  private worker: (input: never) => unknown = () => {};
+  /** The only fields that `worker` can read, if that is known. */
+  private reads: readonly string[] | undefined;
+  private readonly shapeOf = memoized((table: TableShape) => {
+    // Any other property would come from the row's prototype, which can be made to see the whole row.
+    const held = this.reads?.every((name) => table.fields.some((field) => field.name === name))
+      ? this.reads
+      : undefined;
+    return { held, reader: rowReader(table, held) };
+  });
+  private hasEnded = false;
+
+  constructor(private readonly stage: NodeStage) {
+    this.posters = stage.outputs.map(
+      ({ table }, output) => new Poster(table, (batch, isFinal) => stage.put(output, batch, isFinal)),
+    );
+  }
+
+  async init(): Promise<void> {
+    const { step, process } = this.stage.context;
+    const type: unknown = (step as NodeStep).class;
+    if (typeof type !== "function" || !(type.prototype instanceof Node))
+      throw new PlaypenError("the default export of its file must be a class that extends BaseNode");
+    const node = (this.node = await this.call("in its constructor", () =>
+      checkMethods(createNode(type as NodeClass, this.host())),
+    ));
+    await this.call("in init", () => node.init());
+    const worker: unknown = Reflect.get(node, "worker");
+    const text = Function.prototype.toString.call(worker);
+    this.reads = own(process.reads ?? {}, text) as readonly string[] | undefined;
+    this.worker = (worker as UserNode["worker"]).bind(node);
+    if (isAsyncFunction(worker)) this.calls.track();
+  }
+
+  async process(batch: Batch, table: TableShape): Promise<void> {
+    const { stage, calls, posters, current, worker } = this;
+    const { held, reader } = this.shapeOf(table);
+    const [rowAt, gauge] = [reader(batch), stage.context.peers?.gauge];
+    for (const poster of posters) poster.begin({ batch, table, held });
+    for (let at = 0; at < batch.length; at++) {
+      const row = (current.row = rowAt(at));
+      current.original = held === undefined ? { ...row } : row;
+      current.index = at;
+      if (stage.rejects) for (const poster of posters) poster.mark = poster.length;
+      let result: unknown;
+      try {
+        result = calls.begin(row, worker);
+        if (result !== undefined && isPlainObject(await Promise.resolve(result)))
+          throw new MisuseError(
+            "worker returned an object, which goes nowhere; send a row with this.out.<queue>.post",
+          );
+      } catch (error) {
+        this.giveUp(at, error);
+      }
+      calls.end();
+      if (stage.rejects) for (const poster of posters) poster.mark = undefined;
+      if (gauge !== undefined) gauge.done++;
+      if (result instanceof Promise) calls.track();
+      if (stage.isAhead) await stage.catchUp();
+    }
+    for (const poster of posters) poster.begin(undefined);
+  }
+
+  async term(): Promise<void> {
+    const { step } = this.stage.context;
+    if (step.input !== undefined) this.calls.track();
+    await this.call("in term", () => this.node?.term());
+    this.stage.services.sendFacts();
+    this.calls.close();
+    this.hasEnded = true;
+    await refusePending(`src/nodes/${step.name.toLowerCase()}/`);
+  }
+
+  flush(): void {
+    for (const poster of this.posters) poster.flush();
+  }
+
+  private async call<Result>(when: string, method: () => Result | Promise<Result>): Promise<Result> {
+    let result: Result;
+    try {
+      result = await this.calls.begin(undefined, method);
+    } catch (error) {
+      throw this.failure(when, error);
+    } finally {
+      this.calls.end();
+    }
+    this.flush();
+    return result;
+  }
+
+  /** Rejects the row that `worker` has thrown on, or else fails. */
+  private giveUp(row: number, error: unknown): void {
+    const { stage } = this;
+    const isFatal =
+      error instanceof MisuseError || error instanceof ReferenceError || stage.context.run.hasFailed;
+    if (stage.rejects && !isFatal) {
+      for (const poster of this.posters) poster.truncate(poster.mark ?? 0);
+      return stage.reject(row, headline(error));
+    }
+    // The next stages of its segment may fail on an earlier row.
+    if (isThreaded(stage.context.step)) this.flush();
+    throw this.failure(row, error);
+  }
+
+  private failure(when: number | string, error: unknown): Error {
+    return error instanceof Stopped
+      ? error
+      : this.stage.failure(when, userTrace(error, this.stage.context.run.root));
+  }
+
+  private host(): NodeHost {
+    const { context, services } = this.stage;
+    const sides = (context.step.sides ?? []).map((queue, index) => [
+      queue.replace(/.*\./, ""),
+      { [Symbol.asyncIterator]: () => this.readSide(index, queueNamed(context.process, queue).table) },
+    ]);
+    return {
+      in: Object.fromEntries(sides) as object,
+      out: Object.fromEntries(
+        this.posters.map((poster) => [poster.table.name, { post: this.postOf(poster) }]),
+      ),
+      facts: { set: (name, value) => services.setFact(name, value), get: (name) => services.getFact(name) },
+      signal: (name) => services.signal(name),
+      waitSignals: (names) => services.waitSignals(names),
+      drain: () => services.drain(),
+      param: (name, fallback) => services.param(name, fallback),
+      log: (values) => services.log(format(...values)),
+    };
+  }
+
+  private postOf(poster: Poster): (changes?: unknown) => void {
+    const { step, process, run } = this.stage.context;
+    const inputFields = new Set(
+      step.input?.flatMap((queue) => queueNamed(process, queue).table.fields.map(({ name }) => name)),
+    );
+    const copied = poster.table.fields.filter(({ name }) => inputFields.has(name));
+    const refuse = (problem: string): never => {
+      const error = new MisuseError(problem);
+      // Work that is not awaited may never pass the error on.
+      if (!this.calls.isCurrent) run.fail(this.failure("between calls", error));
+      throw error;
+    };
+    const checkRowless = (changes: unknown, isLate: boolean): void => {
+      if (this.hasEnded) refuse("it posted after it had ended; is an await missing?");
+      if (isThreaded(step))
+        refuse(`a node with threads= posts only from worker${isLate ? "; is an await missing?" : ""}`);
+      if (copied.length === 0) return;
+      const left = list(
+        copied.flatMap(({ name }) => (own(Object(changes) as object, name) === undefined ? name : [])),
+      );
+      if (left === "") return;
+      refuse(
+        isLate
+          ? `it posted after the call for the row had returned, so ${left} cannot be copied; is an await missing?`
+          : `cannot post to ${poster.table.name}: outside worker there is no row to copy ${left} from; give each its value, or null`,
+      );
+    };
+    return (changes) => {
+      const { isCurrent, input } = this.calls;
+      const hasRow = isCurrent && input !== undefined;
+      if (!hasRow) checkRowless(changes, !isCurrent);
+      poster.post(changes, hasRow ? this.current : undefined);
+    };
+  }
+
+  private async *readSide(index: number, table: TableShape): AsyncGenerator<object> {
+    const reader = rowReader(table);
+    for await (const batch of this.stage.services.side(index))
+      for (const row of rowsOf(reader, batch)) yield row;
+  }
+}
+
+/** A misspelt method would never be called, and the node would drop every row. */
+function checkMethods(node: UserNode): UserNode {
+  const members = [node, Object.getPrototypeOf(node) as object].flatMap((holder) =>
+    Object.getOwnPropertyNames(holder),
+  );
+  for (const method of ["init", "worker", "term"] as const) {
+    const isSlip = (name: string): boolean =>
+      name.toLowerCase() === method || (method === "worker" && /^w[orke]{3,5}s?$/i.test(name));
+    const slip = members.find((name) => isSlip(name) && typeof Reflect.get(node, name) === "function");
+    if (slip !== undefined && node[method] === Node.prototype[method])
+      throw new MisuseError(`it has a method ${slip}, which is never called; did you mean ${method}?`);
+  }
+  return node;
+}
