@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { explain } from "../../runtime/connect/errors.js";
-import { PlaypenError } from "../../runtime/core/errors.js";
+import { explain, PlaypenError } from "../../runtime/entries/basics.js";
 import { hasHeader } from "../compiler/emit/header.js";
 import { generate } from "../compiler/generate.js";
 import { findPlaypen, readSources } from "../project/find.js";

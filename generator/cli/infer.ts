@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { CONNECTORS } from "../../runtime/builtins.js";
-import { databaseNamed } from "../../runtime/connect/lookup.js";
-import { count, PlaypenError } from "../../runtime/core/errors.js";
+import { count, PlaypenError } from "../../runtime/entries/basics.js";
+import { CONNECTORS, databaseNamed } from "../../runtime/entries/connectors.js";
+import { UsageError } from "../api/usage-error.js";
 import { nameProblem, stemOf } from "../compiler/emit/names.js";
 import { DICTIONARY, generate, TABLES, type Generation, type Sources } from "../compiler/generate.js";
 import { isTableName } from "../compiler/process/endpoint.js";
@@ -14,7 +14,7 @@ import { opener, type OnProgress } from "../tools/infer/probe.js";
 import { checkReuse, proposeFields, tableNameOf } from "../tools/infer/propose.js";
 import { withScratchRun } from "../tools/scratch-run.js";
 import { interruption } from "./interrupt.js";
-import { note, refuse, summarize, tell, UsageError } from "./print.js";
+import { note, refuse, summarize, tell } from "./print.js";
 import { Progress } from "./progress.js";
 import { databaseOptions, readPairs, type DatabaseArguments } from "./source-arguments.js";
 

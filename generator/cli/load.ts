@@ -1,17 +1,15 @@
 import { existsSync } from "node:fs";
-import { CONNECTORS } from "../../runtime/builtins.js";
-import { openDatabase } from "../../runtime/connect/database/open.js";
-import { databaseNamed } from "../../runtime/connect/lookup.js";
-import { count, PlaypenError } from "../../runtime/core/errors.js";
-import type { Reading } from "../../runtime/engine/run/gauges.js";
-import type { Run } from "../../runtime/engine/run/run.js";
+import { count, PlaypenError, type Reading } from "../../runtime/entries/basics.js";
+import { CONNECTORS, databaseNamed } from "../../runtime/entries/connectors.js";
+import { openDatabase, type Run } from "../../runtime/entries/data.js";
+import { UsageError } from "../api/usage-error.js";
 import type { Destination } from "../tools/load/destination.js";
 import { findFiles, moveInto, type FileChoice, type LoadFile } from "../tools/load/files.js";
 import { readJobFile } from "../tools/load/job.js";
-import { Loader, type LoadPolicy } from "../tools/load/loader.js";
+import { Loader, type Loaded, type LoadPolicy } from "../tools/load/loader.js";
 import { withScratchRun } from "../tools/scratch-run.js";
 import { interruption } from "./interrupt.js";
-import { note, say, summarize, UsageError } from "./print.js";
+import { note, printJson, say, summarize } from "./print.js";
 import { Progress } from "./progress.js";
 import { databaseOptions, readPairs, type DatabaseArguments } from "./source-arguments.js";
 
@@ -19,6 +17,14 @@ import { databaseOptions, readPairs, type DatabaseArguments } from "./source-arg
 export interface LoadArguments extends DatabaseArguments, FileChoice, LoadPolicy {
   readonly schema?: string;
   readonly moveTo?: string;
+  readonly json?: boolean;
+}
+
+/** What has become of one file. It may have been loaded, and then have failed to move. */
+interface Result extends Partial<Loaded> {
+  readonly file: string;
+  movedTo?: string;
+  error?: string;
 }
 
 /** `gen load`. */
@@ -26,7 +32,9 @@ export async function loadCommand(words: readonly string[], given: LoadArguments
   const isPair = (word: string): boolean => /^\w+=/.test(word) && !existsSync(word);
   const [paths, options] = [words.filter((word) => !isPair(word)), readPairs(words.filter(isPair))];
   const job = paths.length === 1 ? readJobFile(paths.join()) : undefined;
-  const flag = Object.keys(given).find((key) => !["mode", "moveTo", "onChange", "widenToText"].includes(key));
+  const flag = Object.keys(given).find(
+    (key) => !["mode", "moveTo", "onChange", "widenToText", "json"].includes(key),
+  );
   if (job !== undefined && flag !== undefined)
     throw new UsageError(`--${flag} does not go with a job file, which says it all itself`);
   const target = databaseOptions({
@@ -48,7 +56,7 @@ export async function loadCommand(words: readonly string[], given: LoadArguments
           schema: given.schema,
           database: await openDatabase({ options: target, run }, { table: "" }),
         };
-    const lines = await loadAll(
+    const results = await loadAll(
       run,
       destination,
       files,
@@ -56,9 +64,11 @@ export async function loadCommand(words: readonly string[], given: LoadArguments
       given.moveTo,
     );
     const width = Math.max(...files.map(({ shown }) => shown.length));
-    for (const [at, { text, hasFailed }] of lines.entries())
-      (hasFailed ? say : summarize)(`${files[at]?.shown.padEnd(width)}  ${run.secrets.conceal(text)}`);
-    const failed = lines.filter(({ hasFailed }) => hasFailed).length;
+    const failed = results.filter(({ error }) => error !== undefined).length;
+    if (given.json) printJson({ status: failed > 0 ? "failed" : "succeeded", files: results });
+    else
+      for (const result of results)
+        (result.error ? say : summarize)(`${result.file.padEnd(width)}  ${describe(result)}`);
     if (failed > 0) note(`error: ${failed} of ${count(files.length, "file")} failed`);
     return failed > 0 ? 1 : 0;
   });
@@ -70,33 +80,35 @@ async function loadAll(
   files: readonly LoadFile[],
   policy: LoadPolicy,
   moveTo: string | undefined,
-): Promise<Array<{ text: string; hasFailed: boolean }>> {
+): Promise<Result[]> {
   const [progress, signal] = [new Progress(), interruption()];
   const loader = await Loader.open(run, destination, policy);
-  const lines = [];
+  const results: Result[] = [];
   for (const [at, file] of files.entries()) {
     const onProgress = (doing: string, reading: Reading): void => {
       if (signal.aborted) throw new PlaypenError("interrupted");
       progress.update(`[${at + 1}/${files.length}] ${doing} ${file.shown}`, reading);
     };
-    let text = "";
+    let result: Result = { file: file.shown };
     try {
       onProgress("reading", { rows: 0 });
-      const { table, rows, notes } = await loader.load(file, onProgress);
-      text = [
-        `${table}: ${rows === undefined ? "skipped, since the table already holds this file" : count(rows, "row")}`,
-        ...notes,
-      ].join("; ");
-      if (moveTo !== undefined) text += `; moved to ${moveInto(moveTo, file.path)}`;
-      lines.push({ text, hasFailed: false });
+      const { notes, ...loaded } = await loader.load(file, onProgress);
+      result = { ...result, ...loaded, notes: notes.map((text) => run.secrets.conceal(text)) };
+      if (moveTo !== undefined) result.movedTo = moveInto(moveTo, file.path);
     } catch (error) {
       if (!(error instanceof PlaypenError)) throw error;
-      lines.push({
-        text: text === "" ? `failed: ${error.message}` : `${text}; but ${error.message}`,
-        hasFailed: true,
-      });
+      result.error = run.describe(error);
     }
+    results.push(result);
   }
   progress.clear();
-  return lines;
+  return results;
+}
+
+function describe({ table, rows, notes = [], movedTo, error }: Result): string {
+  if (table === undefined) return `failed: ${error}`;
+  const loaded = rows === undefined ? "skipped, since the table already holds this file" : count(rows, "row");
+  return [`${table}: ${loaded}`, ...notes, movedTo && `moved to ${movedTo}`, error && `but ${error}`]
+    .filter(Boolean)
+    .join("; ");
 }

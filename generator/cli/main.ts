@@ -1,13 +1,16 @@
 #!/usr/bin/env node
 import { Argument, Command, CommanderError, Option } from "commander";
-import { reasonOf } from "../../runtime/connect/errors.js";
-import { VERSION } from "../../runtime/engine/package-root.js";
+import { describeFailure, reasonOf, VERSION } from "../../runtime/entries/basics.js";
+import { UsageError } from "../api/usage-error.js";
 import type { Renaming } from "../tools/rename/plan.js";
+import type { CheckArguments } from "./check.js";
 import type { InferArguments } from "./infer.js";
 import type { LoadArguments } from "./load.js";
-import { beQuiet, printFailure, UsageError } from "./print.js";
-import type { RunArguments } from "./run-arguments.js";
+import { beQuiet, printFailure, printJson } from "./print.js";
+import type { RunArguments } from "./run.js";
 import type { WorkerArguments } from "./worker.js";
+
+let wantsJson = false;
 
 const program = new Command("gen")
   .description("Generates typed queues from two CSV files, and runs processes over them.")
@@ -18,9 +21,10 @@ const program = new Command("gen")
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError("Run with --help to see the usage.")
   .exitOverride()
-  .hook("preAction", () => {
+  .hook("preAction", (_, chosen) => {
     const { C, quiet } = program.opts<{ C?: string; quiet?: boolean }>();
-    if (quiet) beQuiet();
+    wantsJson = chosen.opts().json === true;
+    if (quiet || wantsJson) beQuiet();
     enter(C);
   });
 
@@ -81,12 +85,11 @@ command(
   .option("--exec-when <flags>", "turn on the outputs with these exec_when flags", collect)
   .option("--broker <url>", "send the nodes that system.nodes places to workers, over NATS")
   .option("--connection <path>", "the broker's login in the secret store")
+  .option("--json", "print the run's record in place of its summary")
   .option("--watch", "run again on each save in src/ or input/")
   .option("--no-check", "do not check the types of the nodes' code first")
-  .action(async (name: string, options: Partial<RunArguments>) =>
-    exitWith(
-      await (await import("./run.js")).runCommand(name, { var: [], execWhen: [], check: true, ...options }),
-    ),
+  .action(async (name: string, options: RunArguments) =>
+    exitWith(await (await import("./run.js")).runCommand(name, options)),
   );
 
 command(
@@ -95,7 +98,8 @@ command(
   "gen check --strict",
 )
   .option("--strict", "fail on warnings too")
-  .action(async (options: { strict?: boolean }) =>
+  .option("--json", "print the result as JSON")
+  .action(async (options: CheckArguments) =>
     exitWith(await (await import("./check.js")).checkCommand(options)),
   );
 
@@ -190,6 +194,7 @@ withDatabase(
   .option("--ext <endings>", "in a folder, only files with these endings")
   .option("--like <pattern>", "in a folder, only files whose names match this SQL LIKE pattern")
   .option("--move-to <dir>", "where to move files that have loaded")
+  .option("--json", "print the result as JSON")
   .action(async (sources: string[], options: LoadArguments) =>
     exitWith(await (await import("./load.js")).loadCommand(sources, options)),
   );
@@ -226,5 +231,6 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 try {
   await program.parseAsync();
 } catch (error) {
+  if (wantsJson) printJson({ status: "failed", error: describeFailure(error) });
   exitWith(error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : printFailure(error));
 }

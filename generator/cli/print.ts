@@ -1,21 +1,8 @@
-import { describeFailure } from "../../runtime/connect/errors.js";
-import { count, PlaypenError } from "../../runtime/core/errors.js";
-import { pathOf, type Diagnostic, type Diagnostics } from "../compiler/diagnostics.js";
-import { byCodeUnit } from "../compiler/name-map.js";
+import { describeFailure } from "../../runtime/entries/basics.js";
+import { UsageError } from "../api/usage-error.js";
+import type { Diagnostics } from "../compiler/diagnostics.js";
+import { formatDiagnostics } from "../compiler/format-diagnostics.js";
 import { highlighted } from "./terminal.js";
-
-const WIDEST_SOURCE = 160;
-const SCHEMA_FILES = ["src/dictionary.csv", "src/tables.csv"];
-
-/** A mistake in how `gen` was called, which has its own exit status. */
-export class UsageError extends PlaypenError {}
-
-/** Mistakes in the user's sources or code. Its message lists them, each with its place. */
-export class DiagnosticsError extends PlaypenError {
-  constructor(diagnostics: Diagnostics) {
-    super(formatDiagnostics(diagnostics).join("\n"));
-  }
-}
 
 let isQuiet = false;
 
@@ -32,6 +19,11 @@ export function isTalking(): boolean {
 /** Prints what a command was asked to list. */
 export function say(text: string): void {
   process.stdout.write(`${highlighted(text, process.stdout)}\n`);
+}
+
+/** Prints a command's result for a program to read. */
+export function printJson(result: object): void {
+  process.stdout.write(`${JSON.stringify(result, undefined, 2)}\n`);
 }
 
 /** Prints a summary of what has been done. */
@@ -74,25 +66,4 @@ export function refuse(diagnostics: Diagnostics): number {
   printDiagnostics(diagnostics);
   note("Nothing was written.");
   return 1;
-}
-
-/** All diagnostics in the order of their files and lines, and then the number of errors. */
-export function formatDiagnostics({ items }: Diagnostics): string[] {
-  const rank = (item: Diagnostic): number => (SCHEMA_FILES.indexOf(pathOf(item)) + 3) % 3;
-  const offset = ({ place }: Diagnostic): number => (typeof place === "string" ? -1 : place.offset);
-  const sorted = items.toSorted(
-    (a, b) => rank(a) - rank(b) || byCodeUnit(pathOf(a), pathOf(b)) || offset(a) - offset(b),
-  );
-  // A file that two processes include is checked twice.
-  const distinct = new Map(sorted.map((item) => [formatDiagnostic(item), item]));
-  const errors = [...distinct.values()].filter(({ severity }) => severity === "error").length;
-  return [...distinct.keys(), ...(errors > 0 ? [count(errors, "error")] : [])];
-}
-
-function formatDiagnostic({ severity, place, message }: Diagnostic): string {
-  if (typeof place === "string") return `${place}: ${severity}: ${message}`;
-  const { line, column, source } = place.file.locate(place.offset);
-  const from = Math.max(0, column - WIDEST_SOURCE + 40);
-  const excerpt = source.slice(from, from + WIDEST_SOURCE).replaceAll("\t", " ");
-  return `${place.file.path}:${line}:${column}: ${severity}: ${message}\n    ${excerpt}\n    ${"^".padStart(column - from)}`;
 }

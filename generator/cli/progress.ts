@@ -1,5 +1,4 @@
-import { grouped } from "../../runtime/core/errors.js";
-import type { Reading } from "../../runtime/engine/run/gauges.js";
+import { grouped, type Reading } from "../../runtime/entries/basics.js";
 import { isTalking } from "./print.js";
 import { printable } from "./terminal.js";
 

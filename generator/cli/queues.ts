@@ -1,4 +1,4 @@
-import { count } from "../../runtime/core/errors.js";
+import { count } from "../../runtime/entries/basics.js";
 import { findPlaypen } from "../project/find.js";
 import { regenerate, type Regeneration } from "../project/regenerate.js";
 import { printDiagnostics, refuse, summarize } from "./print.js";

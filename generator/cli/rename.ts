@@ -1,4 +1,4 @@
-import { count } from "../../runtime/core/errors.js";
+import { count } from "../../runtime/entries/basics.js";
 import { generate } from "../compiler/generate.js";
 import { findPlaypen, readSources } from "../project/find.js";
 import { regenerate } from "../project/regenerate.js";

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { UsageError } from "../api/usage-error.js";
 import { paths } from "../compiler/emit/names.js";
 import { playpenSpec, watchFiles } from "../project/watch.js";
-import { printFailure, tell, UsageError } from "./print.js";
+import { printFailure, tell } from "./print.js";
 
 /** `gen run --watch`. */
 export async function watchRuns(

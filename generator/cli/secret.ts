@@ -2,12 +2,11 @@ import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { didYouMean } from "../../runtime/connect/errors.js";
-import { LOGIN_KEYS, loginOf } from "../../runtime/connect/secrets/login.js";
-import { openSecretStore, secretPath } from "../../runtime/connect/secrets/store.js";
-import { list, PlaypenError } from "../../runtime/core/errors.js";
+import { didYouMean, list, PlaypenError, secretPath } from "../../runtime/entries/basics.js";
+import { LOGIN_KEYS, loginOf, openSecretStore } from "../../runtime/entries/connectors.js";
+import { UsageError } from "../api/usage-error.js";
 import { byCodeUnit } from "../compiler/name-map.js";
-import { say, summarize, UsageError } from "./print.js";
+import { say, summarize } from "./print.js";
 
 /** `gen secret set`. */
 export async function setSecret(

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import type { RawOptions } from "../../runtime/connect/options.js";
-import { quote } from "../../runtime/core/errors.js";
-import { UsageError } from "./print.js";
+import { quote } from "../../runtime/entries/basics.js";
+import type { RawOptions } from "../../runtime/entries/connectors.js";
+import { UsageError } from "../api/usage-error.js";
 
 /** The options of `infer` and `load` that name a database. */
 export interface DatabaseArguments {

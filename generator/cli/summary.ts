@@ -1,5 +1,5 @@
-import { count, grouped, list } from "../../runtime/core/errors.js";
-import type { Published, RunRecord, StepRecord } from "../../runtime/engine/run/record.js";
+import { count, grouped, list } from "../../runtime/entries/basics.js";
+import type { Published, RunRecord, StepRecord } from "../../runtime/entries/supervisor.js";
 import { isTalking, note, printError, summarize } from "./print.js";
 
 const COUNTS = {

@@ -1,14 +1,15 @@
 import { spawnSync } from "node:child_process";
 import { relative } from "node:path";
-import { PlaypenError } from "../../runtime/core/errors.js";
+import { PlaypenError } from "../../runtime/entries/basics.js";
 import { Diagnostics } from "../compiler/diagnostics.js";
+import { DiagnosticsError } from "../compiler/format-diagnostics.js";
 import { BuildFolder } from "../project/bundle/build-folder.js";
 import { bundleFile } from "../project/bundle/bundle.js";
 import { DiskView } from "../project/disk-view.js";
 import { findPlaypen, readSources, userFiles } from "../project/find.js";
 import { regenerateToRun } from "../project/regenerate.js";
 import { typeErrorsUnlessPassed } from "../project/typescript/verdict.js";
-import { DiagnosticsError, printDiagnostics } from "./print.js";
+import { printDiagnostics } from "./print.js";
 
 /** `gen test`. Node 20 cannot run TypeScript, so each test file is bundled as a process is. */
 export async function testCommand(words: readonly string[], { check }: { check: boolean }): Promise<number> {

@@ -1,17 +1,17 @@
 import { availableParallelism } from "node:os";
-import { PlaypenError } from "../../runtime/core/errors.js";
-import type { Config } from "../../runtime/engine/run/job.js";
-import { serveRuns, type WorkerSettings } from "../../runtime/hosts/nats/worker.js";
+import { PlaypenError, type Config } from "../../runtime/entries/basics.js";
+import { serveRuns, type WorkerSettings } from "../../runtime/entries/worker.js";
+import { buildProcess, generateProcess } from "../api/build.js";
+import { brokerOf, type BrokerOptions } from "../api/run-options.js";
+import { UsageError } from "../api/usage-error.js";
 import { findPlaypen } from "../project/find.js";
 import { fingerprintOf } from "../project/fingerprint.js";
 import { withScratchRun } from "../tools/scratch-run.js";
-import { buildProcess, generateProcess } from "./build.js";
 import { interruption } from "./interrupt.js";
-import { printFailure, tell, UsageError } from "./print.js";
-import { brokerOf, type BrokerArguments } from "./run-arguments.js";
+import { note, printFailure, tell } from "./print.js";
 
 /** The options of `gen worker`. */
-export interface WorkerArguments extends BrokerArguments {
+export interface WorkerArguments extends BrokerOptions {
   readonly as: string;
   readonly threads?: string;
 }
@@ -32,7 +32,7 @@ export async function workerCommand(given: WorkerArguments): Promise<number> {
       const build = await (
         "failure" in preparation
           ? Promise.reject(preparation.failure)
-          : buildProcess(preparation, { check: false })
+          : buildProcess(preparation, { check: false, warn: note })
       ).catch((error: unknown) => {
         printFailure(error);
         throw new PlaypenError("its playpen has errors");

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, explain } from "../../runtime/connect/errors.js";
+import { codeOf, explain } from "../../runtime/entries/basics.js";
 import { hasHeader } from "../compiler/emit/header.js";
 import { isUntouched } from "../compiler/emit/seal.js";
 import type { Generation } from "../compiler/generate.js";

@@ -1,9 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import * as z from "zod";
-import { didYouMean, explain } from "../../runtime/connect/errors.js";
-import { PlaypenError } from "../../runtime/core/errors.js";
-import type { Config } from "../../runtime/engine/run/job.js";
+import { didYouMean, explain, PlaypenError, type Config } from "../../runtime/entries/basics.js";
 
 const text = z.string({ error: "must be text" }).optional();
 const shape = {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { attempt } from "../../runtime/connect/errors.js";
+import { attempt } from "../../runtime/entries/basics.js";
 
 const CODE_FILE = /\.(?:[cm]?[jt]sx?|json)$/;
 

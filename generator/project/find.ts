@@ -8,9 +8,7 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { explain } from "../../runtime/connect/errors.js";
-import { isWithin } from "../../runtime/connect/files/paths.js";
-import { PlaypenError } from "../../runtime/core/errors.js";
+import { explain, isWithin, PlaypenError } from "../../runtime/entries/basics.js";
 import { SourceFile } from "../compiler/diagnostics.js";
 import { byCodeUnit } from "../compiler/name-map.js";
 

@@ -3,11 +3,14 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, sep } from "node:path";
-import { reasonOf } from "../../runtime/connect/errors.js";
-import { PlaypenError } from "../../runtime/core/errors.js";
-import { VERSION } from "../../runtime/engine/package-root.js";
-import type { Config, Fingerprint } from "../../runtime/engine/run/job.js";
-import { pythonCommand } from "../../runtime/hosts/python/interpreter.js";
+import {
+  PlaypenError,
+  reasonOf,
+  VERSION,
+  type Config,
+  type Fingerprint,
+} from "../../runtime/entries/basics.js";
+import { pythonCommand } from "../../runtime/entries/data.js";
 import type { Bundle } from "./bundle/bundle.js";
 
 const NOT_SOURCE = /^(?:\..*|node_modules|__pycache__)$/;

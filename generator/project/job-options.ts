@@ -1,11 +1,17 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
-import { didYouMean, explain, reasonOf } from "../../runtime/connect/errors.js";
-import { MAX_NESTING } from "../../runtime/connect/limits.js";
-import { isPlainObject, type JsonValue } from "../../runtime/connect/values/json.js";
-import { PlaypenError } from "../../runtime/core/errors.js";
-import { DEFAULT_JOB, type Job } from "../../runtime/engine/run/job.js";
-import { MOST_THREADS } from "../../runtime/engine/sizing.js";
+import {
+  DEFAULT_JOB,
+  didYouMean,
+  explain,
+  isPlainObject,
+  MAX_NESTING,
+  PlaypenError,
+  reasonOf,
+  type Job,
+  type JsonValue,
+} from "../../runtime/entries/basics.js";
+import { MOST_THREADS } from "../../runtime/entries/connectors.js";
 
 const JSON_TOKEN = /"(?:\\.|[^"\\])*"|-?\d[\d.e+-]*|[[\]{}]/gi;
 

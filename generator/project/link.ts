@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, reasonOf } from "../../runtime/connect/errors.js";
-import { MANIFEST, PACKAGE_ROOT, packageFolder } from "../../runtime/engine/package-root.js";
+import { codeOf, MANIFEST, PACKAGE_ROOT, packageFolder, reasonOf } from "../../runtime/entries/basics.js";
 import type { Diagnostics } from "../compiler/diagnostics.js";
 
 /**

@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { PACKAGE_ROOT, VERSION } from "../../runtime/engine/package-root.js";
+import { PACKAGE_ROOT, VERSION } from "../../runtime/entries/basics.js";
 import { replaceFile } from "./replace-file.js";
 
 /** A note that this installation has written in this playpen, if there is one. */

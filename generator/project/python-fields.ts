@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { didYouMean } from "../../runtime/connect/errors.js";
-import { list } from "../../runtime/core/errors.js";
+import { didYouMean, list } from "../../runtime/entries/basics.js";
 import type { Diagnostics } from "../compiler/diagnostics.js";
 import { paths, pythonName } from "../compiler/emit/names.js";
 import type { NodeDef } from "../compiler/process/model.js";

@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { explain } from "../../runtime/connect/errors.js";
+import { explain } from "../../runtime/entries/basics.js";
 
 /** Writes a file so that no reader ever sees a part of it. */
 export function replaceFile(path: string, contents: string | Uint8Array): void {

@@ -1,8 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { explain } from "../../runtime/connect/errors.js";
-import { PlaypenError } from "../../runtime/core/errors.js";
-import { PACKAGE_ROOT } from "../../runtime/engine/package-root.js";
+import { explain, PACKAGE_ROOT, PlaypenError } from "../../runtime/entries/basics.js";
 
 const TEMPLATE = join(PACKAGE_ROOT, "playpen-template");
 

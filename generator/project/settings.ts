@@ -1,7 +1,5 @@
 import { join } from "node:path";
-import { isPresent } from "../../runtime/connect/files/paths.js";
-import { userConfigFolder } from "../../runtime/connect/secrets/store.js";
-import type { Config } from "../../runtime/engine/run/job.js";
+import { isPresent, userConfigFolder, type Config } from "../../runtime/entries/basics.js";
 
 /** The user's own `config.yaml`, overridden by the playpen's. Its parser is loaded only if there is one. */
 export async function loadConfig(root = ""): Promise<Config> {

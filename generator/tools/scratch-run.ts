@@ -1,14 +1,9 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { CONNECTORS } from "../../runtime/builtins.js";
-import type { Endpoint } from "../../runtime/connect/connector.js";
-import { codeOf } from "../../runtime/connect/errors.js";
-import type { RawOptions } from "../../runtime/connect/options.js";
-import { PlaypenError } from "../../runtime/core/errors.js";
-import type { TableShape } from "../../runtime/core/table.js";
-import { DEFAULT_JOB } from "../../runtime/engine/run/job.js";
-import { Run, type RunSettings } from "../../runtime/engine/run/run.js";
+import { codeOf, DEFAULT_JOB, PlaypenError, type TableShape } from "../../runtime/entries/basics.js";
+import { CONNECTORS, type RawOptions } from "../../runtime/entries/connectors.js";
+import { Run, type Endpoint, type RunSettings } from "../../runtime/entries/data.js";
 import { playpenAround } from "../project/find.js";
 import { loadConfig } from "../project/settings.js";
 

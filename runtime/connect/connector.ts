@@ -1,6 +1,5 @@
 import type { z } from "zod";
 import type { TableShape } from "../core/table.js";
-import type { Effect } from "../engine/run/record.js";
 import type { Database, Login } from "./database/database.js";
 import type { Format, Manifest, Piece, ReadContext, SourceColumn, Workspace, Writer } from "./format.js";
 import type { RawOptions } from "./options.js";
@@ -87,6 +86,15 @@ export interface Source {
   /** Lists its columns, whatever the table is. */
   columns(): Promise<SourceColumn[]>;
   read(context: ReadContext): AsyncIterable<Piece>;
+}
+
+/** What an output does to a table or an object that keeps other rows, or its columns. */
+export interface Effect {
+  /** The database's file or connection. */
+  readonly where?: string | undefined;
+  /** How many rows it replaces. Without it, the output appends. */
+  readonly removed?: number;
+  readonly addedColumns?: readonly string[];
 }
 
 /** A target that changes only when its change is committed. */

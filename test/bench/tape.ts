@@ -3,7 +3,14 @@ import { writeRows } from "./loans.js";
 
 export const TAPE_ROWS = Number(process.env.BENCH_ROWS ?? 1_000_000);
 
-const NAMES = ["Acme Holdings", '"Smith, Jones & Co"', "Müller GmbH", "Nordic Freight AB", '"The ""Old"" Mill"', "J Lee"];
+const NAMES = [
+  "Acme Holdings",
+  '"Smith, Jones & Co"',
+  "Müller GmbH",
+  "Nordic Freight AB",
+  '"The ""Old"" Mill"',
+  "J Lee",
+];
 const FIELDS =
   "id:char borrower:char grade:char region:char product:char opened:date matures:date updated:datetime " +
   "term:int score:int secured:bool balance:num rate:num pd:num lgd:num collateral:num";
@@ -11,7 +18,8 @@ const FIELDS =
 /** A row of a loan tape: five texts, some quoted or not ASCII, two dates, a time, two ints, a bool and five numbers. */
 function tapeRow(index: number, next: () => number) {
   const pick = <Item>(items: readonly Item[]) => items[Math.floor(next() * items.length)];
-  const time = (days: number) => new Date(Date.UTC(2015, 0, 1) + Math.floor(next() * days * 86_400) * 1000).toISOString();
+  const time = (days: number) =>
+    new Date(Date.UTC(2015, 0, 1) + Math.floor(next() * days * 86_400) * 1000).toISOString();
   return {
     id: `L${String(index).padStart(9, "0")}`,
     borrower: pick(NAMES),

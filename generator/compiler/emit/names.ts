@@ -1,6 +1,6 @@
 // Every generated name and path is decided here, and so is which of the user's names can have one.
 import { basename } from "node:path";
-import { quote } from "../../../runtime/core/errors.js";
+import { quote } from "../../../runtime/entries/basics.js";
 
 const LONGEST_NAME = 100;
 const WINDOWS_DEVICE = /^(?:con|prn|aux|nul|com\d|lpt\d)$/i;

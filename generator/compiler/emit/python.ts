@@ -1,8 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { FieldType } from "../../../runtime/core/types/types.js";
-import { tagOf } from "../../../runtime/core/wire/tags.js";
-import { PACKAGE_ROOT } from "../../../runtime/engine/package-root.js";
+import { PACKAGE_ROOT, tagOf, type FieldType } from "../../../runtime/entries/basics.js";
 import { byCodeUnit } from "../name-map.js";
 import type { NodeDef } from "../process/model.js";
 import type { FieldDef, TableDef } from "../schema/model.js";

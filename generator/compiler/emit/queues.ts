@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import type { FieldType } from "../../../runtime/core/types/types.js";
-import { tagOf } from "../../../runtime/core/wire/tags.js";
+import { tagOf, type FieldType } from "../../../runtime/entries/basics.js";
 import { byCodeUnit } from "../name-map.js";
 import type { FieldDef, TableDef } from "../schema/model.js";
 import { docText, literal, objectLiteral, oneLine } from "./escape.js";

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { PACKAGE_ROOT } from "../../../runtime/engine/package-root.js";
+import { PACKAGE_ROOT } from "../../../runtime/entries/basics.js";
 
 const require = createRequire(import.meta.url);
 

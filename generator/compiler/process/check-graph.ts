@@ -1,9 +1,8 @@
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { factsOf } from "../../../runtime/connect/params/template.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { didYouMean, factsOf, quote } from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics, type Place, type Word } from "../diagnostics.js";
 import { NameMap } from "../name-map.js";
-import type { QueueDef, QueueUse, StepDef } from "./model.js";
+import type { QueueDef, StepDef } from "./model.js";
+import type { QueueUse } from "./options.js";
 
 /** Why one thing cannot happen before another. */
 interface Edge<Vertex> {

@@ -1,5 +1,4 @@
-import { PARAM_TOKEN } from "../../../runtime/connect/params/template.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { PARAM_TOKEN, quote } from "../../../runtime/entries/basics.js";
 import { SourceError, type Place, type SourceFile, type Word } from "../diagnostics.js";
 import type { Value } from "./syntax.js";
 

@@ -1,9 +1,13 @@
 import type { z } from "zod";
-import { CONNECTORS } from "../../../runtime/builtins.js";
-import { dialectsOf, FOREIGN_ENDING } from "../../../runtime/connect/dialects.js";
-import { reasonOf } from "../../../runtime/connect/errors.js";
-import { databaseNamed, formatOfPath, isGzipName } from "../../../runtime/connect/lookup.js";
-import { PARAM_NAME, PARAM_TOKEN } from "../../../runtime/connect/params/template.js";
+import { PARAM_NAME, PARAM_TOKEN, reasonOf } from "../../../runtime/entries/basics.js";
+import {
+  CONNECTORS,
+  databaseNamed,
+  dialectsOf,
+  FOREIGN_ENDING,
+  formatOfPath,
+  isGzipName,
+} from "../../../runtime/entries/connectors.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { OptionSet } from "./options.js";
 import type { IoStatement } from "./syntax.js";

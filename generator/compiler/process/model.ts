@@ -1,25 +1,13 @@
-import type { Param } from "../../../runtime/connect/params/template.js";
-import type { SqlStep, Step } from "../../../runtime/engine/process.js";
+import type { SqlStep, Step } from "../../../runtime/entries/basics.js";
 import type { Place, SourceFile, Word } from "../diagnostics.js";
 import type { TableDef } from "../schema/model.js";
+import type { ParamUse, QueueUse } from "./options.js";
 import type { CompiledWhere } from "./where/compile.js";
 
 /** A queue of a process. A subprocess's private queue has the subprocess's name in front. */
 export interface QueueDef {
   readonly name: string;
   readonly table: TableDef;
-}
-
-/** A statement's mention of a queue. */
-export interface QueueUse {
-  readonly queue: QueueDef;
-  readonly place: Place;
-}
-
-/** A statement's mention of a parameter. */
-export interface ParamUse {
-  readonly param: Param;
-  readonly place: Place;
 }
 
 /** A checked statement that does work. */

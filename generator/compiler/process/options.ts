@@ -1,9 +1,7 @@
 import type { z } from "zod";
-import { didYouMean, reasonOf } from "../../../runtime/connect/errors.js";
-import { paramsIn } from "../../../runtime/connect/params/template.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { didYouMean, paramsIn, quote, reasonOf, type Param } from "../../../runtime/entries/basics.js";
 import type { Diagnostics, Place, Word } from "../diagnostics.js";
-import type { ParamUse } from "./model.js";
+import type { QueueDef } from "./model.js";
 import type { Option, Value } from "./syntax.js";
 
 const ALIASES = new Map([
@@ -13,6 +11,18 @@ const ALIASES = new Map([
   ["setfact", "setdyn"],
   ["set_dyn", "setdyn"],
 ]);
+
+/** A statement's mention of a queue. */
+export interface QueueUse {
+  readonly queue: QueueDef;
+  readonly place: Place;
+}
+
+/** A statement's mention of a parameter. */
+export interface ParamUse {
+  readonly param: Param;
+  readonly place: Place;
+}
 
 /** The options of one statement. Each is taken once, and any that is left over is an error. */
 export class OptionSet {

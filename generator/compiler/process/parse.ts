@@ -1,7 +1,4 @@
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { MAX_NESTING } from "../../../runtime/connect/limits.js";
-import { sqlTokens } from "../../../runtime/connect/sql/tokens.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { didYouMean, MAX_NESTING, quote, sqlTokens } from "../../../runtime/entries/basics.js";
 import { SourceError, type Diagnostics, type Place, type SourceFile, type Word } from "../diagnostics.js";
 import { Cursor, KEYWORDS } from "./cursor.js";
 import type {

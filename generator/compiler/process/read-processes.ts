@@ -1,6 +1,5 @@
 import { posix } from "node:path";
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { didYouMean, quote } from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
 import { nameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";

@@ -1,8 +1,8 @@
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { didYouMean, quote } from "../../../runtime/entries/basics.js";
 import type { Diagnostics, Word } from "../diagnostics.js";
 import type { Schema, TableDef } from "../schema/model.js";
-import type { QueueDef, QueueUse } from "./model.js";
+import type { QueueDef } from "./model.js";
+import type { QueueUse } from "./options.js";
 
 /** The queues that the statements of a process, or of one subprocess, can name. */
 export class Scope {

@@ -1,13 +1,11 @@
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { rejectOptions } from "../../../runtime/connect/options.js";
-import { quote } from "../../../runtime/core/errors.js";
-import { threadOptions } from "../../../runtime/engine/sizing.js";
+import { didYouMean, quote } from "../../../runtime/entries/basics.js";
+import { rejectOptions, threadOptions } from "../../../runtime/entries/connectors.js";
 import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
 import { nameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
 import { readEndpoint } from "./endpoint.js";
-import type { QueueUse, StepDef } from "./model.js";
-import { OptionSet } from "./options.js";
+import type { StepDef } from "./model.js";
+import { OptionSet, type QueueUse } from "./options.js";
 import type { Scope } from "./scope.js";
 import type { IoStatement, NodeStatement, Value } from "./syntax.js";
 import { compileWhere } from "./where/compile.js";

@@ -1,5 +1,4 @@
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { didYouMean, quote } from "../../../runtime/entries/basics.js";
 import type { Diagnostics, SourceFile, Word } from "../diagnostics.js";
 import type { NameMap } from "../name-map.js";
 import type { FieldDef } from "./model.js";

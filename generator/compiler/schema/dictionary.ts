@@ -1,7 +1,12 @@
-import { closest, reasonOf } from "../../../runtime/connect/errors.js";
-import { compilePattern } from "../../../runtime/core/date-text.js";
-import { list, quote } from "../../../runtime/core/errors.js";
-import { FIELD_TYPES, type FieldType } from "../../../runtime/core/types/types.js";
+import {
+  closest,
+  compilePattern,
+  FIELD_TYPES,
+  list,
+  quote,
+  reasonOf,
+  type FieldType,
+} from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
 import { fieldNameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";

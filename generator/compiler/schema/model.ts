@@ -1,4 +1,4 @@
-import type { Field } from "../../../runtime/core/table.js";
+import type { Field } from "../../../runtime/entries/basics.js";
 import type { Place } from "../diagnostics.js";
 import type { NameMap } from "../name-map.js";
 

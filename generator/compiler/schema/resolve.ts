@@ -1,7 +1,12 @@
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { MAX_COLUMNS, MAX_NESTING } from "../../../runtime/connect/limits.js";
-import { grouped, list, quote } from "../../../runtime/core/errors.js";
-import { headerOf } from "../../../runtime/core/table.js";
+import {
+  didYouMean,
+  grouped,
+  headerOf,
+  list,
+  MAX_COLUMNS,
+  MAX_NESTING,
+  quote,
+} from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
 import { jsonName, nameProblem, pascalCase } from "../emit/names.js";
 import { NameMap } from "../name-map.js";

@@ -1,8 +1,7 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { looseName } from "../../../runtime/connect/columns.js";
-import { closest } from "../../../runtime/connect/errors.js";
-import { HEADER_ROWS } from "../../../runtime/connect/frame/header.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { closest, quote } from "../../../runtime/entries/basics.js";
+import { looseName } from "../../../runtime/entries/connectors.js";
+import { HEADER_ROWS } from "../../../runtime/entries/data.js";
 import type { Diagnostics, SourceFile, Word } from "../diagnostics.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];

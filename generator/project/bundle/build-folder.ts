@@ -1,8 +1,13 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { explain } from "../../../runtime/connect/errors.js";
-import { followLinks } from "../../../runtime/connect/files/paths.js";
-import { isInUse, keepAlive, ownedFolders, ownFolderIn } from "../../../runtime/connect/staging/owner.js";
+import {
+  explain,
+  followLinks,
+  isInUse,
+  keepAlive,
+  ownedFolders,
+  ownFolderIn,
+} from "../../../runtime/entries/basics.js";
 
 /** A folder in `.playpen/` for one build. No other build writes there, so its files never change under a run. */
 export class BuildFolder {

@@ -1,6 +1,6 @@
 import { SourceMap, type SourceMapPayload } from "node:module";
 import { relative, resolve } from "node:path";
-import { builtFile } from "../../../runtime/engine/package-root.js";
+import { builtFile } from "../../../runtime/entries/basics.js";
 import { withoutFiles } from "./syntax.js";
 
 /** Code with none of these calls nothing later, or only from a method that the run awaits. */

@@ -2,7 +2,7 @@ import { createRequire, isBuiltin } from "node:module";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Plugin } from "esbuild";
-import { isWithin } from "../../../runtime/connect/files/paths.js";
+import { isWithin } from "../../../runtime/entries/basics.js";
 import type { DiskView } from "../disk-view.js";
 
 /** Matches the package in an import. */

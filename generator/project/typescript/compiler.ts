@@ -1,7 +1,7 @@
 import { dirname, join, sep } from "node:path";
 import { serverFS } from "typescript/fs";
 import { API, type CompilerOptions, type Diagnostic } from "typescript/sync";
-import { PACKAGE_ROOT, packageFolder } from "../../../runtime/engine/package-root.js";
+import { PACKAGE_ROOT, packageFolder } from "../../../runtime/entries/basics.js";
 import type { DiskView } from "../disk-view.js";
 import { OWN_TYPES } from "../link.js";
 

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { Project, ts, type SourceFile as CodeFile, type Node } from "ts-morph";
-import { explain } from "../../../runtime/connect/errors.js";
-import { PACKAGE_ROOT, packageFolder } from "../../../runtime/engine/package-root.js";
+import { explain, PACKAGE_ROOT, packageFolder } from "../../../runtime/entries/basics.js";
 import { SourceFile, type Place } from "../../compiler/diagnostics.js";
 import type { Generation } from "../../compiler/generate.js";
 import { OWN_TYPES } from "../link.js";

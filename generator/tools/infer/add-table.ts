@@ -1,4 +1,4 @@
-import { PlaypenError } from "../../../runtime/core/errors.js";
+import { PlaypenError } from "../../../runtime/entries/basics.js";
 import { SourceFile } from "../../compiler/diagnostics.js";
 import { DICTIONARY, TABLES, type Generation, type Sources } from "../../compiler/generate.js";
 import { TABLES_SHEET } from "../../compiler/schema/blocks.js";

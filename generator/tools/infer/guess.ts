@@ -1,38 +1,38 @@
-import type { TextOptions } from "../../../runtime/connect/options.js";
-import { plainValue } from "../../../runtime/connect/values/field-reader.js";
-import { ENOUGH_WITNESSES, isProof, SAMPLE_ROWS } from "../../../runtime/connect/values/forms.js";
-import {
-  COMMA_FORM,
-  formOf,
-  parseDecimal,
-  parseNonFinite,
-  POINT_FORM,
-  toNum,
-  toWhole,
-  withoutPercent,
-  type Decimal,
-  type NumberForm,
-} from "../../../runtime/connect/values/number-text.js";
-import {
-  Exact,
-  Percentage,
-  Time,
-  Unusable,
-  type Value,
-} from "../../../runtime/connect/values/source-value.js";
-import { isMissingText } from "../../../runtime/connect/values/text-values.js";
-import { isDate } from "../../../runtime/core/calendar.js";
 import {
   compilePattern,
+  isDate,
+  isInt,
   parseClear,
   parseOrdered,
   parseWith,
   type DayOrder,
+  type Field,
+  type FieldType,
   type Moment,
-} from "../../../runtime/core/date-text.js";
-import type { Field } from "../../../runtime/core/table.js";
-import { isInt } from "../../../runtime/core/types/int.js";
-import type { FieldType } from "../../../runtime/core/types/types.js";
+} from "../../../runtime/entries/basics.js";
+import type { TextOptions } from "../../../runtime/entries/connectors.js";
+import {
+  COMMA_FORM,
+  ENOUGH_WITNESSES,
+  Exact,
+  formOf,
+  isMissingText,
+  isProof,
+  parseDecimal,
+  parseNonFinite,
+  Percentage,
+  plainValue,
+  POINT_FORM,
+  SAMPLE_ROWS,
+  Time,
+  toNum,
+  toWhole,
+  Unusable,
+  withoutPercent,
+  type Decimal,
+  type NumberForm,
+  type Value,
+} from "../../../runtime/entries/data.js";
 import { Oddities } from "./oddities.js";
 
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;

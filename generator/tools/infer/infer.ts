@@ -1,8 +1,6 @@
-import { columnReferences } from "../../../runtime/connect/columns.js";
-import type { ReadContext, SourceColumn } from "../../../runtime/connect/format.js";
-import { Unusable } from "../../../runtime/connect/values/source-value.js";
-import { count, quote } from "../../../runtime/core/errors.js";
-import type { Field } from "../../../runtime/core/table.js";
+import { count, quote, type Field } from "../../../runtime/entries/basics.js";
+import { columnReferences } from "../../../runtime/entries/connectors.js";
+import { Unusable, type ReadContext, type SourceColumn } from "../../../runtime/entries/data.js";
 import { TypeGuess } from "./guess.js";
 import type { Oddity } from "./oddities.js";
 import { scan, tableOf, tryFields, type OnProgress, type OpenSource } from "./probe.js";

@@ -1,6 +1,5 @@
-import { kindOf } from "../../../runtime/connect/frame/looks.js";
-import { shortYearPattern } from "../../../runtime/connect/values/text-values.js";
-import { quote } from "../../../runtime/core/errors.js";
+import { quote } from "../../../runtime/entries/basics.js";
+import { kindOf, shortYearPattern } from "../../../runtime/entries/data.js";
 
 /** After this many texts with fewer typed values, a column is plainly text. */
 const ENOUGH_TEXTS = 200;

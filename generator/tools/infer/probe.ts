@@ -1,20 +1,21 @@
-import { CONNECTORS } from "../../../runtime/builtins.js";
-import type { Source } from "../../../runtime/connect/connector.js";
-import type { ReadContext } from "../../../runtime/connect/format.js";
-import { cutter } from "../../../runtime/connect/lookup.js";
-import { openSource } from "../../../runtime/connect/open.js";
+import type { Field, PlaypenError, Reading, TableShape } from "../../../runtime/entries/basics.js";
 import {
+  CONNECTORS,
+  cutter,
   parseOptions,
   textOptions,
   type RawOptions,
   type TextOptions,
-} from "../../../runtime/connect/options.js";
-import { CellError, FormError } from "../../../runtime/connect/values/cells.js";
-import type { RawRows } from "../../../runtime/connect/values/raw-rows.js";
-import type { PlaypenError } from "../../../runtime/core/errors.js";
-import type { Field, TableShape } from "../../../runtime/core/table.js";
-import type { Reading } from "../../../runtime/engine/run/gauges.js";
-import type { Run } from "../../../runtime/engine/run/run.js";
+} from "../../../runtime/entries/connectors.js";
+import {
+  CellError,
+  FormError,
+  openSource,
+  type RawRows,
+  type ReadContext,
+  type Run,
+  type Source,
+} from "../../../runtime/entries/data.js";
 import { endpointOf } from "../scratch-run.js";
 
 /** One and the same source, which can be opened for any table. */

@@ -1,6 +1,5 @@
-import { looseName } from "../../../runtime/connect/columns.js";
-import { PlaypenError, quote } from "../../../runtime/core/errors.js";
-import type { Field } from "../../../runtime/core/table.js";
+import { PlaypenError, quote, type Field } from "../../../runtime/entries/basics.js";
+import { looseName } from "../../../runtime/entries/connectors.js";
 import { lineOf } from "../../compiler/diagnostics.js";
 import { fieldNameProblem, nameProblem, wordsOf } from "../../compiler/emit/names.js";
 import type { FieldDef } from "../../compiler/schema/model.js";

@@ -1,6 +1,5 @@
-import type { Connection, DbColumn, DbTable } from "../../../runtime/connect/database/database.js";
-import { PlaypenError } from "../../../runtime/core/errors.js";
-import type { FieldType } from "../../../runtime/core/types/types.js";
+import { PlaypenError, type FieldType } from "../../../runtime/entries/basics.js";
+import type { Connection, DbColumn, DbTable } from "../../../runtime/entries/data.js";
 import { numberedFields, type InferredColumn } from "../infer/infer.js";
 import { tryFields, type OpenSource } from "../infer/probe.js";
 import type { Destination } from "./destination.js";

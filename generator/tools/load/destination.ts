@@ -1,4 +1,4 @@
-import type { Database } from "../../../runtime/connect/database/database.js";
+import type { Database } from "../../../runtime/entries/data.js";
 
 /** Where tables are loaded. */
 export interface Destination {

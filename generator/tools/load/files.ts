@@ -9,11 +9,8 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { CONNECTORS } from "../../../runtime/builtins.js";
-import { codeOf, explain } from "../../../runtime/connect/errors.js";
-import { formatOfPath } from "../../../runtime/connect/lookup.js";
-import type { RawOptions } from "../../../runtime/connect/options.js";
-import { count, list, PlaypenError } from "../../../runtime/core/errors.js";
+import { codeOf, count, explain, list, PlaypenError } from "../../../runtime/entries/basics.js";
+import { CONNECTORS, formatOfPath, type RawOptions } from "../../../runtime/entries/connectors.js";
 import { allWordsOf, stemOf, wordsOf } from "../../compiler/emit/names.js";
 import { byCodeUnit, groupBy } from "../../compiler/name-map.js";
 

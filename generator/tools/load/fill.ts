@@ -1,13 +1,14 @@
-import { HOSTS } from "../../../runtime/builtins.js";
-import type { DbTable, TableName } from "../../../runtime/connect/database/database.js";
-import { TableSink } from "../../../runtime/connect/database/sink.js";
-import type { RawOptions } from "../../../runtime/connect/options.js";
-import { PlaypenError } from "../../../runtime/core/errors.js";
-import type { Process } from "../../../runtime/engine/process.js";
-import { execute } from "../../../runtime/engine/run/execute.js";
-import type { Reading } from "../../../runtime/engine/run/gauges.js";
-import { Run } from "../../../runtime/engine/run/run.js";
-import { Node, type NodeTypes } from "../../../runtime/hosts/typescript/node.js";
+import { PlaypenError, type Process, type Reading } from "../../../runtime/entries/basics.js";
+import { HOSTS, type RawOptions } from "../../../runtime/entries/connectors.js";
+import {
+  execute,
+  Node,
+  Run,
+  TableSink,
+  type DbTable,
+  type NodeTypes,
+  type TableName,
+} from "../../../runtime/entries/data.js";
 import { numberedFields, type InferredColumn } from "../infer/infer.js";
 import { tableOf, type OpenSource } from "../infer/probe.js";
 import { endpointOf } from "../scratch-run.js";

@@ -1,12 +1,15 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import { columnReferences } from "../../../runtime/connect/columns.js";
-import type { Connection, Database, DbTable } from "../../../runtime/connect/database/database.js";
-import { refuseActions } from "../../../runtime/connect/database/foreign-keys.js";
-import { localBytes } from "../../../runtime/connect/files/local-bytes.js";
-import { fileVersion } from "../../../runtime/connect/files/paths.js";
-import type { ByteSource } from "../../../runtime/connect/format.js";
-import { count, PlaypenError } from "../../../runtime/core/errors.js";
+import { count, fileVersion, PlaypenError } from "../../../runtime/entries/basics.js";
+import { columnReferences } from "../../../runtime/entries/connectors.js";
+import {
+  localBytes,
+  refuseActions,
+  type ByteSource,
+  type Connection,
+  type Database,
+  type DbTable,
+} from "../../../runtime/entries/data.js";
 import { tableOf, type OpenSource } from "../infer/probe.js";
 import { INDEX, LOAD, type PastLoad } from "./meta.js";
 import { columnNames, type Tie } from "./ties.js";

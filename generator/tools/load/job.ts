@@ -3,14 +3,9 @@ import { userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { unescape } from "node:querystring";
 import * as z from "zod";
-import { CONNECTORS } from "../../../runtime/builtins.js";
-import type { Server } from "../../../runtime/connect/connector.js";
-import { openDatabase } from "../../../runtime/connect/database/open.js";
-import { databaseNamed } from "../../../runtime/connect/lookup.js";
-import { loginOf } from "../../../runtime/connect/secrets/login.js";
-import { isPlainObject } from "../../../runtime/connect/values/json.js";
-import { list, PlaypenError, quote } from "../../../runtime/core/errors.js";
-import type { Run } from "../../../runtime/engine/run/run.js";
+import { isPlainObject, list, PlaypenError, quote } from "../../../runtime/entries/basics.js";
+import { CONNECTORS, databaseNamed, loginOf } from "../../../runtime/entries/connectors.js";
+import { openDatabase, type Run, type Server } from "../../../runtime/entries/data.js";
 import type { Destination } from "./destination.js";
 import type { LoadFile } from "./files.js";
 

@@ -1,14 +1,18 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import type { Connection, DbTable, TableName } from "../../../runtime/connect/database/database.js";
-import { targetOf } from "../../../runtime/connect/database/sink.js";
-import { hasRows } from "../../../runtime/connect/database/target.js";
-import { connectIn, Transaction } from "../../../runtime/connect/database/transaction.js";
-import { localBytes } from "../../../runtime/connect/files/local-bytes.js";
-import { PlaypenError } from "../../../runtime/core/errors.js";
-import { Outputs } from "../../../runtime/engine/commit/outputs.js";
-import type { Reading } from "../../../runtime/engine/run/gauges.js";
-import type { Run } from "../../../runtime/engine/run/run.js";
+import { PlaypenError, type Reading } from "../../../runtime/entries/basics.js";
+import {
+  connectIn,
+  hasRows,
+  localBytes,
+  Outputs,
+  targetOf,
+  Transaction,
+  type Connection,
+  type DbTable,
+  type Run,
+  type TableName,
+} from "../../../runtime/entries/data.js";
 import { allWordsOf, stemOf, wordsOf } from "../../compiler/emit/names.js";
 import { infer, type InferredColumn } from "../infer/infer.js";
 import { opener, type OpenSource } from "../infer/probe.js";

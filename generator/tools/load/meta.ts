@@ -1,9 +1,6 @@
 import * as z from "zod";
-import type { Connection, DbTable } from "../../../runtime/connect/database/database.js";
-import { tableSql } from "../../../runtime/connect/database/names.js";
-import { PlaypenError } from "../../../runtime/core/errors.js";
-import type { Field } from "../../../runtime/core/table.js";
-import type { FieldType } from "../../../runtime/core/types/types.js";
+import { PlaypenError, type Field, type FieldType } from "../../../runtime/entries/basics.js";
+import { tableSql, type Connection, type DbTable } from "../../../runtime/entries/data.js";
 import type { Destination } from "./destination.js";
 import type { Tie } from "./ties.js";
 

@@ -1,5 +1,5 @@
-import { looseName } from "../../../runtime/connect/columns.js";
-import { list, PlaypenError, quote } from "../../../runtime/core/errors.js";
+import { list, PlaypenError, quote } from "../../../runtime/entries/basics.js";
+import { looseName } from "../../../runtime/entries/connectors.js";
 import { allWordsOf, wordsOf } from "../../compiler/emit/names.js";
 import { byCodeUnit, groupBy } from "../../compiler/name-map.js";
 

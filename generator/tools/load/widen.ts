@@ -1,7 +1,5 @@
-import type { Connection, DbColumn, DbTable } from "../../../runtime/connect/database/database.js";
-import { reasonOf } from "../../../runtime/connect/errors.js";
-import { PlaypenError, quote } from "../../../runtime/core/errors.js";
-import type { FieldType } from "../../../runtime/core/types/types.js";
+import { PlaypenError, quote, reasonOf, type FieldType } from "../../../runtime/entries/basics.js";
+import type { Connection, DbColumn, DbTable } from "../../../runtime/entries/data.js";
 import type { InferredColumn } from "../infer/infer.js";
 import type { Destination } from "./destination.js";
 

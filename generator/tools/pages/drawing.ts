@@ -1,5 +1,5 @@
 // A process as a page shows it. All of it is plain data, which is kept from one run to the next.
-import type { Step } from "../../../runtime/engine/process.js";
+import type { Step } from "../../../runtime/entries/basics.js";
 
 /** A step or a queue, with its top left corner and size in pixels. */
 export interface Box {

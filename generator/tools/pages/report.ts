@@ -1,5 +1,5 @@
-import { count, grouped } from "../../../runtime/core/errors.js";
-import type { RunRecord, StepRecord } from "../../../runtime/engine/run/record.js";
+import { count, grouped } from "../../../runtime/entries/basics.js";
+import type { RunRecord, StepRecord } from "../../../runtime/entries/supervisor.js";
 import { header } from "../../compiler/emit/header.js";
 import { render } from "../../compiler/emit/render.js";
 import type { Box, Drawing } from "./drawing.js";

@@ -1,8 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { PlaypenError, quote } from "../../../runtime/core/errors.js";
-import { JOB_OPTIONS } from "../../../runtime/engine/run/job.js";
+import { didYouMean, JOB_OPTIONS, PlaypenError, quote } from "../../../runtime/entries/basics.js";
 import { Diagnostics } from "../../compiler/diagnostics.js";
 import { hasHeader } from "../../compiler/emit/header.js";
 import { nameProblem, paths, pythonNodeModule } from "../../compiler/emit/names.js";

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { PlaypenError } from "../../../runtime/core/errors.js";
+import { PlaypenError } from "../../../runtime/entries/basics.js";
 import { Diagnostics, SourceFile, type Place, type Word } from "../../compiler/diagnostics.js";
 
 /** What is to be renamed. `from` is spelt as its definition spells it. */

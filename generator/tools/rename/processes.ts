@@ -1,6 +1,5 @@
-import { CONNECTORS } from "../../../runtime/builtins.js";
-import { formatOf } from "../../../runtime/connect/lookup.js";
-import { PARAM_TOKEN } from "../../../runtime/connect/params/template.js";
+import { PARAM_TOKEN } from "../../../runtime/entries/basics.js";
+import { CONNECTORS, formatOf } from "../../../runtime/entries/connectors.js";
 import { Diagnostics, type Word } from "../../compiler/diagnostics.js";
 import type { Generation } from "../../compiler/generate.js";
 import { NameMap } from "../../compiler/name-map.js";

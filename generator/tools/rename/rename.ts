@@ -1,5 +1,4 @@
-import { didYouMean } from "../../../runtime/connect/errors.js";
-import { PlaypenError, quote } from "../../../runtime/core/errors.js";
+import { didYouMean, PlaypenError, quote } from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostic, type Diagnostics } from "../../compiler/diagnostics.js";
 import { fieldNameProblem, nameProblem, pascalCase } from "../../compiler/emit/names.js";
 import { isUntouched } from "../../compiler/emit/seal.js";

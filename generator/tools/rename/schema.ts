@@ -1,4 +1,4 @@
-import { looseName } from "../../../runtime/connect/columns.js";
+import { looseName } from "../../../runtime/entries/connectors.js";
 import { Diagnostics } from "../../compiler/diagnostics.js";
 import { NameMap } from "../../compiler/name-map.js";
 import { readBlocks } from "../../compiler/schema/blocks.js";

@@ -1,5 +1,5 @@
-import { sqlName } from "../../../runtime/connect/sql/quote.js";
-import { DuckError, Session } from "../../../runtime/connectors/duckdb/session.js";
+import { sqlName } from "../../../runtime/entries/basics.js";
+import { DuckError, Session } from "../../../runtime/entries/duckdb.js";
 import type { Word } from "../../compiler/diagnostics.js";
 import { QueryText } from "../../compiler/process/sql/text.js";
 import { parseQuery, tablesIn, type Tree } from "../../compiler/process/sql/tree.js";

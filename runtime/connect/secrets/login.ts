@@ -3,7 +3,8 @@ import { PlaypenError } from "../../core/errors.js";
 import type { Context } from "../connector.js";
 import type { Login } from "../database/database.js";
 import { didYouMean, explain } from "../errors.js";
-import { isLoopback, openSecretStore, secretPath, type Secret } from "./store.js";
+import { openSecretStore } from "./open.js";
+import { isLoopback, secretPath, type Secret } from "./store.js";
 
 /** The keys of a connection's secret. */
 export const LOGIN_KEYS = ["host", "port", "database", "user", "password", "sslmode", "sslrootcert"];

@@ -22,14 +22,6 @@ export function userConfigFolder(): string {
   return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "playpen");
 }
 
-/** Vault if `VAULT_ADDR` is set, and otherwise the local file. */
-export async function openSecretStore(): Promise<SecretStore> {
-  const address = process.env.VAULT_ADDR;
-  return address
-    ? new (await import("./vault.js")).Vault(address)
-    : new (await import("./local.js")).LocalStore(userConfigFolder());
-}
-
 /** A secret's path in its one spelling. */
 export function secretPath(path: string): string {
   const parts = path.split("/").filter((part) => part !== "");

@@ -50,7 +50,7 @@ export function stagedSink(store: StagedBytes, writing: FileWriting, run: Contex
 }
 
 /** A function that does its work on the first call, and gives that same result to every other. */
-export function once<Result>(work: () => Promise<Result>): () => Promise<Result> {
+function once<Result>(work: () => Promise<Result>): () => Promise<Result> {
   let result: Promise<Result> | undefined;
   return () => (result ??= work());
 }

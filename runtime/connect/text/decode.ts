@@ -71,6 +71,7 @@ function placeIn({ name, countsRows }: DelimitedPlan, place: number, column?: nu
 class Grid implements Cells {
   size = 0;
   skipped = 0;
+  bytes = 0;
   hint: FooterHint | undefined;
 
   private readonly scanner: CsvScanner;
@@ -99,6 +100,7 @@ class Grid implements Cells {
   /** Moves on, and says whether the block had more. */
   next(): boolean {
     const { scanner, plan, width, places, bounds } = this;
+    const start = scanner.next;
     let row = (this.skipped = 0);
     this.faults.clear();
     while (row < BATCH_ROWS && (scanner.first = row * width) <= GRID_CELLS && scanner.scan()) {
@@ -117,6 +119,7 @@ class Grid implements Cells {
       bounds[2 * row] = scanner.rowStart;
       bounds[2 * row++ + 1] = scanner.next;
     }
+    this.bytes = scanner.next - start;
     return (this.size = row) + this.skipped > 0;
   }
 

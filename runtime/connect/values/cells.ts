@@ -34,7 +34,7 @@ export interface Cells {
    * each other row to `other`, or else does nothing and says no. `mark` is the decimal mark of text, or -1.
    */
   fill?(column: number, builder: ColumnBuilder, other: (row: number) => void, mark: number): boolean;
-  /** Roughly the memory that it holds, where rows can be large. */
+  /** Roughly how many bytes of the source it holds, where that is known. */
   readonly bytes?: number;
   /** How many rows with no value have been left out. */
   readonly skipped?: number;

@@ -26,7 +26,7 @@ import type { TableShape } from "../../core/table.js";
 import { FOREIGN_KEYS_SQL } from "./catalogue.js";
 import { COLUMNS_SQL, describeType, isNumberType, readable, type PgColumn } from "./columns.js";
 import { readCopy } from "./copy-text.js";
-import { PgLoading, type Session } from "./load.js";
+import { PgLoading, type LoadSession } from "./load.js";
 import { Watchdog } from "./watchdog.js";
 
 const CONNECT_MS = 15_000;
@@ -45,7 +45,7 @@ const TABLES_SQL = `
     and case when $2 = '' then pg_table_is_visible(c.oid) else lower(nspname) = lower($2) end`;
 
 /** One connection to PostgreSQL. The driver's own parsers shift dates and drop digits, so none is used. */
-export class PgConnection implements Connection, Session {
+export class PgConnection implements Connection, LoadSession {
   /** Rejects when the connection is lost, which a stream in progress would otherwise never hear. */
   private readonly lost: Promise<never>;
   private loads = 0;

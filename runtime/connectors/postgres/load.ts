@@ -6,7 +6,7 @@ import { SEQUENCES_SQL, TAKES_COPY_SQL } from "./catalogue.js";
 import type { PgColumn } from "./columns.js";
 
 /** What a load needs of its connection. */
-export interface Session extends Pick<Connection, "execute"> {
+export interface LoadSession extends Pick<Connection, "execute"> {
   /** Runs a statement, and gives how many rows it has changed. */
   change(sql: string): Promise<number>;
   copyIn(sql: string, path: string): Promise<void>;
@@ -28,7 +28,7 @@ export class PgLoading implements Loading {
   private isStaged = false;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: LoadSession,
     private readonly load: Load,
     /** The name of the temporary table. */
     private readonly rows: string,

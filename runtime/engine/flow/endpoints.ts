@@ -19,7 +19,7 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
   const open = async (): Promise<Source> => step.source ?? openSource(endpointOf(context, step.outputs));
   const found = startsAtOnce(step) ? await open() : undefined;
   if (found !== undefined) {
-    context.noteProgress(found);
+    context.gauge.total = found.progress?.size ?? 0;
     flow.run.inputVersions.push(found.version);
   }
   // Inputs to one queue are read in turn, so that their rows come in the same order on every run.
@@ -43,11 +43,11 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
     const source = found ?? (await open());
     flow.sources.set(step.name, source);
     flow.run.state.inputs.push({ node: step.name, source: source.name });
+    context.gauge.total = source.progress?.size ?? NaN;
     let since = performance.now();
     for await (const piece of source.read({ ...reader, passOver })) {
       record.seconds += (performance.now() - since) / 1000;
       yield piece;
-      context.noteProgress(source);
       since = performance.now();
     }
   };

@@ -34,6 +34,7 @@ export class Recorder {
       case "read":
         record.rowsIn += event.rows + event.skipped;
         record.skipped += event.skipped;
+        gauge.done += event.weight;
         break;
       case "received": {
         const before = this.seen.get(`${step} ${event.queue}`) ?? 0;

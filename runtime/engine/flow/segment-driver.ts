@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { splitBatch } from "../../batch/batch.js";
 import { unspill } from "../../batch/spill-queue.js";
+import type { Source } from "../../connect/connector.js";
 import { inStep } from "../../connect/errors.js";
 import { LocalTarget } from "../../connect/files/local-bytes.js";
 import { frameWriter, type Writer } from "../../connect/format.js";
@@ -162,7 +163,7 @@ export class SegmentDriver {
     try {
       for await (const task of this.tasks(dispatcher)) {
         bytes += "bytes" in task || Object.values(setup.styles).some(Boolean) ? taskSize(task) : 0;
-        if (mayShare && bytes > 0 && Math.max(bytes, this.sourceSize) >= WORTH_THREADS) {
+        if (mayShare && bytes > 0 && Math.max(bytes, this.progress?.size || 0) >= WORTH_THREADS) {
           mayShare = false;
           this.shareThreads(setup, dispatcher).catch((error: unknown) => this.fail(error));
         }
@@ -179,11 +180,17 @@ export class SegmentDriver {
   private async *tasks(dispatcher: Dispatcher): AsyncGenerator<Task> {
     const { first, pieces, segment } = this;
     const blockBytes = (): number => dispatcher.taskBytes;
+    let done = 0;
     try {
       for await (const piece of pieces?.({ blockBytes }) ?? []) {
-        if (piece instanceof RawRows)
-          yield* splitDecoded(await first.timed(async () => piece.decode()), blockBytes);
-        else yield piece;
+        const { size = 0, share = 0 } = this.progress ?? {};
+        const weight = size * share - done;
+        done += weight;
+        const whole = piece instanceof RawRows ? await first.timed(async () => piece.decode()) : piece;
+        if (!("batch" in whole)) yield { ...whole, weight };
+        else
+          for (const part of splitDecoded(whole, blockBytes))
+            yield { ...part, weight: (weight * part.batch.length) / (whole.batch.length || 1) };
       }
     } catch (error) {
       throw inStep(first.step.name, error);
@@ -197,8 +204,8 @@ export class SegmentDriver {
     }
   }
 
-  private get sourceSize(): number {
-    return this.flow.sources.get(this.first.step.name)?.progress?.size || 0;
+  private get progress(): Source["progress"] {
+    return this.flow.sources.get(this.first.step.name)?.progress;
   }
 
   /** Moves a segment that has no node to the threads that all such segments share. It goes on inline until they are up. */

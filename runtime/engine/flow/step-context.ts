@@ -1,5 +1,4 @@
 import { SpillQueue } from "../../batch/spill-queue.js";
-import type { Source } from "../../connect/connector.js";
 import type { RawOptions } from "../../connect/options.js";
 import { PlaypenError } from "../../core/errors.js";
 import type { Step } from "../process.js";
@@ -46,13 +45,6 @@ export class StepContext<Spec extends Step = Step> {
     if (unset !== undefined)
       throw new PlaypenError(`${signals.senderOf(unset)} ended without setting the fact ${unset}`);
     if (!input?.length && !sides?.length && this.gauge.total === 0) this.gauge.total = NaN;
-  }
-
-  /** Notes how far the step has come through its source, if that can tell. */
-  noteProgress({ progress }: Pick<Source, "progress">): void {
-    if (progress === undefined) return;
-    this.gauge.done = progress.size * progress.share;
-    this.gauge.total = progress.size;
   }
 
   /** Yields an input's batches until all its writers have ended. Leaving early releases them. */

@@ -8,6 +8,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import type { Effect } from "../../connect/connector.js";
 import { reasonOf } from "../../connect/errors.js";
 import type { Scratch } from "../../connect/staging/scratch.js";
 import type { JsonValue } from "../../connect/values/json.js";
@@ -36,15 +37,6 @@ export interface StepRecord {
 export interface Published {
   readonly node: string;
   readonly target: string;
-}
-
-/** What an output does to a table or an object that keeps other rows, or its columns. */
-export interface Effect {
-  /** The database's file or connection. */
-  readonly where?: string | undefined;
-  /** How many rows it replaces. Without it, the output appends. */
-  readonly removed?: number;
-  readonly addedColumns?: readonly string[];
 }
 
 /** What the run that began at some time has published. */

@@ -29,8 +29,8 @@ export class RunThread {
   };
   private heardAt = 0;
 
-  /** `onPrint` hears that a node is about to print. */
-  constructor(onPrint: () => void) {
+  /** What nodes print to standard output goes to `output`. `onPrint` hears that one is about to print. */
+  constructor(output: NodeJS.WritableStream, onPrint: () => void = () => {}) {
     // A node's `Date` must not depend on where it runs.
     process.env.TZ = "UTC";
     const workerData: ThreadData = { gauges: this.gauges.memory, gate: this.gate };
@@ -38,6 +38,7 @@ export class RunThread {
       workerData,
       resourceLimits: THREAD_LIMITS,
     }));
+    worker.stdout.unpipe().pipe(output, { end: false });
     for (const stream of [worker.stdout, worker.stderr]) stream.prependListener("data", onPrint);
     this.ended = new Promise((resolve) => {
       worker.on("message", (message: ThreadMessage) => {

@@ -1,25 +1,25 @@
 // The stages at the two ends of a process.
 import { sliceBatch } from "../../batch/batch.js";
-import type { Block } from "../../connect/format.js";
 import { cutter } from "../../connect/lookup.js";
 import { textEncoder } from "../../connect/text/encode.js";
 import type { Decoded } from "../../connect/values/raw-rows.js";
 import { PlaypenError } from "../../core/errors.js";
 import { queueNamed } from "../process.js";
 import { filterOf } from "./filter.js";
-import type { Rows } from "./messages.js";
+import type { Rows, SourceTask } from "./messages.js";
 import type { Stage, StageContext } from "./stage.js";
 
 /** The stage of an `in` or a `sql` step. At a bad row that stops the run, the rows before it still go on, so the earliest failure is the one told. */
-export function decodeStage(context: StageContext): Stage<Block | Decoded> {
+export function decodeStage(context: StageContext): Stage<SourceTask> {
   const { step, setup, run } = context;
   const { name: queue, table } = queueNamed(context.process, step.outputs?.[0]);
   const [cut, filter] = [cutter(run.connectors, table), filterOf(context)];
   const [source, rejects] = [step.kind === "in" ? step.name : undefined, setup.rejecting.includes(step.name)];
-  const pass = ({ batch, bad, skipped }: Decoded): void => {
+  const pass = ({ batch, bad, skipped }: Decoded, weight: number): void => {
     const stop = bad.find(({ isFatal }) => isFatal || !rejects);
     const good = sliceBatch(batch, 0, stop?.after ?? batch.length);
-    if (source !== undefined) void context.send({ kind: "read", step: source, rows: good.length, skipped });
+    if (source !== undefined)
+      void context.send({ kind: "read", step: source, rows: good.length, skipped, weight });
     for (const { place, reason, raw } of stop ? bad.slice(0, bad.indexOf(stop)) : bad)
       void context.send({ kind: "reject", step: step.name, row: { source, place }, reason, values: raw });
     context.put({ queue, batch: filter({ queue, batch: good }).batch, source });
@@ -27,9 +27,9 @@ export function decodeStage(context: StageContext): Stage<Block | Decoded> {
   };
   return {
     async process(task): Promise<void> {
-      if ("batch" in task) return pass(task);
+      if ("batch" in task) return pass(task, task.weight);
       for (const rows of cut(task)) {
-        pass(rows.decode());
+        pass(rows.decode(), (task.weight * (rows.cells.bytes ?? 0)) / task.bytes.length);
         await context.drain();
       }
     },

@@ -16,7 +16,10 @@ export interface Rows {
 }
 
 /** Some of the input of a segment's first step. */
-export type Task = Rows | Block | Decoded;
+export type Task = Rows | SourceTask;
+
+/** Some of a source, with how far it takes the source's gauge. */
+export type SourceTask = (Block | Decoded) & { readonly weight: number };
 
 /** All that a segment needs before its first task. */
 export interface Setup extends Pick<Segment, "exits"> {
@@ -43,7 +46,7 @@ export interface RowRef {
 
 /** Something that a step has done. Only the run's own thread, which hears of each in turn, counts, numbers and writes. */
 export type StepEvent = { readonly step: string } & (
-  | { readonly kind: "read"; readonly rows: number; readonly skipped: number }
+  | { readonly kind: "read"; readonly rows: number; readonly skipped: number; readonly weight: number }
   | { readonly kind: "received"; readonly queue: string; readonly rows: number }
   | { readonly kind: "filtered"; readonly rows: number }
   /** It has the rows themselves if a step outside the segment reads them. */

@@ -1,8 +1,6 @@
 import { DuckDBTypeId } from "@duckdb/node-api";
-import { sqlName, sqlText } from "../../../../runtime/connect/sql/quote.js";
-import { DuckError, type Session } from "../../../../runtime/connectors/duckdb/session.js";
-import { quote } from "../../../../runtime/core/errors.js";
-import type { SqlBinding } from "../../../../runtime/engine/process.js";
+import { quote, sqlName, sqlText, type SqlBinding } from "../../../../runtime/entries/basics.js";
+import { DuckError, type Session } from "../../../../runtime/entries/duckdb.js";
 import { lineOf, SourceError, type Diagnostics } from "../../diagnostics.js";
 import type { Schema, TableDef } from "../../schema/model.js";
 import { resultProblems, type ResultColumn } from "./result.js";

@@ -1,6 +1,4 @@
-import { didYouMean } from "../../../../runtime/connect/errors.js";
-import { list, quote } from "../../../../runtime/core/errors.js";
-import type { FieldType } from "../../../../runtime/core/types/types.js";
+import { didYouMean, list, quote, type FieldType } from "../../../../runtime/entries/basics.js";
 import { NameMap } from "../../name-map.js";
 import type { TableDef } from "../../schema/model.js";
 

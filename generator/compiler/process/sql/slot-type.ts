@@ -1,4 +1,4 @@
-import type { SqlBinding } from "../../../../runtime/engine/process.js";
+import type { SqlBinding } from "../../../../runtime/entries/basics.js";
 import { SourceError } from "../../diagnostics.js";
 import type { Slot } from "./text.js";
 

@@ -1,9 +1,8 @@
-import { DuckError, Session } from "../../../../runtime/connectors/duckdb/session.js";
-import { createTable } from "../../../../runtime/connectors/duckdb/types.js";
-import { sqlOptions } from "../../../../runtime/hosts/sql/options.js";
+import { sqlOptions } from "../../../../runtime/entries/connectors.js";
+import { createTable, DuckError, Session } from "../../../../runtime/entries/duckdb.js";
 import { SourceError, type Diagnostics } from "../../diagnostics.js";
-import type { QueueUse, StepDef } from "../model.js";
-import { OptionSet } from "../options.js";
+import type { StepDef } from "../model.js";
+import { OptionSet, type QueueUse } from "../options.js";
 import type { Scope } from "../scope.js";
 import { autoNames, EMPTY_STEP, sharedOptions, type StepDraft } from "../steps.js";
 import type { SqlStatement } from "../syntax.js";

@@ -1,8 +1,13 @@
-import { reasonOf } from "../../../../runtime/connect/errors.js";
-import { PARAM_TOKEN, paramsIn } from "../../../../runtime/connect/params/template.js";
-import { sqlTokens, templateOf, type SqlToken } from "../../../../runtime/connect/sql/tokens.js";
+import {
+  PARAM_TOKEN,
+  paramsIn,
+  reasonOf,
+  sqlTokens,
+  templateOf,
+  type SqlToken,
+} from "../../../../runtime/entries/basics.js";
 import { SourceError, type Place, type Word } from "../../diagnostics.js";
-import type { ParamUse } from "../model.js";
+import type { ParamUse } from "../options.js";
 
 /** A parameter, or a string with parameters in it, which becomes one bound value. */
 export interface Slot {

@@ -1,4 +1,4 @@
-import { DuckError, type Session } from "../../../../runtime/connectors/duckdb/session.js";
+import { DuckError, type Session } from "../../../../runtime/entries/duckdb.js";
 
 /** The parts of DuckDB's syntax tree that are read here. Any node may have more. */
 export interface TreeNode {

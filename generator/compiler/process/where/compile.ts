@@ -1,14 +1,20 @@
-import { didYouMean, reasonOf } from "../../../../runtime/connect/errors.js";
-import { paramsIn } from "../../../../runtime/connect/params/template.js";
-import { dayOf, midnight } from "../../../../runtime/core/calendar.js";
-import { instantOf, parseClear } from "../../../../runtime/core/date-text.js";
-import { list, quote } from "../../../../runtime/core/errors.js";
-import type { FieldType } from "../../../../runtime/core/types/types.js";
+import {
+  dayOf,
+  didYouMean,
+  instantOf,
+  list,
+  midnight,
+  paramsIn,
+  parseClear,
+  quote,
+  reasonOf,
+  type FieldType,
+} from "../../../../runtime/entries/basics.js";
 import { SourceError, type Place } from "../../diagnostics.js";
 import { literal } from "../../emit/escape.js";
 import { NameMap } from "../../name-map.js";
 import type { FieldDef, TableDef } from "../../schema/model.js";
-import type { ParamUse } from "../model.js";
+import type { ParamUse } from "../options.js";
 import type { Value } from "../syntax.js";
 import { apply, demand, term, type Term, type WhereType } from "./operations.js";
 import { parseWhere, type Expression } from "./parse.js";

@@ -1,5 +1,4 @@
-import { didYouMean } from "../../../../runtime/connect/errors.js";
-import { count, quote } from "../../../../runtime/core/errors.js";
+import { count, didYouMean, quote } from "../../../../runtime/entries/basics.js";
 import { SourceError, type Place } from "../../diagnostics.js";
 
 /** The types of `where`. `int` and `num` are both numbers, which compare exactly. */

@@ -1,6 +1,4 @@
-import { MAX_NESTING } from "../../../../runtime/connect/limits.js";
-import { PARAM_TOKEN } from "../../../../runtime/connect/params/template.js";
-import { quote } from "../../../../runtime/core/errors.js";
+import { MAX_NESTING, PARAM_TOKEN, quote } from "../../../../runtime/entries/basics.js";
 import { SourceError, type Place } from "../../diagnostics.js";
 import type { Value } from "../syntax.js";
 

@@ -1,19 +1,16 @@
-import { CONNECTORS } from "../../runtime/builtins.js";
-import { didYouMean } from "../../runtime/connect/errors.js";
-import { databaseNamed } from "../../runtime/connect/lookup.js";
-import { list, PlaypenError, quote } from "../../runtime/core/errors.js";
-import { isThreaded } from "../../runtime/engine/sizing.js";
+import { didYouMean, list, PlaypenError, quote } from "../../runtime/entries/basics.js";
+import { CONNECTORS, databaseNamed, isThreaded } from "../../runtime/entries/connectors.js";
 import { paths, pythonName } from "../compiler/emit/names.js";
 import { unfinishedMessage } from "../compiler/emit/nodes.js";
+import { DiagnosticsError, formatDiagnostics } from "../compiler/format-diagnostics.js";
 import { findProcess, type Generation, type Sources } from "../compiler/generate.js";
 import type { NodeDef, ProcessDef, StepDef } from "../compiler/process/model.js";
 import { DiskView } from "../project/disk-view.js";
-import { rememberPrepared, type Prepared } from "../project/prepared.js";
 import { regenerateToRun } from "../project/regenerate.js";
 import type { NodeStub } from "../project/stubs.js";
 import { drawProcess } from "../tools/pages/draw.js";
-import type { Preparation } from "./build.js";
-import { DiagnosticsError, formatDiagnostics } from "./print.js";
+import type { Preparation } from "./preparation.js";
+import { rememberPrepared, type Prepared } from "./prepared.js";
 
 /** Generates for one process. */
 export async function prepare(root: string, key: string, sources: Sources): Promise<Preparation> {

@@ -1,26 +1,18 @@
 import { createHash } from "node:crypto";
-import type { Code } from "../../runtime/engine/run/job.js";
+import type { Code } from "../../runtime/entries/basics.js";
 import { Diagnostics } from "../compiler/diagnostics.js";
+import { DiagnosticsError, formatDiagnostics } from "../compiler/format-diagnostics.js";
 import { BuildFolder } from "../project/bundle/build-folder.js";
 import { bundleFile, type Bundle } from "../project/bundle/bundle.js";
 import { DiskView } from "../project/disk-view.js";
 import { readSources } from "../project/find.js";
-import { recallPrepared, type Prepared } from "../project/prepared.js";
 import { readPythonSources } from "../project/python-sources.js";
 import { nodeOfStub, reportUnusedStubs, stubProblem, stubsOnDisk } from "../project/stubs.js";
 import { typeErrorsUnlessPassed } from "../project/typescript/verdict.js";
-import { DiagnosticsError, note, printDiagnostics } from "./print.js";
+import type { Generated, Preparation } from "./preparation.js";
+import { recallPrepared } from "./prepared.js";
 
 const ENVIRONMENT_NAME = /\b(?:env|environ|environ\.get|getenv)(?:\.|[[(]["'`])(?!get\b)(\w+)/g;
-
-/** A process that has been generated, and the disk as its build is to see it. */
-export interface Generated {
-  readonly prepared: Prepared;
-  readonly view: DiskView;
-}
-
-/** That, or else why it could not be generated, with its name if that is known. */
-export type Preparation = Generated | { readonly failure: unknown; readonly process: string | undefined };
 
 /** One version of a process's code. */
 export interface Build {
@@ -46,15 +38,14 @@ export async function generateProcess(root: string, key: string): Promise<Prepar
 /** Bundles a process afresh, and checks its nodes. Throws if it must not run. */
 export async function buildProcess(
   { prepared, view }: Generated,
-  { check }: { check: boolean },
+  { check = true, warn }: { check?: boolean | undefined; warn: (text: string) => void },
 ): Promise<Build> {
   const { root } = view;
   const { process: name, stubs, otherWords } = prepared;
-  for (const warning of prepared.warnings) note(warning);
   const [warnings, errors] = [new Diagnostics(), new Diagnostics()];
   const mayBeUsed = stubsOnDisk(root).filter((path) => otherWords.includes(nodeOfStub(path)));
   const unused = reportUnusedStubs(root, [...prepared.usedStubs, ...mayBeUsed], warnings);
-  printDiagnostics(warnings);
+  for (const warning of [...prepared.warnings, ...formatDiagnostics(warnings)]) warn(warning);
   for (const stub of stubs) {
     const problem = stubProblem(stub, view.text(stub.path), unused);
     if (problem !== undefined) errors.error(stub.path, problem);

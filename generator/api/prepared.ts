@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Feed } from "../../runtime/engine/run/estimate.js";
+import type { Feed } from "../../runtime/entries/supervisor.js";
 import type { Sources } from "../compiler/generate.js";
+import type { DiskView } from "../project/disk-view.js";
+import { readNote, writeNote } from "../project/notes.js";
+import type { NodeStub } from "../project/stubs.js";
 import type { Drawing } from "../tools/pages/drawing.js";
-import type { DiskView } from "./disk-view.js";
-import { readNote, writeNote } from "./notes.js";
-import type { NodeStub } from "./stubs.js";
 
 /** All that `gen run` needs from generation. It depends on the two schema files and the `.strm` files alone. */
 export interface Prepared {

@@ -1,25 +1,37 @@
-import { didYouMean } from "../../runtime/connect/errors.js";
-import { PlaypenError, quote } from "../../runtime/core/errors.js";
-import type { Broker, Fingerprint, Job } from "../../runtime/engine/run/job.js";
+import {
+  didYouMean,
+  PlaypenError,
+  quote,
+  type Broker,
+  type Fingerprint,
+  type Job,
+} from "../../runtime/entries/basics.js";
 import { paths } from "../compiler/emit/names.js";
-import type { Prepared } from "../project/prepared.js";
-import type { Build, Generated } from "./build.js";
-import { UsageError } from "./print.js";
+import type { Build } from "./build.js";
+import type { Generated } from "./preparation.js";
+import type { Prepared } from "./prepared.js";
+import { UsageError } from "./usage-error.js";
 
 /** The options that name a broker. */
-export interface BrokerArguments {
-  readonly broker?: string;
-  readonly connection?: string;
+export interface BrokerOptions {
+  /** The NATS server through which `system.nodes` places nodes on workers. */
+  readonly broker?: string | undefined;
+  /** The path of its login in the secret store. */
+  readonly connection?: string | undefined;
 }
 
-/** The options of `gen run`. */
-export interface RunArguments extends BrokerArguments {
-  readonly name?: string;
-  readonly execWhen: readonly string[];
-  readonly var: readonly string[];
-  readonly options?: string;
-  readonly watch?: boolean;
-  readonly check: boolean;
+/** How to run a process. Each is as the option of `gen run` that has its name. */
+export interface RunChoices extends BrokerOptions {
+  /** The run's folder under `output/`. It is the process's name unless given. */
+  readonly name?: string | undefined;
+  /** The `var` parameters. */
+  readonly vars?: Readonly<Record<string, string>> | undefined;
+  /** The flags of outputs to turn on. */
+  readonly execWhen?: readonly string[] | undefined;
+  /** A file of job options, to lay over `input/joboptions.json`. */
+  readonly options?: string | undefined;
+  /** Whether the nodes' types are checked first, as they are unless this is false. */
+  readonly check?: boolean | undefined;
 }
 
 /** The name of the run's folder under `output/`. */
@@ -34,37 +46,25 @@ export function runName(given: string | undefined, process: string): string {
 /** A call of `param` whose name is not written out. */
 const COMPUTED_NAME = /\bparam\(\s*(?!(["'`])[\w.-]*\1\s*[,)])/;
 
-/** The values of `--var`, by name. */
-export function varsOf(given: RunArguments): Record<string, string> {
-  return Object.fromEntries(
-    given.var.map((pair): [string, string] => {
-      const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-      if (name === undefined || value === undefined)
-        throw new UsageError(`--var takes name=value, got ${quote(pair.replace(/(?<=\W).+/s, "…"))}`);
-      return [name, value];
-    }),
-  );
-}
-
 /**
  * A `--var` that nothing names is a slip that would leave a default in force, so it is refused. Where a node computes
  * names, only the run can tell: this then gives those that it has to watch.
  */
 export function unprovenVars(
   job: Job,
-  given: RunArguments,
+  given: RunChoices,
   { prepared, view }: Generated,
   { bundle, python }: Build,
 ): string[] {
-  if (given.var.length === 0 && Object.keys(job.vars).length === 0) return [];
+  if (Object.keys({ ...job.vars, ...given.vars }).length === 0) return [];
   const ownPython = [...python].filter(([path]) => !path.startsWith(`${paths.pythonPackage}/`));
   const own = [bundle.code, ...ownPython.map(([, bytes]) => bytes.toString())].join("\n");
   const all = [own, ...prepared.usedStubs.map((path) => view.text(path))].join("\n");
   const named = [...prepared.vars, ...[...all.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name)];
-  const set = [...Object.keys(job.vars), ...Object.keys(varsOf(given))];
+  const set = [...Object.keys(job.vars), ...Object.keys(given.vars ?? {})];
   if (!COMPUTED_NAME.test(own)) refuseSlip("system.var", Object.keys(job.vars), named, set, prepared);
   const known = [...Object.keys(job.vars), ...named];
-  const unknown = Object.keys(varsOf(given)).filter(
+  const unknown = Object.keys(given.vars ?? {}).filter(
     (name) => !known.includes(name) && !prepared.otherWords.includes(name.toLowerCase()),
   );
   if (unknown[0] === undefined || COMPUTED_NAME.test(own)) return unknown;
@@ -91,7 +91,7 @@ function refuseSlip(
 }
 
 /** Lays `--var` and `--exec-when` over the job options, and refuses a node or a flag that no process has. */
-export function withArguments(job: Job, given: RunArguments, prepared: Prepared): Job {
+export function withArguments(job: Job, given: RunChoices, prepared: Prepared): Job {
   const isAmong = (names: readonly string[], name: string): boolean =>
     names.some((known) => known.toLowerCase() === name.replace(/@[\w-]+$/, "").toLowerCase());
   const fixed = Object.entries(job.nodes).find(
@@ -111,7 +111,7 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     );
   }
   const knownFlags = prepared.flags;
-  const flags = given.execWhen
+  const flags = (given.execWhen ?? [])
     .flatMap((each) => each.toLowerCase().split(","))
     .map((flag) => flag.trim())
     .filter(Boolean);
@@ -121,14 +121,14 @@ export function withArguments(job: Job, given: RunArguments, prepared: Prepared)
     throw new UsageError(`--exec-when ${unknown}: no output has that flag${didYouMean(unknown, knownFlags)}`);
   return {
     ...job,
-    vars: { ...job.vars, ...varsOf(given) },
+    vars: { ...job.vars, ...given.vars },
     flags: [...new Set([...job.flags, ...flags])],
   };
 }
 
 /** The broker that the options name, if they name one. */
 export function brokerOf(
-  { broker, connection }: BrokerArguments,
+  { broker, connection }: BrokerOptions,
   fingerprint: Fingerprint,
 ): Broker | undefined {
   if (broker === undefined) return undefined;

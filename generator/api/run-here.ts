@@ -1,0 +1,129 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import {
+  DEFAULT_JOB,
+  describeFailure,
+  isPresent,
+  JOB_OPTIONS,
+  type Job,
+  type Reading,
+} from "../../runtime/entries/basics.js";
+import {
+  emptyState,
+  superviseRun,
+  type Ready,
+  type RunRecord,
+  type RunRequest,
+  type RunThread,
+} from "../../runtime/entries/supervisor.js";
+import { loadConfig } from "../project/settings.js";
+import { reportPage } from "../tools/pages/report.js";
+import { buildProcess, generateProcess, type Build } from "./build.js";
+import type { Generated } from "./preparation.js";
+import { lastProcessName } from "./prepared.js";
+import { brokerOf, runName, unprovenVars, withArguments, type RunChoices } from "./run-options.js";
+import { UsageError } from "./usage-error.js";
+
+/** A run that this process is to make. Its working folder must be the playpen's root. */
+export interface LocalRun extends RunChoices {
+  /** Where `options` is, if that is not from the root. */
+  readonly optionsPath?: string | undefined;
+  /** Whether it is one of many, so that it must not append. */
+  readonly isRepeated?: boolean | undefined;
+  readonly signal: AbortSignal;
+  readonly onProgress: (name: string, reading: Reading) => void;
+  readonly warn: (text: string) => void;
+}
+
+/** How a run has ended. */
+export interface RunResult {
+  readonly record: RunRecord;
+  /** What kept it from being recorded on disk, or from starting because it was asked for wrongly. */
+  readonly refusal?: unknown;
+}
+
+/** Generates what is stale, builds a process, runs it in a thread, and records the result. */
+export async function runHere(wanted: string, given: LocalRun, thread: RunThread): Promise<RunResult> {
+  const [root, stem] = [process.cwd(), wanted.replaceAll(/^.*[/\\]|\.strm$/gi, "")];
+  const preparation = await generateProcess(root, stem.toLowerCase());
+  const prepared = "prepared" in preparation ? preparation.prepared : undefined;
+  if (given.isRepeated && prepared?.appender !== undefined)
+    throw new UsageError(
+      `--watch is refused: ${prepared.appender} appends, and would add its rows again on each save`,
+    );
+  const known =
+    ("prepared" in preparation
+      ? preparation.prepared.process
+      : (lastProcessName(root, stem.toLowerCase()) ?? preparation.process)) ?? stem;
+  const name = runName(given.name, known);
+  // With no earlier run there is no record to correct, and the name may be a slip.
+  if ("failure" in preparation && !existsSync(join(root, "output", name, "_run")))
+    return unrecorded(known, name, preparation.failure);
+
+  let build: Build | undefined;
+  let refusal: unknown;
+  const getReady = async (): Promise<Ready> => {
+    if ("failure" in preparation) throw preparation.failure;
+    build = await buildProcess(preparation, given);
+    return settingsOf(root, given, preparation, build).catch((error: unknown) => {
+      if (error instanceof UsageError) refusal = error;
+      throw error;
+    });
+  };
+  given.onProgress(name, { rows: 0 });
+  const request: RunRequest = {
+    root,
+    process: known,
+    name,
+    steps: prepared?.steps ?? [],
+    getReady,
+    cleaners: async () => (await import("../../runtime/entries/connectors.js")).CONNECTORS,
+    signal: given.signal,
+    onProgress: (reading) => given.onProgress(name, reading),
+    report: (ended) => reportPage(prepared?.drawing, ended),
+  };
+  try {
+    return { record: await superviseRun(request, thread), refusal };
+  } catch (error) {
+    return unrecorded(known, name, error);
+  } finally {
+    build?.discard();
+  }
+}
+
+function unrecorded(process: string, name: string, refusal: unknown): RunResult {
+  const [startedAt, error] = [new Date().toISOString(), describeFailure(refusal)];
+  return {
+    refusal,
+    record: { status: "failed", process, name, startedAt, seconds: 0, options: null, ...emptyState(), error },
+  };
+}
+
+async function settingsOf(root: string, given: LocalRun, generated: Generated, build: Build): Promise<Ready> {
+  const [job, config] = [await readJob(given), await loadConfig()];
+  const fingerprint =
+    given.broker === undefined
+      ? {}
+      : (await import("../project/fingerprint.js")).fingerprintOf(
+          root,
+          build.bundle,
+          build.python.keys(),
+          config,
+        );
+  return {
+    code: build.code,
+    vars: { given: Object.keys(given.vars ?? {}), unproven: unprovenVars(job, given, generated, build) },
+    job: withArguments(job, given, generated.prepared),
+    config,
+    broker: brokerOf(given, fingerprint),
+  };
+}
+
+/** The reader of job options is slow to load, so it is loaded only if there are any. */
+async function readJob({ options, optionsPath = options }: LocalRun): Promise<Job> {
+  const files = [
+    ...(isPresent(resolve(JOB_OPTIONS), JOB_OPTIONS) ? [{ path: JOB_OPTIONS, shown: JOB_OPTIONS }] : []),
+    ...(options === undefined ? [] : [{ path: optionsPath ?? "", shown: options }]),
+  ];
+  return files.length === 0 ? DEFAULT_JOB : (await import("../project/job-options.js")).readJob(files);
+}

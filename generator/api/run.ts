@@ -1,0 +1,74 @@
+import { once } from "node:events";
+import { join, resolve } from "node:path";
+import { fork } from "node:child_process";
+import { PACKAGE_ROOT, PlaypenError, show, type Reading } from "../../runtime/entries/basics.js";
+import type { RunRecord } from "../../runtime/entries/supervisor.js";
+import { findPlaypen } from "../project/find.js";
+import type { ChildMessage, ChildRequest } from "./messages.js";
+import type { RunChoices } from "./run-options.js";
+
+/** How to run a process. */
+export interface RunOptions extends RunChoices {
+  /** A folder in the playpen. It is the working folder unless given. */
+  readonly playpen?: string | undefined;
+  /** The run's environment. It is this process's unless given. */
+  readonly env?: NodeJS.ProcessEnv | undefined;
+  /** Interrupts the run, as Ctrl-C does. */
+  readonly signal?: AbortSignal | undefined;
+  /** Hears several times a second how far the run has come. */
+  readonly onProgress?: ((progress: Reading) => void) | undefined;
+  /** Hears what the nodes print, and any warning, which otherwise go to this process's own streams. */
+  readonly onOutput?: ((text: string, stream: "stdout" | "stderr") => void) | undefined;
+}
+
+/**
+ * Runs a process as `gen run` does, and gives its record, also if it has failed. The run has a process of its own, so
+ * it changes nothing in this one.
+ */
+export async function run(
+  name: string,
+  { playpen = ".", env, signal, onProgress, onOutput, ...choices }: RunOptions = {},
+): Promise<RunRecord> {
+  const notText = Object.entries(choices.vars ?? {}).find(([, value]) => typeof value !== "string");
+  if (notText !== undefined)
+    throw new PlaypenError(`vars.${notText[0]} must be text, got ${show(notText[1])}`);
+  const child = fork(join(PACKAGE_ROOT, "dist/generator/api/child.js"), {
+    cwd: findPlaypen(resolve(playpen)),
+    env: env ?? process.env,
+    execArgv: [],
+    stdio: ["ignore", onOutput ? "pipe" : "inherit", onOutput ? "pipe" : "inherit", "ipc"],
+  });
+  let last: ChildMessage | undefined;
+  let thrown: { error: unknown } | undefined;
+  const send = (message: ChildRequest | "interrupt"): void => void child.send(message, () => {});
+  const interrupt = (): void => send("interrupt");
+  // A listener that throws ends the run, which would otherwise go on with nobody waiting for it.
+  const guarded = (listen: () => void): void => {
+    try {
+      listen();
+    } catch (error) {
+      thrown ??= { error };
+      interrupt();
+    }
+  };
+  for (const stream of ["stdout", "stderr"] as const)
+    child[stream]?.setEncoding("utf8").on("data", (text: string) => guarded(() => onOutput?.(text, stream)));
+  child.on("message", (message: ChildMessage) =>
+    "progress" in message ? guarded(() => onProgress?.(message.progress)) : (last = message),
+  );
+  send({ ...choices, process: name, optionsPath: choices.options && resolve(choices.options) });
+  if (signal?.aborted) interrupt();
+  signal?.addEventListener("abort", interrupt);
+  const [status, killer] = (await once(child, "close").finally(() =>
+    signal?.removeEventListener("abort", interrupt),
+  )) as [number | null, string | null];
+  // Outputs that have been published must not pass for a failure.
+  if (last !== undefined && "record" in last && (thrown === undefined || last.record.status === "succeeded"))
+    return last.record;
+  if (thrown !== undefined) throw thrown.error;
+  throw new PlaypenError(
+    last && "error" in last
+      ? last.error
+      : `the process of the run ended early (${killer ?? `status ${status}`})`,
+  );
+}

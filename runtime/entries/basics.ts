@@ -1,0 +1,21 @@
+// For the generator: errors, tables, values and paths. None of it loads a package that is slow to load.
+export * from "../connect/errors.js";
+export * from "../connect/files/paths.js";
+export * from "../connect/limits.js";
+export * from "../connect/params/template.js";
+export * from "../connect/secrets/store.js";
+export * from "../connect/sql/quote.js";
+export * from "../connect/sql/tokens.js";
+export * from "../connect/staging/owner.js";
+export * from "../connect/values/json.js";
+export * from "../core/calendar.js";
+export * from "../core/date-text.js";
+export * from "../core/errors.js";
+export * from "../core/table.js";
+export * from "../core/types/int.js";
+export * from "../core/types/types.js";
+export * from "../core/wire/tags.js";
+export * from "../engine/package-root.js";
+export type * from "../engine/process.js";
+export type * from "../engine/run/gauges.js";
+export * from "../engine/run/job.js";

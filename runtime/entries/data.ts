@@ -1,0 +1,26 @@
+// For the generator: reading sources and writing tables outside `gen run`.
+export type * from "../connect/connector.js";
+export type * from "../connect/database/database.js";
+export * from "../connect/database/foreign-keys.js";
+export * from "../connect/database/names.js";
+export * from "../connect/database/open.js";
+export * from "../connect/database/sink.js";
+export * from "../connect/database/target.js";
+export * from "../connect/database/transaction.js";
+export * from "../connect/files/local-bytes.js";
+export * from "../connect/format.js";
+export * from "../connect/frame/header.js";
+export * from "../connect/frame/looks.js";
+export * from "../connect/open.js";
+export * from "../connect/values/cells.js";
+export * from "../connect/values/field-reader.js";
+export * from "../connect/values/forms.js";
+export * from "../connect/values/number-text.js";
+export * from "../connect/values/raw-rows.js";
+export * from "../connect/values/source-value.js";
+export * from "../connect/values/text-values.js";
+export * from "../engine/commit/outputs.js";
+export * from "../engine/run/execute.js";
+export * from "../engine/run/run.js";
+export * from "../hosts/python/interpreter.js";
+export * from "../hosts/typescript/node.js";

@@ -1,0 +1,3 @@
+// For the generator: DuckDB, which checks and parses SQL.
+export * from "../connectors/duckdb/session.js";
+export * from "../connectors/duckdb/types.js";

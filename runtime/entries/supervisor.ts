@@ -1,0 +1,6 @@
+// For the generator: making a run in a thread of its own, and its record.
+export * from "../engine/run/estimate.js";
+export * from "../engine/run/gauges.js";
+export * from "../engine/run/record.js";
+export * from "../engine/run/run-thread.js";
+export * from "../engine/run/supervise.js";

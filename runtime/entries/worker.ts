@@ -1,0 +1,2 @@
+// For the generator: serving runs on other machines.
+export * from "../hosts/nats/worker.js";
