@@ -7,7 +7,7 @@ import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { FORMATS } from "../runtime/connect/formats.js";
+import { CONNECTORS } from "../runtime/builtins.js";
 import { dialectsOf } from "../runtime/connect/dialects.js";
 import { startNats, startWorker, stopWorkers } from "./support/nats.js";
 import { assertHas, node, Playpen, REPO, schema } from "./support/playpen.js";
@@ -112,14 +112,14 @@ test("the page of connector options has exactly those that each connector takes"
     kinds: kinds?.match(/\w+/g),
     on,
   }));
-  for (const db of [...Object.keys(FORMATS), "pg", "mssql", "duckdb"]) {
+  for (const { name: db, kind } of CONNECTORS.filter((each) => each.kind !== "store")) {
     for (const direction of db === "sas" ? (["in"] as const) : (["in", "out"] as const)) {
-      const stores = db in FORMATS ? [db, "s3"] : [db];
+      const stores = kind === "format" ? [db, "s3"] : [db];
       const documented = listed.filter(
         ({ kinds, on }) =>
           [direction, "both"].includes(on) && (kinds?.some((kind) => stores.includes(kind)) ?? true),
       );
-      const taken = dialectsOf(direction, "s3://bucket/key", db)[0].schemas.flatMap(({ shape }) =>
+      const taken = dialectsOf(CONNECTORS, direction, "s3://bucket/key", db)[0].schemas.flatMap(({ shape }) =>
         Object.keys(shape),
       );
       assert.equal(documented.map(({ option }) => option).toSorted(), taken.toSorted(), `${db} ${direction}`);

@@ -86,6 +86,8 @@ export interface Source {
   /** Lists its columns, whatever the table is. */
   columns(): Promise<SourceColumn[]>;
   read(context: ReadContext): AsyncIterable<Piece>;
+  /** Throws if it has changed since it was found. That explains whatever else went wrong, so this is called after a failure too. */
+  confirm?(): void;
 }
 
 /** What an output does to a table or an object that keeps other rows, or its columns. */

@@ -7,6 +7,7 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { CONNECTORS, HOSTS } from "../../runtime/builtins.js";
+import { Scheduler } from "../../runtime/engine/flow/scheduler.js";
 import { execute } from "../../runtime/engine/run/execute.js";
 import { DEFAULT_JOB } from "../../runtime/engine/run/job.js";
 import { Run } from "../../runtime/engine/run/run.js";
@@ -131,7 +132,12 @@ pen.write({ "all.mjs": pen.read("all.mjs").replaceAll('"playpen-gen/process"', s
 const processes = await import(pathToFileURL(pen.path("all.mjs")).href);
 
 test("random graphs end, with the rows that the model expects", async () => {
-  let spilled = 0;
+  const stuck = new Set();
+  const unstick = Reflect.get(Scheduler.prototype, "unstick");
+  Scheduler.prototype.unstick = function () {
+    stuck.add(this);
+    unstick.call(this);
+  };
   for (const [g, { queues, files }] of graphs.entries()) {
     const [outputFolder, recordFolder] = [pen.path(`output/g${g}`), pen.path(`output/g${g}/_run`)];
     mkdirSync(recordFolder, { recursive: true });
@@ -159,9 +165,11 @@ test("random graphs end, with the rows that the model expects", async () => {
       sorted(pen.read(`output/g${g}/q${at}.csv`).split("\n").slice(1, -1).map(Number)),
     );
     assert.equal(found, queues.map(sorted), files[`src/g${g}.strm`]);
-    if (Object.keys(pen.tree(`output/g${g}/_run`)).some((name) => name.startsWith("spill"))) spilled++;
   }
-  assert.ok(spilled > GRAPHS / 10 && spilled < GRAPHS, `${spilled} graphs spilled`);
+  assert.ok(
+    stuck.size > GRAPHS / 10 && stuck.size < GRAPHS,
+    `in ${stuck.size} graphs a writer had to go on with no room`,
+  );
 });
 
 test.run();

@@ -1,5 +1,4 @@
-import type { ProcessDef, StepDef } from "../process/model.js";
-import type { QueueUse } from "../process/options.js";
+import type { ProcessDef, QueueUse, StepDef } from "../process/model.js";
 import type { CompiledWhere } from "../process/where/compile.js";
 import { docText, literal, literals, objectLiteral, oneLine } from "./escape.js";
 import { header } from "./header.js";

@@ -1,8 +1,7 @@
 import { didYouMean, factsOf, quote } from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics, type Place, type Word } from "../diagnostics.js";
 import { NameMap } from "../name-map.js";
-import type { QueueDef, StepDef } from "./model.js";
-import type { QueueUse } from "./options.js";
+import type { QueueDef, QueueUse, StepDef } from "./model.js";
 
 /** Why one thing cannot happen before another. */
 interface Edge<Vertex> {

@@ -1,13 +1,19 @@
 import type { SqlStep, Step } from "../../../runtime/entries/basics.js";
 import type { Place, SourceFile, Word } from "../diagnostics.js";
 import type { TableDef } from "../schema/model.js";
-import type { ParamUse, QueueUse } from "./options.js";
+import type { ParamUse } from "./options.js";
 import type { CompiledWhere } from "./where/compile.js";
 
 /** A queue of a process. A subprocess's private queue has the subprocess's name in front. */
 export interface QueueDef {
   readonly name: string;
   readonly table: TableDef;
+}
+
+/** A statement's mention of a queue. */
+export interface QueueUse {
+  readonly queue: QueueDef;
+  readonly place: Place;
 }
 
 /** A checked statement that does work. */

@@ -3,8 +3,7 @@ import { lineOf, type Diagnostics } from "../diagnostics.js";
 import { pythonNameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
 import { factsNeeded } from "./check-graph.js";
-import type { NodeDef, ProcessDef, StepDef } from "./model.js";
-import type { QueueUse } from "./options.js";
+import type { NodeDef, ProcessDef, QueueUse, StepDef } from "./model.js";
 
 type Declaration = { readonly step: StepDef; readonly process: ProcessDef };
 

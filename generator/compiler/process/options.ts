@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import { didYouMean, paramsIn, quote, reasonOf, type Param } from "../../../runtime/entries/basics.js";
 import type { Diagnostics, Place, Word } from "../diagnostics.js";
-import type { QueueDef } from "./model.js";
 import type { Option, Value } from "./syntax.js";
 
 const ALIASES = new Map([
@@ -11,12 +10,6 @@ const ALIASES = new Map([
   ["setfact", "setdyn"],
   ["set_dyn", "setdyn"],
 ]);
-
-/** A statement's mention of a queue. */
-export interface QueueUse {
-  readonly queue: QueueDef;
-  readonly place: Place;
-}
 
 /** A statement's mention of a parameter. */
 export interface ParamUse {

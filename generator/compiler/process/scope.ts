@@ -1,8 +1,7 @@
 import { didYouMean, quote } from "../../../runtime/entries/basics.js";
 import type { Diagnostics, Word } from "../diagnostics.js";
 import type { Schema, TableDef } from "../schema/model.js";
-import type { QueueDef } from "./model.js";
-import type { QueueUse } from "./options.js";
+import type { QueueDef, QueueUse } from "./model.js";
 
 /** The queues that the statements of a process, or of one subprocess, can name. */
 export class Scope {

@@ -58,12 +58,16 @@ export async function* scan(
 ): AsyncGenerator<{ rows: RawRows; placeOf: (row: number) => string }> {
   const [source, cut] = [await open(table), cutter(CONNECTORS, table)];
   let total = 0;
-  for await (const piece of source.read(context)) {
-    for (const rows of cut(piece)) {
-      for (let row = 0; row < rows.cells.size; row++) rows.refuse(row, rows.cells.fault?.(row));
-      yield { rows, placeOf: (row) => source.place(rows.cells.place(row)) };
-      onProgress({ rows: (total += rows.cells.size), share: source.progress?.share });
+  try {
+    for await (const piece of source.read(context)) {
+      for (const rows of cut(piece)) {
+        for (let row = 0; row < rows.cells.size; row++) rows.refuse(row, rows.cells.fault?.(row));
+        yield { rows, placeOf: (row) => source.place(rows.cells.place(row)) };
+        onProgress({ rows: (total += rows.cells.size), share: source.progress?.share });
+      }
     }
+  } finally {
+    source.confirm?.();
   }
 }
 

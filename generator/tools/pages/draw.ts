@@ -1,8 +1,7 @@
 import { withoutPasswords } from "../../../runtime/entries/connectors.js";
 import { paths } from "../../compiler/emit/names.js";
 import { factsNeeded } from "../../compiler/process/check-graph.js";
-import type { ProcessDef, QueueDef, StepDef } from "../../compiler/process/model.js";
-import type { QueueUse } from "../../compiler/process/options.js";
+import type { ProcessDef, QueueDef, QueueUse, StepDef } from "../../compiler/process/model.js";
 import type { FieldDef, TableDef } from "../../compiler/schema/model.js";
 import type { Box, Drawing, FieldLine, TableSheet } from "./drawing.js";
 import { layOut, type Link } from "./layout.js";

@@ -31,21 +31,14 @@ export function readAs(
   const parsed = parseOptions(reader.options, options);
   const metered = new MeteredBytes(bytes);
   const plain = isCompressed(path, options) ? gunzipped(metered) : metered;
-  // A change explains whatever else went wrong, so its error takes the place of any other.
-  async function* confirmed<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item> {
-    try {
-      yield* items;
-    } finally {
-      bytes.confirm?.();
-    }
-  }
   return {
     name: bytes.name,
     version: bytes.version,
     progress: metered,
     place: (place) => reader.place(bytes.name, place),
     columns: () => reader.columns(plain, parsed, workspace),
-    read: (context) => confirmed(reader.read(plain, table, parsed, context, workspace)),
+    read: (context) => reader.read(plain, table, parsed, context, workspace),
+    confirm: () => bytes.confirm?.(),
   };
 }
 

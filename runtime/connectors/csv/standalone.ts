@@ -29,15 +29,17 @@ export async function* readRows<Row extends object>(
 ): AsyncGenerator<Row[]> {
   refuseUnknown(options, [csvReadOptions], "reading CSV");
   const [cut, reader] = [cutter(ALONE.connectors, table), rowReader<Row>(table)];
-  for await (const piece of readAs(path, localBytes(path, path), table, options, ALONE).read({})) {
-    for (const rows of cut(piece)) {
-      const {
-        batch,
-        bad: [first],
-      } = rows.decode();
-      yield rowsOf(reader, sliceBatch(batch, 0, first?.after ?? batch.length));
-      if (first) throw new PlaypenError(first.reason);
+  const source = readAs(path, localBytes(path, path), table, options, ALONE);
+  try {
+    for await (const piece of source.read({})) {
+      for (const rows of cut(piece)) {
+        const { batch, bad } = rows.decode();
+        yield rowsOf(reader, sliceBatch(batch, 0, bad[0]?.after ?? batch.length));
+        if (bad[0] !== undefined) throw new PlaypenError(bad[0].reason);
+      }
     }
+  } finally {
+    source.confirm?.();
   }
 }
 

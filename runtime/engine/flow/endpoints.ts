@@ -50,6 +50,7 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
       yield piece;
       since = performance.now();
     }
+    source.confirm?.();
   };
 }
 

@@ -233,7 +233,13 @@ export class SegmentDriver {
 
   /** A failure that names no step, such as that of a thread, is its node's. */
   private fail(error: unknown): void {
-    this.flow.run.fail(inStep((this.segment.steps.find(isThreaded) ?? this.first.step).name, error));
+    const [{ run, sources }, { step }] = [this.flow, this.first];
+    try {
+      sources.get(step.name)?.confirm?.();
+      run.fail(inStep((this.segment.steps.find(isThreaded) ?? step).name, error));
+    } catch (change) {
+      run.fail(inStep(step.name, change));
+    }
   }
 }
 

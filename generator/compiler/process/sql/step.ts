@@ -1,8 +1,8 @@
 import { sqlOptions } from "../../../../runtime/entries/connectors.js";
 import { createTable, DuckError, Session } from "../../../../runtime/entries/duckdb.js";
 import { SourceError, type Diagnostics } from "../../diagnostics.js";
-import type { StepDef } from "../model.js";
-import { OptionSet, type QueueUse } from "../options.js";
+import type { QueueUse, StepDef } from "../model.js";
+import { OptionSet } from "../options.js";
 import type { Scope } from "../scope.js";
 import { autoNames, EMPTY_STEP, sharedOptions, type StepDraft } from "../steps.js";
 import type { SqlStatement } from "../syntax.js";
