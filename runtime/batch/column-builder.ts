@@ -15,15 +15,14 @@ export class ColumnBuilder {
   valid: Uint8Array;
   data: Uint8Array;
   view: DataView;
-
-  private offsets: Int32Array;
+  offsets: Int32Array;
 
   constructor(
     readonly type: ValueType,
     rows: number,
   ) {
     this.valid = new Uint8Array(rows);
-    this.data = new Uint8Array(rows * (type.width || 16));
+    this.data = new Uint8Array(rows * type.width);
     this.view = viewOf(this.data);
     this.offsets = type.width === 0 ? new Int32Array(rows + 1) : NO_OFFSETS;
   }
@@ -91,15 +90,18 @@ export class ColumnBuilder {
     };
   }
 
+  /** Makes room for so many more bytes of values. */
+  reserve(bytes: number): void {
+    if (this.size + bytes <= this.data.length) return;
+    this.data = grown(this.data, this.size, Math.max(this.size + bytes, this.valid.length * 4));
+    this.view = viewOf(this.data);
+  }
+
   /** Makes room for one more row, of so many bytes if that varies. Gives where it starts. */
   private open(bytes: number): number {
-    const start = this.size;
     if (this.length === this.valid.length) this.growRows();
-    if (start + (this.type.width || bytes) > this.data.length) {
-      this.data = grown(this.data, start, start + (this.type.width || bytes));
-      this.view = viewOf(this.data);
-    }
-    return start;
+    this.reserve(this.type.width || bytes);
+    return this.size;
   }
 
   private close(isValid: 0 | 1, end: number): void {

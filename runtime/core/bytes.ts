@@ -49,8 +49,8 @@ export function readText(bytes: Uint8Array, start: number, end: number): string 
 }
 
 /** Writes text that is known to be ASCII, and gives its end. */
-export function writeAscii(bytes: Uint8Array, at: number, text: string): number {
-  for (let index = 0; index < text.length; index++) bytes[at + index] = text.charCodeAt(index);
+export function writeAscii(out: DataView, at: number, text: string): number {
+  for (let index = 0; index < text.length; index++) out.setInt8(at + index, text.charCodeAt(index));
   return at + text.length;
 }
 

@@ -4,6 +4,7 @@ import type { Block, ReadContext } from "../format.js";
 import { MAX_ROW_BYTES } from "../limits.js";
 import type { CsvLayout } from "./layout.js";
 import type { Window } from "./window.js";
+import { firstMarked, marksBelow, marksOf } from "./words.js";
 
 const [TAB, LF, CR, SPACE, QUOTE] = [0x09, 0x0a, 0x0d, 0x20, 0x22];
 
@@ -47,9 +48,10 @@ export function delimitedRows({ delimiter }: CsvLayout, trim: boolean, countsRow
     let [end, count, counted, closedAt, isQuoted] = [0, 0, 0, -2, false];
     for (let at = 0; at < length; at++) {
       for (; at + 4 <= length; at += 4) {
-        const found = marksOf(view.getInt32(at, true));
+        const word = view.getInt32(at, true);
+        const found = marksOf(word, 0x22222222) | marksBelow(word, 0x0e0e0e0e);
         if (found === 0) continue;
-        at += (31 - Math.clz32(found & -found)) >> 3;
+        at += firstMarked(found);
         break;
       }
       const byte = at < length ? bytes[at] : 0;
@@ -66,10 +68,4 @@ export function delimitedRows({ delimiter }: CsvLayout, trim: boolean, countsRow
     }
     return { end, count };
   };
-}
-
-/** Has the top bit of the first byte of four that is a quote, or is as low as a line end, and of none before it. */
-function marksOf(word: number): number {
-  const quotes = word ^ 0x22222222;
-  return ((((quotes - 0x01010101) | 0) & ~quotes) | (((word - 0x0e0e0e0e) | 0) & ~word)) & 0x80808080;
 }

@@ -25,6 +25,7 @@ import type { Window } from "./window.js";
 
 /** How many cells are kept at once. With more, they would not stay in the processor's cache. */
 const GRID_CELLS = 32_768;
+const QUOTE = 0x22;
 
 /** All that it takes to read the blocks of some delimited text. */
 export interface DelimitedPlan {
@@ -135,8 +136,10 @@ class Grid implements Cells {
 
   fill(column: number, builder: ColumnBuilder, other: (row: number) => void, mark: number): boolean {
     const { type, valid, view } = builder;
-    if (type.width === 0) return type.kind === "text" && this.fillText(column, builder, other);
-    const [{ bytes, starts, ends }, { size, width }, { parse }] = [this.scanner, this, type];
+    if (type.width === 0) return type.kind === "text" && this.fillText(column, builder);
+    const { bytes, starts, ends } = this.scanner;
+    const { size, width } = this;
+    const { parse } = type;
     for (let row = 0, at = column; row < size; row++, at += width) {
       const start = starts[at] as number;
       const end = ends[at] as number;
@@ -155,14 +158,27 @@ class Grid implements Cells {
     return this.scanner.raw(this.bounds[2 * row], this.bounds[2 * row + 1]);
   }
 
-  private fillText(column: number, builder: ColumnBuilder, other: (row: number) => void): true {
-    const [{ bytes, starts, ends, kinds }, { size, width }] = [this.scanner, this];
-    for (let row = 0, at = column; row < size; row++, at += width) {
-      const start = starts[at] as number;
+  private fillText(column: number, builder: ColumnBuilder): true {
+    const { bytes, view, starts, ends, kinds } = this.scanner;
+    const { size, width } = this;
+    let total = 0;
+    for (let at = column; at < size * width; at += width)
+      total += (ends[at] as number) - (starts[at] as number);
+    builder.reserve(total + 4);
+    const { valid, offsets, data, view: out } = builder;
+    const lastWord = (bytes.length - 4) | 0;
+    for (let row = 0, at = column, to = 0; row < size; at += width) {
+      let from = starts[at] as number;
       const end = ends[at] as number;
-      if (kinds[at] === ESCAPED) other(row);
-      else if (start === end && kinds[at] === BARE) builder.pushMissing();
-      else builder.pushBytes(bytes, start, end);
+      valid[row] = from < end || kinds[at] !== BARE ? 1 : 0;
+      if (kinds[at] !== ESCAPED && end <= lastWord) {
+        for (; from < end; from += 4, to += 4) out.setInt32(to, view.getInt32(from, true), true);
+        to -= from - end;
+      } else {
+        while (from < end)
+          from += (data[to++] = bytes[from] as number) === QUOTE && kinds[at] === ESCAPED ? 2 : 1;
+      }
+      offsets[++row] = to;
     }
     return true;
   }

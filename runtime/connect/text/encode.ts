@@ -1,10 +1,11 @@
 import type { Batch, Column } from "../../batch/batch.js";
-import { viewOf } from "../../core/bytes.js";
+import { viewOf, writeAscii } from "../../core/bytes.js";
 import type { TableShape } from "../../core/table.js";
 import { DATETIME } from "../../core/types/datetime.js";
 import { NUM } from "../../core/types/num.js";
 import { LONGEST_TEXT, type FixedType, type Formatter, type ValueType } from "../../core/types/type.js";
 import { TYPES } from "../../core/types/types.js";
+import { firstMarked, marksBelow, marksOf, spread } from "./words.js";
 
 const [TAB, SPACE, QUOTE, COMMA] = [0x09, 0x20, 0x22, 0x2c];
 
@@ -29,13 +30,19 @@ export interface Encoded {
   readonly bytes: Uint8Array;
 }
 
+/** Some bytes, with room after them so that they can be copied a word at a time. */
+interface Literal {
+  readonly view: DataView;
+  readonly length: number;
+}
+
 /** A field's column, and the way that it is written. */
 interface Cell extends Column {
-  readonly prefix: Uint8Array;
+  readonly prefix: Literal;
   readonly view: DataView;
-  /** For a type of fixed width. */
-  readonly format: Formatter | undefined;
-  readonly isList: boolean;
+  readonly kind: ValueType["kind"];
+  /** For its values, or a list's elements. */
+  readonly format: Formatter;
 }
 
 /** Makes the function that writes a table's batches in a style. */
@@ -45,53 +52,58 @@ export function textEncoder(style: TextStyle, table: TableShape): (batch: Batch)
 }
 
 class Encoder {
-  private out = new Uint8Array(0);
-  private readonly fields: ReadonlyArray<Pick<Cell, "prefix" | "format" | "isList">>;
-  private readonly ending: Uint8Array;
-  private readonly missing: Uint8Array;
-  private readonly escapes: ReadonlyArray<Uint8Array | undefined>;
-  /** For each byte, 1 if text that holds it cannot simply be copied. */
-  private readonly special: Uint8Array;
-  private readonly quotedIfAny: string | undefined;
-  private readonly element: Formatter;
+  private out = viewOf(new Uint8Array(0));
+  private readonly fields: ReadonlyArray<Pick<Cell, "prefix" | "format" | "kind">>;
+  private readonly ending: Literal;
+  private readonly missing: Literal;
+  private readonly escapes: ReadonlyArray<Literal | undefined>;
+  private readonly quotesAll: boolean;
+  /** For each byte, 1 if it calls for quotes. */
+  private readonly quotable = new Uint8Array(256);
+  /** The two characters, besides the control ones, that keep text from simply being copied. */
+  private readonly special: Int32Array;
 
   constructor(
     private readonly style: TextStyle,
     { fields }: TableShape,
   ) {
-    const bytesOf = (text: string): Uint8Array => new Uint8Array(Buffer.from(text));
+    const { escapes, quotes } = style;
     this.fields = fields.map(({ type }, at) => {
       const own: ValueType = TYPES[type];
-      const format = own.width === 0 ? undefined : formatterOf(own, style);
-      return { prefix: bytesOf(style.prefixes[at] ?? ""), format, isList: own.kind === "list" };
+      return {
+        prefix: literal(style.prefixes[at] ?? ""),
+        kind: own.kind,
+        format: formatterOf(own.width === 0 ? NUM : own, style),
+      };
     });
-    [this.ending, this.missing] = [bytesOf(style.ending), bytesOf(style.missing)];
-    const characters = Array.from({ length: 256 }, (_, code) => String.fromCharCode(code));
-    this.escapes = characters.map((each) =>
-      each in style.escapes ? bytesOf(style.escapes[each] ?? "") : undefined,
+    [this.ending, this.missing] = [literal(style.ending), literal(style.missing)];
+    this.escapes = Array.from({ length: 256 }, (_, code) => escapes[String.fromCharCode(code)]).map((text) =>
+      text ? literal(text) : undefined,
     );
-    this.quotedIfAny = typeof style.quotes === "object" ? style.quotes.ifAny : undefined;
-    this.special = Uint8Array.from(characters, (each) =>
-      Number(each in style.escapes || this.quotedIfAny?.includes(each)),
+    this.quotesAll = quotes === "strings";
+    const quotable = typeof quotes === "object" ? quotes.ifAny : "";
+    for (const code of Buffer.from(quotable)) this.quotable[code] = 1;
+    const printable = [...new Set(Buffer.from(Object.keys(escapes).join("") + quotable))].filter(
+      (code) => code >= SPACE,
     );
-    this.element = formatterOf(NUM, style);
+    this.special = Int32Array.of(spread(printable[0] ?? 0), spread(printable[1] ?? 0));
   }
 
   encode(batch: Batch): Uint8Array {
     const cells = batch.columns.map(({ valid, data, offsets }, at): Cell => {
-      const { prefix, format, isList } = this.fields[at] as Cell;
-      return { valid, data, offsets, view: viewOf(data), prefix, format, isList };
+      const { prefix, format, kind } = this.fields[at] as Cell;
+      return { valid, data, offsets, view: viewOf(data), prefix, format, kind };
     });
     // No byte of text or of a list grows past an escape's six.
     const room = cells.reduce(
-      (sum, { prefix, format, data }) =>
-        sum + batch.length * (prefix.length + LONGEST_TEXT) + (format ? 0 : 6 * data.length),
-      batch.length * this.ending.length,
+      (sum, { prefix, offsets, data }) =>
+        sum + batch.length * (prefix.length + LONGEST_TEXT) + (offsets.length && 6 * data.length),
+      batch.length * this.ending.length + LONGEST_TEXT,
     );
-    if (room > this.out.length) this.out = new Uint8Array(room);
+    if (room > this.out.byteLength) this.out = viewOf(new Uint8Array(room));
     let at = 0;
     for (let row = 0; row < batch.length; row++) at = this.row(cells, row, at);
-    return this.out.slice(0, at);
+    return new Uint8Array(this.out.buffer.slice(0, at));
   }
 
   private row(cells: readonly Cell[], row: number, start: number): number {
@@ -101,61 +113,67 @@ class Encoder {
       const cell = cells[index] as Cell;
       at = copy(cell.prefix, out, at);
       if (cell.valid[row] === 0) at = copy(this.missing, out, at);
-      else if (cell.format !== undefined) at = cell.format(cell.view, row, out, at);
-      else if (cell.isList)
-        at = this.list(
-          cell.view,
-          (cell.offsets[row] as number) >> 3,
-          (cell.offsets[row + 1] as number) >> 3,
-          at,
-        );
-      else at = this.text(cell.data, cell.offsets[row] as number, cell.offsets[row + 1] as number, at);
+      else if (cell.kind === "text")
+        at = this.text(cell, cell.offsets[row] as number, cell.offsets[row + 1] as number, at);
+      else if (cell.kind === "list")
+        at = this.list(cell, (cell.offsets[row] as number) >> 3, (cell.offsets[row + 1] as number) >> 3, at);
+      else at = cell.format(cell.view, row, out, at);
     }
     return copy(this.ending, out, at);
   }
 
-  private text(data: Uint8Array, start: number, end: number, at: number): number {
-    const { out, special } = this;
-    let isQuoted =
-      this.style.quotes === "strings" || (this.quotedIfAny !== undefined && isLoose(data, start, end));
-    if (!isQuoted) {
-      let seen = 0;
-      for (let from = start, to = at; from < end; from++, to++)
-        seen |= special[(out[to] = data[from] as number)] as number;
-      if (seen === 0) return at + end - start;
-      isQuoted = this.quotedIfAny !== undefined;
+  /** Copies text as it is, and starts again if that turns out to be wrong. */
+  private text({ view, data }: Cell, start: number, end: number, at: number): number {
+    const { out, special, quotesAll } = this;
+    if (end + 4 > data.length || isLoose(data, start, end)) return this.anyText(data, start, end, at);
+    out.setInt8(at, QUOTE);
+    const shift = (quotesAll ? at + 1 : at) - start;
+    for (let from = start; from < end; from += 4) {
+      const word = view.getInt32(from, true);
+      const marks =
+        marksBelow(word, 0x20202020) |
+        marksOf(word, special[0] as number) |
+        marksOf(word, special[1] as number);
+      if (marks !== 0 && from + firstMarked(marks) < end) return this.anyText(data, start, end, at);
+      out.setInt32(from + shift, word, true);
     }
-    let to = at;
-    if (isQuoted) out[to++] = QUOTE;
-    for (let from = start; from < end; from++) {
-      const byte = data[from] as number;
-      const escape = special[byte] === 0 ? undefined : this.escapes[byte];
-      if (escape === undefined) out[to++] = byte;
-      else to = copy(escape, out, to);
-    }
-    if (isQuoted) out[to++] = QUOTE;
-    return to;
+    out.setInt8(end + shift, QUOTE);
+    return end + shift + (quotesAll ? 1 : 0);
   }
 
-  private list(view: DataView, start: number, end: number, at: number): number {
-    const { out, style } = this;
-    const isQuoted = end - start > 1 && this.special[COMMA] === 1;
-    let to = at;
-    if (isQuoted) out[to++] = QUOTE;
-    out[to++] = style.brackets.charCodeAt(0);
-    for (let index = start; index < end; index++) {
-      if (index > start) out[to++] = COMMA;
-      to = this.element(view, index, out, to);
+  private anyText(data: Uint8Array, start: number, end: number, at: number): number {
+    const { out, escapes, quotable } = this;
+    let isQuoted = this.quotesAll || (quotable[QUOTE] === 1 && isLoose(data, start, end));
+    for (let from = start; from < end && !isQuoted; from++) isQuoted = quotable[data[from] as number] === 1;
+    out.setInt8(at, QUOTE);
+    let to = isQuoted ? at + 1 : at;
+    for (let from = start; from < end; from++) {
+      const escape = escapes[data[from] as number];
+      if (escape === undefined) out.setInt8(to++, data[from] as number);
+      else to = copy(escape, out, to);
     }
-    out[to++] = style.brackets.charCodeAt(1);
-    if (isQuoted) out[to++] = QUOTE;
-    return to;
+    out.setInt8(to, QUOTE);
+    return isQuoted ? to + 1 : to;
+  }
+
+  private list({ view, format }: Cell, start: number, end: number, at: number): number {
+    const { out, style } = this;
+    const quote = end - start > 1 && this.quotable[COMMA] === 1 ? '"' : "";
+    let to = writeAscii(out, at, quote + style.brackets.charAt(0));
+    for (let index = start; index < end; index++) {
+      if (index > start) out.setInt8(to++, COMMA);
+      to = format(view, index, out, to);
+    }
+    return writeAscii(out, to, style.brackets.charAt(1) + quote);
   }
 }
 
-function copy(bytes: Uint8Array, out: Uint8Array, at: number): number {
-  const length = bytes.length | 0;
-  for (let index = 0; index < length; index++) out[at + index] = bytes[index] as number;
+function literal(text: string): Literal {
+  return { view: viewOf(Buffer.from(`${text}    `)), length: Buffer.byteLength(text) };
+}
+
+function copy({ view, length }: Literal, out: DataView, at: number): number {
+  for (let index = 0; index < length; index += 4) out.setInt32(at + index, view.getInt32(index, true), true);
   return at + length;
 }
 
@@ -173,7 +191,7 @@ function formatterOf(type: FixedType, { quotes, timeMark }: TextStyle): Formatte
   if (timeMark !== undefined && type === DATETIME) {
     return (column, index, out, at) => {
       const end = format(column, index, out, at);
-      out[at + 10] = timeMark.charCodeAt(0);
+      out.setInt8(at + 10, timeMark.charCodeAt(0));
       return end;
     };
   }
@@ -183,7 +201,8 @@ function formatterOf(type: FixedType, { quotes, timeMark }: TextStyle): Formatte
     if (type.kind === "float64" && Number.isFinite(column.getFloat64(index * 8, true)))
       return format(column, index, out, at);
     const end = format(column, index, out, at + 1);
-    out[at] = out[end] = QUOTE;
+    out.setInt8(at, QUOTE);
+    out.setInt8(end, QUOTE);
     return end + 1;
   };
 }

@@ -1,5 +1,6 @@
-import { readText } from "../../core/bytes.js";
+import { readText, viewOf } from "../../core/bytes.js";
 import { MAX_COLUMNS } from "../limits.js";
+import { firstMarked, marksBelow, marksOf, spread } from "./words.js";
 
 const TAB = 0x09;
 const LF = 0x0a;
@@ -33,6 +34,8 @@ export class CsvScanner {
   nextLine = 1;
   next = 0;
 
+  view = viewOf(this.bytes);
+
   private isLast = false;
 
   constructor(
@@ -49,6 +52,7 @@ export class CsvScanner {
   /** Starts on bytes that begin a row. Unless they are the last, their final row may be partial. */
   load(bytes: Buffer, line: number, isLast: boolean): void {
     this.bytes = bytes;
+    this.view = viewOf(bytes);
     this.next = 0;
     this.nextLine = line;
     this.isLast = isLast;
@@ -56,13 +60,14 @@ export class CsvScanner {
 
   /** Moves to the next whole row, if there is one. */
   scan(): boolean {
-    const { bytes, delimiter, starts, ends, kinds, trim } = this;
+    const { bytes, view, delimiter, starts, ends, kinds, trim } = this;
     // As plain integers these stay out of floating point in the loops below.
     const length = bytes.length | 0;
     let at = this.next | 0;
     if (at >= length) return false;
     let cell = this.first | 0;
     const lastCell = (cell + MAX_COLUMNS) | 0;
+    const delimiters = spread(delimiter);
     let lines = 1;
     let fault: RowFault | undefined;
     for (;;) {
@@ -97,6 +102,13 @@ export class CsvScanner {
         }
       } else {
         if (trim) start = at;
+        for (; at + 4 <= length; at += 4) {
+          const word = view.getInt32(at, true);
+          const marks = marksOf(word, delimiters) | marksBelow(word, 0x0e0e0e0e);
+          if (marks === 0) continue;
+          at += firstMarked(marks);
+          break;
+        }
         for (; at < length; at++) {
           byte = bytes[at] as number;
           if (byte === delimiter || (byte <= CR && (byte === LF || byte === CR))) break;

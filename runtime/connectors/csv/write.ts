@@ -38,7 +38,7 @@ function styleOf({ fields }: TableShape, { delim = "," }: CsvWriteOptions): Text
     ending: "\n",
     missing: "",
     escapes: { '"': '""' },
-    quotes: { ifAny: `\r\n${delim}` },
+    quotes: { ifAny: `"\r\n${delim}` },
     brackets: "[]",
   };
 }

@@ -8,21 +8,22 @@ import {
   NO_DAY,
   type IsoDate,
 } from "../calendar.js";
-import { writePair } from "./number-digits.js";
+import { writePair, writeQuad } from "./number-digits.js";
 import type { FixedType } from "./type.js";
 
 const DASH = 0x2d;
 
 /** Writes the day that is `days` after 1970-01-01, in ten bytes. */
-export function writeDay(out: Uint8Array, at: number, days: number): void {
+export function writeDay(out: DataView, at: number, days: number): number {
   const digits = digitsOfDay(days);
-  const year = (digits / 10_000) | 0;
-  const month = ((digits - year * 10_000) / 100) | 0;
-  writePair(out, at, (year / 100) | 0);
-  writePair(out, at + 2, year % 100);
-  writePair(out, at + 5, month);
-  writePair(out, at + 8, digits - year * 10_000 - month * 100);
-  out[at + 4] = out[at + 7] = DASH;
+  const months = (digits / 100) | 0;
+  const year = (months / 100) | 0;
+  return writePair(
+    out,
+    writePair(out, writeQuad(out, at, year), DASH, months - year * 100),
+    DASH,
+    digits - months * 100,
+  );
 }
 
 /** A day, held as its distance from 1970-01-01. */
@@ -43,8 +44,5 @@ export const DATE: FixedType<IsoDate> = {
     return days !== NO_DAY;
   },
 
-  format(column, index, out, at): number {
-    writeDay(out, at, column.getInt32(index * 4, true));
-    return at + 10;
-  },
+  format: (column, index, out, at) => writeDay(out, at, column.getInt32(index * 4, true)),
 };

@@ -1,4 +1,4 @@
-import { readText } from "../bytes.js";
+import { readText, viewOf } from "../bytes.js";
 import {
   daysInBytes,
   epochDays,
@@ -10,8 +10,8 @@ import {
   type IsoDateTime,
 } from "../calendar.js";
 import { writeDay } from "./date.js";
-import { writeDigits, writePair } from "./number-digits.js";
-import type { FixedType } from "./type.js";
+import { writePair, writeQuad } from "./number-digits.js";
+import { LONGEST_TEXT, type FixedType } from "./type.js";
 
 const [SPACE, POINT, ZERO, COLON, T, Z] = [0x20, 0x2e, 0x30, 0x3a, 0x54, 0x5a];
 const DAY_SECONDS = 86_400;
@@ -20,7 +20,8 @@ const DAY_SECONDS = 86_400;
 const ODD_PART = 15_625;
 const HIGH_UNIT = 2 ** 26;
 
-const spelling = new Uint8Array(27);
+const spelling = new Uint8Array(LONGEST_TEXT);
+const spellingView = viewOf(spelling);
 
 /** An instant in UTC, held as microseconds from the start of 1970. */
 export const DATETIME: FixedType<IsoDateTime> = {
@@ -33,10 +34,8 @@ export const DATETIME: FixedType<IsoDateTime> = {
   isInRange: (column, index) => isKnownDay(Math.floor(coarse(column, index) / (ODD_PART * DAY_SECONDS))),
 
   load(column, index): IsoDateTime {
-    writeDigits(spelling, 20, writeSeconds(column, index, spelling, 0), 6);
-    spelling[19] = POINT;
-    spelling[26] = Z;
-    return readText(spelling, 0, spelling.length) as IsoDateTime;
+    writeFull(column, index, spellingView, 0);
+    return readText(spelling, 0, 27) as IsoDateTime;
   },
 
   store(column, index, value): void {
@@ -69,11 +68,9 @@ export const DATETIME: FixedType<IsoDateTime> = {
 
   /** Writes no more digits of a second than it needs: none, three or six. */
   format(column, index, out, at): number {
-    const micros = writeSeconds(column, index, out, at);
+    const micros = writeFull(column, index, out, at);
     const end = at + (micros === 0 ? 19 : micros % 1000 === 0 ? 23 : 26);
-    out[at + 19] = POINT;
-    if (micros !== 0) writeDigits(out, at + 20, micros, 6);
-    out[end] = Z;
+    out.setInt8(end, Z);
     return end + 1;
   },
 };
@@ -90,17 +87,17 @@ function storeParts(column: DataView, index: number, days: number, second: numbe
   column.setInt32(index * 8 + 4, high, true);
 }
 
-/** Writes an instant up to its whole seconds, and gives the microseconds that are left. */
-function writeSeconds(column: DataView, index: number, out: Uint8Array, at: number): number {
+/** Writes an instant with six digits of a second, and gives those as a number. */
+function writeFull(column: DataView, index: number, out: DataView, at: number): number {
   const units = coarse(column, index);
   const days = Math.floor(units / (ODD_PART * DAY_SECONDS)) | 0;
   const rest = (units - days * (ODD_PART * DAY_SECONDS)) | 0;
   const second = (rest / ODD_PART) | 0;
-  writeDay(out, at, days);
-  writePair(out, at + 11, (second / 3600) | 0);
-  writePair(out, at + 14, ((second / 60) | 0) % 60);
-  writePair(out, at + 17, second % 60);
-  out[at + 10] = T;
-  out[at + 13] = out[at + 16] = COLON;
-  return ((rest - second * ODD_PART) << 6) | (column.getInt32(index * 8, true) & 63);
+  const micros = ((rest - second * ODD_PART) << 6) | (column.getInt32(index * 8, true) & 63);
+  writePair(out, writeDay(out, at, days), T, (second / 3600) | 0);
+  writePair(out, at + 13, COLON, ((second / 60) | 0) % 60);
+  writePair(out, at + 16, COLON, second % 60);
+  writePair(out, at + 19, POINT, (micros / 10_000) | 0);
+  out.setInt8(writeQuad(out, at + 22, micros % 10_000), Z);
+  return micros;
 }

@@ -1,5 +1,5 @@
 import { writeAscii } from "../bytes.js";
-import { DECLINED, writeNumber } from "./number-digits.js";
+import { DECLINED, writeNumber, writeWhole } from "./number-digits.js";
 import type { FixedType } from "./type.js";
 
 const [MINUS, ZERO] = [0x2d, 0x30];
@@ -38,12 +38,11 @@ export const INT: FixedType<bigint> = {
   },
 
   format(column, index, out, at): number {
+    const low = column.getInt32(index * 8, true);
+    const isSmall = column.getInt32(index * 8 + 4, true) === 0 && low >>> 0 < 1e9;
+    if (isSmall) return writeWhole(out, at, low);
     // A double that has rounded the value is too large to be written here.
-    const end = writeNumber(
-      out,
-      at,
-      column.getInt32(index * 8 + 4, true) * WORD + column.getUint32(index * 8, true),
-    );
+    const end = writeNumber(out, at, column.getInt32(index * 8 + 4, true) * WORD + (low >>> 0));
     return end === DECLINED ? writeAscii(out, at, String(column.getBigInt64(index * 8, true))) : end;
   },
 };

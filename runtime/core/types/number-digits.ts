@@ -1,5 +1,6 @@
 // Writes a double as the same digits that `String` gives, several times as fast. Each function writes
-// into `bytes` from `at` and returns the new end, or `DECLINED` for a number that it leaves to `String`.
+// into `out` from `at` and returns the new end, or `DECLINED` for a number that it leaves to `String`. They write
+// four bytes at a time, and so may spoil three past the end.
 
 /** What is returned in place of an end. */
 export const DECLINED = -1;
@@ -9,10 +10,12 @@ const POINT = 0x2e;
 const ZERO = 0x30;
 /** Each power of ten that a double holds exactly. */
 export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
-const PAIRS = Uint16Array.from(
-  { length: 100 },
-  (_, pair) => ((ZERO + Math.floor(pair / 10)) << 8) | (ZERO + (pair % 10)),
-);
+const ZEROS = 0x30303030;
+/** The four digits of each number below ten thousand, as they are written. */
+const QUADS = new Int32Array(10_000);
+for (let value = 0; value < 10_000; value++)
+  QUADS[value] =
+    value === 0 ? ZEROS : ((QUADS[(value / 10) | 0] as number) >>> 8) | ((ZERO + (value % 10)) << 24);
 const SPLITTER = 2 ** 27 + 1;
 /** Far more than the rounding error of the sums below. A choice any closer than this is declined. */
 const DOUBT = 1e-5;
@@ -20,35 +23,62 @@ const DOUBT = 1e-5;
 const asDouble = new Float64Array(1);
 const asWords = new Uint32Array(asDouble.buffer);
 
-/** Writes any number of ordinary size. It needs room for 25 bytes. */
-export function writeNumber(bytes: Uint8Array, at: number, value: number): number {
+/** Writes any number of ordinary size. */
+export function writeNumber(out: DataView, at: number, value: number): number {
   const size = Math.abs(value);
-  const isNegative = value < 0 || (value === 0 && 1 / value < 0);
-  if (isNegative) bytes[at] = MINUS;
-  const start = isNegative ? at + 1 : at;
+  const start = value < 0 || (value === 0 && 1 / value < 0) ? at + 1 : at;
+  out.setInt8(at, MINUS);
   // No two decimals of 15 digits share a double, so one that reads back exactly is the shortest.
-  const millionths = Math.floor(size * 1e6 + 0.5);
-  if (size < 1e9 && millionths / 1e6 === size)
-    return writeShort(bytes, start, size | 0, (millionths - (size | 0) * 1e6) | 0);
-  return size >= 1e-5 && size < 1e15 ? writeLong(bytes, start, size) : DECLINED;
+  const scaled = Math.floor(size * 1e6 + 0.5);
+  if (size >= 1e9 || scaled / 1e6 !== size) {
+    asDouble[0] = size;
+    return size >= 1e-5 && size < 1e15 ? writeLong(out, start) : DECLINED;
+  }
+  const point = writeWhole(out, start, size | 0);
+  const millionths = (scaled - (size | 0) * 1e6) | 0;
+  if (millionths === 0) return point;
+  const upper = (millionths / 100) | 0;
+  out.setInt8(point, POINT);
+  const end = writeTrimmed(out, point + 1, upper);
+  return millionths === upper * 100 ? end : writeTrimmed(out, point + 5, (millionths - upper * 100) * 100);
 }
 
-function writeShort(bytes: Uint8Array, at: number, whole: number, millionths: number): number {
-  let width = 1;
-  for (let next = 10; next <= whole; next = (next * 10) | 0) width++;
-  writeDigits(bytes, at, whole, width);
-  if (millionths === 0) return at + width;
-  bytes[at + width] = POINT;
-  writeDigits(bytes, at + width + 1, millionths, 6);
-  return withoutZeros(bytes, at + width + 7);
+/** Writes a whole number below a billion. */
+export function writeWhole(out: DataView, at: number, value: number): number {
+  if (value >= 10_000) {
+    const upper = (value / 10_000) | 0;
+    return writeQuad(out, writeWhole(out, at, upper), value - upper * 10_000);
+  }
+  const digits = QUADS[value] as number;
+  const nonZero = (digits ^ ZEROS) | 0x01000000;
+  const leading = (31 - Math.clz32(nonZero & -nonZero)) >> 3;
+  out.setInt32(at, digits >>> (leading << 3), true);
+  return at + 4 - leading;
+}
+
+/** Writes a whole number below ten thousand as four digits. */
+export function writeQuad(out: DataView, at: number, value: number): number {
+  out.setInt32(at, QUADS[value] as number, true);
+  return at + 4;
+}
+
+/** Writes a mark, and a whole number below a hundred as two digits. */
+export function writePair(out: DataView, at: number, mark: number, value: number): number {
+  out.setInt32(at, (((QUADS[value] as number) >>> 16) << 8) | mark, true);
+  return at + 3;
+}
+
+/** Writes four digits, and gives their end without the last zeros. */
+function writeTrimmed(out: DataView, at: number, value: number): number {
+  return writeQuad(out, at, value) - (Math.clz32((QUADS[value] as number) ^ ZEROS) >> 3);
 }
 
 /**
- * Scales the number to 17 digits before the point, exactly, as the sum of two doubles. The shortest
+ * Scales the number in `asDouble` to 17 digits before the point, exactly, as the sum of two doubles. The shortest
  * decimal is then the nearest multiple of 100, of 10 or of 1 that is within half a unit in its last place.
  */
-function writeLong(bytes: Uint8Array, at: number, size: number): number {
-  asDouble[0] = size;
+function writeLong(out: DataView, at: number): number {
+  const size = asDouble[0] as number;
   const top = asWords[1] as number;
   // Below a power of two the doubles are twice as dense, which this does not allow for.
   if ((top & 0xfffff) === 0 && asWords[0] === 0) return DECLINED;
@@ -59,7 +89,7 @@ function writeLong(bytes: Uint8Array, at: number, size: number): number {
   if (!(high > 1e16 + 1e3 && high < 1e17 - 1e3)) return DECLINED;
   asWords[0] = 0;
   asWords[1] = (top & 0x7ff00000) - (53 << 20);
-  const reach = asDouble[0] * scale;
+  const reach = (asDouble[0] as number) * scale;
 
   let upper = Math.floor(high / 1e8) | 0;
   const rest = high - upper * 1e8 + productError(size, scale, high);
@@ -75,15 +105,21 @@ function writeLong(bytes: Uint8Array, at: number, size: number): number {
   const carry = lower < 0 ? -1 : lower >= 1e8 ? 1 : 0;
   upper += carry;
 
+  lower = (lower - carry * 1e8) | 0;
+
   // The digits go one place to the right, and those before the point are then moved back.
   const first = exponent < 0 ? at + 1 - exponent : at + 1;
-  writeDigits(bytes, first, upper, 9);
-  writeDigits(bytes, first + 9, (lower - carry * 1e8) | 0, 8);
-  for (let place = at; place < (exponent < 0 ? first : first + exponent); place++)
-    bytes[place] = exponent < 0 ? ZERO : (bytes[place + 1] as number);
-  bytes[exponent < 0 ? at + 1 : first + exponent] = POINT;
-  const end = withoutZeros(bytes, first + 17);
-  return bytes[end - 1] === POINT ? end - 1 : end;
+  const low4 = (lower / 10_000) | 0;
+  out.setInt32(at, ZEROS, true);
+  out.setInt32(at + 4, ZEROS, true);
+  writeWhole(out, first, upper);
+  writeQuad(out, first + 9, low4);
+  let end = writeTrimmed(out, first + 13, (lower - low4 * 10_000) | 0);
+  for (let place = at; place < first + exponent && exponent >= 0; place++)
+    out.setInt8(place, out.getInt8(place + 1));
+  out.setInt8(exponent < 0 ? at + 1 : first + exponent, POINT);
+  while (out.getInt8(end - 1) === ZERO) end--;
+  return out.getInt8(end - 1) === POINT ? end - 1 : end;
 }
 
 /** What rounding took from `a * b` to leave `product`, by Dekker's splitting of each factor in halves. */
@@ -91,29 +127,4 @@ function productError(a: number, b: number, product: number): number {
   const aHigh = SPLITTER * a - (SPLITTER * a - a);
   const bHigh = SPLITTER * b - (SPLITTER * b - b);
   return aHigh * bHigh - product + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
-}
-
-/** Writes a whole number below a billion, with leading zeros up to a width. */
-export function writeDigits(bytes: Uint8Array, at: number, value: number, width: number): void {
-  let rest = value | 0;
-  let place = (at + width) | 0;
-  for (; place - at >= 2; place -= 2) {
-    const higher = (rest / 100) | 0;
-    writePair(bytes, place - 2, (rest - higher * 100) | 0);
-    rest = higher;
-  }
-  if (place > at) bytes[at] = ZERO + rest;
-}
-
-/** Writes a whole number below a hundred as two digits. */
-export function writePair(bytes: Uint8Array, at: number, value: number): void {
-  const pair = PAIRS[value] as number;
-  bytes[at] = pair >> 8;
-  bytes[at + 1] = pair;
-}
-
-function withoutZeros(bytes: Uint8Array, end: number): number {
-  let at = end;
-  while (bytes[at - 1] === ZERO) at--;
-  return at;
 }

@@ -9,10 +9,10 @@ interface Described {
   readonly is: (value: unknown) => boolean;
 }
 
-/** Writes the value at an index of a column as text, from `at`, and gives the end. It needs `LONGEST_TEXT` bytes. */
-export type Formatter = (column: DataView, index: number, out: Uint8Array, at: number) => number;
+/** Writes the value at an index of a column as text, from `at`, and gives the end. It may spoil all of `LONGEST_TEXT` bytes. */
+export type Formatter = (column: DataView, index: number, out: DataView, at: number) => number;
 
-/** The most bytes that a `Formatter` writes. */
+/** The room that a `Formatter` needs. */
 export const LONGEST_TEXT = 32;
 
 /** A type whose values each take `width` bytes of a column. */
