@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { isBuiltin } from "node:module";
-import { basename } from "node:path";
+import { basename, dirname, relative, sep } from "node:path";
 import { build } from "esbuild";
 import Handlebars from "handlebars";
 
@@ -25,8 +25,8 @@ execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--emitDeclar
 mkdirSync("dist/templates");
 for (const file of readdirSync("templates")) {
   const source = readFileSync(`templates/${file}`, "utf8");
-  const options = { noEscape: !file.includes(".html"), strict: true, knownHelpersOnly: true };
-  const code = /** @type {string} */ (Handlebars.precompile(source, options));
+  const settings = { noEscape: !file.includes(".html"), strict: true, knownHelpersOnly: true };
+  const code = /** @type {string} */ (Handlebars.precompile(source, settings));
   writeFileSync(
     `dist/templates/${file.replace(/hbs$/, "cjs")}`,
     `module.exports = require("handlebars/runtime.js").template(${code});\n`,
@@ -54,7 +54,7 @@ const requireAsImport = {
 };
 
 const sourceOf = (built) => built.replace(/^\.\/dist\/(.*)\.js$/, "$1.ts");
-await build({
+const options = {
   entryPoints: [
     ...Object.values(exports)
       .flatMap((paths) => [paths.node ?? [], paths.default ?? []].flat())
@@ -73,8 +73,58 @@ await build({
   format: "esm",
   platform: "node",
   external,
-  plugins: [requireAsImport],
-});
+  write: false,
+};
+
+/**
+ * esbuild makes a chunk for each set of lazy imports that share a module, and Node takes a millisecond to load a chunk.
+ * This keeps modules together unless one of `roots` needs the one and not the other.
+ */
+function splitOnlyFor(roots, { inputs }) {
+  const importsOf = (file) =>
+    (inputs[file]?.imports ?? []).filter(({ kind }) => kind === "import-statement").map(({ path }) => path);
+  const groups = new Map();
+  for (const [at, root] of roots.entries()) {
+    const reached = new Set([root]);
+    for (const file of reached) for (const each of importsOf(file)) if (/\.ts$/.test(each)) reached.add(each);
+    for (const file of reached)
+      if (!options.entryPoints.includes(file)) groups.set(file, `${groups.get(file) ?? "group:"}${at}`);
+  }
+  const importing = (paths) => paths.map((path) => `import ${JSON.stringify(path)};`).join("");
+  return {
+    name: "split-only-for",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^group:/ }, ({ path }) => ({ path, namespace: "group" }));
+      bundler.onLoad({ filter: /./, namespace: "group" }, ({ path }) => ({
+        contents: importing([...groups].filter(([, group]) => group === path).map(([file]) => `./${file}`)),
+        resolveDir: ".",
+      }));
+      bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+        const file = relative(".", path).replaceAll(sep, "/");
+        const needed = importsOf(file).flatMap((each) => groups.get(each) ?? []);
+        const others = needed.filter((group) => group !== groups.get(file));
+        return { contents: `${readFileSync(path, "utf8")}\n${importing(others)}`, loader: "ts" };
+      });
+    },
+  };
+}
+
+const { metafile } = await build({ ...options, metafile: true, plugins: [requireAsImport] });
+const roots = [
+  "runtime/core/index.ts",
+  "runtime/csv.ts",
+  "generator/cli/main.ts",
+  "generator/cli/run.ts",
+  "generator/compiler/generate.ts",
+  "runtime/entries/run-thread.ts",
+  "runtime/entries/pool-thread.ts",
+];
+const plugins = [requireAsImport, splitOnlyFor(roots, metafile)];
+for (const { path, text } of (await build({ ...options, plugins })).outputFiles) {
+  mkdirSync(dirname(path), { recursive: true });
+  // esbuild declares every constant with `var`, which V8 then has to load and check on each use in a loop.
+  writeFileSync(path, text.replaceAll(/^var (?=[A-Z][A-Z\d_]+ = |\[[A-Z\d_, ]+\] = )/gm, "const "));
+}
 chmodSync("dist/generator/cli/main.js", 0o755);
 for (const name of joined)
   copyFileSync(`node_modules/${name}/LICENSE`, `dist/chunks/LICENSE.${basename(name)}`);
