@@ -5,6 +5,7 @@ import type { ValueType } from "../core/types/type.js";
 import { TYPES, type FieldType } from "../core/types/types.js";
 import { BATCH_BYTES, BATCH_ROWS, type Batch, type Column } from "./batch.js";
 import { ColumnBuilder } from "./column-builder.js";
+import { compile } from "./compile.js";
 
 /** Gives the JavaScript value of each row of a column. */
 export function valuesOf(type: FieldType, { valid, data, offsets }: Column): (row: number) => unknown {
@@ -23,12 +24,6 @@ export function valuesOf(type: FieldType, { valid, data, offsets }: Column): (ro
       elements.push(view.getFloat64(at, true));
     return elements;
   };
-}
-
-/** Compiles a function. An object literal and plain property names are many times quicker than a loop over names. */
-export function compile<Made>(parameters: readonly string[], body: string): Made {
-  // oxlint-disable-next-line typescript/no-implied-eval -- callers write every name as a JSON string
-  return new Function(...parameters, `"use strict"; ${body}`) as Made;
 }
 
 /** For a batch, gives the function that makes a new object of one of its rows. */

@@ -6,6 +6,7 @@ export { isBool } from "./types/bool.js";
 export { isChar } from "./types/char.js";
 export { isInt } from "./types/int.js";
 export { isKnownNum, isNum } from "./types/num.js";
+export { requireVersion } from "./version.js";
 export { marshal, unmarshal } from "./wire/marshal.js";
 export type { WireReader } from "./wire/reader.js";
 export type { WireWriter } from "./wire/writer.js";

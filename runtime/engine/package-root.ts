@@ -14,12 +14,8 @@ export const PACKAGE_ROOT = packageFolder("playpen-gen");
 
 /** What its `package.json` says. */
 export const MANIFEST = require("playpen-gen/package.json") as {
-  version: string;
   exports: Record<string, { types?: string }>;
 };
-
-/** The version of playpen-gen. */
-export const VERSION = MANIFEST.version;
 
 /** The built form of one of the runtime's entry files. */
 export function builtFile(entry: string): URL {

@@ -14,6 +14,7 @@ export * from "../core/errors.js";
 export * from "../core/table.js";
 export * from "../core/types/int.js";
 export * from "../core/types/types.js";
+export * from "../core/version.js";
 export * from "../core/wire/tags.js";
 export * from "../engine/package-root.js";
 export type * from "../engine/process.js";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { tagOf, type FieldType } from "../../../runtime/entries/basics.js";
+import { VERSION, type FieldType } from "../../../runtime/entries/basics.js";
 import { byCodeUnit } from "../name-map.js";
 import type { FieldDef, TableDef } from "../schema/model.js";
 import { docText, literal, objectLiteral, oneLine } from "./escape.js";
@@ -81,6 +81,7 @@ function tableView(table: TableDef): object {
   return {
     ...tableNames(name),
     header: HEADER,
+    version: VERSION,
     isWide: isWide(table),
     name,
     nameLiteral: literal(name),
@@ -105,8 +106,8 @@ function fieldView(table: TableDef, field: FieldDef, index: number): object {
     arraylen && `at most ${arraylen} long`,
     origin && `from ${origin}`,
   ];
-  const encode = `at = wire.${codec}(at, ${tagOf(field, index)}, ${value});`;
-  const decode = `wire.${type === "char" ? codec : type}(${tagOf(field, index)}${arraylen ? `, ${arraylen}` : ""})`;
+  const encode = `at = wire.${codec}(at, ${index + 1}, ${value});`;
+  const decode = `wire.${type === "char" ? codec : type}(${index + 1}${arraylen ? `, ${arraylen}` : ""})`;
   return {
     name,
     type,

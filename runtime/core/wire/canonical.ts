@@ -1,7 +1,7 @@
 import { ValueError } from "../errors.js";
 import type { TableShape } from "../table.js";
 import { WireReader } from "./reader.js";
-import { ROW_TAG, SCHEMA_TAG, tagOf } from "./tags.js";
+import { ROW_TAG, SCHEMA, tagOf } from "./tags.js";
 import { WireWriter } from "./writer.js";
 
 /**
@@ -13,7 +13,7 @@ export function canonical(table: TableShape, bytes: Uint8Array): Uint8Array {
   for (const batch = new WireReader(bytes); batch.more();) {
     const { tag, value } = batch.any();
     if (tag === ROW_TAG) copyRow(table, value, out);
-    else if (tag === SCHEMA_TAG) out.close(out.raw(out.open(value.length), tag, value));
+    else if (tag === SCHEMA * 8 + 1) out.close(out.raw(out.open(value.length), tag, value));
     else if (tag < 24) batch.fail(`field ${tag >> 3} of the batch with the wrong wire type`);
   }
   return out.take();

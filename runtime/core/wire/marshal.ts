@@ -3,7 +3,7 @@ import { atPlace, show, ValueError } from "../errors.js";
 import type { Table, Unchecked } from "../table.js";
 import { canonical } from "./canonical.js";
 import { WireReader } from "./reader.js";
-import { ROW_TAG, SCHEMA_TAG } from "./tags.js";
+import { ROW_TAG, SCHEMA } from "./tags.js";
 import { WireWriter } from "./writer.js";
 
 const LARGEST_KEPT_BUFFER = 4 * 1024 * 1024;
@@ -25,7 +25,7 @@ export function marshal<Row extends object>(table: Table<Row>, rows: Iterable<Ro
   } catch (error) {
     throw atPlace(`cannot marshal row ${number} of ${table.name}`, error);
   }
-  wire.close(wire.int(wire.open(8), SCHEMA_TAG, table.fingerprint));
+  wire.close(wire.int(wire.open(8), SCHEMA, table.fingerprint));
   if (wire.length <= LARGEST_KEPT_BUFFER) spare = wire;
   return wire.take();
 }
@@ -58,7 +58,7 @@ function decode<Row extends object>(table: Table<Row>, bytes: Uint8Array): Row[]
       rows.push(row as Row);
     }
     if (!wire.more()) throw new ValueError("the bytes are cut: they do not end with the schema fingerprint");
-    const fingerprint = wire.int(SCHEMA_TAG);
+    const fingerprint = wire.int(SCHEMA);
     if (fingerprint === null) return undefined;
     if (BigInt.asUintN(64, fingerprint) !== table.fingerprint) {
       throw new ValueError(

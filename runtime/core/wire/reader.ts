@@ -7,7 +7,7 @@ const ONE_VALUE_TAG = 0x09;
 
 /**
  * Reads protobuf fields, never past the end of the message that it is in. Each typed method reads
- * the next field if that has the given tag, and otherwise gives `null`.
+ * the next field if that has the given number, and otherwise gives `null`.
  */
 export class WireReader {
   /** Whether every value so far has fitted its field. */
@@ -25,27 +25,27 @@ export class WireReader {
     this.limit = bytes.length | 0;
   }
 
-  num(tag: number): number | null {
-    const at = this.fixed(tag);
+  num(field: number): number | null {
+    const at = this.fixed(field * 8 + 1);
     return at < 0 ? null : this.view.getFloat64(at, true);
   }
 
-  int(tag: number): bigint | null {
-    const at = this.fixed(tag);
+  int(field: number): bigint | null {
+    const at = this.fixed(field * 8 + 1);
     return at < 0 ? null : this.view.getBigInt64(at, true);
   }
 
-  bool(tag: number): boolean | null {
-    return this.takes(tag) ? this.varint() !== 0 : null;
+  bool(field: number): boolean | null {
+    return this.takes(field * 8) ? this.varint() !== 0 : null;
   }
 
-  text(tag: number): string | null {
-    const start = this.sized(tag);
+  text(field: number): string | null {
+    const start = this.sized(field * 8 + 2);
     return start < 0 ? null : this.anyText(start);
   }
 
-  date(tag: number): string | null {
-    const start = this.sized(tag);
+  date(field: number): string | null {
+    const start = this.sized(field * 8 + 2);
     if (start < 0) return null;
     return (
       (this.at === start + 10 ? dateFromDays(daysInBytes(this.bytes, start)) : undefined) ??
@@ -53,8 +53,8 @@ export class WireReader {
     );
   }
 
-  datetime(tag: number): string | null {
-    const text = this.text(tag);
+  datetime(field: number): string | null {
+    const text = this.text(field);
     return text === null || isDateTime(text) ? text : this.unsound(text);
   }
 
@@ -63,9 +63,9 @@ export class WireReader {
   }
 
   /** Reads a `NumArray` message. Protobuf joins a message that comes again to the first. */
-  array(tag: number, arraylen = Infinity): number[] | null {
+  array(field: number, arraylen = Infinity): number[] | null {
     let values: number[] | null = null;
-    while (this.takes(tag)) {
+    while (this.takes(field * 8 + 2)) {
       values ??= [];
       const outer = this.enter();
       while (this.more()) this.elements(values);

@@ -5,7 +5,7 @@ const ARRAY_VALUES_TAG = 0x0a;
 
 /**
  * Writes protobuf fields into the room that `open` has set aside. Each method takes the position to
- * write at and the field's whole tag, and returns the next position, which so stays in a register.
+ * write at and the field's number, and returns the next position, which so stays in a register.
  */
 export class WireWriter {
   /** How many bytes have been kept since the last `take`. */
@@ -16,32 +16,32 @@ export class WireWriter {
   // A plain integer is much quicker to read than an array's length.
   private capacity = 1024;
 
-  num(at: number, tag: number, value: number): number {
-    const start = this.varint(at, tag);
+  num(at: number, field: number, value: number): number {
+    const start = this.varint(at, field * 8 + 1);
     this.view.setFloat64(start, value, true);
     return start + 8;
   }
 
-  int(at: number, tag: number, value: bigint): number {
-    const start = this.varint(at, tag);
+  int(at: number, field: number, value: bigint): number {
+    const start = this.varint(at, field * 8 + 1);
     this.view.setBigInt64(start, value, true);
     return start + 8;
   }
 
-  bool(at: number, tag: number, value: boolean): number {
-    return this.varint(this.varint(at, tag), value ? 1 : 0);
+  bool(at: number, field: number, value: boolean): number {
+    return this.varint(this.varint(at, field * 8), value ? 1 : 0);
   }
 
-  text(at: number, tag: number, value: string): number {
-    const start = this.enter(at, tag);
+  text(at: number, field: number, value: string): number {
+    const start = this.enter(at, field * 8 + 2);
     return this.leave(start, writeText(this.bytes, start, value));
   }
 
   /** Writes a `NumArray` message. The wrapper keeps an empty array apart from a missing one. */
-  array(at: number, tag: number, values: readonly number[]): number {
+  array(at: number, field: number, values: readonly number[]): number {
     const size = values.length * 8;
-    if (size === 0) return this.varint(this.varint(at, tag), 0);
-    const wrapper = this.varint(this.varint(at, tag), 1 + varintSize(size) + size);
+    if (size === 0) return this.varint(this.varint(at, field * 8 + 2), 0);
+    const wrapper = this.varint(this.varint(at, field * 8 + 2), 1 + varintSize(size) + size);
     const start = this.varint(this.varint(wrapper, ARRAY_VALUES_TAG), size);
     for (let index = 0; index < values.length; index++)
       this.view.setFloat64(start + index * 8, values[index] as number, true);

@@ -1,9 +1,9 @@
+import { memoized } from "../../batch/compile.js";
 import { inStep, StepError } from "../../connect/errors.js";
 import type { Hosts } from "../hosts.js";
 import { planSegments } from "../planner.js";
 import type { OutputStep, Step } from "../process.js";
 import { sizingOf, type Sizing } from "../sizing.js";
-import { memoized } from "../stages/filter.js";
 import { planDisabledOutput } from "./endpoints.js";
 import type { Flow } from "./flow.js";
 import { SegmentDriver } from "./segment-driver.js";

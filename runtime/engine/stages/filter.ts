@@ -1,6 +1,7 @@
 import * as operations from "../where.js";
 import type { Batch } from "../../batch/batch.js";
 import { selectRows } from "../../batch/column-builder.js";
+import { memoized } from "../../batch/compile.js";
 import { rowReader } from "../../batch/rows.js";
 import type { Params } from "../../connect/params/params.js";
 import type { TableShape } from "../../core/table.js";
@@ -32,10 +33,4 @@ export function filterOf(context: StageContext): (rows: Rows) => Kept {
     void context.send({ kind: "filtered", step: step.name, rows: batch.length - indexes.length });
     return { batch: selectRows(table, batch, indexes), indexes };
   };
-}
-
-/** A function that works out its result once for each key. */
-export function memoized<Key, Result>(make: (key: Key) => Result): (key: Key) => Result {
-  const known = new Map<Key, Result>();
-  return (key) => known.get(key) ?? (known.set(key, make(key)).get(key) as Result);
 }

@@ -1,10 +1,11 @@
 import { sizeOf, type Batch } from "../../batch/batch.js";
+import { memoized } from "../../batch/compile.js";
 import { rowReader } from "../../batch/rows.js";
 import { SpillQueue } from "../../batch/spill-queue.js";
 import { StepError } from "../../connect/errors.js";
 import type { TableShape } from "../../core/table.js";
 import { queueNamed, type QueueSpec } from "../process.js";
-import { filterOf, memoized, type Kept } from "./filter.js";
+import { filterOf, type Kept } from "./filter.js";
 import type { RowRef, Rows } from "./messages.js";
 import { NodeServices } from "./node-services.js";
 import { RowError, type Stage, type StageContext } from "./stage.js";

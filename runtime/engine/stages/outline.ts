@@ -1,4 +1,4 @@
-import { compile } from "../../batch/rows.js";
+import { compile } from "../../batch/compile.js";
 import type { Process, Step, Where } from "../process.js";
 
 /** Steps that run no node, as plain data. A thread that only decodes and encodes must not load the user's modules. */

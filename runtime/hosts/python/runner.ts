@@ -1,4 +1,5 @@
 import { BATCH_ROWS, type Batch } from "../../batch/batch.js";
+import { memoized } from "../../batch/compile.js";
 import { BatchBuilder, rowReader, rowsOf } from "../../batch/rows.js";
 import { StepError } from "../../connect/errors.js";
 import type { JsonValue } from "../../connect/values/json.js";
@@ -7,7 +8,6 @@ import type { Table, TableShape } from "../../core/table.js";
 import { marshal, unmarshal } from "../../core/wire/marshal.js";
 import { queueNamed } from "../../engine/process.js";
 import { isThreaded } from "../../engine/sizing.js";
-import { memoized } from "../../engine/stages/filter.js";
 import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
 import { Interpreter, type Frame } from "./interpreter.js";
 

@@ -7,7 +7,7 @@ import {
   type Column,
 } from "../../batch/batch.js";
 import { ColumnBuilder, gatherColumn } from "../../batch/column-builder.js";
-import { compile } from "../../batch/rows.js";
+import { compile, memoized } from "../../batch/compile.js";
 import { didYouMean } from "../../connect/errors.js";
 import { misfit, misfits } from "../../core/check.js";
 import { atPlace, quote, show, ValueError, type PlaypenError } from "../../core/errors.js";
@@ -15,7 +15,6 @@ import type { Field, TableShape } from "../../core/table.js";
 import type { ValueType } from "../../core/types/type.js";
 import { TYPES } from "../../core/types/types.js";
 import { MisuseError } from "../../engine/failure.js";
-import { memoized } from "../../engine/stages/filter.js";
 
 const NO_CHANGES = {};
 

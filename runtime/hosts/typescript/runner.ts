@@ -1,6 +1,7 @@
 import { format } from "node:util";
 import { isAsyncFunction } from "node:util/types";
 import type { Batch } from "../../batch/batch.js";
+import { memoized } from "../../batch/compile.js";
 import { rowReader, rowsOf } from "../../batch/rows.js";
 import { isPlainObject } from "../../connect/values/json.js";
 import { list, PlaypenError } from "../../core/errors.js";
@@ -10,7 +11,6 @@ import { Stopped } from "../../engine/flow/scheduler.js";
 import { refusePending } from "../../engine/pending.js";
 import { queueNamed, type NodeStep } from "../../engine/process.js";
 import { isThreaded } from "../../engine/sizing.js";
-import { memoized } from "../../engine/stages/filter.js";
 import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
 import { Calls } from "./calls.js";
 import { createNode, Node, type NodeClass, type NodeHost } from "./node.js";
