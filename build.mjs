@@ -113,6 +113,7 @@ const { metafile } = await build({ ...options, metafile: true, plugins: [require
 const roots = [
   "runtime/core/index.ts",
   "runtime/csv.ts",
+  "runtime/connectors/csv/standalone.ts",
   "generator/cli/main.ts",
   "generator/cli/run.ts",
   "generator/compiler/generate.ts",

@@ -7,4 +7,5 @@ function refuse(): never {
   );
 }
 
-export { refuse as readCsv, refuse as writeCsv };
+export const readCsv = refuse;
+export const writeCsv = async (): Promise<void> => refuse();

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 
 const ALL = [
+  "tape",
   "csv",
   "threads",
   "wide",
@@ -15,6 +16,7 @@ const ALL = [
   "spill",
   "forms",
   "memory",
+  "bursts",
   "postgres",
   "load",
   "cluster",

@@ -11,12 +11,6 @@ function playpen(process: string, files = {}) {
   });
 }
 
-const rejects = (pen: Playpen, name: string) =>
-  pen
-    .read(`output/p/_run/${name}.rejects.jsonl`)
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
 const counts = (pen: Playpen, name: string) =>
   ["rowsIn", "rowsOut", "filtered", "skipped", "rejected"].map((key) => pen.record().nodes[name][key]);
 
@@ -29,13 +23,13 @@ test("an input's rows are each passed on, filtered, skipped or rejected", () => 
     /filtered +skipped +rejected\nin_a +8 +2 +1 +2 +3\n[^]*in_a.rejects.jsonl/,
   );
   assert.equal([pen.read("output/p/y.csv"), counts(pen, "in_a")], ["k,n\n2,2\n6,6\n", [8, 2, 1, 2, 3]]);
-  assert.equal(rejects(pen, "in_a")[0], {
+  assert.equal(pen.rejects("in_a")[0], {
     place: "input/x.csv:5",
     reason: 'input/x.csv:5:2: column "n": expected a number, got "x"',
     row: "3,x",
   });
   assert.equal(
-    rejects(pen, "in_a").map(({ row }) => row),
+    pen.rejects("in_a").map(({ row }) => row),
     ["3,x", "4", '"5"x,5'],
   );
 });
@@ -46,7 +40,7 @@ test("JSON Lines rejects a line that is not JSON, and keeps it as written", () =
   });
   pen.ok("run", "p");
   assert.equal(
-    [pen.read("output/p/y.csv"), rejects(pen, "in_a").map(({ row }) => row)],
+    [pen.read("output/p/y.csv"), pen.rejects("in_a").map(({ row }) => row)],
     ["k,n\n3,3\n", ['{"k":1,"n":"x"}', '{"k":2,"n']],
   );
 });
@@ -87,7 +81,7 @@ for (const [lang, files] of Object.entries(NODES)) {
       [pen.read("output/p/y.csv"), counts(pen, "one")],
       ["n,m\n1,0\n1,9\n4,0\n4,9\n", [4, 4, 0, 0, 2]],
     );
-    const [two, three] = rejects(pen, "one");
+    const [two, three] = pen.rejects("one");
     assert.equal([two.place, two.row, three.row], ["row 2 of ns (input/x.csv:3)", { n: 2 }, { n: 3 }]);
     assertHas(`${two.reason} ${three.reason}`, /two .*is required, but is NaN/);
     pen.write(BUGS[lang]).fails("must be a", "run", "p");

@@ -15,6 +15,7 @@ import { dirname, join, relative } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
+import { run, type RunOptions } from "playpen-gen";
 import * as assert from "uvu/assert";
 
 export const REPO = join(import.meta.dirname, "../..");
@@ -129,6 +130,22 @@ export class Playpen {
 
   record(name = "p") {
     return JSON.parse(this.read(`output/${name}/_run/run.json`));
+  }
+
+  /** The rows that a step of a run has rejected. */
+  rejects(step: string, name = "p") {
+    const path = `output/${name}/_run/${step}.rejects.jsonl`;
+    const lines = this.has(path) ? this.read(path).trim().split("\n") : [];
+    return lines.map((line) => JSON.parse(line));
+  }
+
+  /** Runs a process through the API, and gives its record with all that it printed. */
+  async run(name = "p", options: RunOptions = {}) {
+    let printed = "";
+    const onOutput = (text: string) => void (printed += text);
+    const env = { ...process.env, ...this.env };
+    const record = await run(name, { playpen: this.root, env, check: false, onOutput, ...options });
+    return { ...record, printed };
   }
 
   gen(...args: string[]) {

@@ -93,7 +93,7 @@ export interface EarlierRun extends Publication {
   readonly record: string;
 }
 
-/** Writes `run.json`, and then `report.html` from what that holds. Each appears in one step, by way of the scratch folder. */
+/** Writes `run.json`, and then `report.html`. Each appears in one step, by way of the scratch folder. */
 export function writeRecords(
   recordFolder: string,
   scratchFolder: string,
@@ -104,20 +104,13 @@ export function writeRecords(
     writeFileSync(join(scratchFolder, file), text);
     renameSync(join(scratchFolder, file), join(recordFolder, file));
   };
-  const json = `${JSON.stringify(record, tidy, 2)}\n`;
-  write("run.json", json);
+  write("run.json", `${JSON.stringify(record, undefined, 2)}\n`);
   try {
-    write("report.html", report(JSON.parse(json) as RunRecord));
+    write("report.html", report(record));
   } catch (error) {
     // The outputs are published and recorded, so a failure here must not invite a second run.
     console.error(`warning: cannot write _run/report.html: ${reasonOf(error)}`);
   }
-}
-
-function tidy(this: object, key: string, value: unknown): unknown {
-  return key === "seconds" && ("rowsIn" in this || "startedAt" in this)
-    ? Math.round(Number(value) * 1000) / 1000
-    : value;
 }
 
 /** Gives a run that was killed its `run.json`, unless it has one, or a later run of its name has begun. */

@@ -133,6 +133,12 @@ function recordOf(
     seconds: (Date.now() - Date.parse(request.startedAt)) / 1000,
     options: withoutSecrets(options),
     ...state,
+    nodes: Object.fromEntries(
+      Object.entries(state.nodes).map(([name, step]) => [
+        name,
+        { ...step, seconds: Number(step.seconds.toFixed(3)) },
+      ]),
+    ),
     ...(state.effects && {
       effects: Object.fromEntries(
         Object.entries(state.effects).filter(([name]) => state.outputs.some(({ node }) => node === name)),
