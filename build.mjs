@@ -86,7 +86,8 @@ function splitOnlyFor(roots, { inputs }) {
   const groups = new Map();
   for (const [at, root] of roots.entries()) {
     const reached = new Set([root]);
-    for (const file of reached) for (const each of importsOf(file)) if (/\.ts$/.test(each)) reached.add(each);
+    for (const file of reached)
+      for (const each of importsOf(file)) if (each.endsWith(".ts")) reached.add(each);
     for (const file of reached)
       if (!options.entryPoints.includes(file)) groups.set(file, `${groups.get(file) ?? "group:"}${at}`);
   }

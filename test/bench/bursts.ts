@@ -35,7 +35,7 @@ const pen = new Playpen({
     'import { randomBytes } from "node:crypto";',
   ),
   "src/python/snakeU.py":
-    "class User:\n    def worker(self, t, input):\n        for _ in range(int(t.param('var.size'))):\n            self.B.Post()\n",
+    "class User:\n    def worker(self, t, input):\n        for _ in range(int(self.param('var.size'))):\n            self.B.Post()\n",
 });
 
 const figure = ({ seconds, megabytes }: Sample) =>

@@ -84,11 +84,14 @@ test("--json prints one JSON value and nothing else, also for a failure", () => 
   };
   assert.equal(json(0, "run", "p"), pen.record());
   assert.equal(json(0, "check"), { status: "succeeded", problems: [] });
-  console.log(
-    json(0, "load", "input/x.csv"),
-    json(1, "load", "input/none.csv"),
-    json(2, "run", "p", "--var", "x"),
-  );
+  assert.equal(json(0, "load", "input/x.csv").files, [
+    { file: "input/x.csv", table: "x", rows: 2, notes: [] },
+  ]);
+  assertHas(json(1, "load", "input/none.csv").error, "cannot read input/none.csv");
+  assert.equal(json(2, "run", "p", "--var", "x"), {
+    status: "failed",
+    error: '--var takes name=value, got "x"',
+  });
   pen.write({ "input/x.csv": "n\nbad\n" });
   assertHas(json(1, "run", "p").error, "input/x.csv:2:1");
   pen.write({ "src/p.strm": "in x -> c" });

@@ -106,6 +106,23 @@ test("numbers are written in their shortest form, and read to the nearest double
   );
 });
 
+test("days, times and whole numbers of any size, are written as JavaScript writes them", async () => {
+  const { EachQueue } = await new Playpen(schema({ each: "d:date t:datetime i:int" })).queues();
+  const next = random(7);
+  const rows = Array.from({ length: 150_000 }, (_, at) => {
+    const time = new Date(Date.parse("0001-01-01") + (at * 24 + next()) * 86_400_000).toISOString();
+    const whole = BigInt(Number((next() * 10 ** (at % 19)).toPrecision(1 + (at % 17))).toFixed(0));
+    return { d: time.slice(0, 10), t: time.replace("Z", `${101 + (at % 899)}Z`), i: at % 2 ? whole : -whole };
+  });
+  await EachQueue.writeCsv(pen.path("each.csv"), rows);
+  const lines = pen.read("each.csv").split("\n").slice(1, -1);
+  deepStrictEqual(
+    lines,
+    rows.map((row) => Object.values(row).join()),
+  );
+  deepStrictEqual((await readBytes(EachQueue, pen.read("each.csv"))).rows, rows);
+});
+
 test("writeCsv leaves the old file when a row is bad", async () => {
   pen.write({ "keep/old.csv": "old" });
   assertHas(

@@ -114,7 +114,7 @@ function writeLong(out: DataView, at: number): number {
   out.setInt32(at + 4, ZEROS, true);
   writeWhole(out, first, upper);
   writeQuad(out, first + 9, low4);
-  let end = writeTrimmed(out, first + 13, (lower - low4 * 10_000) | 0);
+  let end = writeQuad(out, first + 13, (lower - low4 * 10_000) | 0);
   for (let place = at; place < first + exponent && exponent >= 0; place++)
     out.setInt8(place, out.getInt8(place + 1));
   out.setInt8(exponent < 0 ? at + 1 : first + exponent, POINT);

@@ -59,8 +59,9 @@ export class StepContext<Spec extends Step = Step> {
         const rows = inbox.take();
         if (rows === undefined) return;
         scheduler.notify();
-        // A reader that is slow over each row also moves the gauge in between.
+        // A node moves the gauge row by row, and an output is done with a batch at once.
         const done = inbox.gauge.done + rows.batch.length;
+        if (this.step.kind === "out") inbox.gauge.done = done;
         yield rows;
         inbox.gauge.done = done;
       }
