@@ -13,6 +13,8 @@ import { startNats, startWorker, stopWorkers } from "./support/nats.js";
 import { assertHas, node, Playpen, REPO, schema } from "./support/playpen.js";
 import { testWithProgram } from "./support/servers.js";
 
+Playpen.checksTypes = true;
+
 const PAGES = readdirSync(join(REPO, "docs"))
   .filter((name) => name.endsWith(".md"))
   .map((name) => join(REPO, "docs", name));

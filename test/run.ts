@@ -9,7 +9,10 @@ const wanted = process.argv.slice(2);
 const files = readdirSync(import.meta.dirname, { recursive: true, encoding: "utf8" })
   .filter((file) => file.endsWith(".test.ts") && !file.startsWith(`cases${sep}`))
   .filter((file) => wanted.length === 0 || wanted.some((word) => file.includes(word)))
-  .toSorted();
+  // The tests of servers are the longest, and must not be left for last.
+  .toSorted(
+    (a, b) => Number(/stores|cluster/.test(b)) - Number(/stores|cluster/.test(a)) || (a < b ? -1 : 1),
+  );
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
 async function runFile(file: string) {
@@ -35,8 +38,9 @@ async function runFile(file: string) {
   for (const detail of failed > 0 ? [output] : new Set(output.match(/^skipped: .*/gm))) console.log(detail);
 }
 
+// Tests spend part of their time waiting, so there is one more than there are cores.
 await Promise.all(
-  Array.from({ length: availableParallelism() }, async () => {
+  Array.from({ length: availableParallelism() + 1 }, async () => {
     for (let file = files.shift(); file !== undefined; file = files.shift()) await runFile(file);
   }),
 );

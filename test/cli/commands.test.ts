@@ -4,6 +4,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assertHas, node, Playpen, REPO, schema, until } from "../support/playpen.js";
 
+Playpen.checksTypes = true;
+
 test("a new playpen runs, compiles, and takes the new field that its README describes", () => {
   const pen = new Playpen();
   pen.ok("new", ".");

@@ -3,6 +3,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assertHas, node, numbers, Playpen, schema, until } from "../support/playpen.js";
 
+Playpen.checksTypes = true;
+
 function scaffold() {
   const pen = new Playpen();
   pen.ok("new", ".");

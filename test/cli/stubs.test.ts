@@ -3,6 +3,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assertHas, node, numbers, Playpen, schema } from "../support/playpen.js";
 
+Playpen.checksTypes = true;
+
 const process = (name: string, options = "") => ({
   "src/p.strm": `in x -> a\nnode ${name}(a)(b) ${options}\nout b -> y`,
 });

@@ -3,6 +3,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { node, numbers, Playpen, schema, stopRunning, until } from "../support/playpen.js";
 
+Playpen.checksTypes = true;
+
 const builds = (text: string) => text.match(/^Generated/gm)?.length ?? 0;
 
 test("each save by rename gives one rebuild, equal to a fresh generation", async () => {

@@ -77,9 +77,9 @@ for (const [members, message] of MISTAKES) {
   });
 }
 
-test("a bad row stops the run with file, line, column and value", () => {
+test("a bad row stops the run with file, line, column and value", async () => {
   const pen = playpen("").write({ "input/x.csv": "other,n\na,1\nb,1O\n" });
-  pen.fails('input/x.csv:3:2: column "n": expected a number, got "1O"', "run", "p");
+  await pen.runFails('input/x.csv:3:2: column "n": expected a number, got "1O"');
   assertUntouched(pen);
 });
 
@@ -98,17 +98,17 @@ test("a missing input is found before any node starts", () => {
   );
 });
 
-test("a node file that does not parse, or has no class, is reported at its place", () => {
-  playpen("worker( {").fails(/^src\/nodes\/score\/scoreU.ts:\d+:\d+: error: /, "run", "p");
-  playpen("")
+test("a node file that does not parse, or has no class, is reported at its place", async () => {
+  await playpen("worker( {").runFails(/^src\/nodes\/score\/scoreU.ts:\d+:\d+: error: /);
+  await playpen("")
     .write({ "src/nodes/score/scoreU.ts": "export class A {}" })
-    .fails("needs: export default class", "run", "p");
+    .runFails("needs: export default class");
   playpen("")
     .write({ "src/nodes/score/scoreU.ts": "export default 5;" })
     .fails("must be a class that extends BaseNode", "run", "p", "--no-check");
 });
 
-test("dates and times do not depend on the machine's zone", () => {
+test("dates and times do not depend on the machine's zone", async () => {
   const pen = new Playpen({
     ...schema({ a: "d:date t:datetime", b: "d:date t:datetime local:datetime" }),
     "src/p.strm": "in x -> a\nnode one(a)(b)\nout b -> y",
@@ -121,7 +121,7 @@ test("dates and times do not depend on the machine's zone", () => {
   });
   for (const TZ of ["Asia/Tokyo", "America/Denver", "Europe/Berlin"]) {
     pen.env = { TZ };
-    pen.ok("run", "p");
+    await pen.runs();
     assert.is(
       pen.read("output/p/y.csv"),
       "d,t,local\n2025-03-01,2025-03-30T02:30:00Z,2025-03-30T02:30:00Z\n",

@@ -17,7 +17,7 @@ for (const [target, source] of [
   ["totals compress", "totals"],
   ["Totals", "./totals.csv"],
 ]) {
-  test(`an input reads the output ${target} that it waited for, and no older file of its name`, () => {
+  test(`an input reads the output ${target} that it waited for, and no older file of its name`, async () => {
     const old = "n\n99\n";
     const pen = playpen(`in x -> a\nout a -> ${target} name=w\nin ${source} -> b getsig=w\nout b -> y`, {
       "input/totals.csv": old,
@@ -25,19 +25,19 @@ for (const [target, source] of [
       "common/totals.csv": old,
       "input/joboptions.json": '{"system": {"lookthroughpath": "common"}}',
     });
-    pen.ok("run", "p");
+    await pen.runs();
     assert.is(pen.read("output/p/y.csv"), numbers(2));
     pen.write({ "src/p.strm": pen.read("src/p.strm").replace("name=w", "name=w exec_when=on") });
-    pen.fails("has not been written, since no exec_when flag of w is on", "run", "p");
+    await pen.runFails("has not been written, since no exec_when flag of w is on");
   });
 }
 
 for (const link of ["input/x.csv", "input", "input/joboptions.json", "config.yaml"]) {
-  test(`a link at ${link} that leads nowhere is an error`, () => {
+  test(`a link at ${link} that leads nowhere is an error`, async () => {
     const pen = playpen("in x -> a\nout a -> y", { "x.csv": numbers(1) });
     rmSync(pen.path(link), { force: true, recursive: true });
     symlinkSync("gone", pen.path(link));
-    pen.fails("leads to gone, which is not there", "run", "p");
+    await pen.runFails("leads to gone, which is not there");
   });
 }
 
@@ -52,7 +52,7 @@ for (const [ending, options] of [
   ["csv", "threads=2"],
   ["jsonl", ""],
 ]) {
-  test(`a ${ending} input that changes while it is read fails the run ${options}`, () => {
+  test(`a ${ending} input that changes while it is read fails the run ${options}`, async () => {
     const rows =
       ending === "csv" ? numbers(400_000) : numbers(200_000).slice(2).replaceAll(/\d+/g, '{"n":$&}');
     for (const change of Object.values(CHANGES)) {
@@ -64,7 +64,7 @@ for (const [ending, options] of [
           'import { appendFileSync, readFileSync, truncateSync, writeFileSync } from "node:fs";',
         ),
       });
-      pen.fails(`input/x.${ending} changed while it was being read`, "run", "p");
+      await pen.runFails(`input/x.${ending} changed while it was being read`);
       assert.not(pen.has("output/p/y.csv"));
     }
   });

@@ -39,15 +39,23 @@ const LATE = [
   `worker() { if ([1].filter(async () => false).length > 0) ${POST}; }`,
 ];
 
-for (const members of LATE) {
-  test(`fails whatever the delay: ${members}`, () => {
-    for (const options of ["", "threads=2"]) {
-      const pen = playpen(members, options);
-      pen.fails("is an await missing?", "run", "p", ...(options ? ["--no-check"] : []));
-      assert.not(pen.has("output/p/y.csv"));
-    }
-  });
+/** Each case waits out a moment of grace, inline and on threads, so several go at once. */
+async function each(cases: string[], check: (pen: Playpen) => Promise<void>) {
+  const left = cases.flatMap((members) => ["", "threads=2"].map((options) => [members, options]));
+  const work = async () => {
+    for (let next = left.shift(); next !== undefined; next = left.shift())
+      await check(playpen(next[0], next[1])).catch((error) =>
+        assert.unreachable(`${next.join(" ")}\n${error}`),
+      );
+  };
+  await Promise.all([work(), work(), work(), work()]);
 }
+
+test("work that could still post fails the run, whatever the delay", () =>
+  each(LATE, async (pen) => {
+    await pen.runFails("is an await missing?");
+    assert.not(pen.has("output/p/y.csv"));
+  }));
 
 const OPEN_CONNECTION = `const server = createServer().listen(0, "127.0.0.1"); await wait(20); connect((server.address() as AddressInfo).port, "127.0.0.1");`;
 
@@ -63,22 +71,18 @@ const IN_TIME = [
   async add() { await wait(1); this.beats++; }`,
 ];
 
-for (const members of IN_TIME) {
-  test(`runs: ${members}`, () => {
-    for (const options of ["", "threads=2"]) {
-      const pen = playpen(members, options);
-      pen.ok("run", "p");
-      assert.is(pen.read("output/p/y.csv"), "n,m\n1,\n1,\n");
-    }
-  });
-}
+test("work that is awaited, or that never posts, does no harm", () =>
+  each(IN_TIME, async (pen) => {
+    await pen.runs();
+    assert.is(pen.read("output/p/y.csv"), "n,m\n1,\n1,\n");
+  }));
 
-test("the place of the work is named, and an output that is waited for is not published", () => {
+test("the place of the work is named, and an output that is waited for is not published", async () => {
   const pen = playpen(`\n${LATE[0]}`).write({
     "src/p.strm": "in x -> a\nnode one(a)(b)\nout b -> y name=w\nin x -> b2 getsig=w\nout b2 -> z",
     ...schema({ a: "n:num", b: "n:num", b2: "n:num" }),
   });
-  pen.fails("the code at src/nodes/one/oneU.ts:5 could still post", "run", "p");
+  await pen.runFails("the code at src/nodes/one/oneU.ts:5 could still post");
   assert.not(pen.has("output/p/y.csv"));
 });
 
@@ -93,14 +97,12 @@ test("gen test notices it too", () => {
 });
 
 for (const method of ["init", "term"]) {
-  test(`in ${method}, a field that worker would copy must be given`, () => {
-    playpen(`${method}() { this.out.b.post({ m: 1 }); }`).fails(
+  test(`in ${method}, a field that worker would copy must be given`, async () => {
+    await playpen(`${method}() { this.out.b.post({ m: 1 }); }`).runFails(
       `failed in ${method}: cannot post to b: outside worker there is no row to copy n from; give each its value, or null`,
-      "run",
-      "p",
     );
     const pen = playpen(`${method}() { this.out.b.post({ n: null }); }`);
-    pen.ok("run", "p");
+    await pen.runs();
     assert.is(pen.read("output/p/y.csv"), "n,m\n,\n");
   });
 }

@@ -51,7 +51,7 @@ test("kill -9 leaves every target as it was, and the next run clears up", async 
   await run.ended;
   assert.equal([pen.read("output/p/y.csv"), pen.has("output/p/z.csv.gz")], ["old", false]);
   assert.ok(Object.keys(pen.tree("output/p/_run")).some((path) => path.includes("output-")));
-  pen.write({ go: "" }).ok("run", "p");
+  await pen.write({ go: "" }).runs();
   assertClean(pen, numbers(200_000), ["z.csv.gz"]);
   assertHas(Object.values(pen.tree("output/p/_run/history")).join(), "was killed");
 });
@@ -90,19 +90,19 @@ test("a second run of the same name is refused while the first is alive", async 
   assert.is(pen.record().status, "succeeded");
 });
 
-test("if one target cannot be published, none is", () => {
+test("if one target cannot be published, none is", async () => {
   const pen = playpen('mkdirSync("output/p/z.csv.gz");');
-  pen.fails("z.csv.gz: it exists and is not a regular file", "run", "p");
+  await pen.runFails("z.csv.gz: it exists and is not a regular file");
   assertClean(pen, "old", ["z.csv.gz"]);
 });
 
-test("a replaced file keeps its mode, a link is followed, and earlier records are kept", () => {
+test("a replaced file keeps its mode, a link is followed, and earlier records are kept", async () => {
   const pen = playpen("", "out b -> y\nout b -> link").write({ "real.csv": "old" });
   chmodSync(pen.path("output/p/y.csv"), 0o600);
   symlinkSync(pen.path("real.csv"), pen.path("output/p/link.csv"));
-  pen.ok("run", "p");
+  await pen.runs();
   const first = ["report.html", "run.json"].map((file) => pen.read(`output/p/_run/${file}`));
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(statSync(pen.path("output/p/y.csv")).mode & 0o777, 0o600);
   assert.ok(
     lstatSync(pen.path("output/p/link.csv")).isSymbolicLink() && pen.read("real.csv") === numbers(200_000),

@@ -82,7 +82,7 @@ test("a retry does the work again if it appends nothing, and another environment
 
 test("a full disk under a DuckDB target publishes nothing", async () => {
   const pen = playpen('out a -> y where="n < 3"\nout a -> t db=duckdb(file="o.duckdb") create');
-  pen.ok("run", "p");
+  await pen.runs();
   pen.write({ "input/x.csv": numbers(60_000) });
   // The staged rows fit under this limit, and DuckDB's log of them does not.
   await duck("alter table t add pad text default repeat('x', 99)", pen.path("o.duckdb"));
@@ -113,12 +113,12 @@ test("two runs that publish the same files at once leave those of one of them", 
   assert.is(new Set(readdirSync(folder).map((name) => pen.exec("cat", [join(folder, name)]).stdout)).size, 1);
 });
 
-test("a run that cannot start is recorded as failed, with the run whose outputs are still there", () => {
+test("a run that cannot start is recorded as failed, with the run whose outputs are still there", async () => {
   const pen = playpen(
     "name Monthly\nnode one(a)(b)\nout b -> y",
     node("one", "worker() { this.out.b.post(); }"),
   );
-  pen.ok("run", "p");
+  await pen.runs();
   const [good, { startedAt }] = [pen.tree("src"), pen.record("Monthly")];
   for (const [files, status, cause, ...args] of [
     [node("one", "worker( {"), 1, "oneU.ts:5"],
@@ -141,11 +141,11 @@ test("a run that cannot start is recorded as failed, with the run whose outputs 
     );
     assertHas(pen.read("output/Monthly/_run/report.html"), "Still from the run of");
   }
-  pen.fails("there is no process", "run", "slip");
+  await pen.runFails("there is no process", "slip");
   assert.equal(readdirSync(pen.path("output")), ["Monthly"]);
 });
 
-test("an earlier file at a disabled output's target moves to the history, when the run succeeds", () => {
+test("an earlier file at a disabled output's target moves to the history, when the run succeeds", async () => {
   const elsewhere = join(tempFolder(), "far.csv");
   const pen = playpen(
     `out a -> y\nout a -> sub/audit compress exec_when=audit\nout a -> ${elsewhere} exec_when=audit
@@ -153,7 +153,7 @@ test("an earlier file at a disabled output's target moves to the history, when t
     { "output/p/notes.txt": "mine" },
   );
   pen.ok("run", "p", "--exec-when", "audit");
-  pen.write({ "input/x.csv": "n\nbad\n" }).fails("bad", "run", "p");
+  await pen.write({ "input/x.csv": "n\nbad\n" }).runFails("bad");
   assert.ok(pen.has("output/p/sub/audit.csv.gz"));
   pen.write({ "input/x.csv": numbers(2) }).ok("run", "p", "--exec-when", "plain");
   assert.equal(results(pen), { "either.csv": numbers(2), "notes.txt": "mine", "y.csv": numbers(2) });
@@ -165,17 +165,17 @@ test("an earlier file at a disabled output's target moves to the history, when t
   assert.ok(statSync(elsewhere).isFile());
 });
 
-test("a replaced file keeps its owner, group and mode, and a read-only one is refused", () => {
+test("a replaced file keeps its owner, group and mode, and a read-only one is refused", async () => {
   const pen = playpen("out a -> y", { "output/p/y.csv": "old" });
   const path = pen.path("output/p/y.csv");
   if (process.getuid?.() === 0) chownSync(path, 1234, 4242);
   chmodSync(path, 0o640);
   const access = () => (({ uid, gid, mode }) => [uid, gid, mode])(statSync(path));
   const before = access();
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal([pen.read("output/p/y.csv"), access()], [numbers(1), before]);
   chmodSync(path, 0o444);
-  pen.write({ "input/x.csv": numbers(2) }).fails("cannot write output/p/y.csv: it is read-only", "run", "p");
+  await pen.write({ "input/x.csv": numbers(2) }).runFails("cannot write output/p/y.csv: it is read-only");
   assert.is(pen.read("output/p/y.csv"), numbers(1));
 });
 

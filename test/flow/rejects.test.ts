@@ -34,24 +34,24 @@ test("an input's rows are each passed on, filtered, skipped or rejected", () => 
   );
 });
 
-test("JSON Lines rejects a line that is not JSON, and keeps it as written", () => {
+test("JSON Lines rejects a line that is not JSON, and keeps it as written", async () => {
   const pen = playpen("in x.jsonl -> a on_error=reject\nout a -> y", {
     "input/x.jsonl": '{"k":1,"n":"x"}\n{"k":2,"n\n{"k":3,"n":3}\n',
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal(
     [pen.read("output/p/y.csv"), pen.rejects("in_a").map(({ row }) => row)],
     ["k,n\n3,3\n", ['{"k":1,"n":"x"}', '{"k":2,"n']],
   );
 });
 
-test("more than max_rejects stop the run, and so do faults of more than one row", () => {
+test("more than max_rejects stop the run, and so do faults of more than one row", async () => {
   const run = (text: string) =>
     playpen("in x -> a on_error=reject max_rejects=1\nout a -> y", { "input/x.csv": `k;n\n${text}` });
-  run("1;x\n2;y\n").fails("more than 1 row rejected (max_rejects)", "run", "p");
-  run('1;"2\n2;3\n').fails("never closes", "run", "p");
-  run('1;"2\n2;3\n3;"4\n').fails("after its closing quote", "run", "p");
-  run("1;1,234\n").fails("decimal=", "run", "p");
+  await run("1;x\n2;y\n").runFails("more than 1 row rejected (max_rejects)");
+  await run('1;"2\n2;3\n').runFails("never closes");
+  await run('1;"2\n2;3\n3;"4\n').runFails("after its closing quote");
+  await run("1;1,234\n").runFails("decimal=");
 });
 
 const NODES = {
@@ -74,9 +74,9 @@ const BUGS = {
 };
 
 for (const [lang, files] of Object.entries(NODES)) {
-  test(`a ${lang} node's rejected row posts nothing, but a fault in its code stops the run`, () => {
+  test(`a ${lang} node's rejected row posts nothing, but a fault in its code stops the run`, async () => {
     const pen = playpen(`in x -> ns\nnode one(ns)(b) lang=${lang} on_error=reject\nout b -> y`, files);
-    pen.ok("run", "p");
+    await pen.runs();
     assert.equal(
       [pen.read("output/p/y.csv"), counts(pen, "one")],
       ["n,m\n1,0\n1,9\n4,0\n4,9\n", [4, 4, 0, 0, 2]],
@@ -84,11 +84,11 @@ for (const [lang, files] of Object.entries(NODES)) {
     const [two, three] = pen.rejects("one");
     assert.equal([two.place, two.row, three.row], ["row 2 of ns (input/x.csv:3)", { n: 2 }, { n: 3 }]);
     assertHas(`${two.reason} ${three.reason}`, /two .*is required, but is NaN/);
-    pen.write(BUGS[lang]).fails("must be a", "run", "p");
+    await pen.write(BUGS[lang]).runFails("must be a");
   });
 }
 
-test("a step that rejects every one of ten rows, or more than its share, fails the run", () => {
+test("a step that rejects every one of ten rows, or more than its share, fails the run", async () => {
   const rows = (good: number, bad: number) => ({ "input/x.csv": `${numbers(good)}${"bad\n".repeat(bad)}` });
   const process = (limit: string, options = "") => ({
     "src/p.strm": `in x -> a on_error=reject ${limit}\nnode one(a)(b) on_error=reject ${options}\nout b -> y`,
@@ -97,18 +97,18 @@ test("a step that rejects every one of ten rows, or more than its share, fails t
     ...schema({ a: "n:num", b: "n:num" }),
     ...node("one", 'worker({ n }: Input) { if (n! > 990) throw new Error("no"); this.out.b.post(); }'),
   });
-  pen.write({ ...process(""), ...rows(0, 9) }).ok("run", "p");
+  await pen.write({ ...process(""), ...rows(0, 9) }).runs();
   for (const threads of ["", "threads=2"]) {
-    pen
+    await pen
       .write({ ...process("", threads), ...rows(0, 10) })
-      .fails("in_a: every one of its 10 rows was rejected", "run", "p");
-    pen
+      .runFails("in_a: every one of its 10 rows was rejected");
+    await pen
       .write({ ...process("", `${threads} where="n > 990"`), ...rows(1000, 0) })
-      .fails("one: every one of its 10 rows", "run", "p");
-    pen.write({ ...process("max_rejects=1%", threads), ...rows(990, 10) }).ok("run", "p");
-    pen
+      .runFails("one: every one of its 10 rows");
+    await pen.write({ ...process("max_rejects=1%", threads), ...rows(990, 10) }).runs();
+    await pen
       .write(rows(989, 10))
-      .fails("10 of 999 rows were rejected, which is more than 1% (max_rejects)", "run", "p");
+      .runFails("10 of 999 rows were rejected, which is more than 1% (max_rejects)");
     assert.is(pen.read("output/p/y.csv"), numbers(990));
   }
   pen.write(process("max_rejects=101%")).fails("a share such as 1%", "queues");

@@ -11,17 +11,17 @@ function playpen(process: string, ...nodes: object[]) {
   });
 }
 
-test("a reader gets a fact's last value, however often worker set it", () => {
+test("a reader gets a fact's last value, however often worker set it", async () => {
   const pen = playpen(
     "in x -> a\nnode sum(a)() setdyn=total\nnode show(a)(b) getdyn=total\nout b -> y",
     node("sum", "sum = 0; worker({ n }: Input) { this.facts.set('total', (this.sum += n ?? 0)); }"),
     node("show", "term() { this.out.b.post({ n: Number(this.facts.get('total')) }); }"),
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), "n\n200010000\n");
 });
 
-test("a node can release its own input with an early signal or fact", () => {
+test("a node can release its own input with an early signal or fact", async () => {
   const pen = playpen(
     "in ${dyn.file} -> a getsig=ready\nnode one(a)(b) setsig=ready setdyn=file\nout b -> y",
     node(
@@ -29,7 +29,7 @@ test("a node can release its own input with an early signal or fact", () => {
       "override init() { this.facts.set('file', 'x'); this.signal('ready'); } override worker() { this.out.b.post(); }",
     ),
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), numbers(20_000));
   assert.is(pen.typeErrors(), "");
 });
@@ -54,12 +54,10 @@ test("an output that is waited for is published at once, and a later failure say
   );
 });
 
-test("waits that can never end stop the run, and are named", () => {
+test("waits that can never end stop the run, and are named", async () => {
   const pen = playpen("in x -> a getsig=done\nnode one(a)() setsig=done").withStubs();
-  pen.fails(
+  await pen.runFails(
     "these waits can never end:\n  in_a waits for the signal done from one\n  one waits for rows of a",
-    "run",
-    "p",
   );
 });
 

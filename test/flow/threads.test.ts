@@ -117,7 +117,7 @@ const MISTAKES = {
 };
 
 for (const [members, message] of Object.entries(MISTAKES)) {
-  test(`a thread that fails ends the run cleanly: ${message}`, () => {
+  test(`a thread that fails ends the run cleanly: ${message}`, async () => {
     const pen = new Playpen({
       ...SCHEMA,
       ...node("work", members),
@@ -125,7 +125,7 @@ for (const [members, message] of Object.entries(MISTAKES)) {
       "src/p.strm": "in x -> a\nnode work(a)(few) threads=2\nout few -> y",
     });
     pen.env.NODE_OPTIONS = "--max-old-space-size=200";
-    pen.fails(message, "run", "p");
+    await pen.runFails(message);
     assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json"]);
   });
 }
@@ -138,8 +138,8 @@ for (const [where, body, top] of [
     'import { workerData } from "node:worker_threads"; if ("number" in workerData) throw new Error("no licence");',
   ],
 ]) {
-  test(`an instance that fails ${where}, before any row has come, gives its own error`, () => {
-    new Playpen({
+  test(`an instance that fails ${where}, before any row has come, gives its own error`, async () => {
+    await new Playpen({
       ...SCHEMA,
       ...node(
         "slow",
@@ -147,17 +147,17 @@ for (const [where, body, top] of [
       ),
       ...node("work", body, top),
       "src/p.strm": "node slow()(a)\nnode work(a)(b) threads=2\nout b -> y",
-    }).fails("no licence", "run", "p");
+    }).runFails("no licence");
   });
 }
 
-test("only a node with a first input and no facts can have threads, and only such a node can be resized", () => {
+test("only a node with a first input and no facts can have threads, and only such a node can be resized", async () => {
   const pen = new Playpen({ ...SCHEMA, "src/p.strm": "node one()() threads=2 setdyn=f" });
   pen.fails(/this node has none[^]*cannot set facts/, "queues");
-  pen
+  await pen
     .write({ "src/p.strm": "node one()()", "input/joboptions.json": '{"system": {"nodes": {"one": 2}}}' })
     .withStubs()
-    .fails("system.nodes.one: only a node with threads=", "run", "p");
+    .runFails("system.nodes.one: only a node with threads=");
 });
 
 test.run();

@@ -39,33 +39,33 @@ test("a straight line keeps its order, and is counted", () => {
   );
 });
 
-test("inputs to one queue are appended in the order of their statements", () => {
+test("inputs to one queue are appended in the order of their statements", async () => {
   const pen = playpen("in x -> a\nin z.csv -> a\nout a -> y", { "input/z.csv": "n\n0\n" });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), `${numbers(5000)}0\n`);
   assert.equal(Object.keys(pen.record().nodes), ["in_a_x", "in_a_z", "out_a"]);
 });
 
-test("fan-out gives every reader every row, and fan-in keeps each path's order", () => {
+test("fan-out gives every reader every row, and fan-in keeps each path's order", async () => {
   const pen = playpen("in x -> a\nnode one(a)(tagged)\nnode two(a)(tagged)\nout tagged -> y", {
     ...tagger("one"),
     ...tagger("two"),
   });
-  pen.ok("run", "p");
+  await pen.runs();
   for (const name of ["one", "two"]) assert.is(`n\n${rowsBy(pen, name).join("\n")}\n`, numbers(5000));
 });
 
-test("round robin gives each row to one reader, reaches all with few rows, and gives a slow one less", () => {
+test("round robin gives each row to one reader, reaches all with few rows, and gives a slow one less", async () => {
   const pen = playpen("in x -> shared\nnode one(shared)(tagged)\nnode two(shared)(tagged)\nout tagged -> y", {
     ...tagger("one"),
     ...tagger("two", "await new Promise((resolve) => setTimeout(resolve, 5));"),
     ...TINY,
   });
-  pen.ok("run", "p");
+  await pen.runs();
   const [one, two] = [rowsBy(pen, "one"), rowsBy(pen, "two")];
   assert.is(`n\n${[...one, ...two].toSorted((a, b) => a - b).join("\n")}\n`, numbers(5000));
   assert.ok(two.length > 0 && two.length < one.length);
-  pen.write({ "input/x.csv": numbers(4), "input/joboptions.json": "{}" }).ok("run", "p");
+  await pen.write({ "input/x.csv": numbers(4), "input/joboptions.json": "{}" }).runs();
   assert.equal(
     [rowsBy(pen, "one"), rowsBy(pen, "two")],
     [
@@ -75,19 +75,19 @@ test("round robin gives each row to one reader, reaches all with few rows, and g
   );
 });
 
-test("one source can feed both sides of a join through tiny queues", () => {
+test("one source can feed both sides of a join through tiny queues", async () => {
   const join =
     "sum = 0; async init() { for await (const row of this.in.b) this.sum += row.n!; } worker({ n }: Input) { this.out.c.post({ n: n! + this.sum - 12502500 }); }";
   const pen = playpen("in x -> a\nnode side(a)(b)\nnode join(a, b)(c)\nout c -> y", {
     ...node("join", join),
     ...TINY,
   }).withStubs();
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), numbers(5000));
   assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json", "y.csv"]);
 });
 
-test("a side input that is left early, or never read, releases its writer", () => {
+test("a side input that is left early, or never read, releases its writer", async () => {
   const pen = playpen("in x -> a\nin x -> b\nin x -> shared\nnode first(a, b, shared)(c)\nout c -> y", {
     ...node(
       "first",
@@ -95,7 +95,7 @@ test("a side input that is left early, or never read, releases its writer", () =
     ),
     ...TINY,
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), numbers(5000));
 });
 
@@ -117,7 +117,7 @@ test("a node with the null queue is a source or a sink, with or without drain", 
   }
 });
 
-test("a slow reader holds its writer back, and nothing spills", () => {
+test("a slow reader holds its writer back, and nothing spills", async () => {
   const spills =
     'readdirSync("output/p/_run", { recursive: true }).filter((name) => name.includes("spill")).length';
   const pen = playpen("node make()(a)\nnode slow(a)(b)\nout b -> y", {
@@ -134,7 +134,7 @@ test("a slow reader holds its writer back, and nothing spills", () => {
     ),
     ...TINY,
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.match(pen.read("output/p/y.csv"), /^n\n[1-4]\n0\n$/);
 });
 
@@ -154,7 +154,7 @@ test("nothing that a node does to a row or an array reaches another node", () =>
   for (const name of ["y", "z"]) assert.is(pen.read(`output/p/${name}.csv`), "n,curve\n1,[1]\n2,[2]\n");
 });
 
-test("async calls never overlap, and only worker copies from the input", () => {
+test("async calls never overlap, and only worker copies from the input", async () => {
   const pause =
     "if (this.busy) throw new Error('overlap'); this.busy = true; await new Promise(setImmediate); this.busy = false;";
   const methods = ["init", "worker", "term"].map(
@@ -165,7 +165,7 @@ test("async calls never overlap, and only worker copies from the input", () => {
     ...node("one", `busy = false;\n${methods.join("\n")}`),
     "input/x.csv": numbers(2),
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), "n,by\n,init\n1,worker\n2,worker\n,term\n");
 });
 

@@ -3,7 +3,7 @@ import * as assert from "uvu/assert";
 import { testWithData } from "../support/needs.js";
 import { DATA, node, Playpen, schema } from "../support/playpen.js";
 
-testWithData("a process reproduces the check values of NOAA's Seattle weather", () => {
+testWithData("a process reproduces the check values of NOAA's Seattle weather", async () => {
   const pen = new Playpen({
     ...schema({
       days: "date:date! precipitation:num! weather:char!",
@@ -17,7 +17,7 @@ testWithData("a process reproduces the check values of NOAA's Seattle weather", 
        term() { this.out.totals.post({ count: this.count, rainy: this.rainy, precipitation: Number(this.sum.toFixed(6)) }); }`,
     ),
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/totals.csv"), "count,rainy,precipitation\n1461,641,4426\n");
 });
 

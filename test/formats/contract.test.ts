@@ -27,7 +27,7 @@ const pen = new Playpen({
   "input/x.csv": 'k,n,i,c,b,d,t,a\n1,0.5,2,"Łódź\r\n",true,2025-03-01,2025-03-30T02:30:00Z,[1]\n2,,,,,,,\n',
   "src/p.strm": `in x -> a\n${ENDINGS.map((ending) => `out a -> y.${ending}`).join("\n")}`,
 });
-pen.ok("run", "p");
+await pen.runs();
 const { AQueue } = await pen.queues();
 const { rows } = await readBytes(AQueue, pen.read("input/x.csv"));
 

@@ -180,7 +180,7 @@ test("a file of one column keeps its missing values, or is refused", async () =>
   );
 });
 
-test("a long file's total and footer are found on one thread and on several, and the summary counts them", () => {
+test("a long file's total and footer are found on one thread and on several, and the summary counts them", async () => {
   const body = numbers(60_000).replace("n", "id,n").replaceAll(/^\d+/gm, '"a\nb",$&');
   for (const threads of ["", "threads=2"]) {
     const pen = new Playpen({
@@ -189,7 +189,7 @@ test("a long file's total and footer are found on one thread and on several, and
       "src/p.strm": `in x -> a\nnode copy(a)(b) ${threads}\nout b -> y`,
       "input/x.csv": `${body}Total,${30_000 * 60_001}\nend\n`,
     });
-    pen.fails(/x.csv:120002: this row is the total.*footer=2/, "run", "p");
+    await pen.runFails(/x.csv:120002: this row is the total.*footer=2/);
     pen.write({ "src/p.strm": pen.read("src/p.strm").replace("-> a", "-> a footer=2") });
     assertHas(pen.ok("run", "p").stdout, "passed over 2 rows in its footer");
     deepStrictEqual(pen.read("output/p/y.csv"), numbers(60_000));

@@ -42,13 +42,13 @@ test("bytes after the end, or text that was never gzipped, are errors", async ()
   }
 });
 
-test("a bare name finds .csv.gz, and compress adds .gz", () => {
-  pen
+test("a bare name finds .csv.gz, and compress adds .gz", async () => {
+  await pen
     .write({
       "input/x.csv.gz": gzipSync(numbers(3)),
       "src/p.strm": "in x -> a\nout a -> y compress\nout a -> z.jsonl compress=true",
     })
-    .ok("run", "p");
+    .runs();
   const unzipped = (name: string) => gunzipSync(readFileSync(pen.path(`output/p/${name}`))).toString();
   assert.equal([unzipped("y.csv.gz"), unzipped("z.jsonl.gz")], [numbers(3), '{"n":1}\n{"n":2}\n{"n":3}\n']);
 });

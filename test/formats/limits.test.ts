@@ -63,14 +63,14 @@ for (const [name, make, message] of INPUTS) {
   });
 }
 
-test("a row just under the limit is read", () => {
+test("a row just under the limit is read", async () => {
   const text = `c\n${"x".repeat(16 * MIB - 1)}\n`;
   const pen = new Playpen({
     ...schema({ a: "c:char" }),
     "src/p.strm": "in x -> a\nout a -> y",
     "x.csv": text,
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.ok(pen.read("output/p/y.csv") === text);
 });
 

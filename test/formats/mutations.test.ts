@@ -16,7 +16,7 @@ const pen = new Playpen({
   "input/x.csv": CSV,
   "src/p.strm": "in x -> a\nout a -> y.json\nout a -> y.jsonl\nout a -> y.xlsx",
 });
-pen.ok("run", "p");
+await pen.runs();
 const { AQueue } = await pen.queues();
 
 const piece = fc.oneof(

@@ -21,7 +21,7 @@ test("other programs' types go to the fields that can hold them", async () => {
     `select 7::tinyint K, 12.30::decimal(9,2) money, 12345678901234567890.10::decimal(38,2) exact, 5::ubigint big, {'a': 1} unused,
       timestamptz '2025-03-30 04:30:00+02' t, '1969-12-31 23:59:59.5'::timestamp_ns ns, timestamp '2025-03-01' d, [1, null] xs, uuid '00000000-0000-0000-0000-000000000001' id`,
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(
     pen.read("output/p/y.csv").split("\n")[1],
     '7,12.3,12345678901234567890.10,5,2025-03-30T02:30:00Z,1969-12-31T23:59:59.500Z,2025-03-01,"[1,NaN]",00000000-0000-0000-0000-000000000001',
@@ -34,25 +34,21 @@ test("other programs' types go to the fields that can hold them", async () => {
 });
 
 test("a value that does not fit names its row, and a missing column its name", async () => {
-  (await playpen("k:int", "from (values (1::ubigint), (18446744073709551615)) t(k)")).fails(
-    'x[1].parquet, row 2: column "k": "18446744073709551615" does not fit',
-    "run",
-    "p",
-  );
-  (await playpen("t:datetime", "select '2025-01-01 00:00:00.000000001'::timestamp_ns t")).fails(
-    "finer than a microsecond",
-    "run",
-    "p",
-  );
-  (await playpen("d:date", "select 'infinity'::date d")).fails("outside the years", "run", "p");
-  (await playpen("k:int", "select 1 other")).fails('no column "k"', "run", "p");
+  await (
+    await playpen("k:int", "from (values (1::ubigint), (18446744073709551615)) t(k)")
+  ).runFails('x[1].parquet, row 2: column "k": "18446744073709551615" does not fit');
+  await (
+    await playpen("t:datetime", "select '2025-01-01 00:00:00.000000001'::timestamp_ns t")
+  ).runFails("finer than a microsecond");
+  await (await playpen("d:date", "select 'infinity'::date d")).runFails("outside the years");
+  await (await playpen("k:int", "select 1 other")).runFails('no column "k"');
 });
 
 test("two columns whose names differ only in case are not taken for one", async () => {
   const pen = await playpen("rate:num", "select [{'a': 1}] unused, 1 rate, 2 twin");
   const path = pen.path("k=1/x[1].parquet");
   writeFileSync(path, readFileSync(path, "latin1").replaceAll("twin", "RATE"), "latin1");
-  pen.fails('"rate" is in columns 2, 3', "run", "p");
+  await pen.runFails('"rate" is in columns 2, 3');
 });
 
 test("structs are flattened, bytes that are text are read as text, and nanoseconds are read", async () => {
@@ -60,13 +56,13 @@ test("structs are flattened, bytes that are text are read as text, and nanosecon
     "who_name:char who_home_zip:int who:char raw:char t:datetime at:datetime",
     `select {'name': 'a', 'home': {'zip': 7}} who, encode('Müller') raw, '2025-03-30 04:30:00.5+02'::timestamptz_ns t, '10:30:00'::time_ns "at"`,
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(
     pen.read("output/p/y.csv").split("\n")[1],
     'a,7,"{""name"":""a"",""home"":{""zip"":7}}",Müller,2025-03-30T02:30:00.500Z,1970-01-01T10:30:00Z',
   );
   assertHas(pen.ok("infer", "k=1/x[1].parquet").stdout, "who_name,char\nwho_home_zip,int\nraw,char");
-  (await playpen("raw:char", "select '\\xFF'::blob raw")).fails("binary data that is not UTF-8", "run", "p");
+  await (await playpen("raw:char", "select '\\xFF'::blob raw")).runFails("binary data that is not UTF-8");
 });
 
 test("a decimal that is too long to read exactly is refused, where it is used", async () => {
@@ -78,7 +74,7 @@ test("a decimal that is too long to read exactly is refused, where it is used", 
     readFileSync(path, "latin1").replaceAll("\x15\x04\x15\x4c", "\x15\x04\x15\x4e"),
     "latin1",
   );
-  pen.ok("run", "p");
+  await pen.runs();
   pen.fails('"long" is a decimal of 39 digits', "infer", "k=1/x[1].parquet");
 });
 

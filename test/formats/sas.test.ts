@@ -149,7 +149,7 @@ test("arrays come from numbered columns, and one column can feed two fields", as
   deepStrictEqual(source.open, 0);
 });
 
-test("a run reads a gzipped file, and rejects a bad row", () => {
+test("a run reads a gzipped file, and rejects a bad row", async () => {
   const columns = [
     { name: "ID", ...TEXT },
     { name: "Day", format: "DATE" },
@@ -166,7 +166,7 @@ test("a run reads a gzipped file, and rejects a bad row", () => {
     "input/loans.sas7bdat.gz": gzipSync(Buffer.concat([...writeSas(columns, rows)])),
     "src/p.strm": "in loans.sas7bdat.gz -> loans name=src on_error=reject\nout loans -> loans.csv\n",
   });
-  playpen.ok("run", "p");
+  await playpen.runs();
   deepStrictEqual(playpen.read("output/p/loans.csv"), "id,day,n\na,2025-03-31,1\n,,\n");
   assertHas(playpen.read("output/p/_run/src.rejects.jsonl"), '"N":1.5');
 });

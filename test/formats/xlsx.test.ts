@@ -163,7 +163,7 @@ test("several outputs fill the sheets of one workbook, which another library rea
     ...FILES,
     "src/p.strm": 'in x -> a\nin x -> other\nout a -> book.xlsx sheet="P&L <1>"\nout other -> book.xlsx',
   });
-  pen.ok("run", "p");
+  await pen.runs();
   deepStrictEqual(await readExcel(pen.path("output/p/book.xlsx")), [
     {
       sheet: "P&L <1>",
@@ -177,23 +177,15 @@ test("several outputs fill the sheets of one workbook, which another library rea
   ]);
 });
 
-test("outputs cannot share a sheet, or publish half a workbook", () => {
+test("outputs cannot share a sheet, or publish half a workbook", async () => {
   const run = (statements: string) => new Playpen({ ...FILES, "src/p.strm": `in x -> a\n${statements}` });
-  run("out a -> b.xlsx sheet=S\nout a -> b.xlsx sheet=s").fails(
-    "give each output its own sheet=",
-    "run",
-    "p",
-  );
-  run("out a -> b.xlsx sheet=S name=s\nout a -> b.xlsx\nout a -> y getsig=s").fails(
-    "wait for both",
-    "run",
-    "p",
-  );
+  await run("out a -> b.xlsx sheet=S\nout a -> b.xlsx sheet=s").runFails("give each output its own sheet=");
+  await run("out a -> b.xlsx sheet=S name=s\nout a -> b.xlsx\nout a -> y getsig=s").runFails("wait for both");
   run("out a -> b.xlsx sheet=a/b").fails("must be 1 to 31 characters", "queues");
   run("out a -> b.xls").fails(".xls files are not supported", "queues");
-  run("out a -> b.xlsx")
+  await run("out a -> b.xlsx")
     .write({ "input/x.csv": `c,n,d,b\n${"x".repeat(32_768)},,,\n` })
-    .fails("a cell holds 32,767", "run", "p");
+    .runFails("a cell holds 32,767");
 });
 
 test("an array formula with no result, and an error value, are refused for any field", async () => {
@@ -203,7 +195,7 @@ test("an array formula with no result, and an error value, are refused for any f
     "src/p.strm": "in x.xlsx -> a on_error=reject\nout a -> y",
     "x.xlsx": await workbook({ Data: cells + row(1, 5) }),
   });
-  pen.ok("run", "p");
+  await pen.runs();
   deepStrictEqual(pen.read("output/p/y.csv"), "k,n\n1,5\n");
   const broken = column("c", '<c t="e"><v>#REF!</v></c>');
   assertHas(await messageOf(() => read("c", broken)), /cell B2.*the error #REF!.*na="#REF!"/);

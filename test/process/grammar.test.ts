@@ -145,7 +145,7 @@ test("keywords may be names, and brackets may span lines", async () => {
   assert.is(processes[0].steps[2].input.length, 2);
 });
 
-test("subprocesses, inline and by file, share only the queues in their brackets", () => {
+test("subprocesses, inline and by file, share only the queues in their brackets", async () => {
   const pen = new Playpen({
     ...SCHEMA,
     "src/p.strm":
@@ -155,13 +155,13 @@ test("subprocesses, inline and by file, share only the queues in their brackets"
     "input/x.csv": numbers(2),
     "input/z.csv": "n\n7\n",
   }).withStubs();
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal(
     ["outer", "private", "y"].map((name) => pen.read(`output/p/${name}.csv`)),
     ["n\n7\n", "n\n10\n20\n", "n\n10\n20\n"],
   );
   assert.is(pen.typeErrors(), "");
-  pen.fails("there is no process", "run", "tail");
+  await pen.runFails("there is no process", "tail");
 });
 
 test("reading goes on after a mistake, but not inside a comment or a quoted text", () => {

@@ -35,7 +35,7 @@ test("--var overrides --options, which overrides joboptions.json; then come the 
   });
 });
 
-test("a node reads parameters, and a --var that nothing names is refused", () => {
+test("a node reads parameters, and a --var that nothing names is refused", async () => {
   const pen = playpen("node one()()", {
     ...node(
       "one",
@@ -44,7 +44,7 @@ test("a node reads parameters, and a --var that nothing names is refused", () =>
     "input/joboptions.json": options({}, { processoptions: { list: [1, { a: true }] } }),
   });
   assertHas(pen.ok("run", "p", "--var", "rate=a=b").stdout, '["a=b",[1,{"a":true}],"none"]');
-  pen.fails("var.rate has no value: pass --var rate=", "run", "p");
+  await pen.runFails("var.rate has no value: pass --var rate=");
   for (const [args, message] of [
     [["--var", "rat=1"], 'did you mean "rate"?'],
     [["--var", "rate"], "name=value"],
@@ -57,7 +57,7 @@ test("a node reads parameters, and a --var that nothing names is refused", () =>
   }
 });
 
-test("a mistake in the job options names its key", () => {
+test("a mistake in the job options names its key", async () => {
   const mistakes = {
     [options({ output: { execWhen: {} } })]:
       'system.output.execWhen is not a job option; did you mean "execwhen"?',
@@ -70,10 +70,10 @@ test("a mistake in the job options names its key", () => {
   };
   const pen = playpen("in x -> a\nout a -> y");
   for (const [text, message] of Object.entries(mistakes))
-    pen.write({ "input/joboptions.json": text }).fails(message, "run", "p");
+    await pen.write({ "input/joboptions.json": text }).runFails(message);
 });
 
-test("inputs are looked for in input/, the root, and then along lookthroughpath", () => {
+test("inputs are looked for in input/, the root, and then along lookthroughpath", async () => {
   const [near, far] = [
     new Playpen({ "b.csv": "n\n0\n", "c.csv": "n\n3\n" }),
     new Playpen({ "c.csv": "n\n0\n", "d.csv": "n\n4\n" }),
@@ -84,17 +84,17 @@ test("inputs are looked for in input/, the root, and then along lookthroughpath"
     "b.csv": "n\n2\n",
     "input/joboptions.json": options({ lookthroughpath: [near.root, far.root] }),
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), numbers(4));
   assert.is(pen.record().inputs[3].source, far.path("d.csv"));
-  pen.write({ "input/a.csv.gz": "" }).fails("both input/a.csv and input/a.csv.gz exist", "run", "p");
+  await pen.write({ "input/a.csv.gz": "" }).runFails("both input/a.csv and input/a.csv.gz exist");
 });
 
-test("an output with all its flags off connects to nothing, and still signals", () => {
+test("an output with all its flags off connects to nothing, and still signals", async () => {
   const pen = playpen(
     "in x -> a\nout a -> ${var.unset} exec_when=off name=quiet\nout a -> none.table exec_when=off\nout a -> y exec_when=debug,audit\nout a -> z getsig=quiet",
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal(outputs(pen), ["z.csv"]);
   pen.ok("run", "p", "--exec-when", "audit", "--name", "cli");
   assert.equal(outputs(pen, "cli"), ["y.csv", "z.csv"]);
@@ -150,12 +150,12 @@ test("messages, logs and records show env parameters unexpanded, and no password
   assert.not.match(stderr + Object.values(pen.tree("output")).join(), "hushed");
 });
 
-test("a job option that nearly spells an unset variable or flag is a slip, and any other is passed over", () => {
+test("a job option that nearly spells an unset variable or flag is a slip, and any other is passed over", async () => {
   const pen = playpen('in x -> a\nout a -> ${var.as_of ?? "march"}\nout a -> all exec_when=audit');
   const withOptions = (system: object) => pen.write({ "input/joboptions.json": options(system) });
-  withOptions({ var: { asof: "april" } }).fails(/system.var.asof.*did you mean "as_of"/, "run", "p");
-  withOptions({ output: { execwhen: { audti: true } } }).fails(/execwhen.audti.*"audit"/, "run", "p");
-  withOptions({ var: { region: "north" } }).ok("run", "p");
+  await withOptions({ var: { asof: "april" } }).runFails(/system.var.asof.*did you mean "as_of"/);
+  await withOptions({ output: { execwhen: { audti: true } } }).runFails(/execwhen.audti.*"audit"/);
+  await withOptions({ var: { region: "north" } }).runs();
   assert.equal(outputs(pen), ["march.csv"]);
 });
 

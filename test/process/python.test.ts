@@ -41,7 +41,7 @@ test("a new stub forwards every value of every type unchanged", async () => {
   await (
     await pen.queues()
   ).AQueue.writeCsv(pen.path("x.csv"), fc.sample(rowsOf(fields), { seed: 9, numRuns: 600 }).flat());
-  pen.ok("run", "p");
+  await pen.runs();
   assert.ok(pen.read("output/p/y.csv") === pen.read("x.csv"));
 });
 
@@ -89,12 +89,12 @@ test("side inputs, facts, signals and parameters work as in TypeScript", () => {
   assert.is(pen.read("output/p/y.csv"), 'n,loanId,note\n,,"[12,null]"\n3,,t!\n');
 });
 
-test("a source with no input posts more than a batch", () => {
+test("a source with no input posts more than a batch", async () => {
   const pen = playpen(
     user("def init(self):", "    for n in range(1, 100001): self.A.N = n; self.A.Post()"),
     "node py()(a) lang=python\nout a -> y",
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.ok(pen.read("output/p/y.csv") === numbers(100_000));
 });
 
@@ -149,10 +149,10 @@ for (const [files, message] of MISTAKES) {
   });
 }
 
-test("a stub that cannot forward lists the fields to fill in, and reserved names are refused", () => {
-  playpen({}, "in x -> a\nnode py(a)(strict) lang=python\nout strict -> y")
+test("a stub that cannot forward lists the fields to fill in, and reserved names are refused", async () => {
+  await playpen({}, "in x -> a\nnode py(a)(strict) lang=python\nout strict -> y")
     .withStubs()
-    .fails("fill in the fields of Strict: Must", "run", "p");
+    .runFails("fill in the fields of Strict: Must");
   new Playpen({ ...schema({ a: "post:num" }), "src/p.strm": "node py()(a) lang=python\nout a -> y" }).fails(
     "Post is reserved",
     "queues",
@@ -177,15 +177,15 @@ for (const ending of ["SIGINT", "SIGKILL"] as const) {
   });
 }
 
-test("assignments that were not posted do not reach the next row", () => {
+test("assignments that were not posted do not reach the next row", async () => {
   const pen = playpen(
     worker("if input.N == 1: self.Loan_book.Note = 'first'", "else: self.Loan_book.Post()"),
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), "n,loanId,note\n2,,\n3,,\n");
 });
 
-test("a thread that never posts holds nothing up", () => {
+test("a thread that never posts holds nothing up", async () => {
   const pen = playpen(
     worker(
       "import threading",
@@ -193,7 +193,7 @@ test("a thread that never posts holds nothing up", () => {
       "self.Loan_book.Post()",
     ),
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.record().nodes.py.rowsOut, 3);
 });
 

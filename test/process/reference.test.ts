@@ -46,27 +46,23 @@ const AS_PRINTED = {
 };
 
 for (const type of ["nofanout", "fanout"]) {
-  test(`the ${type} process runs once its stubs post, as long as the bare column has no two values`, () => {
+  test(`the ${type} process runs once its stubs post, as long as the bare column has no two values`, async () => {
     const pen = playpen(type).withStubs();
-    pen.fails("fill in the fields of output: lgd", "run", "p");
+    await pen.runFails("fill in the fields of output: lgd");
     assertHas(
       pen.write(AS_PRINTED).ok("run", "p").stderr,
       /p.strm:12:24: warning: "lgd" is not grouped[^]*the option predict is accepted, but does nothing/,
     );
     const result = "id,class1,lgd\nshare1,c,\nshare2,c,\nshare3,c,\nshare4,c,\n";
     assert.equal([pen.read("output/p/result.csv"), pen.typeErrors()], [result, ""]);
-    pen
+    await pen
       .write(EDITS)
-      .fails(
-        /p.strm:12: "lgd" is not grouped, and a group has \d values.*sum\(lgd\) as lgd.*any_value/,
-        "run",
-        "p",
-      );
+      .runFails(/p.strm:12: "lgd" is not grouped, and a group has \d values.*sum\(lgd\) as lgd.*any_value/);
     assert.is(pen.read("output/p/result.csv"), result);
 
-    pen
+    await pen
       .write({ "src/p.strm": pen.read("src/p.strm").replace("lgd from", "sum(lgd) as lgd from") })
-      .ok("run", "p");
+      .runs();
     const sums = type === "fanout" ? [36, 36, 36, 36] : [3, 7, 11, 15];
     assert.is(
       pen.read("output/p/result.csv"),

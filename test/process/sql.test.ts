@@ -126,7 +126,7 @@ test("every value of every type comes through unchanged", async () => {
   });
   const rows = fc.sample(rowsOf(ALL_TYPES), { seed: 2, numRuns: 1500 }).flat();
   await (await pen.queues()).AQueue.writeCsv(pen.path("x.csv"), rows);
-  pen.ok("run", "p");
+  await pen.runs();
   assert.ok(rows.length > 4096);
   deepStrictEqual(pen.read("output/p/y.csv"), pen.read("x.csv"));
 });
@@ -166,38 +166,34 @@ for (const [query, message] of Object.entries(MISTAKES)) {
   });
 }
 
-test("a value that does not fit its field fails the run", () => {
+test("a value that does not fit its field fails the run", async () => {
   const run = (query: string, queue = "r0") =>
     new Playpen({
       ...SCHEMA,
       ...INPUTS,
       "src/p.strm": `in loans -> loans\nsql ${query} from loans into ${queue};\nout ${queue} -> y`,
     });
-  run("select amount / 4 as id").fails(
+  await run("select amount / 4 as id").runFails(
     'sql_r0: row 1 of the result: column "id": expected a whole number, got "2.5"',
-    "run",
-    "p",
   );
-  run("select id as amount").fails(
+  await run("select id as amount").runFails(
     'row 3 of the result: column "amount": a num would round "9007199254740993"',
-    "run",
-    "p",
   );
-  run("select amount as must", "strict").fails('row 4 of the result: column "must" is required', "run", "p");
+  await run("select amount as must", "strict").runFails('row 4 of the result: column "must" is required');
 });
 
-test("an error late in a result fails the run", () => {
+test("an error late in a result fails the run", async () => {
   const pen = new Playpen({
     ...SCHEMA,
     "src/p.strm":
       "in x -> ns\nsql select n, case when n < 399999 then 'ok' else error('late') end as grade from ns into wide;\nout wide -> y",
     "input/x.csv": numbers(400_000),
   });
-  pen.fails("sql_wide: late", "run", "p");
+  await pen.runFails("sql_wide: late");
   assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json"]);
 });
 
-test("a sort of more than system.memory spills, and leaves nothing behind", () => {
+test("a sort of more than system.memory spills, and leaves nothing behind", async () => {
   const pen = new Playpen({
     ...SCHEMA,
     "src/p.strm":
@@ -215,23 +211,23 @@ test("a sort of more than system.memory spills, and leaves nothing behind", () =
       'import { readdirSync } from "node:fs";',
     ),
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal(
     [pen.read("output/p/y.csv"), Object.keys(pen.tree("output/p"))],
     ["grade,amount,id,day\ntrue,0,,\n", ["_run/report.html", "_run/run.json", "y.csv"]],
   );
 });
 
-test("a bad row that comes while DuckDB is starting is reported like any other", () => {
+test("a bad row that comes while DuckDB is starting is reported like any other", async () => {
   const pen = new Playpen({
     ...SCHEMA,
     "src/p.strm": "in x -> ns\nsql from ns into wide;\nout wide -> y.parquet",
     "input/x.csv": "n\noops\n",
   });
-  for (let round = 0; round < 3; round++) pen.fails("input/x.csv:2:1", "run", "p");
+  for (let round = 0; round < 3; round++) await pen.runFails("input/x.csv:2:1");
 });
 
-test("a failure elsewhere stops a long query", () => {
+test("a failure elsewhere stops a long query", async () => {
   const pen = new Playpen({
     ...SCHEMA,
     "src/p.strm":
@@ -241,7 +237,7 @@ test("a failure elsewhere stops a long query", () => {
       "async init() { await new Promise((resolve) => setTimeout(resolve, 500)); throw new Error('boom'); }",
     ),
   });
-  pen.fails("boom", "run", "p");
+  await pen.runFails("boom");
 });
 
 test("DuckDB is loaded only by a process that has SQL", () => {
@@ -256,7 +252,7 @@ test("DuckDB is loaded only by a process that has SQL", () => {
   assertHas(pen.ok("run", "p").stdout, /^false/);
 });
 
-test("only the fields that a query names are loaded, unless it could read others without naming them", () => {
+test("only the fields that a query names are loaded, unless it could read others without naming them", async () => {
   const queries = {
     "select count(*) as n from t": 3,
     'select sum("B") as n from t': 50,
@@ -288,7 +284,7 @@ test("only the fields that a query names are loaded, unless it could read others
     ].join("\n"),
     "input/x.csv": "a,b\n1,10\n1,20\n2,20\n",
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal(
     Object.fromEntries(
       Object.keys(queries).map((query, at) => [query, Number(pen.read(`output/p/r${at}.csv`).slice(2))]),

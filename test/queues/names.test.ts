@@ -2,7 +2,9 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { node, Playpen, schema } from "../support/playpen.js";
 
-test("reserved words and global names work as fields and tables", () => {
+Playpen.checksTypes = true;
+
+test("reserved words and global names work as fields and tables", async () => {
   const fields = "default:num yield:num row:char table:char rt:char length:int then:bool date:date";
   const csv = "default,yield,row,table,rt,length,then,date\n1,2,a,b,c,3,true,2025-03-01\n";
   const pen = new Playpen({
@@ -11,7 +13,7 @@ test("reserved words and global names work as fields and tables", () => {
       "in x -> class\nnode new(class)(date, map)\nnode input(date)(error)\nnode process(map)(constructor)\nout error -> e\nout constructor -> c",
     "input/x.csv": csv,
   }).withStubs();
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal([pen.read("output/p/e.csv"), pen.read("output/p/c.csv")], [csv, csv]);
   assert.is(pen.typeErrors(), "");
 });
@@ -24,7 +26,7 @@ test("a field called constructor is copied, set or missing like any other", asyn
     "input/b.csv": "n\n2\n",
     ...node("both", 'override worker() { this.out.c.post(); this.out.c.post({ n: 3, toString: "s" }); }'),
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal(pen.read("output/p/c.csv").split("\n").toSorted(), [
     "",
     "1,k1,",
@@ -42,7 +44,7 @@ test("a field called constructor is copied, set or missing like any other", asyn
   assert.is(JSON.stringify(AQueue.unmarshal(AQueue.marshal(rows))), JSON.stringify(rows));
 });
 
-test("descriptions and headers stay text in generated code", () => {
+test("descriptions and headers stay text in generated code", async () => {
   const text = 'runs */15 min\n` ${x} {{y}} \u2028 process.exit(9) \\ "" @ts-ignore';
   const pen = new Playpen({
     "src/dictionary.csv": `name,type,descr,column\nn,num,"${text}","${text}"\n`,
@@ -50,7 +52,7 @@ test("descriptions and headers stay text in generated code", () => {
     "src/p.strm": "descr '*/ x\n y'\nnode one()(a) descr='*/ x\n y'\nout a -> a label='\u2028 z('",
     ...node("one", ""),
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.match(pen.read("src/queues/a.ts"), "runs *\\/15 min");
   assert.is(pen.read("output/p/a.csv"), `"${text}"\n`);
   assert.is(pen.typeErrors(), "");

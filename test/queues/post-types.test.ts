@@ -2,6 +2,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { node, Playpen, schema } from "../support/playpen.js";
 
+Playpen.checksTypes = true;
+
 const FILES = {
   ...schema({
     loans: "id:char! amount:num",
@@ -68,11 +70,14 @@ test("each misuse of post fails to compile, and no right use does", () => {
   );
 });
 
-test("a new stub compiles, and one that cannot forward lists the fields to fill in", () => {
+test("a new stub compiles, and one that cannot forward lists the fields to fill in", async () => {
   const pen = new Playpen({ ...FILES, "input/l.csv": "id,amount\na,1\n", "input/r.csv": "rate\n1\n" });
   pen.write({ "src/q.strm": "node source()(strict)\nnode map(strict)(null)\nnode error(null)()" });
-  pen.withStubs().fails(/fill in the fields of .*strict: loss/, "run", "p");
-  pen.fails("sourceU.ts: error: this stub has not been edited; fill in the fields of strict: id", "run", "q");
+  await pen.withStubs().runFails(/fill in the fields of .*strict: loss/);
+  await pen.runFails(
+    "sourceU.ts: error: this stub has not been edited; fill in the fields of strict: id",
+    "q",
+  );
   assert.is(pen.typeErrors(), "");
 });
 

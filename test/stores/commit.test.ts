@@ -31,7 +31,7 @@ async function playpen() {
   const pen = new Playpen({ ...schema({ a: "n:int" }), "src/p.strm": ["in x -> a", ...OUTPUTS].join("\n") });
   pen.env = { ...s3.env, HERE: pen.path("files"), STEPS: pen.path("steps") };
   pen.secret("pg", pg.login);
-  pen.write({ "input/x.csv": "n\n0\n" }).ok("run", "p");
+  await pen.write({ "input/x.csv": "n\n0\n" }).runs();
   return pen;
 }
 

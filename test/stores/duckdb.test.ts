@@ -21,14 +21,14 @@ contract("DuckDB", {
 
 databaseSuite("DuckDB", subject);
 
-test("a missing file is neither read nor made, and one that is no database is left alone", () => {
+test("a missing file is neither read nor made, and one that is no database is left alone", async () => {
   const pen = databasePlaypen(
     { ...subject, db: 'db=duckdb(file="x.duckdb")' },
     "in t -> a DB\nout a -> u DB create",
   );
-  pen.fails("there is no DuckDB file x.duckdb", "run", "p");
+  await pen.runFails("there is no DuckDB file x.duckdb");
   assert.not(pen.has("x.duckdb"));
-  pen.write({ "x.duckdb": "my notes" }).fails("cannot open x.duckdb", "run", "p");
+  await pen.write({ "x.duckdb": "my notes" }).runFails("cannot open x.duckdb");
   assert.is(pen.read("x.duckdb"), "my notes");
 });
 

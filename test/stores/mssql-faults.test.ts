@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { logIn } from "../../runtime/connectors/mssql/driver.js";
-import { Link } from "../../runtime/connectors/mssql/link.js";
+import { Client } from "../../runtime/connectors/mssql/client.js";
 import { numbers, tempFolder } from "../support/playpen.js";
 import { freePort, testWithProgram } from "../support/servers.js";
 import { server, TablePen } from "../support/tds/fixture.js";
@@ -18,16 +18,14 @@ async function withSecret(changes: object) {
 }
 
 test("a wrong password and a server that is not there are errors", async () => {
-  (await withSecret({ password: "hunter2-wrong" })).fails("Login failed for user 'loader'", "run", "write");
-  (await withSecret({ port: await freePort() })).fails(
-    "cannot connect to SQL Server at 127.0.0.1",
-    "run",
-    "write",
-  );
+  await (await withSecret({ password: "hunter2-wrong" })).runFails("Login failed for user 'loader'", "write");
+  await (
+    await withSecret({ port: await freePort() })
+  ).runFails("cannot connect to SQL Server at 127.0.0.1", "write");
 });
 
 test("a server that declines encryption gets no login", async () => {
-  (await withSecret({ sslmode: "verify-full" })).fails("declined to encrypt", "run", "write");
+  await (await withSecret({ sslmode: "verify-full" })).runFails("declined to encrypt", "write");
   assert.is(logins().length, 1, "only the login that made the table");
 });
 
@@ -44,7 +42,7 @@ testWithProgram("openssl", "apt-get install openssl")(
       const pen = await withSecret(changes);
       pen.env.NODE_TLS_REJECT_UNAUTHORIZED = "0";
       server.set({ tls: served.tls });
-      pen.fails(message, "run", "write");
+      await pen.runFails(message, "write");
       assert.equal(logins(), []);
     }
     for (const changes of [{ ...secure, sslrootcert: own.path }, {}]) {
@@ -58,7 +56,7 @@ testWithProgram("openssl", "apt-get install openssl")(
 
 test("a write that fails leaves the table whole", async () => {
   const pen = (await TablePen.of("n int not null primary key", "n:int")).load("7");
-  pen.loading(`${MANY}\n1`, "mode=replace").fails("SQL Server: Violation of PRIMARY KEY", "run", "write");
+  await pen.loading(`${MANY}\n1`, "mode=replace").runFails("SQL Server: Violation of PRIMARY KEY", "write");
   pen.loading(MANY, "mode=replace");
   for (const [settings, message] of [
     [{ cutAfter: 100_000 }, "the connection to SQL Server was lost"],
@@ -66,7 +64,7 @@ test("a write that fails leaves the table whole", async () => {
     [{ lockResult: -1 }, "gave up waiting for another run"],
   ] as const) {
     server.set(settings);
-    pen.fails(message, "run", "write");
+    await pen.runFails(message, "write");
   }
   server.set();
   assert.is(pen.rows(), "7");
@@ -74,7 +72,7 @@ test("a write that fails leaves the table whole", async () => {
 
 test("rows that the server drops without a word are an error", async () => {
   const pen = await TablePen.of("n int not null primary key ignore_dup_key", "n:int");
-  pen.loading("1\n1").fails("stored 1 of 2 rows", "run", "write");
+  await pen.loading("1\n1").runFails("stored 1 of 2 rows", "write");
   assert.is(pen.rows(), "");
 });
 
@@ -82,23 +80,23 @@ test("a read that is cut short is an error, and the older output stays", async (
   const pen = (await TablePen.of("n int", "n:int")).load(MANY);
   assert.is(pen.rows(), MANY);
   server.set({ cutAfter: 150_000 });
-  pen.fails("the connection to SQL Server was lost", "run", "read");
+  await pen.runFails("the connection to SQL Server was lost", "read");
   assert.is(pen.read("output/read/x.csv"), `n\n${MANY}\n`);
 });
 
 test("a reader that waits holds the server back", async () => {
   const pen = (await TablePen.of("c nvarchar(max)", "c:char")).load("x".repeat(10_000));
   server.set({ repeat: 2500 });
-  const link = new Link(await logIn({ ...server.login, needsTls: false, ca: undefined }));
+  const client = new Client(await logIn({ ...server.login, needsTls: false, ca: undefined }));
   let count = 0;
-  for await (const { rows } of link.stream(`select * from ${pen.name}`)) {
+  for await (const { rows } of client.stream(`select * from ${pen.name}`)) {
     if (count === 0) {
       await setTimeout(3000);
       assert.not.ok(server.log().some(({ isSent }) => isSent));
     }
     count += rows.length;
   }
-  link.close();
+  client.close();
   assert.is(count, 2500);
 });
 

@@ -100,7 +100,7 @@ const REFUSED: Array<[string, string, string, string, string?]> = [
 for (const [column, field, value, message, cut] of REFUSED) {
   test(`${column} refuses ${value || "a missing value"}`, async () => {
     const pen = await TablePen.of(`k int, v ${column}`, `k:int v:${field}`);
-    pen.loading(`1,${value}`).fails(`row 1, column "v": ${message}`, "run", "write");
+    await pen.loading(`1,${value}`).runFails(`row 1, column "v": ${message}`, "write");
     if (cut !== undefined) assert.is(pen.load(`1,${value}`, "truncate").rows(), `1,${cut}`);
     else assert.not.match(JSON.stringify(server.log()), "begin transaction", "it was refused late");
   });
@@ -108,19 +108,19 @@ for (const [column, field, value, message, cut] of REFUSED) {
 
 test("rounding under truncate cannot overflow a decimal", async () => {
   const pen = await TablePen.of("v decimal(3,2)", "v:num");
-  pen
+  await pen
     .loading("1\n9.999", "truncate")
-    .fails('row 2, column "v": decimal(3,2) cannot hold 9.999', "run", "write");
+    .runFails('row 2, column "v": decimal(3,2) cannot hold 9.999', "write");
 });
 
 test("a value that its field would round is not read", async () => {
   const decimals = await TablePen.of("v decimal(38,0)", "v:int");
   await execute([`insert into ${decimals.name} values (0x01${"00".repeat(8)}01${"00".repeat(7)})`]);
-  decimals.reading().fails(/row 1, column "v".*18446744073709551616/, "run", "read");
+  await decimals.reading().runFails(/row 1, column "v".*18446744073709551616/, "read");
   // 100 ns after midnight UTC on 0001-01-02, at +01:00.
   const times = await TablePen.of("v datetimeoffset(7)", "v:datetime");
   await execute([`insert into ${times.name} values (0x01000000000100003c00)`]);
-  times.reading().fails('row 1, column "v"', "run", "read");
+  await times.reading().runFails('row 1, column "v"', "read");
   assert.is(times.rows("truncate"), "0001-01-02T00:00:00Z");
 });
 

@@ -43,17 +43,17 @@ test("all seven bulk options are sent, in one transaction", async () => {
     ],
   );
   assertHas(statements().join(), "set lock_timeout 30000");
-  pen.loading("1,x", 'order="k); drop table t"').fails("order= names", "run", "write");
+  await pen.loading("1,x", 'order="k); drop table t"').runFails("order= names", "write");
 });
 
 test("a missing value stays missing, unless keep_nulls=false gives it the column's default", async () => {
   const pen = await TablePen.of("k int, qty int null default 9", "k:int qty:int");
   assert.is(pen.load("1,", "keep_nulls=false").load("2,").rows(), "1,9\n2,");
-  pen
+  await pen
     .loading("3,", "mode=replace key=qty keep_nulls=false")
-    .fails(/row 1, column "qty": .* in key=/, "run", "write");
+    .runFails(/row 1, column "qty": .* in key=/, "write");
   const strict = await TablePen.of("k int, qty int not null default 9", "k:int qty:int");
-  strict.loading("1,").fails(/row 1, column "qty": .* not null/, "run", "write");
+  await strict.loading("1,").runFails(/row 1, column "qty": .* not null/, "write");
 });
 
 test("key= replaces only the keys that arrive, a missing one too, and create adds columns", async () => {
@@ -70,7 +70,7 @@ test("a process can replace the table that it reads", async () => {
     ...node("twice", "worker(row: Input) { this.out.b.post({ n: row.n! * 2 }); }"),
     "src/p.strm": `in ${pen.name} -> a ${DB}\nnode twice(a)(b)\nout b -> ${pen.name} ${DB} mode=replace`,
   });
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.rows(), "2\n4");
 });
 
@@ -95,14 +95,14 @@ test("parameters are bound, and numbers are bound exactly", async () => {
 
 test("a missing table or column, and an array, are errors", async () => {
   const absent = await TablePen.of(undefined, "k:int");
-  absent.loading("1").fails("there is no table", "run", "write");
-  absent.reading().fails("there is no table", "run", "read");
+  await absent.loading("1").runFails("there is no table", "write");
+  await absent.reading().runFails("there is no table", "read");
   const narrow = await TablePen.of("k int", "k:int qty:int");
-  narrow.loading("1,2").fails('no column "qty"', "run", "write");
-  narrow.reading().fails('no column "qty"', "run", "read");
-  narrow.reading('select="select nope"').fails("SQL Server: Invalid column name 'nope'", "run", "read");
+  await narrow.loading("1,2").runFails('no column "qty"', "write");
+  await narrow.reading().runFails('no column "qty"', "read");
+  await narrow.reading('select="select nope"').runFails("SQL Server: Invalid column name 'nope'", "read");
   const arrays = await TablePen.of(undefined, "a:array");
-  arrays.loading("[1]", "create").fails("SQL Server has no arrays", "run", "write");
+  await arrays.loading("[1]", "create").runFails("SQL Server has no arrays", "write");
 });
 
 test("a replace that would cascade is refused, unless the child is replaced too", async () => {
@@ -110,7 +110,7 @@ test("a replace that would cascade is refused, unless the child is replaced too"
   const child = (await TablePen.of(`n int references ${parent.name}(n) on delete cascade`, "n:int")).load(
     "1",
   );
-  parent.loading("2", "mode=replace").fails(/would change those of .*on delete cascade/, "run", "write");
+  await parent.loading("2", "mode=replace").runFails(/would change those of .*on delete cascade/, "write");
   parent.write({
     "src/write.strm": `in x -> a\nout a -> ${child.name} ${DB} mode=replace\nout a -> ${parent.name} ${DB} mode=replace`,
   });

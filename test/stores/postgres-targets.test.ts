@@ -65,7 +65,7 @@ check(
         );
       }
       const keyed = playpen(`in x -> ids\nout ids -> ${name}.parent mode=replace key=id`, { x: "id\n1\n" });
-      keyed.fails(`on delete ${action}`, "run", "p");
+      await keyed.runFails(`on delete ${action}`);
       assertHas(
         keyed.write({ "input/x.csv": "id\n2\n3\n" }).ok("run", "p").stdout,
         `Replaced 1 row with 2 rows in ${name}.parent (connection pg)`,
@@ -84,17 +84,17 @@ check("a parent and its child are replaced together, in either order", async () 
     await family(name, action);
     const outs = [`out ids -> ${name}.parent mode=replace`, `out kids -> ${name}.child mode=replace ${key}`];
     for (const order of [outs, outs.toReversed()]) {
-      playpen(`in x -> ids\nin y -> kids\n${order.join("\n")}`, {
+      await playpen(`in x -> ids\nin y -> kids\n${order.join("\n")}`, {
         x: "id\n1\n3\n",
         y: "id,parent\n11,1\n12,3\n",
-      }).ok("run", "p");
+      }).runs();
       assert.is(await sql(`select * from ${name}.child order by id`), "11,1 12,3");
     }
   }
-  playpen(
+  await playpen(
     "in x -> ids\nin y -> kids\nout ids -> both3.parent mode=replace\nout kids -> both3.child mode=replace key=parent",
     { x: "id\n1\n3\n", y: "id,parent\n13,1\n" },
-  ).fails("on delete cascade", "run", "p");
+  ).runFails("on delete cascade");
 });
 
 check("a key to the table itself, or to a partition, counts too", async () => {
@@ -103,9 +103,9 @@ check("a key to the table itself, or to a partition, counts too", async () => {
     create table uses (id bigint references low on delete cascade); insert into parts values (1); insert into uses values (1)`);
   const tree = (rows: string, key: string) =>
     playpen(`in x -> kids\nout kids -> public.tree mode=replace ${key}`, { x: `id,parent\n${rows}` });
-  tree("1,", "key=id").fails("on delete cascade", "run", "p");
-  for (const key of ["key=id", ""]) tree("1,\n2,1", key).ok("run", "p");
-  playpen("in x -> ids\nout ids -> public.parts mode=replace", { x: "id\n1" }).fails('"uses"', "run", "p");
+  await tree("1,", "key=id").runFails("on delete cascade");
+  for (const key of ["key=id", ""]) await tree("1,\n2,1", key).runs();
+  await playpen("in x -> ids\nout ids -> public.parts mode=replace", { x: "id\n1" }).runFails('"uses"');
 });
 
 check("gen load swaps a changed file's rows, unless that would cascade", async () => {
@@ -131,7 +131,7 @@ check("money goes through numeric, in the server's own currency", async () => {
     [pen.read("output/p/y.csv"), await sql("select n::numeric from yen")],
     ["n\n1500\n", "1500 1500"],
   );
-  playpen("in x -> a\nout a -> public.yen", { x: "n\n0.5" }).fails("money would round 0.5", "run", "p");
+  await playpen("in x -> a\nout a -> public.yen", { x: "n\n0.5" }).runFails("money would round 0.5");
 });
 
 check("views, defaults and literals follow the server's zone and date order", async () => {
@@ -141,7 +141,7 @@ check("views, defaults and literals follow the server's zone and date order", as
   const pen =
     playpen(`in public.event_days -> days select="select day from event_days union all select '02/03/2025'::date"
     in public.event_days -> texts\nout days -> d\nout texts -> t\nout days -> public.stamped`);
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal(
     [pen.read("output/p/d.csv"), pen.read("output/p/t.csv")],
     ["day\n2025-04-01\n2025-03-02\n", "id,note\n1,01/04/2025\n"],
@@ -161,9 +161,9 @@ check("a day at the server's midnight is that day, and a number type heeds no de
   const pen = playpen(
     'in public.closes -> days\nin public.closes -> a decimal=","\nout days -> d\nout a -> n\nout days -> public.closes mode=replace key=day',
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal([pen.read("output/p/d.csv"), pen.read("output/p/n.csv")], ["day\n2025-03-31\n", "n\n12.5\n"]);
-  pen.ok("run", "p");
+  await pen.runs();
   assert.equal(
     [pen.read("output/p/d.csv"), await sql("select count(*) from closes")],
     ["day\n2025-03-31\n", "1"],
@@ -180,9 +180,9 @@ check("row security, views and rules behave as they do for insert", async () => 
     { x: "id\n1" },
     { user: "clerk", password: "x" },
   );
-  guarded.ok("run", "p");
-  guarded.write({ "input/x.csv": "id\n9" }).fails("row-level security", "run", "p");
-  playpen("in x -> ids\nout ids -> public.front\nout ids -> public.ruled", { x: "id\n2" }).ok("run", "p");
+  await guarded.runs();
+  await guarded.write({ "input/x.csv": "id\n9" }).runFails("row-level security");
+  await playpen("in x -> ids\nout ids -> public.front\nout ids -> public.ruled", { x: "id\n2" }).runs();
   assert.is(await sql("select * from guarded union all select * from base order by 1"), "-2 1 2");
 });
 
@@ -191,36 +191,32 @@ check("a sequence moves past the ids that are written, and never back", async ()
     await sql(`create table counted${at} (id ${type} primary key)`);
     const pen = playpen(`in x -> ids\nout ids -> public.counted${at} mode=replace`, { x: "id\n1\n7" });
     const next = () => sql(`insert into counted${at} default values returning id`);
-    pen.ok("run", "p");
+    await pen.runs();
     assert.is(await next(), "8");
-    pen.ok("run", "p");
+    await pen.runs();
     assert.is(await next(), "9");
   }
   await sql("create role typist login password 'x'; grant insert, select on counted0 to typist");
-  playpen(
+  await playpen(
     "in x -> ids\nout ids -> public.counted0",
     { x: "id\n50" },
     { user: "typist", password: "x" },
-  ).fails("grant this login UPDATE", "run", "p");
+  ).runFails("grant this login UPDATE");
 });
 
 check("an error names the row after text of several lines, and an element is not rounded", async () => {
   await sql(
     "create table notes (id bigint check (id < 3), note text); create table lists (xs numeric(5,2)[], id bigint, note numeric(5,2)[])",
   );
-  playpen("in x -> texts\nout texts -> public.notes", { x: 'id,note\n1,"a\nb\r\nc"\n2,"\n"\n3,x' }).fails(
-    "(row 3)",
-    "run",
-    "p",
-  );
-  playpen("in x -> texts\nout texts -> public.lists", { x: "id,note\n1,{1.239}" }).fails(
+  await playpen("in x -> texts\nout texts -> public.notes", {
+    x: 'id,note\n1,"a\nb\r\nc"\n2,"\n"\n3,x',
+  }).runFails("(row 3)");
+  await playpen("in x -> texts\nout texts -> public.lists", { x: "id,note\n1,{1.239}" }).runFails(
     "would round",
-    "run",
-    "p",
   );
   const pen = playpen("in x -> lists\nout lists -> public.lists", { x: "xs\n[1.239]" });
-  pen.fails("would round 1.239", "run", "p");
-  pen.write({ "input/x.csv": 'xs\n"[1.25,3]"' }).ok("run", "p");
+  await pen.runFails("would round 1.239");
+  await pen.write({ "input/x.csv": 'xs\n"[1.25,3]"' }).runs();
   assert.is(await sql("select xs from lists"), "{1.25,3.00}");
 });
 
@@ -241,14 +237,14 @@ check(
       );
     for (const more of [{}, { sslmode: "prefer" }, { sslmode: "allow" }]) {
       const pen = attempt(more);
-      pen.ok("run", "p");
+      await pen.runs();
       assert.is(pen.read("output/p/y.csv"), "n\n1\n");
     }
-    attempt({ sslmode: "disable" }).fails("no encryption", "run", "p");
+    await attempt({ sslmode: "disable" }).runFails("no encryption");
     const pen = attempt({ host: "localhost", sslrootcert: "system" });
-    pen.fails(/self.signed/, "run", "p");
+    await pen.runFails(/self.signed/);
     pen.env.SSL_CERT_FILE = path;
-    pen.ok("run", "p");
+    await pen.runs();
     await secure.stop();
   },
 );

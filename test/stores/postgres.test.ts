@@ -55,7 +55,7 @@ check("create makes the documented types, and other types are read and written e
   const pen = playpen(
     `in ${table} -> times DB\nin ${table} -> a DB\nin ${table} -> odd DB\nout times -> ${table} DB\nout times -> t\nout a -> a\nout odd -> x`,
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(
     ["t", "a", "x"].map((name) => pen.read(`output/p/${name}.csv`)).join(""),
     "t\n2025-03-30T02:30:00.000001Z\nn\n0.1\nx\n00000000-0000-0000-0000-000000000001\n",
@@ -72,27 +72,25 @@ check("text longer than its column is an error, even by a space, and a bad value
   const pen = playpen("in x -> odd\nout odd -> short DB truncate=${var.cut ?? false}", {
     "input/x.csv": 'x\n😀😀😀\n"abc "\n',
   });
-  pen.fails('row 2, column "x": character varying(3) would cut', "run", "p");
+  await pen.runFails('row 2, column "x": character varying(3) would cut');
   pen.ok("run", "p", "--var", "cut=true");
   assert.equal(await subject.sql("select x from short"), [["😀😀😀"], ["abc"]]);
-  playpen("in texts -> a DB\nout a -> y").fails(
+  await playpen("in texts -> a DB\nout a -> y").runFails(
     'texts, row 2: column "n": expected a number, got "x"',
-    "run",
-    "p",
   );
 });
 
 check("a deferred constraint fails before any file is published", async () => {
   await subject.sql("create table deferred (n float8 unique deferrable initially deferred)");
   const pen = playpen("in x -> a\nout a -> y\nout a -> deferred DB", { "input/x.csv": "n\n1\n1\n" });
-  pen.fails(/duplicate key[^]*No output was changed/, "run", "p");
+  await pen.runFails(/duplicate key[^]*No output was changed/);
 });
 
 check("select= cannot change the database", async () => {
   await subject.sql("create sequence counter");
-  playpen(
+  await playpen(
     `in t -> a DB select="select nextval('counter') as n from generate_series(1, 2)"\nout a -> y`,
-  ).fails("read-only transaction", "run", "p");
+  ).runFails("read-only transaction");
 });
 
 check("a wrong password, a closed port and a missing secret each say so, and show no secret", async () => {
@@ -108,10 +106,10 @@ check("a wrong password, a closed port and a missing secret each say so, and sho
     pen.secret("risk/pg", { ...server.login, port: await freePort() }).fails("connection refused", "run", "p")
       .stderr,
   );
-  pen
+  await pen
     .write({ "src/p.strm": "in public.any -> a connection=risk/pq\nout a -> y" })
-    .fails('did you mean "risk/pg"?', "run", "p");
-  pen.write({ "src/p.strm": "in public.any -> a\nout a -> y" }).fails("no connection is set", "run", "p");
+    .runFails('did you mean "risk/pg"?');
+  await pen.write({ "src/p.strm": "in public.any -> a\nout a -> y" }).runFails("no connection is set");
 });
 
 check("the node's connection overrides the playpen's, which overrides the user's", async () => {
@@ -135,7 +133,7 @@ check(
   "where TLS is needed, no login goes to a server without it, or with an unknown certificate",
   async () => {
     const pen = playpen("in x -> a\nout a -> secure DB create");
-    pen.secret("risk/pg", { ...server.login, sslmode: "require" }).fails("does not support SSL", "run", "p");
+    await pen.secret("risk/pg", { ...server.login, sslmode: "require" }).runFails("does not support SSL");
     const request =
       "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
     execFileSync("openssl", request.split(" "), { cwd: pen.root, stdio: "ignore" });
@@ -143,12 +141,8 @@ check(
       "cert.pem": pen.read("cert.pem"),
       "key.pem": pen.read("key.pem"),
     });
-    pen
-      .secret("risk/pg", { ...secure.login, sslmode: "require" })
-      .fails("self-signed certificate", "run", "p");
-    pen
-      .secret("risk/pg", { ...secure.login, sslmode: "verify-full", sslrootcert: "cert.pem" })
-      .ok("run", "p");
+    await pen.secret("risk/pg", { ...secure.login, sslmode: "require" }).runFails("self-signed certificate");
+    await pen.secret("risk/pg", { ...secure.login, sslmode: "verify-full", sslrootcert: "cert.pem" }).runs();
     assert.equal(await secure.sql("select count(*) from secure"), [["3"]]);
     await secure.stop();
   },

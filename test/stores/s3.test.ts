@@ -78,7 +78,7 @@ check("every other format comes back, under the key as written, with no warning"
   assert.is(await s3.text("bare"), "n\n6\n");
   assert.is(gunzipSync(await s3.get("packed")).toString(), "n\n6\n");
   const inputs = keys.map((key, n) => `in ${at(key)} -> a name=i${n}`);
-  pen.write({ "src/p.strm": [...inputs, "out a -> got.csv"].join("\n") }).ok("run", "p");
+  await pen.write({ "src/p.strm": [...inputs, "out a -> got.csv"].join("\n") }).runs();
   assert.is(pen.read("output/p/got.csv"), `n\n${"6\n".repeat(keys.length)}`);
 });
 
@@ -96,7 +96,7 @@ check("keys take parameters and any marks, and a large object is appended to by 
   assert.is(copies, 1);
 });
 
-check("a missing bucket or key and wrong credentials stop the run at its start", () => {
+check("a missing bucket or key and wrong credentials stop the run at its start", async () => {
   const pen = playpen(
     `in ${at("none")} -> a\nin s3://nowhere/k -> a\nout a -> s3://nowhere/o\nout a -> ${at("d/")}`,
   );
@@ -108,7 +108,7 @@ check("a missing bucket or key and wrong credentials stop the run at its start",
   const wrong = pen.fails("cannot write s3://nowhere/o: the secret key is wrong", "run", "p");
   assert.not.match(wrong.stderr + pen.read("output/p/_run/run.json"), "not-the-secret");
   pen.env.AWS_ACCESS_KEY_ID = "nobody";
-  pen.fails("does not know the access key", "run", "p");
+  await pen.runFails("does not know the access key");
 });
 
 check("append creates, adds no second header, and mends a missing line end", async () => {
@@ -132,7 +132,7 @@ check("append creates, adds no second header, and mends a missing line end", asy
   const outputs = cases.map(
     ([key, , , more = ""], n) => `out a -> ${at(`a/${key}`)} name=o${n} mode=append ${more}`,
   );
-  playpen(["in x -> a", ...outputs].join("\n")).ok("run", "p");
+  await playpen(["in x -> a", ...outputs].join("\n")).runs();
   for (const [key, , wanted] of cases) {
     const bytes = await s3.get(`a/${key}`);
     assert.ok((key.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString() === wanted, key);
@@ -159,9 +159,9 @@ check("append refuses an object that its rows do not fit", async () => {
   const pen = playpen(["in x -> a", ...outputs].join("\n"), "n,m\n1,2\n", schema({ a: "n:char m:char" }));
   const stderr = await run(pen, 1);
   for (const [key, , message] of cases) assertHas(stderr, `cannot append to ${at(key)}: ${message}`);
-  pen.write({ "src/p.strm": appending("x.parquet") }).fails("CSV and JSON Lines", "run", "p");
+  await pen.write({ "src/p.strm": appending("x.parquet") }).runFails("CSV and JSON Lines");
   await s3.put("padded.gz", Buffer.concat([gzipSync("n,m\n"), Buffer.alloc(9)]));
-  pen.write({ "src/p.strm": appending("padded.gz") }).fails("other bytes follow its end", "run", "p");
+  await pen.write({ "src/p.strm": appending("padded.gz") }).runFails("other bytes follow its end");
 });
 
 check("runs that commit appends at the same moment neither lose nor double a row", async () => {
@@ -227,7 +227,7 @@ check("a run that fails leaves the old object, and no upload of an output alread
     'import { mkdirSync } from "node:fs";',
   );
   const process = `in x -> a\nnode block(a)(b)\nout b -> ${at("kept.csv")}\nout b -> late.csv`;
-  playpen(process, "n\n6\n", blocker).fails("not a regular file", "run", "p");
+  await playpen(process, "n\n6\n", blocker).runFails("not a regular file");
   assert.equal([await s3.text("kept.csv"), await s3.uploads("kept.csv")], ["n\n5\n", 0]);
 });
 
@@ -270,7 +270,7 @@ check(
 check("an object that is stored with Content-Encoding: gzip is read", async () => {
   await s3.put("encoded.csv", gzipSync("n\n1\n"), { ContentEncoding: "gzip" });
   const pen = playpen(reading("encoded.csv"));
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/got.csv"), "n\n1\n");
 });
 

@@ -99,8 +99,8 @@ export function contract(title: string, subject: Subject) {
 
   async function roundTrip(name: string, rows: string[]) {
     const pen = await playpen(name, rows);
-    pen.ok("run", "write");
-    pen.ok("run", "read");
+    await pen.runs("write");
+    await pen.runs("read");
     const written = pen.read("output/write/plain.csv");
     assert.fixture(pen.read("output/read/plain.csv"), subject.readsBack?.(written) ?? written);
     assert.is(pen.record("read").nodes.in_a.rowsOut, rows.length);
@@ -115,7 +115,7 @@ export function contract(title: string, subject: Subject) {
       pen
         .write({ "input/x.csv": HEADER + "1,1,1,a,true,,,\n".repeat(30_000) })
         .fails("half-way", "run", "fail", "--name", "write");
-      pen.ok("run", "read");
+      await pen.runs("read");
       assert.fixture(pen.read("output/read/plain.csv"), before);
       assert.equal(
         Object.keys(pen.tree("output/write/_run")).filter((path) => !path.startsWith("history")),
@@ -139,6 +139,6 @@ export function contract(title: string, subject: Subject) {
   check(`${title}: what it cannot hold is refused, with its row and field`, async () => {
     const pen = await playpen("refused", []);
     for (const row of edgeRows((field, value) => refuses.picks(field, value)))
-      pen.write({ "input/x.csv": HEADER + row }).fails(refuses.message, "run", "write");
+      await pen.write({ "input/x.csv": HEADER + row }).runFails(refuses.message, "write");
   });
 }

@@ -41,11 +41,11 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
 
   check("append is the default, replace swaps all rows, and create adds missing columns", async () => {
     const pen = playpen("in x -> a\nout a -> modes DB create mode=${var.mode ?? 'append'}");
-    pen.ok("run", "p");
-    pen.ok("run", "p");
+    await pen.runs();
+    await pen.runs();
     assert.is(await sql("select count(*) from modes"), "6");
     pen.ok("run", "p", "--var", "mode=replace");
-    playpen("in x -> wide\nout wide -> MODES DB create", { "input/x.csv": "n,note\n4,new\n" }).ok("run", "p");
+    await playpen("in x -> wide\nout wide -> MODES DB create", { "input/x.csv": "n,note\n4,new\n" }).runs();
     assert.is(await sql("select * from modes order by n"), "1,null 2,null 3,null 4,new");
   });
 
@@ -53,11 +53,11 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     const pen = playpen(
       "in x -> a\nout a -> emptied DB create mode=replace allow_empty=${var.allow ?? 'false'}\nout a -> y",
     );
-    pen.write({ "input/x.csv": "n\n" }).ok("run", "p");
-    pen.write({ "input/x.csv": numbers(3) }).ok("run", "p");
-    pen
+    await pen.write({ "input/x.csv": "n\n" }).runs();
+    await pen.write({ "input/x.csv": numbers(3) }).runs();
+    await pen
       .write({ "input/x.csv": "n\n" })
-      .fails("would remove all that emptied has; if that is meant, add allow_empty", "run", "p");
+      .runFails("would remove all that emptied has; if that is meant, add allow_empty");
     assert.equal([await sql("select count(*) from emptied"), pen.read("output/p/y.csv")], ["3", numbers(3)]);
     pen.ok("run", "p", "--var", "allow=true");
     assert.is(await sql("select count(*) from emptied"), "0");
@@ -70,8 +70,8 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     const pen = playpen("in x -> months\nout months -> monthly DB mode=replace key=Day", {
       "input/x.csv": "day,id,note\n2025-02-28,4,new\n2025-02-28,5,new\n,6,new\n",
     });
-    pen.ok("run", "p");
-    pen.ok("run", "p");
+    await pen.runs();
+    await pen.runs();
     assert.is(
       await sql("select id, note, extra from monthly order by id"),
       "1,jan,0 4,new,9 5,new,9 6,new,9",
@@ -79,7 +79,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     pen.write({
       "src/p.strm": pen.read("src/p.strm").replace("key=Day", 'key=Day create columns="day=month_end"'),
     });
-    pen.fails("has no column for day, so key= would replace none", "run", "p");
+    await pen.runFails("has no column for day, so key= would replace none");
   });
 
   check("the summary says what became of the rows, and a sequence moves past written ids", async () => {
@@ -102,10 +102,9 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
 
   check("a process can read a table and replace it", async () => {
     await sql("create table doubled (n float8); insert into doubled values (1), (2)");
-    playpen("in doubled -> a DB\nsql select n * 2 as n from a into b;\nout b -> doubled DB mode=replace").ok(
-      "run",
-      "p",
-    );
+    await playpen(
+      "in doubled -> a DB\nsql select n * 2 as n from a into b;\nout b -> doubled DB mode=replace",
+    ).runs();
     assert.is(await sql("select n from doubled order by n"), "2 4");
   });
 
@@ -113,7 +112,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     const pen = playpen(
       "in x -> a\nout a -> early DB create name=first\nin early -> b DB getsig=first\nout b -> late DB create",
     );
-    pen.ok("run", "p");
+    await pen.runs();
     assert.is(await sql("select sum(n) from late"), "6");
   });
 
@@ -125,7 +124,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
       "in x -> a\nout a -> fine DB mode=replace\nout a -> made DB create\nout a -> y\nout a -> strict DB mode=replace",
       { "input/x.csv": numbers(50_000) },
     );
-    pen.fails(/out_a_strict: .*check constraint[^]*No output was changed/i, "run", "p");
+    await pen.runFails(/out_a_strict: .*check constraint[^]*No output was changed/i);
     assert.is(await sql("select * from fine union all select * from strict"), "-1 -1");
     assert.is(await sql("select count(*) from information_schema.tables where table_name = 'made'"), "0");
     assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json"]);
@@ -143,8 +142,8 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
       "p",
     );
     assert.is(stdout, "");
-    playpen("in narrow -> wide DB\nout wide -> y").fails('narrow: no column "note"', "run", "p");
-    playpen("in x -> a\nout a -> narrow DB\nout a -> NARROW DB").fails("share a target", "run", "p");
+    await playpen("in narrow -> wide DB\nout wide -> y").runFails('narrow: no column "note"');
+    await playpen("in x -> a\nout a -> narrow DB\nout a -> NARROW DB").runFails("share a target");
   });
 
   check("names and values full of quotes and semicolons stay text", async () => {
@@ -162,10 +161,8 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
 
   check("a select= that gives a field's column twice is refused", async () => {
     await sql("create table twice (n bigint); insert into twice values (1)");
-    playpen('in twice -> a DB select="select n, n + 1 as n from twice"\nout a -> y').fails(
+    await playpen('in twice -> a DB select="select n, n + 1 as n from twice"\nout a -> y').runFails(
       '"n" is in columns 1, 2',
-      "run",
-      "p",
     );
   });
 
@@ -191,10 +188,8 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     pen.ok(...run("' or '1' like '1"));
     assert.is(pen.read("output/p/y.csv"), "day,id,note\n");
     pen.fails("9 or true", ...run("a", "9 or true"));
-    playpen('in picked -> a DB select="select 1 as n; delete from picked"\nout a -> y').fails(
+    await playpen('in picked -> a DB select="select 1 as n; delete from picked"\nout a -> y').runFails(
       "one statement",
-      "run",
-      "p",
     );
     assert.is(await sql("select count(*) from picked"), "3");
   });
@@ -212,17 +207,15 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
       const pen = playpen(`in x -> ${queue}\nout ${queue} -> cut${at} DB truncate=\${var.cut ?? false}`, {
         "input/x.csv": `${column}\n${value}\n`,
       });
-      pen.fails(new RegExp(`row 1, column "${column}": .* would .*truncate`), "run", "p");
+      await pen.runFails(new RegExp(`row 1, column "${column}": .* would .*truncate`));
       if (stored === undefined) continue;
       pen.ok("run", "p", "--var", "cut=true");
       assert.is(await sql(`select * from cut${at}`), stored);
     }
-    playpen("in x -> a\nout a -> cut1 DB truncate", { "input/x.csv": "n\n3000000000\n" }).fails(
+    await playpen("in x -> a\nout a -> cut1 DB truncate", { "input/x.csv": "n\n3000000000\n" }).runFails(
       "cannot hold 3000000000",
-      "run",
-      "p",
     );
-    playpen("in x -> a\nout a -> cut3 DB columns=n=t").fails("the num field n cannot be written", "run", "p");
+    await playpen("in x -> a\nout a -> cut3 DB columns=n=t").runFails("the num field n cannot be written");
   });
 
   check("a decimal goes exactly to and from char, and a time is read on 1970-01-01", async () => {
@@ -232,7 +225,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     const pen = playpen(
       "in exact -> odd DB\nin exact -> a DB\nin exact -> times DB\nout odd -> exact DB\nout a -> a\nout times -> t",
     );
-    pen.ok("run", "p");
+    await pen.runs();
     assert.is(await sql("select x from exact"), "123456789012345678901234.56 123456789012345678901234.56");
     assert.equal(
       [pen.read("output/p/a.csv"), pen.read("output/p/t.csv")],

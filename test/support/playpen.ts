@@ -15,7 +15,7 @@ import { dirname, join, relative } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
-import { run, type RunOptions } from "playpen-gen";
+import { generate, run, type RunOptions } from "playpen-gen";
 import * as assert from "uvu/assert";
 
 export const REPO = join(import.meta.dirname, "../..");
@@ -24,12 +24,14 @@ export const GEN = join(REPO, "dist/generator/cli/main.js");
 /** The folder of public test files, if it has been given. */
 export const DATA = process.env.PLAYPEN_TEST_DATA;
 
+const OUR_FAULT = /internal error|dist[/\\](runtime|generator|chunks)/;
 const PROGRESS = /^(?!error|warning).*: .*\d rows, .* (?:left|so far)\n/gm;
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "playpen-test-")));
 const running = new Set<ReturnType<typeof spawn>>();
-// No test may see the settings, secrets or cloud account of whoever runs it.
-for (const name of Object.keys(process.env)) if (/^(VAULT_|AWS_|PG)/.test(name)) delete process.env[name];
+// No test may see the settings, secrets, certificates or cloud account of whoever runs it.
+for (const name of Object.keys(process.env))
+  if (/^(VAULT_|AWS_|PG|NODE_EXTRA_CA)/.test(name)) delete process.env[name];
 Object.assign(process.env, {
   XDG_CONFIG_HOME: join(scratch, "config"),
   XDG_STATE_HOME: join(scratch, "state"),
@@ -86,8 +88,11 @@ export async function until(what: string | (() => string), isDone: () => boolean
   }
 }
 
-/** A playpen in a temporary folder, driven through the built `gen`. */
+/** A playpen in a temporary folder, driven through the built API and `gen`. */
 export class Playpen {
+  /** The type check takes longer than a small run, so only the files of tests that are about it turn it on. */
+  static checksTypes = false;
+
   readonly root = tempFolder();
   env: Env = {};
 
@@ -144,12 +149,33 @@ export class Playpen {
     let printed = "";
     const onOutput = (text: string) => void (printed += text);
     const env = { ...process.env, ...this.env };
-    const record = await run(name, { playpen: this.root, env, check: false, onOutput, ...options });
+    const record = await run(name, {
+      playpen: this.root,
+      env,
+      check: Playpen.checksTypes,
+      onOutput,
+      ...options,
+    });
     return { ...record, printed };
   }
 
+  /** Runs a process, which must succeed. */
+  async runs(name?: string, options?: RunOptions) {
+    const record = await this.run(name, options);
+    assert.is(record.status, "succeeded", `${record.error}\n${record.printed}`);
+    return record;
+  }
+
+  /** Runs a process, which must fail with this message and no stack trace of ours. */
+  async runFails(message: RegExp | string, name?: string, options?: RunOptions) {
+    const { status, error = "", printed } = await this.run(name, options);
+    assertHas(`${printed}${error}\n`, message);
+    assert.is(status, "failed");
+    assert.not.match(printed + error, OUR_FAULT, error);
+  }
+
   gen(...args: string[]) {
-    return this.exec(process.execPath, [GEN, ...args]);
+    return this.exec(process.execPath, this.command(args));
   }
 
   /** Stores a login in this playpen's own secret store. */
@@ -197,13 +223,13 @@ export class Playpen {
     const result = this.gen(...args);
     assertHas(result.stderr, message);
     assert.is(result.status, 1, result.stderr);
-    assert.not.match(result.stderr, /internal error|dist[/\\](runtime|generator|chunks)/, result.stderr);
+    assert.not.match(result.stderr, OUR_FAULT, result.stderr);
     return result;
   }
 
   /** Starts `gen` in the background. */
   start(...args: string[]) {
-    return this.spawn(process.execPath, [GEN, ...args]);
+    return this.spawn(process.execPath, this.command(args));
   }
 
   spawn(command: string, args: string[]) {
@@ -229,7 +255,8 @@ export class Playpen {
 
   /** Generates, and loads the queue classes as a user's own program would. */
   async queues() {
-    this.ok("queues");
+    const { status, problems } = await generate({ playpen: this.root });
+    assert.is(status, "succeeded", JSON.stringify(problems));
     const outfile = this.path("queues.mjs");
     buildSync({
       entryPoints: [this.path("src/queues/index.ts")],
@@ -239,6 +266,11 @@ export class Playpen {
       packages: "external",
     });
     return import(pathToFileURL(outfile).href);
+  }
+
+  private command(args: string[]) {
+    const isRun = args.find((arg) => arg !== "-q") === "run";
+    return [GEN, ...args, ...(isRun && !Playpen.checksTypes ? ["--no-check"] : [])];
   }
 }
 

@@ -210,7 +210,9 @@ export class Loader {
     const { destination } = this;
     const inference = await infer(this.opener(file), (reading) => onProgress("reading", reading));
     const found = inference.columns.map((column) =>
-      column.type === "array" && destination.kind === "mssql" ? { ...column, type: "char" as const } : column,
+      column.type === "array" && destination.database.lacksArrays
+        ? { ...column, type: "char" as const }
+        : column,
     );
     const stored = existing?.columns
       .map(({ name }) => name)

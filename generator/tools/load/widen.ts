@@ -63,28 +63,19 @@ export async function widen(
   stored: DbColumn,
   table: DbTable,
   connection: Connection,
-  { database, kind }: Destination,
+  { database }: Destination,
 ): Promise<void> {
-  const [own, name] = [ownType(stored), database.quote(stored.name)];
-  // SQL Server turns a float into text with only six digits.
-  if (kind === "mssql" && wider === "char" && own === "num") {
-    throw new PlaypenError(
-      `the column ${quote(stored.name)} holds numbers, and the file has other values; make it a text column first`,
-    );
-  }
-  const target = database.columnFor({ name: stored.name, type: wider }, stored.name).type;
-  // PostgreSQL would spell a date in its own style, but JSON has ISO.
-  const value =
-    kind === "pg" && wider === "char" && own.startsWith("date")
-      ? `replace(to_json(${name}) #>> '{}', 'T', ' ')`
-      : name;
-  const change = kind === "mssql" ? target : `type ${target} using cast(${value} as ${target})`;
+  const [name, to] = [
+    database.quote(stored.name),
+    database.columnFor({ name: stored.name, type: wider }, stored.name),
+  ];
+  const change = database.retype?.(stored, to) ?? `type ${to.type} using cast(${name} as ${to.type})`;
   await connection
     .execute(`alter table ${table.sql} alter column ${name} ${change}`)
     .catch((error: unknown) =>
       Promise.reject(
         new PlaypenError(
-          `the column ${quote(stored.name)} has to become ${target}, so change it yourself, or drop what depends on it: ${reasonOf(error)}`,
+          `the column ${quote(stored.name)} has to become ${to.type}, so change it yourself, or drop what depends on it: ${reasonOf(error)}`,
         ),
       ),
     );

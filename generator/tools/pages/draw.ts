@@ -4,7 +4,7 @@ import { factsNeeded } from "../../compiler/process/check-graph.js";
 import type { ProcessDef, QueueDef, QueueUse, StepDef } from "../../compiler/process/model.js";
 import type { FieldDef, TableDef } from "../../compiler/schema/model.js";
 import type { Box, Drawing, FieldLine, TableSheet } from "./drawing.js";
-import { layOut, type Link } from "./layout.js";
+import { layOut, type Edge } from "./layout.js";
 
 type Unplaced = Omit<Box, "x" | "y">;
 
@@ -23,21 +23,21 @@ export function drawProcess(process: ProcessDef, hasFigures: boolean): Drawing {
     ...steps.map((step) => [step, stepBox(name, step, hasFigures)] as const),
     ...queues.map((queue) => [queue, queueBox(queue, hasFigures)] as const),
   ]);
-  const link = (from: StepDef | QueueDef, to: StepDef | QueueDef, text = ""): Link<Unplaced> => ({
+  const edge = (from: StepDef | QueueDef, to: StepDef | QueueDef, text = ""): Edge<Unplaced> => ({
     from: boxes.get(from) as Unplaced,
     to: boxes.get(to) as Unplaced,
     text,
   });
-  const links = steps.flatMap((step) => [
-    ...[...step.input, ...step.sides].map(({ queue }) => link(queue, step)),
-    ...step.outputs.map(({ queue }) => link(step, queue)),
+  const edges = steps.flatMap((step) => [
+    ...[...step.input, ...step.sides].map(({ queue }) => edge(queue, step)),
+    ...step.outputs.map(({ queue }) => edge(step, queue)),
     ...steps.flatMap((sender) => {
       const text = sender === step ? "" : awaited(step, sender);
-      return text === "" ? [] : [link(sender, step, text)];
+      return text === "" ? [] : [edge(sender, step, text)];
     }),
   ]);
   const tables = [...new Set(queues.map(({ table }) => table))].map(tableSheet);
-  return { name, label, descr, file: process.file.path, tables, ...layOut([...boxes.values()], links) };
+  return { name, label, descr, file: process.file.path, tables, ...layOut([...boxes.values()], edges) };
 }
 
 /** A table as its panel lists it. */

@@ -16,7 +16,7 @@ interface Size {
 }
 
 /** An arrow to be drawn, with a label unless `text` is empty. */
-export interface Link<Item> extends Pair<Item> {
+export interface Edge<Item> extends Pair<Item> {
   readonly text: string;
 }
 
@@ -33,12 +33,12 @@ interface Slot extends Size {
 /** Places boxes in layers, so that arrows point down and seldom cross. */
 export function layOut<Item extends Size>(
   items: readonly Item[],
-  links: ReadonlyArray<Link<Item>>,
+  edges: ReadonlyArray<Edge<Item>>,
 ): Size & { boxes: Array<Item & { x: number; y: number }>; arrows: Arrow[] } {
   const ranks = rank(
     items,
-    links.filter(({ text }) => text === ""),
-    links.filter(({ text }) => text !== ""),
+    edges.filter(({ text }) => text === ""),
+    edges.filter(({ text }) => text !== ""),
   );
   const layers: Slot[][] = [];
   const add = (layer: number, { width, height }: Size): Slot => {
@@ -47,7 +47,7 @@ export function layOut<Item extends Size>(
     return slot;
   };
   const slots = new Map(items.map((item) => [item, add(ranks.get(item) ?? 0, item)]));
-  const routes = links.map(({ from, to, text }) => {
+  const routes = edges.map(({ from, to, text }) => {
     const [start = 0, end = 0] = [ranks.get(from), ranks.get(to)];
     const [top, span] = [Math.min(start, end), Math.abs(end - start)];
     const between = Array.from({ length: span > LONGEST_ROUTE ? 0 : span - 1 }, (_, at) =>

@@ -143,6 +143,10 @@ export interface Database {
   placeholder(index: number): string;
   /** The column that `create` makes for a field. Throws if the database has no such type. */
   columnFor(field: Field, name: string): DbColumn;
+  /** Whether it has no column for an `array` field. */
+  readonly lacksArrays?: boolean;
+  /** What follows `alter column <name>` to give a column a wider type, where that is not a plain cast. It may refuse. */
+  retype?(from: DbColumn, to: DbColumn): string | undefined;
   /** Starts a file of rows in the form that `load` reads. Their values fit `columns` as far as `DbColumn` tells. */
   stage(target: ByteTarget, table: TableShape, columns: readonly DbColumn[], options: RawOptions): Writer;
 }

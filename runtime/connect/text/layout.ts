@@ -40,7 +40,7 @@ export async function sampleForms(
     }
     return true;
   });
-  return evidence.settle();
+  return evidence.decide();
 }
 
 /** Shows `look` the rows with values at the start of the window, for as long as it wants more. */

@@ -103,7 +103,7 @@ export class FormEvidence {
   }
 
   /** Each field's own proven form, or else the one that all other fields agree on. */
-  settle(): FieldForm[] {
+  decide(): FieldForm[] {
     const { tallies, pointIsDecimal } = this;
     const proofs = tallies.map((tally) => tally?.proven);
     const numbers = agreed(proofs.filter((form) => typeof form === "object"));

@@ -21,7 +21,7 @@ export async function* readRecords(
   let [sampled, heldBytes] = [0, 0];
   let make: ((cells: Cells) => RawRows) | undefined;
   const settled = (cells: Cells): RawRows =>
-    (make ??= rawRowsMaker(records, table, options, evidence.settle()))(cells);
+    (make ??= rawRowsMaker(records, table, options, evidence.decide()))(cells);
   for await (const block of records.blocks) {
     opening.push(block);
     if (sampled < SAMPLE_ROWS) sample(block, Math.min(block.size, SAMPLE_ROWS - sampled), records, evidence);
@@ -29,7 +29,7 @@ export async function* readRecords(
     if (sampled >= SAMPLE_ROWS) for (const held of opening.splice(0)) yield settled(held);
   }
   for (const held of opening) yield settled(held);
-  return evidence.settle();
+  return evidence.decide();
 }
 
 function sample(block: Cells, rows: number, { placements }: Records, evidence: FormEvidence): void {

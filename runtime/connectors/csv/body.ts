@@ -50,7 +50,7 @@ export class CsvBody implements Window {
     options: CsvReadOptions,
   ): Promise<CsvBody> {
     const body = new CsvBody(source, window, layout, options);
-    await body.settle();
+    await body.holdBackFooter();
     return body;
   }
 
@@ -81,10 +81,10 @@ export class CsvBody implements Window {
 
   async grow(): Promise<void> {
     await this.window.grow();
-    await this.settle();
+    await this.holdBackFooter();
   }
 
-  private async settle(): Promise<void> {
+  private async holdBackFooter(): Promise<void> {
     const { window, options, layout } = this;
     const { footer = 0, keep_empty } = options;
     // Empty lines at the very end are how files end, even where one further up is a row.

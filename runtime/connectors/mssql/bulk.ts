@@ -2,10 +2,10 @@ import type { Load } from "../../connect/database/database.js";
 import { didYouMean } from "../../connect/errors.js";
 import { parseOptions } from "../../connect/options.js";
 import { count, grouped, PlaypenError, quote } from "../../core/errors.js";
+import { failure, type Client } from "./client.js";
 import { bracket, type MsColumn } from "./columns.js";
 import { encodedType, overrideBulkLoad } from "./driver.js";
 import type { WireRow } from "./encode.js";
-import { failure, type Link } from "./link.js";
 import { bulkOptions } from "./options.js";
 
 /** The hints of `insert bulk` that a statement's options ask for. */
@@ -42,7 +42,7 @@ export function definitions(columns: readonly MsColumn[]): string {
 
 /** Bulk loads rows, of which there is at least one. */
 export async function bulkInsert(
-  { driver }: Link,
+  { driver }: Client,
   target: string,
   columns: readonly MsColumn[],
   hints: readonly string[],

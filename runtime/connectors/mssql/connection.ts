@@ -15,9 +15,9 @@ import { LOCK_WAIT_MS } from "../../connect/limits.js";
 import type { TextOptions } from "../../connect/options.js";
 import { PlaypenError, quote } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
+import { Client } from "./client.js";
 import { bracket, columnOf, columnsSql, foreignKeysSql, TABLES_SQL } from "./columns.js";
 import { logIn } from "./driver.js";
-import { Link } from "./link.js";
 import { bulkLoading } from "./load.js";
 import { boundOf, readRows, valueText } from "./read.js";
 
@@ -27,10 +27,10 @@ const LOCK_SQL = `declare @result int;
 
 /** One connection to SQL Server. */
 export class MsConnection implements Connection {
-  private constructor(private readonly link: Link) {}
+  private constructor(private readonly client: Client) {}
 
   static async open(login: Login): Promise<MsConnection> {
-    const connection = new MsConnection(new Link(await logIn(login)));
+    const connection = new MsConnection(new Client(await logIn(login)));
     try {
       // A server may have nocount on by default, and a load is checked by its count.
       await connection.execute(`set lock_timeout ${LOCK_WAIT_MS}; set nocount off`);
@@ -60,7 +60,7 @@ export class MsConnection implements Connection {
     const texts = columns.filter(({ kind }) => kind === "text").map((column) => bracket(column.name));
     if (texts.length === 0) return { sql, columns };
     // Only a result tells a collation in the form that a bulk load must send back.
-    const empty = await this.link.all(`select top 0 ${texts.join(", ")} from ${sql}`);
+    const empty = await this.client.all(`select top 0 ${texts.join(", ")} from ${sql}`);
     const collations = new Map(empty.columns.map(({ colName, collation }) => [colName, collation]));
     return { sql, columns: columns.map((column) => ({ ...column, collation: collations.get(column.name) })) };
   }
@@ -68,11 +68,11 @@ export class MsConnection implements Connection {
   async *read(query: Query, table: TableShape, options: TextOptions): AsyncGenerator<Piece> {
     // There are no read-only transactions, but one that is never committed undoes a `select … into`.
     await this.begin();
-    yield* readRows(this.link, query, table, options);
+    yield* readRows(this.client, query, table, options);
   }
 
   async execute(sql: string, params: readonly string[] = []): Promise<Array<Array<string | null>>> {
-    const { columns, rows } = await this.link.all(
+    const { columns, rows } = await this.client.all(
       sql,
       params.map((text) => boundOf({ text, isQuoted: true })),
     );
@@ -134,7 +134,7 @@ export class MsConnection implements Connection {
   }
 
   load(load: Load): Loading {
-    return bulkLoading(this.link, load);
+    return bulkLoading(this.client, load);
   }
 
   /** SQL Server defers no checks, but a trigger can end the transaction. */
@@ -148,14 +148,14 @@ export class MsConnection implements Connection {
 
   async commit(): Promise<void> {
     await this.execute("commit transaction").catch((error: unknown) => {
-      throw this.link.isClosed ? new InDoubtError(reasonOf(error)) : error;
+      throw this.client.isClosed ? new InDoubtError(reasonOf(error)) : error;
     });
   }
 
   async wasCommitted(): Promise<undefined> {}
 
   async close(): Promise<void> {
-    this.link.close();
+    this.client.close();
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Database, Login } from "../../connect/database/database.js";
+import { PlaypenError, quote } from "../../core/errors.js";
 import { bracket, columnFor } from "./columns.js";
 import { MsConnection } from "./connection.js";
 import { DEFAULT_PORT } from "./driver.js";
@@ -13,6 +14,14 @@ export function sqlServer(login: Login): Database {
     quote: bracket,
     placeholder: (index) => `@p${index}`,
     columnFor,
+    lacksArrays: true,
+    retype({ name, kind }, to): string {
+      // SQL Server turns a float into text with only six digits.
+      if (to.kind !== "text" || !["double", "real", "decimal"].includes(kind)) return to.type;
+      throw new PlaypenError(
+        `the column ${quote(name)} holds numbers, and the file has other values; make it a text column first`,
+      );
+    },
     stage: stageRows,
   };
 }

@@ -3,29 +3,29 @@ import { readFrames } from "../../batch/frames.js";
 import { rowReader, rowsOf } from "../../batch/rows.js";
 import type { Doomed, Load, Loading } from "../../connect/database/database.js";
 import { bulkInsert, definitions, hintsOf } from "./bulk.js";
+import type { Client } from "./client.js";
 import { bracket, type MsColumn } from "./columns.js";
 import type { WireRow } from "./encode.js";
-import type { Link } from "./link.js";
 import { rowEncoder } from "./rows.js";
 
 const KEYS = "#playpen_keys";
 const REMEMBERED_KEYS = 10_000;
 
 /** Loads the staged rows straight into the target, so that every hint applies. */
-export function bulkLoading(link: Link, load: Load): Loading {
+export function bulkLoading(client: Client, load: Load): Loading {
   const { path, target, replaces } = load;
   const hints = hintsOf(load);
   const hasRows = async (): Promise<boolean> => (await stat(path)).size > 0;
   return {
     async remove(guard): Promise<number> {
       if (typeof replaces !== "string")
-        return (await hasRows()) ? deleteByKey(link, load, [...new Set(replaces)], guard) : 0;
+        return (await hasRows()) ? deleteByKey(client, load, [...new Set(replaces)], guard) : 0;
       await guard(undefined);
-      return (await link.all(`delete from ${target.sql}`)).count;
+      return (await client.all(`delete from ${target.sql}`)).count;
     },
     async insert(): Promise<void> {
       if (await hasRows())
-        await bulkInsert(link, target.sql, load.columns as readonly MsColumn[], hints, wireRows(load));
+        await bulkInsert(client, target.sql, load.columns as readonly MsColumn[], hints, wireRows(load));
     },
   };
 }
@@ -37,7 +37,7 @@ async function* wireRows({ path, table, columns, options }: Load): AsyncGenerato
 }
 
 async function deleteByKey(
-  link: Link,
+  client: Client,
   load: Load,
   fields: readonly number[],
   guard: (doomed: Doomed) => Promise<void>,
@@ -51,11 +51,13 @@ async function deleteByKey(
     });
     return `exists (select 1 from ${KEYS} as k where ${matches.join(" and ")})`;
   };
-  await link.all(`create table ${KEYS} (${nullable.map((key) => `${definitions([key])} null`).join(", ")})`);
-  await bulkInsert(link, KEYS, nullable, ["KEEP_NULLS"], keyRows(load, fields));
+  await client.all(
+    `create table ${KEYS} (${nullable.map((key) => `${definitions([key])} null`).join(", ")})`,
+  );
+  await bulkInsert(client, KEYS, nullable, ["KEEP_NULLS"], keyRows(load, fields));
   await guard(doomed);
-  const { count } = await link.all(`delete t from ${load.target.sql} as t where ${doomed("t")}`);
-  await link.all(`drop table ${KEYS}`);
+  const { count } = await client.all(`delete t from ${load.target.sql} as t where ${doomed("t")}`);
+  await client.all(`drop table ${KEYS}`);
   return count;
 }
 

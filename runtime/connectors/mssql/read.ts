@@ -9,18 +9,18 @@ import { Exact, Time, Unusable, type Value } from "../../connect/values/source-v
 import { DAY_MS } from "../../core/calendar.js";
 import { PlaypenError, quote } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
+import type { Bound, Client, Rows } from "./client.js";
 import { decimalBytes, decimalText, moneyText, unitsOf } from "./decimal.js";
 import { encodedType, isExact, tedious, type Metadata } from "./driver.js";
-import type { Bound, Link, Rows } from "./link.js";
 
 /** Streams a query's result as a table's rows. */
 export async function* readRows(
-  link: Link,
+  client: Client,
   query: Query,
   table: TableShape,
   options: TextOptions,
 ): AsyncGenerator<Piece> {
-  const stream = link.stream(query.sql, query.params.map(boundOf));
+  const stream = client.stream(query.sql, query.params.map(boundOf));
   try {
     const first = (await stream.next()).value as Rows;
     const headers = first.columns.map(({ colName }) => colName);

@@ -23,6 +23,11 @@ export function postgres(login: Login): Database {
     quote: sqlName,
     placeholder: (index) => `$${index + 1}`,
     columnFor: ({ type }, name) => ({ name, isNullable: true, ...COLUMNS[type] }),
+    // PostgreSQL would spell a date in its own style, but JSON has ISO.
+    retype: ({ name, kind }, to) =>
+      to.kind === "text" && ["date", "timestamp", "time"].includes(kind)
+        ? `type text using replace(to_json(${sqlName(name)}) #>> '{}', 'T', ' ')`
+        : undefined,
     stage: stageCopy,
   };
 }

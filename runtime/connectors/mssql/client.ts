@@ -24,7 +24,7 @@ export interface Rows {
 }
 
 /** Requests on one connection, one at a time, as promises and streams. */
-export class Link {
+export class Client {
   constructor(private readonly connection: Tedious.Connection) {}
 
   get isClosed(): boolean {
