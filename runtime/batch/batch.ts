@@ -4,6 +4,9 @@ export const BATCH_ROWS = 2048;
 /** A batch ends with the row that takes it past this size. */
 export const BATCH_BYTES = 256 * 1024;
 
+/** Text is read and sent to a thread in blocks of this size. */
+export const BLOCK_BYTES = 1024 * 1024;
+
 /** One field's values in a batch. */
 export interface Column {
   /** For each row, 1 if it has a value and 0 if that is missing. */

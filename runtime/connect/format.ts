@@ -61,7 +61,7 @@ export interface ByteSource {
   confirm?(): void;
   /** Hears what share of the bytes that a reader has got, by `path` or by `chunks`, it has turned into rows. */
   readonly onUsed?: ((share: number) => void) | undefined;
-  /** Reads from the start. It may be called again, also while an earlier pass is open. */
+  /** Reads from the start. It may be called again, also while an earlier pass is open. With a size, a chunk lasts only until the next is asked for. */
   chunks(preferredSize?: number): AsyncIterable<Buffer>;
 }
 
@@ -84,6 +84,7 @@ export interface BatchWriter {
 /** Takes rows that have been written in its style, which any thread can do. */
 export interface TextWriter {
   readonly style: TextStyle;
+  /** It may not use the bytes after it has resolved. */
   write(rows: Encoded): Promise<void>;
   close(): Promise<void>;
 }

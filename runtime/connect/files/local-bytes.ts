@@ -1,7 +1,6 @@
 import {
   closeSync,
   constants,
-  createReadStream,
   fdatasync,
   fsync,
   fsyncSync,
@@ -41,7 +40,7 @@ export function localBytes(path: string, name: string): ByteSource {
         return undefined;
       }
     },
-    async *chunks(highWaterMark = CHUNK_BYTES): AsyncGenerator<Buffer> {
+    async *chunks(size?: number): AsyncGenerator<Buffer> {
       if (isPipe)
         throw new PlaypenError(`${name} has to be read twice, which a pipe cannot be; save it as a file`);
       try {
@@ -50,13 +49,26 @@ export function localBytes(path: string, name: string): ByteSource {
         yield* (
           isPipe
             ? new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false })
-            : createReadStream(path, { highWaterMark })
+            : fileChunks(path, size)
         ) as AsyncIterable<Buffer>;
       } catch (error) {
         throw explain(`cannot read ${name}`, error);
       }
     },
   };
+}
+
+async function* fileChunks(path: string, size: number | undefined): AsyncGenerator<Buffer> {
+  const [file, shared] = [await open(path), size === undefined ? undefined : Buffer.allocUnsafe(size)];
+  try {
+    for (;;) {
+      const { buffer, bytesRead } = await file.read({ buffer: shared ?? Buffer.allocUnsafe(CHUNK_BYTES) });
+      if (bytesRead === 0) return;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await file.close();
+  }
 }
 
 /** A new local file that is being written. `name` is the output that it is to become. */

@@ -1,4 +1,5 @@
-import { BATCH_BYTES } from "../../batch/batch.js";
+import { BLOCK_BYTES } from "../../batch/batch.js";
+import { free } from "../../batch/free.js";
 import { viewOf } from "../../core/bytes.js";
 import type { Block, ReadContext } from "../format.js";
 import { MAX_ROW_BYTES } from "../limits.js";
@@ -11,7 +12,7 @@ const [TAB, LF, CR, SPACE, QUOTE] = [0x09, 0x0a, 0x0d, 0x20, 0x22];
 /** Where the last whole row of some bytes ends, and how many lines or rows lie before that. */
 export type RowFinder = (bytes: Buffer) => { end: number; count: number };
 
-/** Cuts what is left of some text at the ends of rows. Each block has about the bytes that are wanted just then, or else one row. */
+/** Cuts what is left of some text at the ends of rows. Each block has about the bytes that are wanted just then, or else one row, and lasts until the next is asked for. */
 export async function* cutBlocks(
   window: Window & Pick<Block, "hint">,
   { connector, plan }: Pick<Block, "connector" | "plan">,
@@ -19,7 +20,7 @@ export async function* cutBlocks(
   context: ReadContext,
   tooLong: (first: number) => Error,
 ): AsyncGenerator<Block> {
-  const wanted = (): number => context.blockBytes?.() ?? BATCH_BYTES;
+  const wanted = (): number => context.blockBytes?.() ?? BLOCK_BYTES;
   for (let size = wanted(), isDone = false; !isDone;) {
     const { bytes, line: first, hint } = window;
     isDone = window.isLast && size >= bytes.length;
@@ -28,7 +29,10 @@ export async function* cutBlocks(
     if (end > 0) yield { connector, plan, bytes: bytes.subarray(0, end), first, hint };
     else if (size > MAX_ROW_BYTES && window.isOverfull) throw tooLong(first);
     size = end > 0 ? wanted() : Math.min(size * 2, MAX_ROW_BYTES * 2);
-    if (!window.isLast && window.bytes.length < size && !window.isOverfull) await window.grow();
+    if (window.isLast || window.bytes.length >= size || window.isOverfull) continue;
+    await window.grow();
+    // Smaller buffers may come from Node's shared pool.
+    if (bytes.buffer.byteLength > Buffer.poolSize) free(new Uint8Array(bytes.buffer));
   }
 }
 

@@ -101,25 +101,31 @@ class Encoder {
       batch.length * this.ending.length + LONGEST_TEXT,
     );
     if (room > this.out.byteLength) this.out = viewOf(new Uint8Array(room));
-    let at = 0;
-    for (let row = 0; row < batch.length; row++) at = this.row(cells, row, at);
-    return new Uint8Array(this.out.buffer.slice(0, at));
+    return new Uint8Array(this.out.buffer.slice(0, this.rows(cells, batch.length)));
   }
 
-  private row(cells: readonly Cell[], row: number, start: number): number {
+  private rows(cells: readonly Cell[], length: number): number {
     const { out } = this;
-    let at = start;
-    for (let index = 0; index < cells.length; index++) {
-      const cell = cells[index] as Cell;
-      at = copy(cell.prefix, out, at);
-      if (cell.valid[row] === 0) at = copy(this.missing, out, at);
-      else if (cell.kind === "text")
-        at = this.text(cell, cell.offsets[row] as number, cell.offsets[row + 1] as number, at);
-      else if (cell.kind === "list")
-        at = this.list(cell, (cell.offsets[row] as number) >> 3, (cell.offsets[row + 1] as number) >> 3, at);
-      else at = cell.format(cell.view, row, out, at);
+    let at = 0;
+    for (let row = 0; row < length; row++) {
+      for (let index = 0; index < cells.length; index++) {
+        const cell = cells[index] as Cell;
+        at = copy(cell.prefix, out, at);
+        if (cell.valid[row] === 0) at = copy(this.missing, out, at);
+        else if (cell.kind === "text")
+          at = this.text(cell, cell.offsets[row] as number, cell.offsets[row + 1] as number, at);
+        else if (cell.kind === "list")
+          at = this.list(
+            cell,
+            (cell.offsets[row] as number) >> 3,
+            (cell.offsets[row + 1] as number) >> 3,
+            at,
+          );
+        else at = cell.format(cell.view, row, out, at);
+      }
+      at = copy(this.ending, out, at);
     }
-    return copy(this.ending, out, at);
+    return at;
   }
 
   /** Copies text as it is, and starts again if that turns out to be wrong. */

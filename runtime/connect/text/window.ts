@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { BATCH_BYTES } from "../../batch/batch.js";
+import { BLOCK_BYTES } from "../../batch/batch.js";
 import { PlaypenError } from "../../core/errors.js";
 import { codeOf } from "../errors.js";
 import type { ByteSource } from "../format.js";
@@ -30,7 +30,7 @@ export class TextWindow implements Window {
   line = 1;
   isLast = false;
 
-  private readonly chunks: AsyncIterator<Buffer>;
+  private readonly chunks: AsyncIterator<Buffer, undefined>;
   private received = 0;
 
   constructor(
@@ -39,7 +39,7 @@ export class TextWindow implements Window {
     /** Whether a byte order mark may still come. */
     private atStart = true,
   ) {
-    const chunks = encoding === "utf-8" ? source.chunks(BATCH_BYTES) : transcode(source, encoding);
+    const chunks = encoding === "utf-8" ? source.chunks(BLOCK_BYTES) : transcode(source, encoding);
     this.chunks = chunks[Symbol.asyncIterator]();
   }
 
@@ -49,17 +49,14 @@ export class TextWindow implements Window {
 
   /** The window at least doubles, so a long row is not scanned again for every chunk. */
   async grow(): Promise<void> {
-    const parts = this.bytes.length === 0 ? [] : [this.bytes];
-    const wanted = Math.max(this.bytes.length * 2, BOM.length + 1);
-    for (let size = this.bytes.length; size < wanted && !this.isLast;) {
-      const chunk = await this.chunks.next();
-      if (chunk.done) {
-        this.isLast = true;
-      } else {
-        parts.push(chunk.value);
-        size += chunk.value.length;
-        this.received += chunk.value.length;
-      }
+    const parts = [this.bytes];
+    for (let wanted = Math.max(this.bytes.length, BOM.length + 1); wanted > 0 && !this.isLast;) {
+      const { done = false, value: chunk = Buffer.alloc(0) }: IteratorResult<Buffer, undefined> =
+        await this.chunks.next();
+      this.isLast = done;
+      this.received += chunk.length;
+      // The next chunk may overwrite this one.
+      parts.push((wanted -= chunk.length) > 0 ? Buffer.from(chunk) : chunk);
     }
     this.bytes = Buffer.concat(parts);
     if (this.atStart && BOM.equals(this.bytes.subarray(0, BOM.length))) this.drop(BOM.length, 1);

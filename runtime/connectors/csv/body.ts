@@ -9,16 +9,8 @@ import { TextWindow, type Window } from "../../connect/text/window.js";
 import { gridRow, skipLines } from "./opening.js";
 import type { CsvReadOptions } from "./options.js";
 
-/** So much waits for the end of the file, so that a total is refused as such before it fails as a row. */
-const HELD_BYTES = 2048;
-/** At least so much of what has been read is kept, to look at the last rows. */
-const KEPT_BYTES = 64 * 1024;
-
-/** Whole rows, and the line on which they start. */
-interface Piece {
-  readonly bytes: Buffer;
-  readonly line: number;
-}
+/** So much waits for the end of the file, so that a total is found, and refused as such before it fails as a row. */
+const HELD_BYTES = 64 * 1024;
 
 /** A window on the rows of data in a file: those under its header and above its footer. */
 export class CsvBody implements Window {
@@ -27,8 +19,6 @@ export class CsvBody implements Window {
 
   private readonly scanner: CsvScanner;
   private readonly firstLine: number;
-  private readonly kept: Piece[] = [];
-  private keptBytes = 0;
   /** How many bytes at the end of the file's window are not, or not yet, known to be data. */
   private held = 0;
 
@@ -71,12 +61,7 @@ export class CsvBody implements Window {
   }
 
   drop(size: number, line: number): void {
-    const { kept, window } = this;
-    kept.push({ bytes: window.bytes.subarray(0, size), line: window.line });
-    this.keptBytes += size;
-    while (this.keptBytes - (kept[0] as Piece).bytes.length >= KEPT_BYTES)
-      this.keptBytes -= (kept.shift() as Piece).bytes.length;
-    window.drop(size, line);
+    this.window.drop(size, line);
   }
 
   async grow(): Promise<void> {
@@ -89,14 +74,10 @@ export class CsvBody implements Window {
     const { footer = 0, keep_empty } = options;
     // Empty lines at the very end are how files end, even where one further up is a row.
     const needsRows = footer > 0 || (keepsEmptyRows(options, layout.width) && !keep_empty);
-    this.held = needsRows
-      ? window.bytes.length - this.dataEnd(footer)
-      : window.isLast
-        ? 0
-        : Math.min(HELD_BYTES, window.bytes.length);
+    const end = needsRows ? this.dataEnd(footer) : window.bytes.length;
+    this.held = window.bytes.length - Math.max(0, window.isLast ? end : end - HELD_BYTES);
     if (!window.isLast) return;
-    const pieces = [...this.kept, window];
-    const last = this.lastRows(pieces, TAIL_ROWS + footer);
+    const last = this.lastRows(TAIL_ROWS + footer);
     const split = Math.max(0, last.length - footer);
     this.hint = await checkFooter(
       {
@@ -104,10 +85,7 @@ export class CsvBody implements Window {
         footer: last.slice(split),
         width: layout.namedWidth,
         placeOf: (line) => `${this.source.name}:${line}`,
-        again: () =>
-          pieces[0]?.line === this.firstLine
-            ? pieces.map((piece) => this.rowsOf(piece, true))
-            : this.readAgain(),
+        again: () => (window.line === this.firstLine ? [this.rowsOf(window)] : this.readAgain()),
       },
       options.footer,
     );
@@ -122,28 +100,26 @@ export class CsvBody implements Window {
     return ends.at(-1 - footer) ?? 0;
   }
 
-  private lastRows(pieces: readonly Piece[], wanted: number): GridRow[] {
-    const { scanner } = this;
-    const starts: Array<{ bytes: Buffer; at: number; line: number; lastEnd: number }> = [];
-    let lastEnd = pieces[0]?.line ?? 0;
-    for (const { bytes, line } of pieces) {
-      for (scanner.load(bytes, line, true); scanner.scan();) {
-        if (scanner.isBlankFrom(0)) continue;
-        if (starts.push({ bytes, at: scanner.rowStart, line: scanner.line, lastEnd }) > wanted * 4)
-          starts.splice(0, wanted * 2);
-        lastEnd = scanner.nextLine;
-      }
+  private lastRows(wanted: number): GridRow[] {
+    const [{ scanner }, { bytes, line }] = [this, this.window];
+    const starts: Array<{ at: number; line: number; lastEnd: number }> = [];
+    let lastEnd = line;
+    for (scanner.load(bytes, line, true); scanner.scan();) {
+      if (scanner.isBlankFrom(0)) continue;
+      if (starts.push({ at: scanner.rowStart, line: scanner.line, lastEnd }) > wanted * 4)
+        starts.splice(0, wanted * 2);
+      lastEnd = scanner.nextLine;
     }
     return starts.slice(-wanted).map((start) => {
-      scanner.load(start.bytes.subarray(start.at), start.line, true);
+      scanner.load(bytes.subarray(start.at), start.line, true);
       scanner.scan();
       return gridRow(scanner, start.lastEnd);
     });
   }
 
-  private *rowsOf({ bytes, line }: Piece, isWhole: boolean): Generator<GridRow> {
+  private *rowsOf({ bytes, line, isLast }: Window): Generator<GridRow> {
     const { scanner } = this;
-    for (scanner.load(bytes, line, isWhole); scanner.scan();)
+    for (scanner.load(bytes, line, isLast); scanner.scan();)
       if (!scanner.isBlankFrom(0)) yield gridRow(scanner, 0);
   }
 
@@ -156,7 +132,7 @@ export class CsvBody implements Window {
     try {
       await skipLines(source.name, window, this.firstLine - 1);
       for (; ; window.drop(scanner.next, scanner.nextLine), await window.grow()) {
-        yield this.rowsOf(window, window.isLast);
+        yield this.rowsOf(window);
         if (window.isLast) return;
       }
     } finally {

@@ -1,8 +1,8 @@
-import { BATCH_BYTES } from "../../batch/batch.js";
+import { BLOCK_BYTES } from "../../batch/batch.js";
 import { taskSize, type Outcome, type Pool, type Task } from "../stages/messages.js";
 
 /** Enough that an instance has its next task at hand while an earlier outcome waits its turn. */
-const TASKS_AHEAD = 4;
+const TASKS_AHEAD = 3;
 const FIRST_BYTES = 256;
 const GOOD_SECONDS = 0.05;
 
@@ -24,7 +24,7 @@ export class Dispatcher {
     private readonly take: (outcome: Outcome) => Promise<void>,
     private readonly fail: (error: unknown) => void,
   ) {
-    this.taskBytes = adapts ? FIRST_BYTES : BATCH_BYTES;
+    this.taskBytes = adapts ? FIRST_BYTES : BLOCK_BYTES;
   }
 
   get isBusy(): boolean {
@@ -57,6 +57,6 @@ export class Dispatcher {
 
   private learn(bytes: number, seconds: number): void {
     const good = (bytes * GOOD_SECONDS) / Math.max(seconds, 1e-6);
-    if (this.adapts) this.taskBytes = Math.ceil(Math.max(1, Math.min(good, this.taskBytes * 4, BATCH_BYTES)));
+    if (this.adapts) this.taskBytes = Math.ceil(Math.max(1, Math.min(good, this.taskBytes * 4, BLOCK_BYTES)));
   }
 }

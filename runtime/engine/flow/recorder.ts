@@ -1,3 +1,4 @@
+import { free } from "../../batch/free.js";
 import { StepError } from "../../connect/errors.js";
 import type { Writer } from "../../connect/format.js";
 import { grouped } from "../../core/errors.js";
@@ -56,7 +57,9 @@ export class Recorder {
         return scheduler.notify();
       case "output":
         record.rowsOut += event.rows.length;
-        return writer?.write(event.rows as never);
+        return writer?.write(event.rows as never).then(() => {
+          if ("bytes" in event.rows) free(event.rows.bytes);
+        });
       case "reject":
         reject?.(event.reason, this.placeOf(step, event.row), event.values);
         if (context.step.kind === "in") record.rowsIn++;

@@ -59,29 +59,13 @@ export class TypeScriptRunner implements NodeRunner {
   }
 
   async process(batch: Batch, table: TableShape): Promise<void> {
-    const { stage, calls, posters, current, worker } = this;
+    const { stage, posters, current } = this;
     const { held, reader } = this.shapeOf(table);
-    const [rowAt, gauge] = [reader(batch), stage.context.peers?.gauge];
+    const rowAt = reader(batch);
     for (const poster of posters) poster.begin({ batch, table, held });
-    for (let at = 0; at < batch.length; at++) {
-      const row = (current.row = rowAt(at));
-      current.original = held === undefined ? { ...row } : row;
-      current.index = at;
-      if (stage.rejects) for (const poster of posters) poster.mark = poster.length;
-      let result: unknown;
-      try {
-        result = calls.begin(row, worker);
-        if (result !== undefined && isPlainObject(await Promise.resolve(result)))
-          throw new MisuseError(
-            "worker returned an object, which goes nowhere; send a row with this.out.<queue>.post",
-          );
-      } catch (error) {
-        this.giveUp(at, error);
-      }
-      calls.end();
-      if (stage.rejects) for (const poster of posters) poster.mark = undefined;
-      if (gauge !== undefined) gauge.done++;
-      if (result instanceof Promise) calls.track();
+    for (let at = 0; at < batch.length; at = current.index + 1) {
+      const result = this.callRows(rowAt, at, batch.length, held === undefined);
+      if (result !== undefined) await this.finishCall(result);
       if (stage.isAhead) await stage.catchUp();
     }
     for (const poster of posters) poster.begin(undefined);
@@ -99,6 +83,45 @@ export class TypeScriptRunner implements NodeRunner {
 
   flush(): void {
     for (const poster of this.posters) poster.flush();
+  }
+
+  /** Calls `worker` row after row, until there is something to wait for. Gives the result of a call that is still open. */
+  private callRows(rowAt: (row: number) => object, start: number, end: number, mayChange: boolean): unknown {
+    const { stage, calls, current, worker } = this;
+    for (let at = start; at < end && (at === start || !stage.isAhead); at++) {
+      const row = (current.row = rowAt(at));
+      current.original = mayChange ? { ...row } : row;
+      current.index = at;
+      if (stage.rejects) for (const poster of this.posters) poster.mark = poster.length;
+      try {
+        const result = calls.begin(row, worker);
+        if (result !== undefined) return result;
+      } catch (error) {
+        this.giveUp(at, error);
+      }
+      this.endCall();
+    }
+    return undefined;
+  }
+
+  private async finishCall(result: unknown): Promise<void> {
+    try {
+      if (isPlainObject(await result))
+        throw new MisuseError(
+          "worker returned an object, which goes nowhere; send a row with this.out.<queue>.post",
+        );
+    } catch (error) {
+      this.giveUp(this.current.index, error);
+    }
+    this.endCall();
+    if (result instanceof Promise) this.calls.track();
+  }
+
+  private endCall(): void {
+    const { rejects, context } = this.stage;
+    this.calls.end();
+    if (rejects) for (const poster of this.posters) poster.mark = undefined;
+    if (context.peers?.gauge !== undefined) context.peers.gauge.done++;
   }
 
   private async call<Result>(when: string, method: () => Result | Promise<Result>): Promise<Result> {
