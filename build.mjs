@@ -29,13 +29,13 @@ for (const file of readdirSync("templates")) {
   const code = /** @type {string} */ (Handlebars.precompile(source, settings));
   writeFileSync(
     `dist/templates/${file.replace(/hbs$/, "cjs")}`,
-    `module.exports = require("handlebars/runtime.js").template(${code});\n`,
+    `module.exports = require("handlebars/dist/handlebars.runtime.min.js").template(${code});\n`,
   );
 }
 
 // The code is joined into a few files that all entries share. Loading it module by module would add a tenth of a
-// second to the start of every thread, and each of these packages as much again.
-const joined = ["zod", "@duckdb/node-api"];
+// second to the start of every thread, and these packages as much again.
+const joined = ["zod", "@duckdb/node-api", "commander", "acorn", "acorn-walk", "fastest-levenshtein"];
 const external = Object.keys(dependencies).filter((name) => !joined.includes(name));
 
 /** Turns a joined package's `require` of another into an import, so that no file needs Node's own `require`. */
@@ -128,5 +128,7 @@ for (const { path, text } of (await build({ ...options, plugins })).outputFiles)
   writeFileSync(path, text.replaceAll(/^var (?=[A-Z][A-Z\d_]+ = |\[[A-Z\d_, ]+\] = )/gm, "const "));
 }
 chmodSync("dist/generator/cli/main.js", 0o755);
-for (const name of joined)
-  copyFileSync(`node_modules/${name}/LICENSE`, `dist/chunks/LICENSE.${basename(name)}`);
+for (const name of joined) {
+  const licence = readdirSync(`node_modules/${name}`).find((file) => file.startsWith("LICENSE"));
+  copyFileSync(`node_modules/${name}/${licence}`, `dist/chunks/LICENSE.${basename(name)}`);
+}
