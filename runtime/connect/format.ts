@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Batch } from "../batch/batch.js";
+import { free } from "../batch/buffers.js";
 import { frameOf } from "../batch/frames.js";
 import { count, grouped, PlaypenError, ValueError } from "../core/errors.js";
 import type { TableShape } from "../core/table.js";
@@ -96,7 +97,13 @@ export type Writer = BatchWriter | TextWriter;
 export function batchWriter(writer: Writer, table: TableShape): BatchWriter {
   if (writer.style === undefined) return writer;
   const encode = textEncoder(writer.style, table);
-  return { write: (batch) => writer.write(encode(batch)), close: () => writer.close() };
+  return { write: (batch) => writeOnce(writer, encode(batch)), close: () => writer.close() };
+}
+
+/** Writes rows that nothing else will use. */
+export async function writeOnce(writer: Writer, rows: Batch | Encoded): Promise<void> {
+  await writer.write(rows as never);
+  if ("bytes" in rows) free(rows.bytes);
 }
 
 /** A writer that tells how many rows each write has. */

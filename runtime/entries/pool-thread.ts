@@ -1,7 +1,6 @@
 // The entry of a thread in a pool. See `hosts/threads/pool.ts` for the other side.
 import { on } from "node:events";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
-import { free } from "../batch/free.js";
 import { CONNECTORS, HOSTS } from "../builtins.js";
 import { concealConsole, guardThread, loadProcess } from "../engine/run/in-thread.js";
 import { Run } from "../engine/run/run.js";
@@ -21,15 +20,8 @@ async function serve(): Promise<void> {
   for await (const [request] of requests) {
     // While it works, only the work itself keeps the thread alive, so one that is stuck ends.
     port.unref();
-    const outcome = await instances.answer(request);
-    if (request !== "end" && "task" in request && "bytes" in request.task) free(request.task.bytes);
-    const texts = outcome.items.flatMap((event) =>
-      event.kind === "output" && "bytes" in event.rows ? event.rows.bytes : [],
-    );
-    port.postMessage(
-      outcome,
-      texts.map(({ buffer }) => buffer as ArrayBuffer),
-    );
+    // Nothing is transferred: once a thread has detached one buffer, V8 checks for that on every access to any.
+    port.postMessage(await instances.answer(request));
     if (request === "end") return;
     port.ref();
   }

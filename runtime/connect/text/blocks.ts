@@ -1,5 +1,5 @@
 import { BLOCK_BYTES } from "../../batch/batch.js";
-import { free } from "../../batch/free.js";
+import { free } from "../../batch/buffers.js";
 import { viewOf } from "../../core/bytes.js";
 import type { Block, ReadContext } from "../format.js";
 import { MAX_ROW_BYTES } from "../limits.js";
@@ -31,8 +31,7 @@ export async function* cutBlocks(
     size = end > 0 ? wanted() : Math.min(size * 2, MAX_ROW_BYTES * 2);
     if (window.isLast || window.bytes.length >= size || window.isOverfull) continue;
     await window.grow();
-    // Smaller buffers may come from Node's shared pool.
-    if (bytes.buffer.byteLength > Buffer.poolSize) free(new Uint8Array(bytes.buffer));
+    free(new Uint8Array(bytes.buffer));
   }
 }
 

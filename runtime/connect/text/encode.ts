@@ -1,4 +1,5 @@
 import type { Batch, Column } from "../../batch/batch.js";
+import { Slots } from "../../batch/buffers.js";
 import { viewOf, writeAscii } from "../../core/bytes.js";
 import type { TableShape } from "../../core/table.js";
 import { DATETIME } from "../../core/types/datetime.js";
@@ -24,7 +25,7 @@ export interface TextStyle {
   readonly timeMark?: string;
 }
 
-/** Some rows as text. */
+/** Some rows as text. Whoever has used its bytes should `free` them. */
 export interface Encoded {
   readonly length: number;
   readonly bytes: Uint8Array;
@@ -52,7 +53,9 @@ export function textEncoder(style: TextStyle, table: TableShape): (batch: Batch)
 }
 
 class Encoder {
-  private out = viewOf(new Uint8Array(0));
+  private readonly slots = new Slots();
+  private spare = new Uint8Array(0);
+  private out = viewOf(this.spare);
   private readonly fields: ReadonlyArray<Pick<Cell, "prefix" | "format" | "kind">>;
   private readonly ending: Literal;
   private readonly missing: Literal;
@@ -100,8 +103,11 @@ class Encoder {
         sum + batch.length * (prefix.length + LONGEST_TEXT) + (offsets.length && 6 * data.length),
       batch.length * this.ending.length + LONGEST_TEXT,
     );
-    if (room > this.out.byteLength) this.out = viewOf(new Uint8Array(room));
-    return new Uint8Array(this.out.buffer.slice(0, this.rows(cells, batch.length)));
+    const slot = this.slots.claim(room);
+    if (slot === undefined && room > this.spare.length) this.spare = new Uint8Array(room);
+    this.out = viewOf(slot ?? this.spare);
+    const end = this.rows(cells, batch.length);
+    return slot?.subarray(0, end) ?? this.spare.slice(0, end);
   }
 
   private rows(cells: readonly Cell[], length: number): number {

@@ -1,6 +1,5 @@
-import { free } from "../../batch/free.js";
 import { StepError } from "../../connect/errors.js";
-import type { Writer } from "../../connect/format.js";
+import { writeOnce, type Writer } from "../../connect/format.js";
 import { grouped } from "../../core/errors.js";
 import type { RowRef, StepEvent } from "../stages/messages.js";
 import type { Flow } from "./flow.js";
@@ -57,9 +56,7 @@ export class Recorder {
         return scheduler.notify();
       case "output":
         record.rowsOut += event.rows.length;
-        return writer?.write(event.rows as never).then(() => {
-          if ("bytes" in event.rows) free(event.rows.bytes);
-        });
+        return writer && writeOnce(writer, event.rows);
       case "reject":
         reject?.(event.reason, this.placeOf(step, event.row), event.values);
         if (context.step.kind === "in") record.rowsIn++;
