@@ -6,6 +6,8 @@ const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** Below this length, a loop beats a call to the encoder. */
 const SHORT_TEXT = 64;
+/** An array for each length of text that is quicker made from its codes than by the decoder. */
+const CODES = Array.from({ length: 32 }, (_, length) => Array.from({ length }, () => 0));
 
 /** A `DataView` over exactly these bytes. */
 export function viewOf(bytes: Uint8Array): DataView {
@@ -21,31 +23,15 @@ export function grown(bytes: Uint8Array, used: number, size: number): Uint8Array
 
 /** The text from byte `start` up to `end`. Throws if it is not UTF-8. */
 export function readText(bytes: Uint8Array, start: number, end: number): string {
-  const length = end - start;
-  let seen = length > 12 ? 0xff : 0;
-  for (let at = start; at < end && seen < 0x80; at++) seen |= bytes[at] as number;
-  if (seen > 0x7f) return decoder.decode(new Uint8Array(bytes.buffer, bytes.byteOffset + start, length));
-  if (length === 1) return String.fromCharCode(seen);
-  // One call with a fixed number of codes is the quickest way to a short string.
-  const code = (at: number): number => (at < length ? (bytes[start + at] as number) : 0);
-  const text =
-    length <= 6
-      ? String.fromCharCode(code(0), code(1), code(2), code(3), code(4), code(5))
-      : String.fromCharCode(
-          code(0),
-          code(1),
-          code(2),
-          code(3),
-          code(4),
-          code(5),
-          code(6),
-          code(7),
-          code(8),
-          code(9),
-          code(10),
-          code(11),
-        );
-  return text.slice(0, length);
+  if (end - start === 1 && (bytes[start] as number) < 0x80)
+    return String.fromCharCode(bytes[start] as number);
+  const codes = CODES[end - start];
+  if (codes !== undefined) {
+    let seen = 0;
+    for (let at = 0; at < codes.length; at++) seen |= codes[at] = bytes[start + at] as number;
+    if (seen < 0x80) return String.fromCharCode(...codes);
+  }
+  return decoder.decode(new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start));
 }
 
 /** Writes text that is known to be ASCII, and gives its end. */
@@ -57,13 +43,17 @@ export function writeAscii(out: DataView, at: number, text: string): number {
 /** Writes any text, which takes at most three bytes for each of its units, and gives its end. */
 export function writeText(bytes: Uint8Array, at: number, text: string): number {
   const { length } = text;
-  let seen = length < SHORT_TEXT ? 0 : 0xff;
-  for (let index = 0; index < length && seen < 0x80; index++) {
+  if (length >= SHORT_TEXT) return encodeAt(bytes, at, text);
+  for (let index = 0; index < length; index++) {
     const code = text.charCodeAt(index);
-    seen |= code;
+    if (code > 0x7f) return encodeAt(bytes, at, text);
     bytes[at + index] = code;
   }
-  return at + (seen < 0x80 ? length : encoder.encodeInto(wellFormed(text), bytes.subarray(at)).written);
+  return at + length;
+}
+
+function encodeAt(bytes: Uint8Array, at: number, text: string): number {
+  return at + encoder.encodeInto(wellFormed(text), bytes.subarray(at)).written;
 }
 
 /** Returns text that UTF-8 can hold, and refuses the rest, which encoders would silently alter. */

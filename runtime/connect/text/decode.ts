@@ -25,6 +25,8 @@ import type { Window } from "./window.js";
 
 /** How many cells are kept at once. With more, they would not stay in the processor's cache. */
 const GRID_CELLS = 32_768;
+/** Each column of a batch has a cost of its own, so very wide rows still come this many at once. */
+const FEWEST_ROWS = 64;
 const QUOTE = 0x22;
 
 /** All that it takes to read the blocks of some delimited text. */
@@ -79,6 +81,7 @@ class Grid implements Cells {
   private readonly repeated: RepeatedHeader;
   private readonly sieve: HeaderSieve;
   private readonly width: number;
+  private readonly room: number;
   private readonly places = new Float64Array(BATCH_ROWS);
   /** Where each row starts and ends. */
   private readonly bounds = new Int32Array(2 * BATCH_ROWS);
@@ -87,7 +90,8 @@ class Grid implements Cells {
 
   constructor(private readonly plan: DelimitedPlan) {
     const { delimiter, headers, width } = plan.layout;
-    this.scanner = new CsvScanner(delimiter.charCodeAt(0), plan.trim, GRID_CELLS);
+    this.room = Math.max(GRID_CELLS, width * FEWEST_ROWS);
+    this.scanner = new CsvScanner(delimiter.charCodeAt(0), plan.trim, this.room);
     this.repeated = new RepeatedHeader(headers);
     this.sieve = new HeaderSieve(headers);
     this.width = width;
@@ -104,7 +108,7 @@ class Grid implements Cells {
     const start = scanner.next;
     let row = (this.skipped = 0);
     this.faults.clear();
-    while (row < BATCH_ROWS && (scanner.first = row * width) <= GRID_CELLS && scanner.scan()) {
+    while (row < BATCH_ROWS && (scanner.first = row * width) <= this.room && scanner.scan()) {
       this.number = plan.countsRows ? this.number + 1 : scanner.line;
       const isBlank = scanner.fault === undefined && scanner.isBlankFrom(0);
       if (isBlank && !plan.keepsEmptyRows) {

@@ -34,7 +34,9 @@ export class WireWriter {
 
   text(at: number, field: number, value: string): number {
     const start = this.enter(at, field * 8 + 2);
-    return this.leave(start, writeText(this.bytes, start, value));
+    const end = writeText(this.bytes, start, value);
+    this.bytes[start - 1] = end - start;
+    return end - start < 0x80 ? end : this.leave(start, end);
   }
 
   /** Writes a `NumArray` message. The wrapper keeps an empty array apart from a missing one. */
