@@ -113,6 +113,7 @@ function splitOnlyFor(roots, { inputs }) {
 const { metafile } = await build({ ...options, metafile: true, plugins: [requireAsImport] });
 const roots = [
   "runtime/core/index.ts",
+  "runtime/index.ts",
   "runtime/csv.ts",
   "runtime/connectors/csv/standalone.ts",
   "generator/cli/main.ts",

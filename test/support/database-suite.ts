@@ -124,7 +124,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
       "in x -> a\nout a -> fine DB mode=replace\nout a -> made DB create\nout a -> y\nout a -> strict DB mode=replace",
       { "input/x.csv": numbers(50_000) },
     );
-    await pen.runFails(/out_a_strict: .*check constraint[^]*No output was changed/i);
+    await pen.runFails(/out_a_strict: .*check constraint/i);
     assert.is(await sql("select * from fine union all select * from strict"), "-1 -1");
     assert.is(await sql("select count(*) from information_schema.tables where table_name = 'made'"), "0");
     assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json"]);

@@ -185,8 +185,8 @@ export class SegmentDriver {
       for await (const piece of pieces?.({ blockBytes }) ?? []) {
         const { size = 0, share = 0 } = this.progress ?? {};
         const weight = size * share - done;
-        done += weight;
         const whole = piece instanceof RawRows ? await first.timed(async () => piece.decode()) : piece;
+        if (!("batch" in whole) || whole.batch.length > 0) done += weight;
         if (!("batch" in whole)) yield { ...whole, weight };
         else
           for (const part of splitDecoded(whole, blockBytes))
