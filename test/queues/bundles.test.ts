@@ -11,8 +11,8 @@ import { ALL_TYPES } from "../support/arbitraries.js";
 import { assertHas, Playpen, REPO, schema } from "../support/playpen.js";
 import { findProgram, testWithProgram } from "../support/servers.js";
 
-const ROUND_TRIP = `import { isoDate } from "playpen-gen/runtime"; import { AQueue } from "./src/queues/index.js";
-  const row = { k: 2n ** 60n, n: NaN, i: null, c: "Łódź 😀", b: true, d: isoDate("1 Mar 2025"), t: "2025-03-01T01:02:03.000004Z", a: [1.5] };
+const ROUND_TRIP = `import { AQueue } from "./src/queues/index.js";
+  const row = { k: 2n ** 60n, n: NaN, i: null, c: "Łódź 😀", b: true, d: "2025-03-01", t: "2025-03-01T01:02:03.000004Z", a: [1.5] };
   const show = (rows) => console.log(rows.flatMap(Object.values).join("|"));
   show(AQueue.unmarshal(AQueue.marshal([row])));`;
 const SHOWN = "1152921504606846976|NaN||Łódź 😀|true|2025-03-01|2025-03-01T01:02:03.000004Z|1.5";
@@ -73,6 +73,12 @@ testWithProgram("chromium", "apt-get install chromium")(
     }
   },
 );
+
+test("the date functions bundle for the browser too", () => {
+  const contents = 'import { isoDate } from "playpen-gen/runtime"; console.log(isoDate("1 Mar 2025"));';
+  buildSync({ stdin: { contents, resolveDir: pen.root }, bundle: true, outfile: pen.path("dates.cjs") });
+  assert.is(pen.exec(process.execPath, ["dates.cjs"]).stdout, "2025-03-01\n");
+});
 
 test("code that another version generated says so", () => {
   assert.is(VERSION, JSON.parse(readFileSync(join(REPO, "package.json"), "utf8")).version);

@@ -75,7 +75,10 @@ export class CsvBody implements Window {
     // Empty lines at the very end are how files end, even where one further up is a row.
     const needsRows = footer > 0 || (keepsEmptyRows(options, layout.width) && !keep_empty);
     const end = needsRows ? this.dataEnd(footer) : window.bytes.length;
-    this.held = window.bytes.length - Math.max(0, window.isLast ? end : end - HELD_BYTES);
+    this.held = Math.max(
+      window.bytes.length - end,
+      window.isLast ? 0 : Math.min(HELD_BYTES, window.bytes.length),
+    );
     if (!window.isLast) return;
     const last = this.lastRows(TAIL_ROWS + footer);
     const split = Math.max(0, last.length - footer);
