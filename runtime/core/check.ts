@@ -1,12 +1,12 @@
 import { count, show } from "./errors.js";
 import type { Field, TableShape } from "./table.js";
-import { TYPES } from "./types/types.js";
+import { RULES } from "./types/types.js";
 
 /** Says why a value does not fit a field, or nothing if it does. */
 export function misfit(field: Field, value: unknown): string | undefined {
   if (value === undefined) return "is undefined; use null for a missing value";
   if (value === null) return field.required ? "is required, but is missing" : undefined;
-  const { is, wanted } = TYPES[field.type];
+  const { is, wanted } = RULES[field.type];
   if (!is(value)) return `must be ${wanted}, got ${show(value)}`;
   if (field.required && Number.isNaN(value)) return "is required, but is NaN";
   if (Array.isArray(value) && value.length > (field.arraylen ?? Infinity)) {

@@ -11,8 +11,6 @@ export function isArray(value: unknown, arraylen = Infinity): value is readonly 
 export const ARRAY: VariableType = {
   kind: "list",
   width: 0,
-  wanted: "an array of numbers",
   typeOf: "object",
-  wireType: 2,
   is: isArray,
 };

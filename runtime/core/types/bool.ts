@@ -10,9 +10,7 @@ export function isBool(value: unknown): value is boolean {
 export const BOOL: FixedType<boolean> = {
   kind: "int8",
   width: 1,
-  wanted: "true or false",
   typeOf: "boolean",
-  wireType: 0,
   is: isBool,
   load: (column, index) => column.getInt8(index) !== 0,
   store: (column, index, value) => column.setInt8(index, value ? 1 : 0),

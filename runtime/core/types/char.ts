@@ -9,8 +9,6 @@ export function isChar(value: unknown): value is string {
 export const CHAR: VariableType = {
   kind: "text",
   width: 0,
-  wanted: "a string",
   typeOf: "string",
-  wireType: 2,
   is: isChar,
 };

@@ -30,9 +30,7 @@ export function writeDay(out: DataView, at: number, days: number): number {
 export const DATE: FixedType<IsoDate> = {
   kind: "int32",
   width: 4,
-  wanted: "a date as YYYY-MM-DD (see isoDate)",
   typeOf: "string",
-  wireType: 2,
   is: isDate,
   load: (column, index) => dateFromDays(column.getInt32(index * 4, true)) as IsoDate,
   store: (column, index, value) => column.setInt32(index * 4, epochDays(value), true),

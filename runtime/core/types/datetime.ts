@@ -27,9 +27,7 @@ const spellingView = viewOf(spelling);
 export const DATETIME: FixedType<IsoDateTime> = {
   kind: "int64",
   width: 8,
-  wanted: "a time as YYYY-MM-DDThh:mm:ss.ffffffZ (see isoDateTime)",
   typeOf: "string",
-  wireType: 2,
   is: isDateTime,
   isInRange: (column, index) => isKnownDay(Math.floor(coarse(column, index) / (ODD_PART * DAY_SECONDS))),
 

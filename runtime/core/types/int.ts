@@ -15,9 +15,7 @@ export function isInt(value: unknown): value is bigint {
 export const INT: FixedType<bigint> = {
   kind: "int64",
   width: 8,
-  wanted: "a bigint that fits in 64 bits, such as 42n",
   typeOf: "bigint",
-  wireType: 1,
   is: isInt,
   load: (column, index) => column.getBigInt64(index * 8, true),
   store: (column, index, value) => column.setBigInt64(index * 8, value, true),

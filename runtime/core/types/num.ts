@@ -28,9 +28,7 @@ export function numText(value: number): string {
 export const NUM: FixedType<number> = {
   kind: "float64",
   width: 8,
-  wanted: "a number",
   typeOf: "number",
-  wireType: 1,
   is: isNum,
   load: (column, index) => column.getFloat64(index * 8, true),
   store: (column, index, value) => column.setFloat64(index * 8, value, true),

@@ -1,11 +1,7 @@
 /** What every field type says of its values. */
 interface Described {
-  /** Completes "must be …". */
-  readonly wanted: string;
   /** The `typeof` of its values. */
   readonly typeOf: "number" | "bigint" | "string" | "boolean" | "object";
-  /** Its protobuf wire type. */
-  readonly wireType: 0 | 1 | 2;
   readonly is: (value: unknown) => boolean;
 }
 

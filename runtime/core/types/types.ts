@@ -1,10 +1,11 @@
-import { ARRAY } from "./array.js";
-import { BOOL } from "./bool.js";
-import { CHAR } from "./char.js";
+import { isDate, isDateTime } from "../calendar.js";
+import { ARRAY, isArray } from "./array.js";
+import { BOOL, isBool } from "./bool.js";
+import { CHAR, isChar } from "./char.js";
 import { DATE } from "./date.js";
 import { DATETIME } from "./datetime.js";
-import { INT } from "./int.js";
-import { NUM } from "./num.js";
+import { INT, isInt } from "./int.js";
+import { isNum, NUM } from "./num.js";
 import type { ValueType } from "./type.js";
 
 /** The types that `dictionary.csv` can give a field. */
@@ -21,5 +22,21 @@ export const TYPES = {
 /** The name of one of those. */
 export type FieldType = keyof typeof TYPES;
 
+/** All that marshalling needs of each, which keeps the rest out of a browser's bundle. `wanted` completes "must be …". */
+export const RULES: Record<FieldType, { is: (value: unknown) => boolean; wireType: number; wanted: string }> =
+  {
+    num: { is: isNum, wireType: 1, wanted: "a number" },
+    int: { is: isInt, wireType: 1, wanted: "a bigint that fits in 64 bits, such as 42n" },
+    char: { is: isChar, wireType: 2, wanted: "a string" },
+    bool: { is: isBool, wireType: 0, wanted: "true or false" },
+    date: { is: isDate, wireType: 2, wanted: "a date as YYYY-MM-DD (see isoDate)" },
+    datetime: {
+      is: isDateTime,
+      wireType: 2,
+      wanted: "a time as YYYY-MM-DDThh:mm:ss.ffffffZ (see isoDateTime)",
+    },
+    array: { is: isArray, wireType: 2, wanted: "an array of numbers" },
+  };
+
 /** All their names. */
-export const FIELD_TYPES = Object.keys(TYPES) as readonly FieldType[];
+export const FIELD_TYPES = Object.keys(RULES) as readonly FieldType[];

@@ -1,5 +1,5 @@
 import type { Field } from "../table.js";
-import { TYPES } from "../types/types.js";
+import { RULES } from "../types/types.js";
 
 /** The tag of a batch's `rows`. */
 export const ROW_TAG = 0x0a;
@@ -9,5 +9,5 @@ export const SCHEMA = 2;
 
 /** The protobuf tag of a row's field at `index`: eight times its number, plus its wire type. */
 export function tagOf(field: Field, index: number): number {
-  return (index + 1) * 8 + TYPES[field.type].wireType;
+  return (index + 1) * 8 + RULES[field.type].wireType;
 }
