@@ -30,7 +30,7 @@ export class TextWindow implements Window {
   line = 1;
   isLast = false;
 
-  private readonly chunks: AsyncIterator<Buffer, undefined>;
+  private readonly chunks: AsyncIterator<Buffer>;
   private received = 0;
 
   constructor(
@@ -51,9 +51,9 @@ export class TextWindow implements Window {
   async grow(): Promise<void> {
     const parts = [this.bytes];
     for (let wanted = Math.max(this.bytes.length, BOM.length + 1); wanted > 0 && !this.isLast;) {
-      const { done = false, value: chunk = Buffer.alloc(0) }: IteratorResult<Buffer, undefined> =
-        await this.chunks.next();
-      this.isLast = done;
+      const next = await this.chunks.next();
+      const chunk = next.done ? Buffer.alloc(0) : next.value;
+      this.isLast = next.done === true;
       this.received += chunk.length;
       // The next chunk may overwrite this one.
       parts.push((wanted -= chunk.length) > 0 ? Buffer.from(chunk) : chunk);
