@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { PlaypenError, quote } from "../../runtime/entries/basics.js";
 import { problemsOf, type Problem } from "../compiler/format-diagnostics.js";
 import { findPlaypen } from "../project/find.js";
 
@@ -15,7 +16,11 @@ export interface GenerateResult {
 /** Generates a playpen's queues, processes, node bases and missing stubs, as `gen queues` does. */
 export async function generate({
   playpen = ".",
+  ...others
 }: { readonly playpen?: string | undefined } = {}): Promise<GenerateResult> {
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined)
+    throw new PlaypenError(`generate has no option ${quote(unknown)}; it takes playpen`);
   const { regenerate } = await import("../project/regenerate.js");
   const { diagnostics, changes } = await regenerate(findPlaypen(resolve(playpen)));
   const { stale = [], leftover = [], spareStubs = [], newStubs = [] } = changes ?? {};

@@ -1,11 +1,20 @@
 import { once } from "node:events";
 import { join, resolve } from "node:path";
 import { fork } from "node:child_process";
-import { PACKAGE_ROOT, PlaypenError, show, type Reading } from "../../runtime/entries/basics.js";
+import {
+  didYouMean,
+  PACKAGE_ROOT,
+  PlaypenError,
+  quote,
+  show,
+  type Reading,
+} from "../../runtime/entries/basics.js";
 import type { RunRecord } from "../../runtime/entries/supervisor.js";
 import { findPlaypen } from "../project/find.js";
 import type { ChildMessage, ChildRequest } from "./messages.js";
 import type { RunChoices } from "./run-options.js";
+
+const CHOICES = ["name", "vars", "execWhen", "options", "check", "broker", "connection"];
 
 /** How to run a process. */
 export interface RunOptions extends RunChoices {
@@ -29,6 +38,12 @@ export async function run(
   name: string,
   { playpen = ".", env, signal, onProgress, onOutput, ...choices }: RunOptions = {},
 ): Promise<RunRecord> {
+  // A misspelt option would leave a default in force.
+  const unknown = Object.keys(choices).find((key) => !CHOICES.includes(key));
+  if (unknown !== undefined)
+    throw new PlaypenError(
+      `run has no option ${quote(unknown)}${didYouMean(unknown, [...CHOICES, "playpen", "signal"])}`,
+    );
   const notText = Object.entries(choices.vars ?? {}).find(([, value]) => typeof value !== "string");
   if (notText !== undefined)
     throw new PlaypenError(`vars.${notText[0]} must be text, got ${show(notText[1])}`);

@@ -10,7 +10,8 @@ import { beQuiet, printFailure, printJson } from "./print.js";
 import type { RunArguments } from "./run.js";
 import type { WorkerArguments } from "./worker.js";
 
-let wantsJson = false;
+// Until the arguments have been parsed, which may fail.
+let wantsJson = process.argv.includes("--json");
 
 const program = new Command("gen")
   .description("Generates typed queues from two CSV files, and runs processes over them.")
@@ -231,6 +232,11 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 try {
   await program.parseAsync();
 } catch (error) {
-  if (wantsJson) printJson({ status: "failed", error: describeFailure(error) });
-  exitWith(error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : printFailure(error));
+  const isUsage = error instanceof CommanderError;
+  exitWith(isUsage ? (error.exitCode === 0 ? 0 : 2) : printFailure(error));
+  if (wantsJson && process.exitCode !== 0)
+    printJson({
+      status: "failed",
+      error: isUsage ? error.message.replace(/^error: /, "") : describeFailure(error),
+    });
 }

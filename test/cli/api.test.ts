@@ -47,6 +47,8 @@ test("a run that fails, or cannot start, gives a record too", async () => {
   const mistyped = playpen("worker() { this.out.b.post({ n: 'x' }); }");
   assertHas((await run("p", { playpen: mistyped.root })).error ?? "", "oneU.ts:3");
   assertHas(await messageOf(() => run("p", { playpen: tempFolder() })), "playpen");
+  assertHas(await messageOf(() => pen.run("p", { var: { by: "2" } } as never)), /no option "var".*"vars"/);
+  assertHas(await messageOf(() => generate({ root: pen.root } as never)), 'no option "root"');
   assertHas(await messageOf(() => pen.run("p", { vars: { by: 2 as never } })), "vars.by must be text");
 });
 
@@ -92,6 +94,7 @@ test("--json prints one JSON value and nothing else, also for a failure", () => 
     status: "failed",
     error: '--var takes name=value, got "x"',
   });
+  assert.equal(json(2, "run", "p", "--bogus"), { status: "failed", error: "unknown option '--bogus'" });
   pen.write({ "input/x.csv": "n\nbad\n" });
   assertHas(json(1, "run", "p").error, "input/x.csv:2:1");
   pen.write({ "src/p.strm": "in x -> c" });

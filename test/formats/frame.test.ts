@@ -1,6 +1,7 @@
 // Where a table begins and ends. Each case is tried as CSV and as a workbook, through inference and the reader alike.
 import { deepStrictEqual } from "node:assert";
 import { test } from "uvu";
+import * as assert from "uvu/assert";
 import { infer, numberedFields } from "../../generator/tools/infer/infer.js";
 import { tableOf } from "../../generator/tools/infer/probe.js";
 import { parseOptions, textOptions } from "../../runtime/connect/options.js";
@@ -96,6 +97,10 @@ const REFUSALS: Array<[string, RegExp, Options?]> = [
   [`${SALES}\nSubtotal,11\nc,1\nSubtotal,1\nTotal,12`, /line 4 a subtotal/, { footer: "1" }],
   [`${SALES}\n\nSource: the ledger,`, /5: this row looks like a note.*footer=1/],
   [`${SALES}\nc,7`, /4: footer=1 would leave out this row, which reads as ordinary data/, { footer: "1" }],
+  ["id,name,amt\na,x,1\nb,y,2 USD\nc,z,4\nTotal,x,7", /5: this row looks like a total.*footer=1/],
+  ["id,name,amt\na,x,1\nb,y,2 USD\nc,z,4\n,,7", /5: this row looks like a total/],
+  ["id,name,amt\na,x,1\nb,y,2\nc,z,4\nTotal,,8", /5: this row looks like a total/],
+  ["id,name,amt\na,x,1\nb,y,2\nc,z,40 USD", /4: footer=1 would leave out this row/, { footer: "1" }],
   [SALES, /footer=3 is more than the 2 rows/, { footer: "3" }],
   ["2025-01-31,rent,-500.5\n2025-02-01,pay,900", /1: this row holds "2025-01-31".*header=false/],
   ["31/01/25,rent,£500,\n01/02/25,pay,,£900", /header=false/],
@@ -194,6 +199,20 @@ test("a long file's total and footer are found on one thread and on several, and
     assertHas(pen.ok("run", "p").stdout, "passed over 2 rows in its footer");
     deepStrictEqual(pen.read("output/p/y.csv"), numbers(60_000));
   }
+});
+
+test("a row with a cell too many neither hides a total nor passes for a footer", async () => {
+  const rows = "id,name,amt\na,x,100\nc,z,400\nb,Smith, John,200\n";
+  const pen = new Playpen({
+    ...schema({ a: "id:char name:char amt:num" }),
+    "input/x.csv": `${rows}Total,y,700\n`,
+  });
+  await pen
+    .write({ "src/p.strm": "in x -> a on_error=reject\nout a -> y" })
+    .runFails("x.csv:5: this row looks like a total");
+  await pen.write({ "src/p.strm": "in x -> a on_error=reject footer=1\nout a -> y" }).runs();
+  assert.is(pen.rejects("in_a").length, 1);
+  await pen.write({ "input/x.csv": rows }).runFails("x.csv:4: footer=1 would leave out this row");
 });
 
 test("a labelled total is found above a long run of notes", async () => {

@@ -53,12 +53,12 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
   const whole = new Looks(rows, width);
   const plain = footer.filter(
     (row, at) =>
-      whole.readsAsData(row) &&
+      (whole.readsAsData(row) || whole.readsAsBadData(row)) &&
       !isMarked(row) &&
       !footer.slice(0, at + 1).some((above) => above.isSetApart || hasTotalLabel(above)),
   );
 
-  const sums = [...totals, ...plain, ...footer.filter(hasTotalLabel)].map((row) => new Sums(row));
+  const sums = [...totals, ...plain, ...footer.filter(hasTotalLabel)].map((row) => new Sums(row, width));
   if (sums.length > 0)
     for await (const batch of tail.again()) for (const row of batch) for (const sum of sums) sum.add(row);
   for (const sum of sums.toReversed()) {
@@ -81,6 +81,10 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
     if (totals.includes(row) && sum.isTotal())
       throw new PlaypenError(
         `${place}: this row is the total of those above it; add ${option(row)} to leave it out, or footer=0 if it is data`,
+      );
+    if (totals.includes(row) && sum.isMeantAsTotal())
+      throw new PlaypenError(
+        `${place}: this row looks like a total, but the rows above it that can be read do not add up to it; add ${option(row)} to leave it out, or footer=0 if it is data`,
       );
     if (plain.includes(row) && !sum.isTotal() && !sum.isCount())
       throw new PlaypenError(

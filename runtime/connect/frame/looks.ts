@@ -88,6 +88,18 @@ export class Looks {
       this.compare(row).unlike.length === 0
     );
   }
+
+  /** Whether a row would pass for one of them but for a slip: a few bad values, a currency, or a delimiter too many. */
+  readsAsBadData({ cells }: GridRow): boolean {
+    const family = (kind = ""): string => kind.replace(/money|percent/, "number");
+    const isLike = (column: number): boolean =>
+      [column, column + cells.length - this.width].some(
+        (at) => family(kindOf(cells[at] ?? "")) === family(this.kinds[column]),
+      );
+    return (
+      this.filled.every((column) => cells[column]) && this.typed.filter(isLike).length > this.typed.length / 2
+    );
+  }
 }
 
 function usualKind(values: readonly string[]): Kind {

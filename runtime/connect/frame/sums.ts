@@ -41,11 +41,19 @@ export class Sums {
   /** Whether its label is a value like any other, as `Total` is beside `Men` and `Women` in each year of a series. */
   private isCategory = false;
 
+  /** Whether a row above has a number that cannot be read, so that no sum can be checked. */
+  private hasBadRow = false;
+  /** The columns that it leaves empty, and that every row above fills. */
+  private gaps: readonly number[];
   private rows = 0;
   private rowsBelow = 0;
   private firstLabelled: number | undefined;
 
-  constructor(readonly row: GridRow) {
+  constructor(
+    readonly row: GridRow,
+    private readonly width: number,
+  ) {
+    this.gaps = row.cells.flatMap((cell, column) => (cell === "" ? column : []));
     this.sums = row.cells.flatMap((cell, column) =>
       (kindOf(cell) === "date" ? [] : [POINT_FORM, COMMA_FORM]).flatMap((form) => {
         const decimal = parseDecimal(bare(cell), form);
@@ -75,8 +83,12 @@ export class Sums {
     if (row.line >= this.row.line) return;
     if (isLabelled) this.firstLabelled ??= row.line;
     this.rows++;
+    if (this.gaps.length > 0) this.gaps = this.gaps.filter((column) => row.cells[column]);
+    this.hasBadRow ||= row.cells.findLastIndex(Boolean) >= this.width;
     for (const sum of this.sums) {
-      const value = numberIn(row.cells[sum.column] ?? "", sum.form);
+      const cell = row.cells[sum.column] ?? "";
+      const value = numberIn(cell, sum.form);
+      this.hasBadRow ||= value === 0 && /^(?:text|money)$/.test(kindOf(cell)) && /[1-9\p{L}]/u.test(cell);
       sum[isLabelled ? "ofLabelled" : "ofPlain"] += value;
       if (value !== 0) sum.terms++;
       sum.size += Math.abs(value);
@@ -92,6 +104,15 @@ export class Sums {
     return (
       sure.some((sum) => sum.terms > 2 && (isTelling(sum) || !hasTotalLabel(this.row))) ||
       columnsOf(sure) > columnsOf(this.sums) / 2
+    );
+  }
+
+  /** Whether it is plainly meant as a total, though it does not add up: a total counts the rows that are bad or missing too. */
+  isMeantAsTotal(): boolean {
+    if (this.isCategory || this.rowsBelow > 0 || this.rows < 2) return false;
+    if (hasPlainLabel(this.row)) return this.hasBadRow || this.gaps.length > 0;
+    return (
+      this.hasBadRow && this.sums.some(({ terms, stated, ofPlain }) => terms > 1 && stated / ofPlain > 1)
     );
   }
 

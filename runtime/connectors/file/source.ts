@@ -6,7 +6,7 @@ import { isCompressed, readAs } from "../../connect/files/file-kind.js";
 import { localBytes } from "../../connect/files/local-bytes.js";
 import { isPresent } from "../../connect/files/paths.js";
 import { formatOf, formatOfPath, isGzipName } from "../../connect/lookup.js";
-import { list, PlaypenError } from "../../core/errors.js";
+import { PlaypenError } from "../../core/errors.js";
 
 /**
  * Finds a local input: among the outputs that the run has published, then in `input/`, then in the playpen's root,
@@ -50,7 +50,7 @@ export function openFileSource({ path, options, table, run, publishedAt }: Endpo
     search(folders, (file) => (isFile(file) ? file : undefined));
   if (found !== undefined) return readAs(found.path, localBytes(found.path, found.name), table, options, run);
 
-  const places = list(folders.map((folder) => (folder === "" ? "the playpen's root" : `${folder}/`)));
+  const places = folders.map((folder) => (folder === "" ? "the playpen's root" : `${folder}/`)).join(" or ");
   const neighbours = folders.flatMap((folder) => namesIn(dirname(resolve(run.root, folder, path.text))));
   const near = path.text === path.shown ? didYouMean(basename(path.text) + usual, neighbours) : "";
   throw new PlaypenError(
