@@ -5,7 +5,7 @@ import * as assert from "uvu/assert";
 import { planSegments } from "../../runtime/engine/planner.js";
 import type { Process } from "../../runtime/engine/process.js";
 import { testIf } from "../support/needs.js";
-import { assertHas, node, Playpen, schema } from "../support/playpen.js";
+import { assertHas, Playpen, schema } from "../support/playpen.js";
 
 /** The segments of steps that are written as `name inputs>outputs threads`. A name that starts with `in` or `out` is one. */
 function segments(...lines: string[]) {
@@ -39,11 +39,7 @@ for (const [format, line] of Object.entries(LINES)) {
     async () => {
       const pen = new Playpen({
         ...schema({ a: "n:num c:char" }),
-        ...node(
-          "count",
-          "next = 0; worker({ n }) { if (n !== this.next++) throw new Error('out of order'); }",
-        ),
-        "src/p.strm": `in x.${format} -> a\nnode count(a)()`,
+        "src/p.strm": `in x.${format} -> a\nout a -> y`,
       });
       const hook = join(import.meta.dirname, "../support/thread-tasks.cjs");
       pen.env = { NODE_OPTIONS: `--require ${JSON.stringify(hook)}`, TASKS: pen.path("tasks") };
@@ -54,6 +50,9 @@ for (const [format, line] of Object.entries(LINES)) {
       };
       const small = await run(5000);
       assert.equal([small.error, small.threads], [undefined, 0]);
+      const clean = await run(100_000);
+      const rows = Array.from({ length: 100_000 }, (_, n) => LINES.csv(n)).join("");
+      assert.ok(clean.error === undefined && pen.read("output/p/y.csv") === `n,c\n${rows}`);
       const large = await run(400_000, line("oops") + line(0));
       assertHas(large.error ?? "", `input/x.${format}:${format === "csv" ? "800002:1" : "400001"}`);
       assert.ok(large.threads > 1, `${large.threads} threads`);

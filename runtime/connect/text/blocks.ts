@@ -15,7 +15,7 @@ export type RowFinder = (bytes: Buffer) => { end: number; count: number };
 /** Cuts what is left of some text at the ends of rows. Each block has about the bytes that are wanted just then, or else one row, and lasts until the next is asked for. */
 export async function* cutBlocks(
   window: Window & Pick<Block, "hint">,
-  { connector, plan }: Pick<Block, "connector" | "plan">,
+  kind: Pick<Block, "connector" | "plan" | "isSlow">,
   wholeRows: RowFinder,
   context: ReadContext,
   tooLong: (first: number) => Error,
@@ -26,7 +26,7 @@ export async function* cutBlocks(
     isDone = window.isLast && size >= bytes.length;
     const { end, count } = isDone ? { end: bytes.length, count: 0 } : wholeRows(bytes.subarray(0, size));
     window.drop(end, first + count);
-    if (end > 0) yield { connector, plan, bytes: bytes.subarray(0, end), first, hint };
+    if (end > 0) yield { ...kind, bytes: bytes.subarray(0, end), first, hint };
     else if (size > MAX_ROW_BYTES && window.isOverfull) throw tooLong(first);
     size = end > 0 ? wanted() : Math.min(size * 2, MAX_ROW_BYTES * 2);
     if (window.isLast || window.bytes.length >= size || window.isOverfull) continue;

@@ -71,7 +71,7 @@ export async function* readLines(
   try {
     const forms = yield* readRecords({ ...mappingOf(name, table), blocks: opening() }, table, options);
     const plan: LinesPlan = { name, options, forms };
-    yield* cutBlocks(window, { connector: "jsonl", plan }, wholeLines, context, (line) =>
+    yield* cutBlocks(window, { connector: "jsonl", plan, isSlow: true }, wholeLines, context, (line) =>
       rowTooLong(`${name}:${line}`, TOO_LONG_HINT),
     );
   } finally {

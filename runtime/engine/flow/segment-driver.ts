@@ -159,10 +159,10 @@ export class SegmentDriver {
 
     dispatcher.pool = pool;
     await (pool?.open(setup) ?? pipeline.init());
-    let [bytes, mayShare] = [0, segment.sizing === undefined && availableParallelism() > 1];
+    let [bytes, mayShare] = [0, segment.sizing === undefined];
     try {
       for await (const task of this.tasks(dispatcher)) {
-        bytes += "bytes" in task || Object.values(setup.styles).some(Boolean) ? taskSize(task) : 0;
+        bytes += this.gainsFromThreads(task, setup) ? taskSize(task) : 0;
         if (mayShare && bytes > 0 && Math.max(bytes, this.progress?.size || 0) >= WORTH_THREADS) {
           mayShare = false;
           this.shareThreads(setup, dispatcher).catch((error: unknown) => this.fail(error));
@@ -206,6 +206,13 @@ export class SegmentDriver {
 
   private get progress(): Source["progress"] {
     return this.flow.sources.get(this.first.step.name)?.progress;
+  }
+
+  /** Copying batches to or from a thread costs about as much as CSV does, so for that to pay, this thread needs a core of its own. */
+  private gainsFromThreads(task: Task, { exits, styles }: Setup): boolean {
+    const [decodes, encodes] = ["bytes" in task, Object.values(styles).some(Boolean)];
+    const copiesLittle = "bytes" in task && (task.isSlow || exits.length === 0);
+    return (decodes || encodes) && availableParallelism() > (copiesLittle ? 1 : 2);
   }
 
   /** Moves a segment that has no node to the threads that all such segments share. It goes on inline until they are up. */
