@@ -12,7 +12,7 @@ export function duckPeer(sql: string, pen: Playpen) {
 export async function assertSameRows(a: string, b: string) {
   const digest = (path: string) =>
     duck(
-      `select count(*), sum(hash(t)) from read_csv('${path}', auto_type_candidates = [bool, bigint, double, date, timestamp]) t`,
+      `set TimeZone = 'UTC'; select count(*), sum(hash(t)) from read_csv('${path}', auto_type_candidates = [bool, bigint, double, date, timestamptz]) t`,
     );
   deepStrictEqual(await digest(a), await digest(b));
 }

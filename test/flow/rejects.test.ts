@@ -65,6 +65,25 @@ const NODES = {
   },
 };
 
+test("a Python node's rejected and failed rows are known far into a batch", async () => {
+  const code =
+    "class User:\n    def worker(self, t, input):\n        self.Ns.Post()\n        if input.N % 700 == 0: raise ValueError('no')\n";
+  const statements = "in x -> a\nnode one(a)(ns) lang=python on_error=reject\nout ns -> y";
+  const pen = playpen(statements, {
+    "input/x.csv": numbers(3000).replaceAll(/^.+/gm, (n) => (n === "n" ? "k,n" : `1,${n}`)),
+    "src/python/oneU.py": code,
+  });
+  await pen.runs();
+  assert.equal(
+    pen.rejects("one").map(({ row }) => row.n),
+    [700, 1400, 2100, 2800],
+  );
+  assert.is(pen.read("output/p/y.csv"), numbers(3000).replaceAll(/^(?:700|1400|2100|2800)\n/gm, ""));
+  await pen
+    .write({ "src/p.strm": statements.replace("on_error=reject", "") })
+    .runFails("row 700 of a (input/x.csv:701)");
+});
+
 const BUGS = {
   typescript: node("one", "worker() { this.out.b.post({ m: '1' as never }); }"),
   python: {

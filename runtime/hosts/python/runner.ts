@@ -1,4 +1,4 @@
-import { BATCH_ROWS, type Batch } from "../../batch/batch.js";
+import { BATCH_ROWS, sliceBatch, type Batch } from "../../batch/batch.js";
 import { memoized } from "../../batch/compile.js";
 import { BatchBuilder, rowReader, rowsOf } from "../../batch/rows.js";
 import { StepError } from "../../connect/errors.js";
@@ -11,6 +11,9 @@ import { isThreaded } from "../../engine/sizing.js";
 import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
 import { Interpreter, type Frame } from "./interpreter.js";
 
+/** A batch goes to Python in parts, so that it can work on one while the posts of the last are taken in. */
+const PART_ROWS = 512;
+
 /** What `host.py` asks for, and waits to have answered. */
 type Question =
   | { op: "drain" | "sendFacts" | "release" }
@@ -20,6 +23,8 @@ type Question =
   | { op: "param"; name: string; fallback: JsonValue[] }
   | { op: "waitSignals"; names: string[] };
 
+type Post = { op: "post"; output: number; isFinal: boolean };
+
 type Message =
   | Question
   | { op: "start" }
@@ -28,8 +33,8 @@ type Message =
   | { op: "end" }
   | { op: "side"; side: number }
   | { op: "close"; side: number }
-  | { op: "post"; output: number; isFinal: boolean }
-  /** `at` is a row of the current batch, or else names the method. */
+  | Post
+  /** `at` is a row of the current part, or else names the method. */
   | { op: "reject"; at: number; text: string }
   | { op: "fail"; at: number | string; text: string };
 
@@ -40,6 +45,10 @@ export class PythonRunner implements NodeRunner {
   private readonly sides = new Map<number, AsyncGenerator<Batch>>();
   private readonly readerOf = memoized((table: TableShape) => rowReader(table));
   private readonly builderOf = memoized((table: TableShape) => new BatchBuilder(table));
+  /** Posts that have come, and that are taken in before any other message. */
+  private readonly posts: Array<Frame<Post>> = [];
+  /** The row of the batch at which the current part starts. */
+  private offset = 0;
 
   constructor(private readonly stage: NodeStage) {
     const { step, run } = stage.context;
@@ -48,33 +57,58 @@ export class PythonRunner implements NodeRunner {
     this.frames = this.python.frames();
   }
 
-  init(): Promise<void> {
-    return this.serve();
+  async init(): Promise<void> {
+    await this.serve();
+    this.flush();
   }
 
-  process(batch: Batch, table: TableShape): Promise<void> {
-    this.sendBatch(batch, table);
-    return this.serve();
+  async process(batch: Batch, table: TableShape): Promise<void> {
+    const partAt = (start: number): Uint8Array =>
+      this.marshalled(
+        sliceBatch(batch, Math.min(start, batch.length), Math.min(start + PART_ROWS, batch.length)),
+        table,
+      );
+    let part = partAt(0);
+    for (this.offset = 0; this.offset < batch.length; this.offset += PART_ROWS) {
+      this.python.send({ table: table.name }, part);
+      this.flush();
+      part = partAt(this.offset + PART_ROWS);
+      await this.serve();
+    }
+    this.flush();
   }
 
   async term(): Promise<void> {
     this.python.send({});
     await this.serve();
+    this.flush();
     await this.python.finish();
   }
 
-  /** Python sends its posts before each question. */
-  flush(): void {}
+  flush(): void {
+    const { stage } = this;
+    for (const { header, body } of this.posts.splice(0)) {
+      const table = stage.outputs[header.output]?.table as Table;
+      const builder = this.builderOf(table);
+      for (const row of unmarshal(table, body)) {
+        builder.push(row);
+        if (builder.length === BATCH_ROWS) stage.put(header.output, builder.take(), header.isFinal);
+      }
+      if (builder.length > 0) stage.put(header.output, builder.take(), header.isFinal);
+    }
+  }
 
   private async serve(): Promise<void> {
     for (;;) {
       const { header, body } = (await this.frames.next()).value as Frame<Message>;
       if (header.op === "next" || header.op === "end") return;
-      await this.handle(header, body);
+      if (header.op === "post") this.posts.push({ header, body });
+      else await this.handle(header);
     }
   }
 
-  private async handle(message: Exclude<Message, { op: "next" | "end" }>, body: Buffer): Promise<void> {
+  private async handle(message: Exclude<Message, { op: "next" | "end" | "post" }>): Promise<void> {
+    this.flush();
     const { stage, python } = this;
     const { step, process, instance, run } = stage.context;
     switch (message.op) {
@@ -87,26 +121,19 @@ export class PythonRunner implements NodeRunner {
         });
       case "side": {
         const batch = (await this.sides.get(message.side)?.next())?.value as Batch | undefined;
-        return batch
-          ? this.sendBatch(batch, queueNamed(process, step.sides?.[message.side]).table)
-          : python.send({});
+        const { table } = queueNamed(process, step.sides?.[message.side]);
+        return batch ? python.send({ table: table.name }, this.marshalled(batch, table)) : python.send({});
       }
       case "close":
         await this.sides.get(message.side)?.return(undefined);
         return undefined;
-      case "post": {
-        const table = stage.outputs[message.output]?.table as Table;
-        const builder = this.builderOf(table);
-        for (const row of unmarshal(table, body)) {
-          builder.push(row);
-          if (builder.length === BATCH_ROWS) stage.put(message.output, builder.take(), message.isFinal);
-        }
-        return builder.length === 0 ? undefined : stage.put(message.output, builder.take(), message.isFinal);
-      }
       case "reject":
-        return stage.reject(message.at, message.text);
+        return stage.reject(this.offset + message.at, message.text);
       case "fail":
-        throw stage.failure(message.at, message.text);
+        throw stage.failure(
+          typeof message.at === "number" ? this.offset + message.at : message.at,
+          message.text,
+        );
       default:
         try {
           return python.send({ value: await this.answer(message) });
@@ -118,8 +145,8 @@ export class PythonRunner implements NodeRunner {
     }
   }
 
-  private sendBatch(batch: Batch, table: TableShape): void {
-    this.python.send({ table: table.name }, marshal(table as Table, rowsOf(this.readerOf(table), batch)));
+  private marshalled(batch: Batch, table: TableShape): Uint8Array {
+    return marshal(table as Table, rowsOf(this.readerOf(table), batch));
   }
 
   private answer(question: Question): unknown {
