@@ -90,7 +90,7 @@ test("a missing input is found before any node starts", () => {
   });
   assert.is(
     pen.fails(
-      'in_a: cannot find loan.csv in input/, the playpen\'s root; did you mean "loans.csv"?',
+      'in_a: cannot find loan.csv in input/ or the playpen\'s root; did you mean "loans.csv"?',
       "run",
       "p",
     ).stdout,

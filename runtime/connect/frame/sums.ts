@@ -1,4 +1,11 @@
-import { COMMA_FORM, parseDecimal, POINT_FORM, toNum, type NumberForm } from "../values/number-text.js";
+import {
+  COMMA_FORM,
+  parseDecimal,
+  parseNonFinite,
+  POINT_FORM,
+  toNum,
+  type NumberForm,
+} from "../values/number-text.js";
 import { kindOf, type GridRow } from "./looks.js";
 
 const TOTAL =
@@ -30,6 +37,8 @@ interface Sum {
   readonly unit: number;
   ofPlain: number;
   ofLabelled: number;
+  /** How many rows have a value that is no number. */
+  bad: number;
   /** How many rows add something, and how much they add without their signs. */
   terms: number;
   size: number;
@@ -41,8 +50,8 @@ export class Sums {
   /** Whether its label is a value like any other, as `Total` is beside `Men` and `Women` in each year of a series. */
   private isCategory = false;
 
-  /** Whether a row above has a number that cannot be read, so that no sum can be checked. */
-  private hasBadRow = false;
+  /** Whether a row above has a cell too many, so that its numbers may be in other columns. */
+  private hasLongRow = false;
   /** The columns that it leaves empty, and that every row above fills. */
   private gaps: readonly number[];
   private rows = 0;
@@ -66,6 +75,7 @@ export class Sums {
           unit: 10 ** decimal.exponent,
           ofPlain: 0,
           ofLabelled: 0,
+          bad: 0,
           terms: 0,
           size: 0,
         };
@@ -84,11 +94,12 @@ export class Sums {
     if (isLabelled) this.firstLabelled ??= row.line;
     this.rows++;
     if (this.gaps.length > 0) this.gaps = this.gaps.filter((column) => row.cells[column]);
-    this.hasBadRow ||= row.cells.findLastIndex(Boolean) >= this.width;
+    this.hasLongRow ||= row.cells.findLastIndex(Boolean) >= this.width;
     for (const sum of this.sums) {
       const cell = row.cells[sum.column] ?? "";
       const value = numberIn(cell, sum.form);
-      this.hasBadRow ||= value === 0 && /^(?:text|money)$/.test(kindOf(cell)) && /[1-9\p{L}]/u.test(cell);
+      if (value === 0 && /^(?:text|money)$/.test(kindOf(cell)) && parseNonFinite(cell) === undefined)
+        sum.bad++;
       sum[isLabelled ? "ofLabelled" : "ofPlain"] += value;
       if (value !== 0) sum.terms++;
       sum.size += Math.abs(value);
@@ -110,10 +121,9 @@ export class Sums {
   /** Whether it is plainly meant as a total, though it does not add up: a total counts the rows that are bad or missing too. */
   isMeantAsTotal(): boolean {
     if (this.isCategory || this.rowsBelow > 0 || this.rows < 2) return false;
-    if (hasPlainLabel(this.row)) return this.hasBadRow || this.gaps.length > 0;
-    return (
-      this.hasBadRow && this.sums.some(({ terms, stated, ofPlain }) => terms > 1 && stated / ofPlain > 1)
-    );
+    const spoilt = this.sums.filter(({ bad, terms }) => this.hasLongRow || (bad > 0 && bad < terms));
+    if (hasPlainLabel(this.row)) return spoilt.length > 0 || this.gaps.length > 0;
+    return spoilt.some(({ terms, stated, ofPlain }) => terms > 1 && stated / ofPlain > 1);
   }
 
   /** Whether it gives the number of rows, with or without the header and itself. */
