@@ -162,7 +162,7 @@ export class SegmentDriver {
     let [bytes, mayShare] = [0, segment.sizing === undefined];
     try {
       for await (const task of this.tasks(dispatcher)) {
-        bytes += this.gainsFromThreads(task, setup) ? taskSize(task) : 0;
+        if (mayShare && this.gainsFromThreads(task, setup)) bytes += taskSize(task);
         if (mayShare && bytes > 0 && Math.max(bytes, this.progress?.size || 0) >= WORTH_THREADS) {
           mayShare = false;
           this.shareThreads(setup, dispatcher).catch((error: unknown) => this.fail(error));
