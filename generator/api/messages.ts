@@ -3,8 +3,9 @@ import type { Reading } from "../../runtime/entries/basics.js";
 import type { RunRecord } from "../../runtime/entries/supervisor.js";
 import type { RunChoices } from "./run-options.js";
 
-/** The first message to that process. Any later one interrupts it. */
+/** A run for that process to make. */
 export interface ChildRequest extends RunChoices {
+  readonly root: string;
   readonly process: string;
   readonly optionsPath: string | undefined;
 }
@@ -14,3 +15,6 @@ export type ChildMessage =
   | { readonly progress: Reading }
   | { readonly record: RunRecord }
   | { readonly error: string };
+
+/** What it prints after each run, if its output is piped. Unicode keeps this code point out of all text. */
+export const END_OF_OUTPUT = "\ufdd0";

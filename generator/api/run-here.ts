@@ -40,6 +40,8 @@ export interface RunResult {
   readonly record: RunRecord;
   /** What kept it from being recorded on disk, or from starting because it was asked for wrongly. */
   readonly refusal?: unknown;
+  /** Whether its nodes import any npm package. */
+  readonly usesPackages?: boolean;
 }
 
 /** Generates what is stale, builds a process, runs it in a thread, and records the result. */
@@ -83,7 +85,8 @@ export async function runHere(wanted: string, given: LocalRun, thread: RunThread
     report: (ended) => reportPage(prepared?.drawing, ended),
   };
   try {
-    return { record: await superviseRun(request, thread), refusal };
+    const record = await superviseRun(request, thread);
+    return { record, refusal, usesPackages: Boolean(build?.bundle.packages.length) };
   } catch (error) {
     return unrecorded(known, name, error);
   } finally {

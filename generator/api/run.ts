@@ -1,18 +1,10 @@
-import { once } from "node:events";
-import { join, resolve } from "node:path";
-import { fork } from "node:child_process";
-import {
-  didYouMean,
-  PACKAGE_ROOT,
-  PlaypenError,
-  quote,
-  show,
-  type Reading,
-} from "../../runtime/entries/basics.js";
+import { resolve } from "node:path";
+import { didYouMean, PlaypenError, quote, show, type Reading } from "../../runtime/entries/basics.js";
 import type { RunRecord } from "../../runtime/entries/supervisor.js";
 import { findPlaypen } from "../project/find.js";
-import type { ChildMessage, ChildRequest } from "./messages.js";
+import type { ChildMessage } from "./messages.js";
 import type { RunChoices } from "./run-options.js";
+import { Runner } from "./runner.js";
 
 const CHOICES = ["name", "vars", "execWhen", "options", "check", "broker", "connection"];
 
@@ -31,7 +23,7 @@ export interface RunOptions extends RunChoices {
 }
 
 /**
- * Runs a process as `gen run` does, and gives its record, also if it has failed. The run has a process of its own, so
+ * Runs a process as `gen run` does, and gives its record, also if it has failed. The run is made in another process, so
  * it changes nothing in this one.
  */
 export async function run(
@@ -47,16 +39,11 @@ export async function run(
   const notText = Object.entries(choices.vars ?? {}).find(([, value]) => typeof value !== "string");
   if (notText !== undefined)
     throw new PlaypenError(`vars.${notText[0]} must be text, got ${show(notText[1])}`);
-  const child = fork(join(PACKAGE_ROOT, "dist/generator/api/child.js"), {
-    cwd: findPlaypen(resolve(playpen)),
-    env: env ?? process.env,
-    execArgv: [],
-    stdio: ["ignore", onOutput ? "pipe" : "inherit", onOutput ? "pipe" : "inherit", "ipc"],
-  });
+  const root = findPlaypen(resolve(playpen));
+  const runner = Runner.take(env ?? process.env, onOutput !== undefined);
   let last: ChildMessage | undefined;
   let thrown: { error: unknown } | undefined;
-  const send = (message: ChildRequest | "interrupt"): void => void child.send(message, () => {});
-  const interrupt = (): void => send("interrupt");
+  const interrupt = (): void => runner.send("interrupt");
   // A listener that throws ends the run, which would otherwise go on with nobody waiting for it.
   const guarded = (listen: () => void): void => {
     try {
@@ -66,24 +53,23 @@ export async function run(
       interrupt();
     }
   };
-  for (const stream of ["stdout", "stderr"] as const)
-    child[stream]?.setEncoding("utf8").on("data", (text: string) => guarded(() => onOutput?.(text, stream)));
-  child.on("message", (message: ChildMessage) =>
-    "progress" in message ? guarded(() => onProgress?.(message.progress)) : (last = message),
+  const ended = runner.run(
+    { ...choices, root, process: name, optionsPath: choices.options && resolve(choices.options) },
+    {
+      output: (text, stream) => guarded(() => onOutput?.(text, stream)),
+      message: (message) =>
+        "progress" in message ? guarded(() => onProgress?.(message.progress)) : void (last = message),
+    },
   );
-  send({ ...choices, process: name, optionsPath: choices.options && resolve(choices.options) });
   if (signal?.aborted) interrupt();
   signal?.addEventListener("abort", interrupt);
-  const [status, killer] = (await once(child, "close").finally(() =>
-    signal?.removeEventListener("abort", interrupt),
-  )) as [number | null, string | null];
+  const exit = await ended;
+  signal?.removeEventListener("abort", interrupt);
   // Outputs that have been published must not pass for a failure.
   if (last !== undefined && "record" in last && (thrown === undefined || last.record.status === "succeeded"))
     return last.record;
   if (thrown !== undefined) throw thrown.error;
   throw new PlaypenError(
-    last && "error" in last
-      ? last.error
-      : `the process of the run ended early (${killer ?? `status ${status}`})`,
+    last && "error" in last ? last.error : `the process of the run ended early (${exit})`,
   );
 }

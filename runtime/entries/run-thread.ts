@@ -8,10 +8,9 @@ import { awaitQuiet } from "../engine/pending.js";
 import type { Process } from "../engine/process.js";
 import { execute } from "../engine/run/execute.js";
 import { Gauges } from "../engine/run/gauges.js";
-import { concealConsole, disablePretenuring, guardThread, loadProcess } from "../engine/run/in-thread.js";
+import { concealConsole, guardThread, loadProcess } from "../engine/run/in-thread.js";
 import { Run } from "../engine/run/run.js";
 import { GATE, type Launch, type ThreadData, type ThreadMessage } from "../engine/run/thread-protocol.js";
-import { isThreaded } from "../engine/sizing.js";
 
 const { gauges, gate } = workerData as ThreadData;
 const port = parentPort as MessagePort;
@@ -48,10 +47,7 @@ port.unref();
 
 async function load(): Promise<Process> {
   if (refusal !== undefined) throw new PlaypenError(refusal);
-  const loaded = await loadProcess(run);
-  // Instances have yet to start, and see to it themselves.
-  if (!loaded.steps.some(isThreaded)) disablePretenuring();
-  return loaded;
+  return loadProcess(run);
 }
 
 /** Where names are computed, only the end of the run shows that a `--var` was a slip which left a default in force. */

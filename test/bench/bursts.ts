@@ -1,7 +1,7 @@
 // Jobs whose memory could follow the size of a burst, a cell or a row. Each is run at one size and at ten times that.
 import { strictEqual } from "node:assert";
 import { numbers, Playpen, schema } from "../support/playpen.js";
-import { duckPeer } from "./duckdb.js";
+import { duckPeer } from "./peers.js";
 import { untypedNode } from "./loans.js";
 import { timeGen, type Sample } from "./measure.js";
 

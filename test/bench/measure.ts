@@ -6,27 +6,30 @@ import { GEN } from "../support/playpen.js";
 export interface Sample {
   seconds: number;
   megabytes?: number;
-  cpuSeconds?: number;
 }
 
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 
 // Reports the peak resident memory of the whole process, threads included.
 const PEAK = `data:text/javascript,import {isMainThread} from "node:worker_threads"; import {writeSync} from "node:fs";
-  if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
+  if (isMainThread) process.on("exit", () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
 
 /** Times a Node program from start to exit. */
 export function timeNode(args: string[], cwd: string): Sample {
+  return timeProgram(process.execPath, ["--import", PEAK, ...args], cwd);
+}
+
+/** Times a program that writes its peak memory, in KiB, to descriptor 3. */
+export function timeProgram(program: string, args: string[], cwd: string): Sample {
   const started = performance.now();
-  const result = spawnSync(process.execPath, ["--import", PEAK, ...args], {
+  const result = spawnSync(program, args, {
     cwd,
     encoding: "utf8",
     stdio: ["ignore", "pipe", "pipe", "pipe"],
   });
   const seconds = (performance.now() - started) / 1000;
   if (result.status !== 0) throw new Error(`${args.join(" ")} failed:\n${result.stderr}`);
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(String(result.output[3]));
-  return { seconds, megabytes: (maxRSS * 1024) / 1e6, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6 };
+  return { seconds, megabytes: (Number(result.output[3]) * 1024) / 1e6 };
 }
 
 /** Times `gen`. A run that follows another of the same process skips generation, so benchmarks warm up first. */

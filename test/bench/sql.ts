@@ -1,5 +1,5 @@
 import { deepStrictEqual } from "node:assert";
-import { duckPeer } from "./duckdb.js";
+import { duckPeer } from "./peers.js";
 import { loanPlaypen, ROWS } from "./loans.js";
 import { race, report, timeGen } from "./measure.js";
 

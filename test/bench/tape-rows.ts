@@ -1,6 +1,3 @@
-import { node, Playpen, schema } from "../support/playpen.js";
-import { writeRows } from "./loans.js";
-
 export const TAPE_ROWS = Number(process.env.BENCH_ROWS ?? 1_000_000);
 
 const NAMES = [
@@ -11,12 +8,12 @@ const NAMES = [
   '"The ""Old"" Mill"',
   "J Lee",
 ];
-const FIELDS =
+export const TAPE_FIELDS =
   "id:char borrower:char grade:char region:char product:char opened:date matures:date updated:datetime " +
   "term:int score:int secured:bool balance:num rate:num pd:num lgd:num collateral:num";
 
 /** A row of a loan tape: five texts, some quoted or not ASCII, two dates, a time, two ints, a bool and five numbers. */
-function tapeRow(index: number, next: () => number) {
+export function tapeRow(index: number, next: () => number) {
   const pick = <Item>(items: readonly Item[]) => items[Math.floor(next() * items.length)];
   const time = (days: number) =>
     new Date(Date.UTC(2015, 0, 1) + Math.floor(next() * days * 86_400) * 1000).toISOString();
@@ -38,21 +35,4 @@ function tapeRow(index: number, next: () => number) {
     lgd: Math.round(1000 + next() * 8000) / 1e4,
     collateral: next() < 0.3 ? "" : Math.round(next() * 8e7) / 100,
   };
-}
-
-/** What the node `score` adds, in SQL. */
-export const SCORED = "*, balance * pd * lgd as loss, balance * rate / 12 as interest";
-
-/** A playpen with such a tape, and a node `score` that reads four fields and adds two. */
-export function tapePlaypen(files: Record<string, string>) {
-  const pen = new Playpen({
-    ...schema({ tape: FIELDS, scored: `${FIELDS} loss:num interest:num` }),
-    ...node(
-      "score",
-      "override worker(row: Input) { this.out.scored.post({ loss: row.balance! * row.pd! * row.lgd!, interest: (row.balance! * row.rate!) / 12 }); }",
-    ),
-    ...files,
-  });
-  writeRows(pen.path("input/tape.csv"), TAPE_ROWS, tapeRow);
-  return pen;
 }

@@ -1,4 +1,4 @@
-import { assertSameRows, duckPeer } from "./duckdb.js";
+import { assertSameRows, duckPeer } from "./peers.js";
 import { loanPlaypen, ROWS, untypedNode } from "./loans.js";
 import { assertSameFile, race, report, timeCall, timeGen } from "./measure.js";
 

@@ -1,4 +1,4 @@
-import { assertSameRows, duckPeer } from "./duckdb.js";
+import { assertSameRows, duckPeer } from "./peers.js";
 import { ROWS, writeRows } from "./loans.js";
 import { race, report, timeGen } from "./measure.js";
 import { widePlaypen, wideRow } from "./wide-rows.js";

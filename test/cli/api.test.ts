@@ -1,7 +1,16 @@
 import { generate, run } from "playpen-gen";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { assertHas, messageOf, node, numbers, Playpen, schema, tempFolder } from "../support/playpen.js";
+import {
+  assertHas,
+  messageOf,
+  node,
+  numbers,
+  Playpen,
+  schema,
+  tempFolder,
+  until,
+} from "../support/playpen.js";
 
 function playpen(
   members = "worker({ n }: Input) { console.log('seen'); this.out.b.post({ n: n! * Number(this.param('var.by', '1')) }); }",
@@ -12,6 +21,14 @@ function playpen(
     "src/p.strm": "in x -> a\nnode one(a)(b)\nout b -> y",
     "input/x.csv": numbers(2),
   });
+}
+
+function isAlive(pid: number) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }
 
 test("two runs go at once, give their records, and change nothing in their host", async () => {
@@ -35,6 +52,20 @@ test("two runs go at once, give their records, and change nothing in their host"
     assert.equal(record, pen.record(record.name));
     assert.is(printed, "seen\nseen\n");
   }
+});
+
+test("the next run has the same process, unless its environment differs or that has been killed", async () => {
+  const pen = playpen("worker() {} term() { console.log(process.pid, process.env.WORD, ++seen); }");
+  pen.write({ "src/nodes/one/oneU.ts": `let seen = 0;\n${pen.read("src/nodes/one/oneU.ts")}` });
+  const said = async () => (await pen.runs()).printed.trim().split(" ");
+  const [pid] = await said();
+  assert.equal(await said(), [pid, "undefined", "1"]);
+  pen.env.WORD = "new";
+  const [other, word] = await said();
+  assert.equal([other === pid, word], [false, "new"]);
+  process.kill(Number(other), "SIGKILL");
+  await until("its end", () => !isAlive(Number(other)));
+  assert.is.not((await said())[0], other);
 });
 
 test("a run that fails, or cannot start, gives a record too", async () => {

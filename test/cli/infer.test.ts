@@ -186,7 +186,7 @@ test("every format, and a database table, gives the types that it was written wi
     "input/x.csv": "k,n,i,c,b,d,t,a\n1,0.5,2,00731,true,2025-03-01,2025-03-30T02:30:00Z,[1]\n2,,,,,,,\n",
     "src/p.strm": `in x -> a\n${targets.map((target) => `out a -> ${target}`).join("\n")}\nout a -> y db=duckdb(file=x.duckdb) create`,
   });
-  pen.ok("run", "p");
+  await pen.runs();
   for (const args of [...targets.map((target) => [`output/p/${target}`]), ["y", "--file", "x.duckdb"]]) {
     const array = args[0].endsWith("xlsx") ? "char" : "array";
     const dictionary = `name,type\nk,int\nn,num\ni,int\nc,char\nb,bool\nd,date\nt,datetime\na,${array}\n`;
@@ -214,7 +214,7 @@ test("every format, and a database table, gives the types that it was written wi
 const DICTIONARY = "\ufeffName;Type;Owner\r\nID;char;risk\r\nrate;num";
 const TABLES = "name;type;descr;inherit\r\nold\r\nID\r\n";
 
-test("--write reuses fields, adds the rest in the files' own form, and the result runs", () => {
+test("--write reuses fields, adds the rest in the files' own form, and the result runs", async () => {
   const csv = "id,Rate,=Amount (USD),day\n7,2,1.5,13/03/2025\n";
   const pen = new Playpen({
     "src/dictionary.csv": DICTIONARY,
@@ -231,7 +231,7 @@ test("--write reuses fields, adds the rest in the files' own form, and the resul
     pen.read("src/tables.csv"),
     `${TABLES}\r\nloan_book;;Inferred from Loan Book\r\nID\r\nrate\r\namount_usd\r\nday\r\n`,
   );
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), "ID,rate,=Amount (USD),day\n7,2,1.5,2025-03-13\n");
 });
 

@@ -1,46 +1,37 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { node, Playpen } from "../support/playpen.js";
+import { assertHas, node, Playpen } from "../support/playpen.js";
 import { renames, SCHEMA, sides } from "../support/rename.js";
 
-const UNFOLLOWED: Array<[string, object?]> = [
-  ["fee(input)", { "src/helper.js": "export const fee = (r) => r.amount ?? 0;" }],
-  ["fee(input)", { "src/helper.js": 'export const fee = (r) => r["amo" + "unt"] ?? 0;' }],
-  ["(input as any).amount ?? 0"],
-  ['(input as unknown as Record<string, number>)["amo" + "unt"]!'],
-  ['Number(input[this.param("var.k", "amount") as keyof Input])'],
-  ["JSON.stringify([input]).length"],
-  ["[input].map((row: unknown) => Object.keys(row as object)[1]!.length)[0]!"],
-  ['Number(Reflect.get(input, "amount"))'],
-  ["((row: { id: bigint | null }) => (row as { id: null; amount?: number }).amount ?? 0)(input)"],
-  ["(<Row,>(row: Row) => Object.entries(row as object).length)(input)"],
+const UNFOLLOWED = [
+  "byName(input)",
+  "byParts(input)",
+  "(input as any).amount ?? 0",
+  '(input as unknown as Record<string, number>)["amo" + "unt"]!',
+  'Number(input[this.param("var.k", "amount") as keyof Input])',
+  "JSON.stringify([input]).length",
+  "[input].map((row: unknown) => Object.keys(row as object)[1]!.length)[0]!",
+  'Number(Reflect.get(input, "amount"))',
+  "((row: { id: bigint | null }) => (row as { id: null; amount?: number }).amount ?? 0)(input)",
+  "(<Row,>(row: Row) => Object.entries(row as object).length)(input)",
 ];
 
-for (const [expression, files] of UNFOLLOWED) {
-  test(`nothing changes until --force where a row may reach ${expression}`, () => {
-    const pen = new Playpen({
-      ...Object.fromEntries(Object.entries(SCHEMA).map(([path, text]) => [path, sides(text)[0]])),
-      ...node(
-        "one",
-        `worker(input: Input) { this.out.b.post({ loss: ${expression} }); }`,
-        files ? 'import { fee } from "../../helper.js";' : "",
-      ),
-      ...files,
-    });
-    const before = pen.withStubs().tree("src");
-    pen.fails(
-      /oneU.ts:3:\d+: error: [^]*Nothing was written[^]*--force/,
-      "rename",
-      "field",
-      "amount",
-      "balance",
-    );
-    assert.equal(pen.tree("src"), before);
+test("nothing changes until --force, and each place is named where a row may reach a use that has no type", () => {
+  const lines = UNFOLLOWED.map((expression, at) => `way${at}(input: Input) { return ${expression}; }`);
+  const pen = new Playpen({
+    ...Object.fromEntries(Object.entries(SCHEMA).map(([path, text]) => [path, sides(text)[0]])),
+    ...node("one", lines.join("\n"), 'import { byName, byParts } from "../../helper.js";'),
+    "src/helper.js":
+      'export const byName = (r) => r.amount ?? 0;\nexport const byParts = (r) => r["amo" + "unt"] ?? 0;',
   });
-}
+  const before = pen.withStubs().tree("src");
+  const { stderr } = pen.fails(/Nothing was written[^]*--force/, "rename", "field", "amount", "balance");
+  for (const at of lines.keys()) assertHas(stderr, new RegExp(`oneU.ts:${at + 3}:\\d+: error: `));
+  assert.equal(pen.tree("src"), before);
+});
 
-test("rows that are kept, sorted, logged and passed to typed helpers need no --force", () => {
-  const { stderr, assertSameOutputs } = renames(
+test("rows that are kept, sorted, logged and passed to typed helpers need no --force", async () => {
+  const { stderr, assertSameOutputs } = await renames(
     {
       ...SCHEMA,
       ...node(
@@ -65,7 +56,7 @@ test("rows that are kept, sorted, logged and passed to typed helpers need no --f
     "balance",
   );
   assert.is(stderr, "");
-  assertSameOutputs();
+  await assertSameOutputs();
 });
 
 test.run();

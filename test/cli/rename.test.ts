@@ -9,8 +9,8 @@ const listed = (stderr: string) => [...new Set(stderr.match(/^\S+:\d+(?=:\d+: wa
 
 const STUB = "src/nodes/one/oneU.ts";
 
-test("a field is followed through references, and other properties of its name stay", () => {
-  const { pen, stderr, assertSameOutputs } = renames(
+test("a field is followed through references, and other properties of its name stay", async () => {
+  const { pen, stderr, assertSameOutputs } = await renames(
     {
       ...SCHEMA,
       "src/helper.ts": `\ufeffimport type { ARow } from "./queues/index.js";\r
@@ -48,11 +48,11 @@ export interface Fee { amount: number }\r\n`,
   );
   assert.equal(listed(stderr), ["src/helper.ts:10", ...[3, 4, 8, 15].map((line) => `${STUB}:${line}`)]);
   pen.ok("check", "--strict");
-  assertSameOutputs();
+  await assertSameOutputs();
 });
 
-test("a field is followed through facts, generic classes, merges and Object.assign", () => {
-  const { pen, stderr, assertSameOutputs } = renames(
+test("a field is followed through facts, generic classes, merges and Object.assign", async () => {
+  const { pen, stderr, assertSameOutputs } = await renames(
     {
       ...SCHEMA,
       "src/p.strm": "in x -> a\nnode sum(a)() setdyn=total\nnode one(a)(b) getdyn=total\nout b -> y",
@@ -85,11 +85,11 @@ test("a field is followed through facts, generic classes, merges and Object.assi
   );
   assert.is(stderr, "");
   pen.ok("check", "--strict");
-  assertSameOutputs();
+  await assertSameOutputs();
 });
 
-test("with --force, what has no type to follow is listed and left", () => {
-  const { stderr } = renames(
+test("with --force, what has no type to follow is listed and left", async () => {
+  const { stderr } = await renames(
     {
       ...SCHEMA,
       "src/p.strm":
@@ -125,8 +125,8 @@ test("with --force, what has no type to follow is listed and left", () => {
   assertHas(stderr, "write Balance");
 });
 
-test("a field is renamed in where, columns=, key= and SQL, and not in paths, text, keywords or functions", () => {
-  const { assertSameOutputs } = renames(
+test("a field is renamed in where, columns=, key= and SQL, and not in paths, text, keywords or functions", async () => {
+  const { assertSameOutputs } = await renames(
     {
       "src/dictionary.csv": "name,type«|,column»\n«year|order»,int«|,year»\nday,date\nnote,char\nn,int\n",
       "src/tables.csv": "name\na\n«year|order»\nday\nnote\n\nb\n«year|order»\nn\n\nc\nday\n\nd\nn\n",
@@ -148,11 +148,11 @@ test("a field is renamed in where, columns=, key= and SQL, and not in paths, tex
     "year",
     "order",
   );
-  assertSameOutputs();
+  await assertSameOutputs();
 });
 
-test("a table is renamed with its queues, signals, imports and types", () => {
-  const { pen, stderr, assertSameOutputs } = renames(
+test("a table is renamed with its queues, signals, imports and types", async () => {
+  const { pen, stderr, assertSameOutputs } = await renames(
     {
       "src/dictionary.csv": "name,type\nn,num\n",
       "src/tables.csv":
@@ -193,7 +193,7 @@ test("a table is renamed with its queues, signals, imports and types", () => {
   assert.not(pen.has("src/queues/input.ts"));
   pen.ok("check", "--strict");
   pen.ok("test");
-  assertSameOutputs();
+  await assertSameOutputs();
 });
 
 for (const [title, dictionary] of Object.entries({
@@ -204,7 +204,7 @@ for (const [title, dictionary] of Object.entries({
   "an already renamed": "name,type,column\n«amount|balance»,num,«balance|»\n",
   "a mapped": "name,type,column\n«amount|balance»,num,Amount (USD)\n",
 })) {
-  test(`a renamed field reads and writes the same files, with ${title} dictionary`, () => {
+  test(`a renamed field reads and writes the same files, with ${title} dictionary`, async () => {
     const header = dictionary.includes("USD")
       ? "Amount (USD)"
       : title.includes("renamed")
@@ -215,7 +215,9 @@ for (const [title, dictionary] of Object.entries({
       "src/tables.csv": "name\na\n«amount|balance»",
       "src/p.strm": "in x -> a\nout a -> y",
     };
-    renames({ ...files, "input/x.csv": `${header}\n5\n` }, "field", "amount", "balance").assertSameOutputs();
+    await (
+      await renames({ ...files, "input/x.csv": `${header}\n5\n` }, "field", "amount", "balance")
+    ).assertSameOutputs();
   });
 }
 
@@ -285,7 +287,7 @@ test("if one file cannot be replaced, none is", async () => {
   assert.equal(pen.tree("."), { "a.txt": "old", "b.txt": "edited meanwhile" });
 });
 
-test("a field and a table are renamed in a Python node, and an untouched stub stays one", () => {
+test("a field and a table are renamed in a Python node, and an untouched stub stays one", async () => {
   const files = (field: string, table: string) => ({
     "src/p.strm": `in x -> a\nin x -> c\nnode one(a, c)(${table.toLowerCase()}) lang=python\nnode idle(a)()\nout ${table.toLowerCase()} -> y`,
     "src/python/oneU.py": `class User:
@@ -305,7 +307,7 @@ test("a field and a table are renamed in a Python node, and an untouched stub st
   pen.ok("rename", "field", "amount", "balance");
   pen.ok("rename", "table", "b", "shares");
   for (const [path, text] of Object.entries(files("Balance", "Shares"))) assert.fixture(pen.read(path), text);
-  pen.ok("run", "p");
+  await pen.runs();
   assert.is(pen.read("output/p/y.csv"), "amount\n0.25\n0.75\n");
   pen
     .write({ "src/python/helper.py": 'def fee(row): return getattr(row, "Balance", 0)\n' })

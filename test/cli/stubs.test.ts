@@ -20,14 +20,14 @@ function playpen(files = {}) {
 
 const DOUBLING = node("one", "worker({ n }: Input) { this.out.b.post({ n: 2 * n! }); }");
 
-test("a node that has been renamed by hand, or has lost its file, never replaces good results", () => {
+test("a node that has been renamed by hand, or has lost its file, never replaces good results", async () => {
   const pen = playpen(DOUBLING);
-  pen.ok("run", "p");
+  await pen.runs();
   pen
     .write(process("two"))
     .fails(/twoU.ts: error: this node has no code.*gen rename node one two/, "run", "p");
   assert.not(pen.has("src/nodes/two/twoU.ts"));
-  pen.withStubs().fails("this stub has not been edited, while src/nodes/one/oneU.ts is unused", "run", "p");
+  await pen.withStubs().runFails("this stub has not been edited, while src/nodes/one/oneU.ts is unused");
   pen
     .write(process("one", "lang=python"))
     .withStubs()
@@ -48,10 +48,10 @@ for (const [options, stub, field] of [
   ["", "src/nodes/one/oneU.ts", "b: m"],
   ["lang=python", "src/python/oneU.py", "B: M"],
 ]) {
-  test(`${stub} forwards only while copying fills every field, and goes with its node if it is untouched`, () => {
+  test(`${stub} forwards only while copying fills every field, and goes with its node if it is untouched`, async () => {
     const pen = playpen(process("one", `${options} on_error=reject`)).withStubs();
-    pen.write({ [stub]: pen.read(stub).replaceAll("\n", "\r\n") }).ok("run", "p");
-    pen.write(schema({ a: "n:num", b: "n:num m:num" })).fails(`fill in the fields of ${field}`, "run", "p");
+    await pen.write({ [stub]: pen.read(stub).replaceAll("\n", "\r\n") }).runs();
+    await pen.write(schema({ a: "n:num", b: "n:num m:num" })).runFails(`fill in the fields of ${field}`);
     const thrower = pen.withStubs().read(stub);
     pen
       .write({ ...process("one", options), [stub]: `${thrower}\n` })
@@ -65,7 +65,7 @@ for (const [options, stub, field] of [
   });
 }
 
-test("gen rename node moves a node's code, and follows it in processes, imports and job options", () => {
+test("gen rename node moves a node's code, and follows it in processes, imports and job options", async () => {
   const pen = new Playpen();
   pen.ok("new", ".");
   pen.write({
@@ -75,7 +75,7 @@ test("gen rename node moves a node's code, and follows it in processes, imports 
     "src/nodes/score/data/rates.json": "[]",
     "input/joboptions.json": '{ "system": { "nodes": { "score": 2 } }, "processoptions": { "score": 1 } }',
   });
-  pen.ok("run", "example");
+  await pen.runs("example");
   const [result, before] = [pen.read("output/example/scored.csv"), pen.tree("src")];
   assertHas(
     pen.ok("rename", "node", "score", "Scorer", "--dry-run").stdout,

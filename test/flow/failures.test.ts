@@ -70,9 +70,9 @@ const MISTAKES: Array<[string, string | RegExp]> = [
 ];
 
 for (const [members, message] of MISTAKES) {
-  test(`stops the run: ${members}`, () => {
+  test(`stops the run: ${members}`, async () => {
     const pen = playpen(members);
-    pen.fails(message, "run", "p", "--no-check");
+    await pen.runFails(message, "p", { check: false });
     assertUntouched(pen);
   });
 }

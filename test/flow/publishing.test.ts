@@ -152,10 +152,10 @@ test("an earlier file at a disabled output's target moves to the history, when t
      out a -> either exec_when=audit\nout a -> either exec_when=plain\nout a -> \${var.unset} exec_when=never`,
     { "output/p/notes.txt": "mine" },
   );
-  pen.ok("run", "p", "--exec-when", "audit");
+  await pen.runs("p", { execWhen: ["audit"] });
   await pen.write({ "input/x.csv": "n\nbad\n" }).runFails("bad");
   assert.ok(pen.has("output/p/sub/audit.csv.gz"));
-  pen.write({ "input/x.csv": numbers(2) }).ok("run", "p", "--exec-when", "plain");
+  await pen.write({ "input/x.csv": numbers(2) }).runs("p", { execWhen: ["plain"] });
   assert.equal(results(pen), { "either.csv": numbers(2), "notes.txt": "mine", "y.csv": numbers(2) });
   assert.is(
     readdirSync(pen.path("output/p/_run/history")).filter((name) => name.endsWith("-sub-audit.csv.gz"))
@@ -179,7 +179,7 @@ test("a replaced file keeps its owner, group and mode, and a read-only one is re
   assert.is(pen.read("output/p/y.csv"), numbers(1));
 });
 
-test("nothing is published over the playpen's own files, by any path", () => {
+test("nothing is published over the playpen's own files, by any path", async () => {
   const pen = playpen("out a -> ${var.x}", {
     "src/q.strm": "in x -> a\nout a -> t db=duckdb(file=${var.x}) create",
   });
@@ -194,11 +194,11 @@ test("nothing is published over the playpen's own files, by any path", () => {
     "link/tables",
     pen.path("src/tables.csv"),
   ])
-    pen.fails("src/ holds the playpen's own sources", "run", "p", "--var", `x=${path}`);
-  pen.fails("which is not there", "run", "p", "--var", "x=dangling");
-  pen.fails("_run/ holds", "run", "p", "--var", "x=../other/_run/run.json");
-  pen.fails("own package.json", "run", "p", "--var", "x=../../package.json");
-  pen.fails("src/ holds", "run", "q", "--var", "x=src/o.duckdb");
+    await pen.runFails("src/ holds the playpen's own sources", "p", { vars: { x: path } });
+  await pen.runFails("which is not there", "p", { vars: { x: "dangling" } });
+  await pen.runFails("_run/ holds", "p", { vars: { x: "../other/_run/run.json" } });
+  await pen.runFails("own package.json", "p", { vars: { x: "../../package.json" } });
+  await pen.runFails("src/ holds", "q", { vars: { x: "src/o.duckdb" } });
   assert.equal(pen.tree("src"), before);
 });
 

@@ -60,17 +60,16 @@ function playpen(lang: string, statements: string) {
 }
 
 /** All that a run leaves behind but its times. */
-function resultOf(pen: Playpen, threads: number) {
-  const { status, stderr } = pen
-    .write({ "input/joboptions.json": JSON.stringify({ system: { nodes: { work: threads } } }) })
-    .gen("run", "p", "--name", `t${threads}`);
+async function resultOf(pen: Playpen, threads: number) {
+  pen.write({ "input/joboptions.json": JSON.stringify({ system: { nodes: { work: threads } } }) });
+  const { error } = await pen.run("p", { name: `t${threads}` });
   const { "_run/run.json": record, "_run/report.html": _report, ...files } = pen.tree(`output/t${threads}`);
   const { nodes, queues, failedNode } = JSON.parse(record, (key, value) =>
     key === "seconds" ? undefined : value,
   );
-  return status === 0
+  return error === undefined
     ? { nodes, queues, files }
-    : { failedNode, error: stderr.split("\n").slice(0, 2).join("\n").replace(`t${threads}`, "") };
+    : { failedNode, error: error.replace(`t${threads}`, "") };
 }
 
 const REJECTING =
@@ -81,12 +80,15 @@ for (const [title, lang, statements] of [
   ["among other readers", "typescript", `${REJECTING}\nout a -> copy\nout b -> again`],
   ["in Python", "python", REJECTING],
 ]) {
-  test(`any number of threads gives the same bytes, counts and rejects ${title}`, () => {
+  test(`any number of threads gives the same bytes, counts and rejects ${title}`, async () => {
     const pen = playpen(lang, statements);
-    const one = resultOf(pen, 1);
+    const one = await resultOf(pen, 1);
     assert.equal([one.nodes.in_a.rejected, one.nodes.work.rejected], [31, 7]);
     for (const threads of [2, 3])
-      assert.ok(JSON.stringify(resultOf(pen, threads)) === JSON.stringify(one), `${threads} threads differ`);
+      assert.ok(
+        JSON.stringify(await resultOf(pen, threads)) === JSON.stringify(one),
+        `${threads} threads differ`,
+      );
   });
 }
 
@@ -98,12 +100,12 @@ const FAILURES = {
 };
 
 for (const [statements, message] of Object.entries(FAILURES)) {
-  test(`any number of threads gives the same error: ${message}`, () => {
+  test(`any number of threads gives the same error: ${message}`, async () => {
     const pen = playpen("typescript", `${statements}\nout b -> y\nout few -> z`);
     pen.ok("queues");
-    const one = resultOf(pen, 1);
+    const one = await resultOf(pen, 1);
     assertHas(String(one.error), new RegExp(message));
-    assert.equal(resultOf(pen, 2), one);
+    assert.equal(await resultOf(pen, 2), one);
   });
 }
 

@@ -138,7 +138,7 @@ test("a slow reader holds its writer back, and nothing spills", async () => {
   assert.match(pen.read("output/p/y.csv"), /^n\n[1-4]\n0\n$/);
 });
 
-test("nothing that a node does to a row or an array reaches another node", () => {
+test("nothing that a node does to a row or an array reaches another node", async () => {
   const pen = playpen(
     "node make()(curves)\nnode vandal(curves)(null)\nnode copy(curves)(copies)\nout copies -> y\nout curves -> z",
     {
@@ -150,7 +150,7 @@ test("nothing that a node does to a row or an array reaches another node", () =>
       ...node("copy", "worker(input: Input) { this.out.copies.post(); input.curve[0] = -2; }"),
     },
   );
-  pen.ok("run", "p", "--no-check");
+  await pen.runs("p", { check: false });
   for (const name of ["y", "z"]) assert.is(pen.read(`output/p/${name}.csv`), "n,curve\n1,[1]\n2,[2]\n");
 });
 

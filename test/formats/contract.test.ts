@@ -18,6 +18,7 @@ for (const ending of ENDINGS) {
   contract(ending, {
     target: (name) => `${name}.${ending}`,
     source: (name) => [`output/write/${name}.${ending}`, ending === "tsv" ? "decimal=." : ""],
+    ...(ending === "parquet" && { many: 130_000 }),
     ...(ending === "xlsx" && { refuses: notForExcel }),
   });
 }

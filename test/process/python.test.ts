@@ -61,7 +61,7 @@ test("Post copies, clears and takes Python's types, and print goes to the log", 
   assert.is(pen.read("output/p/_run/py.log"), "hello\nshell\nbye 1\n");
 });
 
-test("side inputs, facts, signals and parameters work as in TypeScript", () => {
+test("side inputs, facts, signals and parameters work as in TypeScript", async () => {
   const pen = playpen(
     {
       ...user(
@@ -85,7 +85,7 @@ test("side inputs, facts, signals and parameters work as in TypeScript", () => {
      node py(a, side)(loan_book) lang=python getdyn=scale setdyn=total setsig=ready where="n > 2"
      node echo()(loan_book) getsig=ready getdyn=total setsig=echoed\nout loan_book -> y`,
   );
-  pen.ok("run", "p", "--var", "tag=t");
+  await pen.runs("p", { vars: { tag: "t" } });
   assert.is(pen.read("output/p/y.csv"), 'n,loanId,note\n,,"[12,null]"\n3,,t!\n');
 });
 
@@ -142,9 +142,9 @@ const MISTAKES: Array<[object, string | RegExp]> = [
 ];
 
 for (const [files, message] of MISTAKES) {
-  test(`fails with ${String(message)}`, () => {
+  test(`fails with ${String(message)}`, async () => {
     const pen = playpen(files);
-    assert.not.match(pen.fails(message, "run", "p").stderr, "host.py");
+    assert.not.match(await pen.runFails(message), "host.py");
     assert.not(pen.has("output/p/y.csv"));
   });
 }

@@ -75,13 +75,13 @@ test("each test compiles, and keeps the right rows", () => {
   assert.is(pen.typeErrors("--noUnusedLocals", "--noUnusedParameters"), "");
 });
 
-test("where works on inputs and nodes, and the record counts what it drops", () => {
+test("where works on inputs and nodes, and the record counts what it drops", async () => {
   const pen = new Playpen({
     ...SCHEMA,
     "input/x.csv": ROWS,
     "src/p.strm": 'in x -> q where="n != nil"\nnode one(q)() where="n > ${var.low}"',
   }).withStubs();
-  pen.ok("run", "p", "--var", "low=0");
+  await pen.runs("p", { vars: { low: "0" } });
   const { in_q, one } = pen.record().nodes;
   assert.equal([in_q.rowsIn, in_q.filtered, in_q.rowsOut, one.rowsIn, one.filtered], [4, 1, 3, 3, 2]);
   pen.fails(

@@ -38,9 +38,11 @@ async function playpen() {
 /** Runs `gen`, and signals it at a step of its commit. The servers go on answering meanwhile. */
 async function stoppedAt(pen: Playpen, step: number, signal: string, ...args: string[]) {
   rmSync(pen.path("steps"), { force: true });
-  Object.assign(pen.env, { AT_STEP: String(step), SIGNAL: signal });
   const hook = join(import.meta.dirname, "../support/at-step.cjs");
-  const run = pen.spawn(process.execPath, ["--require", hook, GEN, "run", "p", ...args]);
+  const run = pen.spawn(process.execPath, ["--require", hook, GEN, "run", "p", "--no-check", ...args], {
+    AT_STEP: String(step),
+    SIGNAL: signal,
+  });
   return { status: await run.ended, stderr: run.stderr, steps: pen.read("steps").trim().split("\n") };
 }
 
@@ -90,7 +92,8 @@ check(
       const kind = ["retry", "bad input", "other name"][Math.floor(next() * 3)];
       if (kind !== "retry") pen.write({ "input/x.csv": "n\nbad\n" });
       const name = kind === "other name" ? "other" : "p";
-      const { status, stderr } = pen.gen("-q", "run", "p", "--name", name);
+      const { status, printed, error = "" } = await pen.run("p", { name });
+      const stderr = printed + error;
       const now = await counts(pen, step);
       assert.is(
         now,
@@ -99,11 +102,11 @@ check(
       );
       assert.equal(
         [status, pen.record(name).status],
-        kind === "retry" ? [0, "succeeded"] : [1, "failed"],
+        kind === "retry" ? ["succeeded", "succeeded"] : ["failed", "failed"],
         `${where}\n${stderr}`,
       );
       if (left !== OLD) assertHas(stderr, "stopped while it was publishing; its commit is now complete");
-      if (kind === "other name") pen.gen("run", "p");
+      if (kind === "other name") await pen.run();
       await assertTidy(pen);
       seen.add(left);
     }

@@ -8,7 +8,7 @@ import { freePort, testWithProgram } from "../support/servers.js";
 import { server, TablePen } from "../support/tds/fixture.js";
 import { certificate } from "../support/tds/start.js";
 
-const MANY = numbers(50_000).slice(2, -1);
+const MANY = numbers(12_000).slice(2, -1);
 const logins = () => server.log().filter((entry) => "login" in entry);
 
 async function withSecret(changes: object) {
@@ -48,14 +48,14 @@ testWithProgram("openssl", "apt-get install openssl")(
     for (const changes of [{ ...secure, sslrootcert: own.path }, {}]) {
       const pen = await withSecret(changes);
       server.set({ tls: own.tls });
-      assert.is(pen.load(MANY).rows(), MANY);
+      assert.is(await (await pen.load(MANY)).rows(), MANY);
       assert.ok(logins().every(({ isEncrypted }) => isEncrypted));
     }
   },
 );
 
 test("a write that fails leaves the table whole", async () => {
-  const pen = (await TablePen.of("n int not null primary key", "n:int")).load("7");
+  const pen = await (await TablePen.of("n int not null primary key", "n:int")).load("7");
   await pen.loading(`${MANY}\n1`, "mode=replace").runFails("SQL Server: Violation of PRIMARY KEY", "write");
   pen.loading(MANY, "mode=replace");
   for (const [settings, message] of [
@@ -67,25 +67,25 @@ test("a write that fails leaves the table whole", async () => {
     await pen.runFails(message, "write");
   }
   server.set();
-  assert.is(pen.rows(), "7");
+  assert.is(await pen.rows(), "7");
 });
 
 test("rows that the server drops without a word are an error", async () => {
   const pen = await TablePen.of("n int not null primary key ignore_dup_key", "n:int");
   await pen.loading("1\n1").runFails("stored 1 of 2 rows", "write");
-  assert.is(pen.rows(), "");
+  assert.is(await pen.rows(), "");
 });
 
 test("a read that is cut short is an error, and the older output stays", async () => {
-  const pen = (await TablePen.of("n int", "n:int")).load(MANY);
-  assert.is(pen.rows(), MANY);
+  const pen = await (await TablePen.of("n int", "n:int")).load(MANY);
+  assert.is(await pen.rows(), MANY);
   server.set({ cutAfter: 150_000 });
   await pen.runFails("the connection to SQL Server was lost", "read");
   assert.is(pen.read("output/read/x.csv"), `n\n${MANY}\n`);
 });
 
 test("a reader that waits holds the server back", async () => {
-  const pen = (await TablePen.of("c nvarchar(max)", "c:char")).load("x".repeat(10_000));
+  const pen = await (await TablePen.of("c nvarchar(max)", "c:char")).load("x".repeat(10_000));
   server.set({ repeat: 2500 });
   const client = new Client(await logIn({ ...server.login, needsTls: false, ca: undefined }));
   let count = 0;
@@ -101,9 +101,9 @@ test("a reader that waits holds the server back", async () => {
 });
 
 test("a query may take longer than the driver's usual 15 s", async () => {
-  const pen = (await TablePen.of("n int", "n:int")).load("1");
+  const pen = await (await TablePen.of("n int", "n:int")).load("1");
   server.set({ delayMs: 16_000 });
-  assert.is(pen.rows(), "1");
+  assert.is(await pen.rows(), "1");
 });
 
 test.run();

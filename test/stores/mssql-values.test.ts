@@ -45,14 +45,14 @@ async function everyType() {
   );
   const rows = `${HELD.map(([, , value]) => value).join()}\n1${",".repeat(HELD.length - 1)}`;
   pen.env.TZ = "Asia/Tokyo";
-  return { pen: pen.load(rows), rows };
+  return { pen: await pen.load(rows), rows };
 }
 
 test("every column type gives back what was written, in any time zone", async () => {
   const { pen, rows } = await everyType();
   for (const zone of ["America/Denver", "Europe/Berlin"]) {
     pen.env.TZ = zone;
-    assert.fixture(pen.rows(), rows);
+    assert.fixture(await pen.rows(), rows);
   }
 });
 
@@ -101,7 +101,7 @@ for (const [column, field, value, message, cut] of REFUSED) {
   test(`${column} refuses ${value || "a missing value"}`, async () => {
     const pen = await TablePen.of(`k int, v ${column}`, `k:int v:${field}`);
     await pen.loading(`1,${value}`).runFails(`row 1, column "v": ${message}`, "write");
-    if (cut !== undefined) assert.is(pen.load(`1,${value}`, "truncate").rows(), `1,${cut}`);
+    if (cut !== undefined) assert.is(await (await pen.load(`1,${value}`, "truncate")).rows(), `1,${cut}`);
     else assert.not.match(JSON.stringify(server.log()), "begin transaction", "it was refused late");
   });
 }
@@ -121,7 +121,7 @@ test("a value that its field would round is not read", async () => {
   const times = await TablePen.of("v datetimeoffset(7)", "v:datetime");
   await execute([`insert into ${times.name} values (0x01000000000100003c00)`]);
   await times.reading().runFails('row 1, column "v"', "read");
-  assert.is(times.rows("truncate"), "0001-01-02T00:00:00Z");
+  assert.is(await times.rows("truncate"), "0001-01-02T00:00:00Z");
 });
 
 test.run();

@@ -31,7 +31,7 @@ const statements = () => server.log().flatMap(({ sql }) => sql ?? []);
 
 test("all seven bulk options are sent, in one transaction", async () => {
   const pen = await TablePen.of("k int not null, [a b] varchar(5)", "k:int a_b:char");
-  pen.load("1,x", "tablock kb=64 rows=500 order=k,a_b mode=replace");
+  await pen.load("1,x", "tablock kb=64 rows=500 order=k,a_b mode=replace");
   assert.equal(
     statements().filter((sql) => !/^(set|select|declare|create)/.test(sql)),
     [
@@ -48,7 +48,7 @@ test("all seven bulk options are sent, in one transaction", async () => {
 
 test("a missing value stays missing, unless keep_nulls=false gives it the column's default", async () => {
   const pen = await TablePen.of("k int, qty int null default 9", "k:int qty:int");
-  assert.is(pen.load("1,", "keep_nulls=false").load("2,").rows(), "1,9\n2,");
+  assert.is(await (await (await pen.load("1,", "keep_nulls=false")).load("2,")).rows(), "1,9\n2,");
   await pen
     .loading("3,", "mode=replace key=qty keep_nulls=false")
     .runFails(/row 1, column "qty": .* in key=/, "write");
@@ -58,36 +58,36 @@ test("a missing value stays missing, unless keep_nulls=false gives it the column
 
 test("key= replaces only the keys that arrive, a missing one too, and create adds columns", async () => {
   const pen = await TablePen.of("day date, k int not null", "day:date k:int n:num");
-  pen.load("2025-01-31,1,1\n2025-02-28,1,2\n,1,3\n,2,4", "create");
-  pen.load("2025-02-28,1,5\n2025-02-28,1,6\n,1,7", "mode=replace key=day,k");
-  assert.is(pen.rows(), "2025-01-31,1,1\n,2,4\n2025-02-28,1,5\n2025-02-28,1,6\n,1,7");
+  await pen.load("2025-01-31,1,1\n2025-02-28,1,2\n,1,3\n,2,4", "create");
+  await pen.load("2025-02-28,1,5\n2025-02-28,1,6\n,1,7", "mode=replace key=day,k");
+  assert.is(await pen.rows(), "2025-01-31,1,1\n,2,4\n2025-02-28,1,5\n2025-02-28,1,6\n,1,7");
 });
 
 test("a process can replace the table that it reads", async () => {
-  const pen = (await TablePen.of("n float", "n:num")).load("1\n2");
+  const pen = await (await TablePen.of("n float", "n:num")).load("1\n2");
   pen.write({
     ...schema({ a: "n:num", b: "n:num" }),
     ...node("twice", "worker(row: Input) { this.out.b.post({ n: row.n! * 2 }); }"),
     "src/p.strm": `in ${pen.name} -> a ${DB}\nnode twice(a)(b)\nout b -> ${pen.name} ${DB} mode=replace`,
   });
   await pen.runs();
-  assert.is(pen.rows(), "2\n4");
+  assert.is(await pen.rows(), "2\n4");
 });
 
 test("names and values may be full of quotes, brackets and semicolons", async () => {
   const pen = await TablePen.of(undefined, "c:char", "[s;']]].[a]]; drop table x; --'.]");
   const [value, mapped] = ["'; drop table x; --]", `columns="c=it's ];[ --"`];
-  pen.load(`${value}\nb`, `create ${mapped}`).load("b", `mode=replace key=c order=c ${mapped}`);
-  assert.is(pen.rows(mapped), `${value}\nb`);
+  await (await pen.load(`${value}\nb`, `create ${mapped}`)).load("b", `mode=replace key=c order=c ${mapped}`);
+  assert.is(await pen.rows(mapped), `${value}\nb`);
 });
 
 test("parameters are bound, and numbers are bound exactly", async () => {
   const pen = await TablePen.of("c nvarchar(50), d decimal(19,3)", "c:char d:char");
-  pen.load("x'; --,1\ny,9007199254740993.005");
+  await pen.load("x'; --,1\ny,9007199254740993.005");
   pen.env.V = "x'; --";
-  assert.is(pen.rows(`select="select * where c = N'\${env.V}'"`), "x'; --,1.000");
+  assert.is(await pen.rows(`select="select * where c = N'\${env.V}'"`), "x'; --,1.000");
   pen.env.V = "9007199254740993.005";
-  assert.is(pen.rows('select="select * where d = ${env.V}"'), "y,9007199254740993.005");
+  assert.is(await pen.rows('select="select * where d = ${env.V}"'), "y,9007199254740993.005");
   assert.is(server.log().at(-1).declared, "@p0 decimal(19, 3)");
   assert.not.match(statements().join(), /x'|9007/);
   assert.equal(await execute([`select d, c from ${pen.name} where c = @p0`], ["y"]), [[pen.env.V, "y"]]);
@@ -106,10 +106,10 @@ test("a missing table or column, and an array, are errors", async () => {
 });
 
 test("a replace that would cascade is refused, unless the child is replaced too", async () => {
-  const parent = (await TablePen.of("n int not null primary key", "n:int")).load("1");
-  const child = (await TablePen.of(`n int references ${parent.name}(n) on delete cascade`, "n:int")).load(
-    "1",
-  );
+  const parent = await (await TablePen.of("n int not null primary key", "n:int")).load("1");
+  const child = await (
+    await TablePen.of(`n int references ${parent.name}(n) on delete cascade`, "n:int")
+  ).load("1");
   await parent.loading("2", "mode=replace").runFails(/would change those of .*on delete cascade/, "write");
   parent.write({
     "src/write.strm": `in x -> a\nout a -> ${child.name} ${DB} mode=replace\nout a -> ${parent.name} ${DB} mode=replace`,
@@ -133,7 +133,7 @@ test("a synonym stands for its table, and a port makes an instance's name needle
   pen.name = "alias";
   pen.env = {};
   pen.secret("ms", { ...server.login, host: `${server.login.host}\\RISK` });
-  assert.is(pen.load("7").rows(), "7");
+  assert.is(await (await pen.load("7")).rows(), "7");
 });
 
 test.run();

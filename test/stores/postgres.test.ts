@@ -73,7 +73,7 @@ check("text longer than its column is an error, even by a space, and a bad value
     "input/x.csv": 'x\n😀😀😀\n"abc "\n',
   });
   await pen.runFails('row 2, column "x": character varying(3) would cut');
-  pen.ok("run", "p", "--var", "cut=true");
+  await pen.runs("p", { vars: { cut: "true" } });
   assert.equal(await subject.sql("select x from short"), [["😀😀😀"], ["abc"]]);
   await playpen("in texts -> a DB\nout a -> y").runFails(
     'texts, row 2: column "n": expected a number, got "x"',
@@ -121,6 +121,7 @@ check("the node's connection overrides the playpen's, which overrides the user's
     pen.secret(database, { ...server.login, database });
   }
   const used = () => (pen.ok("run", "p"), pen.read("output/p/y.csv"));
+  pen.ownStore();
   writeFileSync(`${pen.env.XDG_CONFIG_HOME}/playpen/config.yaml`, "database-conn-path: users\n");
   assert.is(used(), "x\nusers\n");
   pen.write({ "config.yaml": 'PLAY: "/x"\ndatabase-conn-path: "playpens"\n' });

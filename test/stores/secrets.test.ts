@@ -13,7 +13,7 @@ import { findProgram, freePort, startServer, testWithProgram } from "../support/
 const LOGIN = { host: "127.0.0.1", user: "etl", password: "hushed word" };
 
 test("the local store sets, lists and removes, in a file that only its owner can read", () => {
-  const pen = new Playpen().secret("risk/pg", LOGIN).secret("/other/", LOGIN);
+  const pen = new Playpen().secret("risk/pg", LOGIN).secret("/other/", LOGIN).ownStore();
   const file = `${pen.env.XDG_CONFIG_HOME}/playpen/secrets.json`;
   assert.is(statSync(file).mode & 0o777, 0o600);
   assert.equal(
@@ -67,7 +67,7 @@ print(seen)`;
   assertHas(pen.read("playpen/secrets.json"), '"password": "hushed word"');
 });
 
-test("TLS is needed everywhere but on loopback, unless it is turned off", () => {
+test("TLS is needed everywhere but on loopback, unless it is turned off", async () => {
   const needs = (host: string, sslmode?: string) =>
     loginOf({ host, user: "u", ...(sslmode && { sslmode }) }, "it").needsTls;
   assert.equal(
@@ -127,10 +127,9 @@ withBoth("Vault's KV engines, 1 and 2, hold a login that a run uses", async () =
     [pen.ok("secret", "list").stdout, pen.ok("secret", "list", "team/old").stdout],
     ["by/hand\nrisk/pg\n", "team/old/pg\n"],
   );
-  for (const path of ["risk/pg", "secret/by/hand", "team/old/pg"])
-    pen.ok("run", "p", "--var", `path=${path}`);
+  for (const path of ["risk/pg", "secret/by/hand", "team/old/pg"]) await pen.runs("p", { vars: { path } });
   pen.ok("secret", "rm", "team/old/pg");
-  pen.fails("there is no secret team/old/pg in Vault", "run", "p", "--var", "path=team/old/pg");
+  await pen.runFails("there is no secret team/old/pg in Vault", "p", { vars: { path: "team/old/pg" } });
 
   await api("secret/config", { cas_required: true });
   pen.secret("by/hand", LOGIN).secret("by/us", LOGIN).ok("secret", "rm", "by/us");
@@ -153,9 +152,9 @@ withBoth("Vault's KV engines, 1 and 2, hold a login that a run uses", async () =
   assertHas(refused.stderr, "would get the token in clear text");
 
   pen.env.VAULT_TOKEN = reader;
-  pen.ok("run", "p", "--var", "path=risk/pg");
+  await pen.runs("p", { vars: { path: "risk/pg" } });
   assert.equal(await postgres.sql("select count(*) from t"), [["4"]]);
-  pen.fails("permission denied", "run", "p", "--var", "path=by/hand");
+  await pen.runFails("permission denied", "p", { vars: { path: "by/hand" } });
   pen.env.VAULT_TOKEN = "hushed-token";
   assert.not.match(
     pen.fails("check VAULT_TOKEN", "run", "p", "--var", "path=risk/pg").stderr +

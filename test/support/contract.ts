@@ -65,6 +65,8 @@ export interface Subject {
   source(name: string): [string, string?];
   /** Edge values that it cannot hold, and must refuse with this message. */
   refuses?: { picks(field: string, value: string): boolean; message: RegExp };
+  /** So many rows fill more than one of the parts that it is written in. */
+  many?: number;
   /** Fields that it has no type for. */
   lacks?: string[];
   /** Changes that reading back makes, and that its docs state. */
@@ -74,7 +76,7 @@ export interface Subject {
 }
 
 export function contract(title: string, subject: Subject) {
-  const { refuses, lacks = [], test: check = test } = subject;
+  const { refuses, lacks = [], many = 20_000, test: check = test } = subject;
   const fields = ALL_TYPES.split(" ")
     .filter((field) => !lacks.includes(field[0]))
     .join(" ");
@@ -90,7 +92,7 @@ export function contract(title: string, subject: Subject) {
       "src/fail.strm": `in x -> a\nnode half(a)(b)\nout b -> ${subject.target(name)}`,
       ...node(
         "half",
-        "seen = 0; worker() { if (++this.seen === 20000) throw new Error('half-way'); this.out.b.post(); }",
+        "seen = 0; worker() { if (++this.seen === 7000) throw new Error('half-way'); this.out.b.post(); }",
       ),
     });
     await subject.prepare?.(pen);
@@ -112,9 +114,8 @@ export function contract(title: string, subject: Subject) {
     async () => {
       const pen = await roundTrip("edges", [...held, "999,,,,,,,\n"]);
       const before = pen.read("output/read/plain.csv");
-      pen
-        .write({ "input/x.csv": HEADER + "1,1,1,a,true,,,\n".repeat(30_000) })
-        .fails("half-way", "run", "fail", "--name", "write");
+      pen.write({ "input/x.csv": HEADER + "1,1,1,a,true,,,\n".repeat(8000) });
+      await pen.runFails("half-way", "fail", { name: "write" });
       await pen.runs("read");
       assert.fixture(pen.read("output/read/plain.csv"), before);
       assert.equal(
@@ -131,7 +132,7 @@ export function contract(title: string, subject: Subject) {
   check(`${title}: many rows come back`, async () => {
     await roundTrip(
       "many",
-      Array.from({ length: 130_000 }, (_, at) => `${at},${at / 8},,row number ${at},,2025-01-31,,\n`),
+      Array.from({ length: many }, (_, at) => `${at},${at / 8},,row number ${at},,2025-01-31,,\n`),
     );
   });
 

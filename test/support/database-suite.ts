@@ -44,7 +44,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     await pen.runs();
     await pen.runs();
     assert.is(await sql("select count(*) from modes"), "6");
-    pen.ok("run", "p", "--var", "mode=replace");
+    await pen.runs("p", { vars: { mode: "replace" } });
     await playpen("in x -> wide\nout wide -> MODES DB create", { "input/x.csv": "n,note\n4,new\n" }).runs();
     assert.is(await sql("select * from modes order by n"), "1,null 2,null 3,null 4,new");
   });
@@ -59,7 +59,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
       .write({ "input/x.csv": "n\n" })
       .runFails("would remove all that emptied has; if that is meant, add allow_empty");
     assert.equal([await sql("select count(*) from emptied"), pen.read("output/p/y.csv")], ["3", numbers(3)]);
-    pen.ok("run", "p", "--var", "allow=true");
+    await pen.runs("p", { vars: { allow: "true" } });
     assert.is(await sql("select count(*) from emptied"), "0");
   });
 
@@ -209,7 +209,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
       });
       await pen.runFails(new RegExp(`row 1, column "${column}": .* would .*truncate`));
       if (stored === undefined) continue;
-      pen.ok("run", "p", "--var", "cut=true");
+      await pen.runs("p", { vars: { cut: "true" } });
       assert.is(await sql(`select * from cut${at}`), stored);
     }
     await playpen("in x -> a\nout a -> cut1 DB truncate", { "input/x.csv": "n\n3000000000\n" }).runFails(

@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import {
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -28,6 +29,7 @@ const OUR_FAULT = /internal error|dist[/\\](runtime|generator|chunks)/;
 const PROGRESS = /^(?!error|warning).*: .*\d rows, .* (?:left|so far)\n/gm;
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "playpen-test-")));
+const stores = new Map<string, string | undefined>();
 const running = new Set<ReturnType<typeof spawn>>();
 // No test may see the settings, secrets, certificates or cloud account of whoever runs it.
 for (const name of Object.keys(process.env))
@@ -172,19 +174,29 @@ export class Playpen {
     assertHas(`${printed}${error}\n`, message);
     assert.is(status, "failed");
     assert.not.match(printed + error, OUR_FAULT, error);
+    return printed + error;
   }
 
   gen(...args: string[]) {
     return this.exec(process.execPath, this.command(args));
   }
 
-  /** Stores a login in this playpen's own secret store. */
+  /** Gives it a copy of its secret store, which it can then change. */
+  ownStore(folder = tempFolder()) {
+    if (this.env.XDG_CONFIG_HOME) cpSync(this.env.XDG_CONFIG_HOME, folder, { recursive: true });
+    this.env.XDG_CONFIG_HOME = folder;
+    return this;
+  }
+
+  /** Stores a login. Playpens with the same logins share a store. */
   secret(path: string, { password = "", ...values }: Record<string, string | number>) {
-    this.env.XDG_CONFIG_HOME ??= tempFolder();
-    const pairs = Object.entries(values).map(([key, value]) => `${key}=${value}`);
+    const args = ["secret", "set", path, ...Object.entries(values).map(([key, value]) => `${key}=${value}`)];
+    const key = JSON.stringify([this.env, args, password]);
+    if (stores.has(key)) return ((this.env.XDG_CONFIG_HOME = stores.get(key)), this);
+    stores.set(key, this.ownStore().env.XDG_CONFIG_HOME);
     const { status, stderr } = this.exec(
       process.execPath,
-      [GEN, "secret", "set", path, ...pairs, "--password-stdin"],
+      [GEN, ...args, "--password-stdin"],
       `${password}\n`,
     );
     assert.is(status, 0, stderr);
@@ -232,10 +244,10 @@ export class Playpen {
     return this.spawn(process.execPath, this.command(args));
   }
 
-  spawn(command: string, args: string[]) {
+  spawn(command: string, args: string[], env: Env = {}) {
     const child = spawn(command, args, {
       cwd: this.root,
-      env: { ...process.env, ...this.env },
+      env: { ...process.env, ...this.env, ...env },
     });
     running.add(child);
     const ended = once(child, "close").then(([status]) => (running.delete(child), status));

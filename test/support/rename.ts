@@ -7,18 +7,18 @@ export const sides = (text: string) => [
   text.replaceAll(/«.*?\|(.*?)»/g, "$1"),
 ];
 
-export function renames(files: Record<string, string>, ...args: string[]) {
+export async function renames(files: Record<string, string>, ...args: string[]) {
   const version = (side: number) =>
     Object.fromEntries(Object.entries(files).map(([path, text]) => [path, sides(text)[side]]));
   const pen = new Playpen(version(0));
-  const run = () => (
-    pen.ok("run", "p"),
+  const run = async () => (
+    await pen.runs(),
     Object.entries(pen.tree("output/p")).filter(([path]) => !path.startsWith("_run"))
   );
-  const before = run();
+  const before = await run();
   const { stderr } = pen.ok("rename", ...args);
   for (const [path, text] of Object.entries(version(1))) assert.fixture(pen.read(path), text);
-  return { pen, stderr, assertSameOutputs: () => assert.equal(run(), before) };
+  return { pen, stderr, assertSameOutputs: async () => assert.equal(await run(), before) };
 }
 
 export const SCHEMA = {

@@ -1,5 +1,4 @@
 import { pathToFileURL } from "node:url";
-import { setFlagsFromString } from "node:v8";
 import { PlaypenError } from "../../core/errors.js";
 import { MisuseError, userTrace } from "../failure.js";
 import type { Process } from "../process.js";
@@ -31,14 +30,6 @@ export function concealConsole({ secrets }: Run): void {
       return write(concealed === text ? chunk : concealed, ...rest);
     };
   }
-}
-
-/**
- * The first rows of a run all wait for their readers, from which V8 would conclude that rows live long, and
- * put every later one in the old heap. Threads take longer to start once a flag has changed, so this comes late.
- */
-export function disablePretenuring(): void {
-  setFlagsFromString("--no-allocation-site-pretenuring");
 }
 
 /** Loads the bundled process, with the user's nodes. */

@@ -1,3 +1,4 @@
+import type { RunOptions } from "playpen-gen";
 import * as assert from "uvu/assert";
 import { sqlServer } from "../../../runtime/connectors/mssql/database.js";
 import { Playpen, schema } from "../playpen.js";
@@ -49,8 +50,8 @@ export class TablePen extends Playpen {
     });
   }
 
-  load(rows: string, options = "") {
-    this.loading(rows, options).ok("run", "write");
+  async load(rows: string, options = "") {
+    await this.loading(rows, options).runs("write");
     return this;
   }
 
@@ -61,15 +62,16 @@ export class TablePen extends Playpen {
   }
 
   /** The table's rows as CSV, with no header. */
-  rows(options = "", ...args: string[]) {
-    this.reading(options).ok("run", "read", ...args);
+  async rows(options = "") {
+    await this.reading(options).runs("read");
     return this.read("output/read/x.csv").slice(this.header.length + 1, -1);
   }
 
   /** A failed run must also keep the password out of all that it prints and writes. */
-  override fails(message: RegExp | string, ...args: string[]) {
-    const result = super.fails(message, ...args);
-    assert.not.match(JSON.stringify([result, this.tree("output")]), "hunter2");
-    return result;
+  override async run(name?: string, options?: RunOptions) {
+    const record = await super.run(name, options);
+    if (record.status === "failed")
+      assert.not.match(JSON.stringify([record, this.tree("output")]), "hunter2");
+    return record;
   }
 }

@@ -1,0 +1,35 @@
+import { deepStrictEqual } from "node:assert";
+import { spawnSync } from "node:child_process";
+import { duck } from "../support/duckdb.js";
+import type { Playpen } from "../support/playpen.js";
+import { timeNode, timeProgram, type Sample } from "./measure.js";
+
+const PYTHON = process.env.BENCH_PYTHON ?? "python3";
+const PEAK = "import resource; open(3, 'w').write(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))";
+
+/** A contender that runs SQL in a DuckDB process of its own, on two threads. */
+export function duckPeer(sql: string, pen: Playpen, file?: string) {
+  return () => timeNode([`${import.meta.dirname}/peers/duckdb.mjs`, sql, file ?? ":memory:"], pen.root);
+}
+
+/** A contender that runs Python code, under the name of the library that it needs, if that is installed. */
+export function pythonPeer(library: string, code: string, pen: Playpen): Record<string, () => Sample> {
+  if (spawnSync(PYTHON, ["-c", `import ${library}`]).status === 0)
+    return { [library]: () => timeProgram(PYTHON, ["-c", `${code}\n${PEAK}`], pen.root) };
+  console.log(`skipped ${library}: set BENCH_PYTHON to a Python that has it`);
+  return {};
+}
+
+/** Checks that two files hold the same rows, however they spell them. Sums in another order may differ in their last digits. */
+export async function assertSameRows(a: string, b: string) {
+  const digest = async (path: string) => {
+    const columns = (await duck(`describe from '${path}'`)) as string[][];
+    const values = columns.map(([name, type]) =>
+      type === "DOUBLE"
+        ? `sum("${name}" * (hash("${columns[0][0]}") % 1000))::decimal(38, 6)::float`
+        : `sum(hash(${type.startsWith("TIMESTAMP") ? `epoch_us("${name}")` : `"${name}"`}, "${columns[0][0]}"))`,
+    );
+    return [columns.map(([name]) => name), await duck(`select count(*), ${values.join()} from '${path}'`)];
+  };
+  deepStrictEqual(await digest(a), await digest(b));
+}
