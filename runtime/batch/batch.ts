@@ -28,6 +28,9 @@ export interface Batch {
 /** The offsets of a column of fixed width. */
 export const NO_OFFSETS = new Int32Array(0);
 
+/** Stands for a column that nothing reads. */
+export const LEFT_OUT: Column = { valid: new Uint8Array(0), data: new Uint8Array(0), offsets: NO_OFFSETS };
+
 /** The bytes that a batch holds. */
 export function sizeOf({ columns }: Batch): number {
   return columns.reduce(

@@ -1,10 +1,11 @@
 // Left to the garbage collector, the bytes that pass through a run would cost a full collection every few blocks.
-import { MessageChannel } from "node:worker_threads";
 
 const MOST_SLOTS = 32;
-const SLOT_BYTES = 4 * 1024 * 1024;
+const SLOT_BYTES = 8 * 1024 * 1024;
 /** A slot's first byte is 1 while it is in use. */
 const HEAD = 8;
+/** Above this length, a copy is left to the engine. */
+const LONG_COPY = 256;
 
 /** Memory that one thread writes and any can read without a copy. Only the pages that are written take room. */
 export class Slots {
@@ -21,12 +22,40 @@ export class Slots {
   }
 }
 
-let closed: MessageChannel | undefined;
+/** Gives back the memory of bytes that nothing will read again, if they are in a slot. */
+export function free({ buffer }: Uint8Array): void {
+  if (buffer instanceof SharedArrayBuffer) Atomics.store(new Uint8Array(buffer), 0, 0);
+}
 
-/** Gives back the memory of bytes that nothing will read again, if they are in a slot or fill a large buffer. */
-export function free({ buffer, length }: Uint8Array): void {
-  if (buffer instanceof SharedArrayBuffer) return void Atomics.store(new Uint8Array(buffer), 0, 0);
-  if (closed === undefined) (closed = new MessageChannel()).port1.close();
-  // A message to a closed port is dropped, with all that it transfers.
-  if (length === buffer.byteLength && length > Buffer.poolSize) closed.port1.postMessage(undefined, [buffer]);
+/** Copies all of an array. In shared memory, `set` would go a byte at a time. */
+export function copyInto(
+  target: Uint8Array,
+  at: number,
+  { buffer, byteOffset, byteLength }: ArrayBufferView,
+): void {
+  if (byteLength > 0) Buffer.from(buffer, byteOffset, byteLength).copy(target, at);
+}
+
+/** Copies bytes four at a time, and so may spoil three past the end that it gives. */
+export function copyBytes(
+  source: DataView,
+  start: number,
+  end: number,
+  target: DataView,
+  at: number,
+): number {
+  const shift = at - start;
+  if (end - start > LONG_COPY) {
+    copyInto(
+      new Uint8Array(target.buffer, target.byteOffset),
+      at,
+      new DataView(source.buffer, source.byteOffset + start, end - start),
+    );
+    return end + shift;
+  }
+  let from = start;
+  for (const last = Math.min(end, source.byteLength - 3); from < last; from += 4)
+    target.setInt32(from + shift, source.getInt32(from, true), true);
+  for (; from < end; from++) target.setInt8(from + shift, source.getInt8(from));
+  return end + shift;
 }

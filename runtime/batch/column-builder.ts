@@ -2,10 +2,8 @@ import { grown, viewOf, writeText } from "../core/bytes.js";
 import type { TableShape } from "../core/table.js";
 import type { ValueType } from "../core/types/type.js";
 import { TYPES } from "../core/types/types.js";
-import { NO_OFFSETS, type Batch, type Column } from "./batch.js";
-
-/** Above this length, a copy is left to the engine. */
-const SHORT_COPY = 40;
+import { LEFT_OUT, NO_OFFSETS, type Batch, type Column } from "./batch.js";
+import { copyBytes } from "./buffers.js";
 
 /** Makes a column, a row at a time. */
 export class ColumnBuilder {
@@ -56,28 +54,25 @@ export class ColumnBuilder {
     this.close(0, this.open(0));
   }
 
-  /** Adds a value that is already in the column's own form. */
-  pushBytes(bytes: Uint8Array, start: number, end: number): void {
-    let at = this.open(end - start);
-    const { data } = this;
-    if (end - start > SHORT_COPY) {
-      data.set(bytes.subarray(start, end), at);
-      at += end - start;
-    } else {
-      for (let from = start; from < end; from++) data[at++] = bytes[from] as number;
-    }
-    this.close(1, at);
+  /** Adds text or a list that is already in the column's own form. */
+  pushBytes(bytes: DataView, start: number, end: number): void {
+    const at = this.open(end - start + 4);
+    this.close(1, copyBytes(bytes, start, end, this.view, at));
   }
 
   /** Adds rows of another column of its type, until it has `length`. Row `n` is to be that column's `rows[n]`, or missing for -1. */
-  gather(source: Column | undefined, rows: ArrayLike<number>, length: number): void {
-    const { width } = this.type;
-    while (this.length < length) {
-      const row = rows[this.length] as number;
-      if (source === undefined || row < 0 || source.valid[row] === 0) this.pushMissing();
-      else if (width !== 0) this.pushBytes(source.data, row * width, (row + 1) * width);
-      else this.pushBytes(source.data, source.offsets[row] as number, source.offsets[row + 1] as number);
+  gather(source: Column = LEFT_OUT, rows: ArrayLike<number>, length: number): void {
+    const [{ valid, data, offsets }, { width }] = [source, this.type];
+    if (length > this.valid.length) this.growRows(length);
+    let size = width * (length - this.length);
+    for (let to = this.length; to < length; to++) {
+      const row = rows[to] as number;
+      const isValid = (this.valid[to] = row < 0 || valid.length === 0 ? 0 : (valid[row] as number));
+      if (width === 0 && isValid === 1) size += (offsets[row + 1] as number) - (offsets[row] as number);
     }
+    this.reserve(width === 0 ? size + 4 : size);
+    (width === 0 ? gatherVariable : gatherFixed)(this, data, offsets, rows, length);
+    this.length = length;
   }
 
   /** The column. The builder must not be used again. */
@@ -109,17 +104,50 @@ export class ColumnBuilder {
     if (this.type.width === 0) this.offsets[this.length] = end;
   }
 
-  private growRows(): void {
-    this.valid = grown(this.valid, this.length, 1);
-    if (this.type.width !== 0) return;
+  private growRows(rows = 1): void {
+    this.valid = grown(this.valid, this.length, rows);
+    if (this.type.width !== 0) return this.reserve((this.valid.length - this.length) * this.type.width);
     const offsets = new Int32Array(this.valid.length + 1);
     offsets.set(this.offsets);
     this.offsets = offsets;
   }
 }
 
+function gatherFixed(
+  { type: { width }, length: first, valid, view }: ColumnBuilder,
+  data: Uint8Array,
+  _: Int32Array,
+  rows: ArrayLike<number>,
+  length: number,
+): void {
+  const source = viewOf(data);
+  for (let to = first; to < length; to++) {
+    if (valid[to] === 0) continue;
+    const from = (rows[to] as number) * width;
+    if (width === 1) view.setInt8(to, source.getInt8(from));
+    else
+      for (let at = 0; at < width; at += 4)
+        view.setInt32(to * width + at, source.getInt32(from + at, true), true);
+  }
+}
+
+function gatherVariable(
+  builder: ColumnBuilder,
+  data: Uint8Array,
+  offsets: Int32Array,
+  rows: ArrayLike<number>,
+  length: number,
+): void {
+  const [source, { valid, view, offsets: ends }] = [viewOf(data), builder];
+  for (let to = builder.length, at = builder.size; to < length; ends[++to] = at) {
+    const row = rows[to] as number;
+    if (valid[to] === 1) at = copyBytes(source, offsets[row] as number, offsets[row + 1] as number, view, at);
+  }
+}
+
 /** A column of some rows of another, in the order given. */
 export function gatherColumn(type: ValueType, source: Column | undefined, rows: ArrayLike<number>): Column {
+  if (source?.valid.length === 0) return source;
   const builder = new ColumnBuilder(type, rows.length);
   builder.gather(source, rows, rows.length);
   return builder.finish();

@@ -17,8 +17,6 @@ export interface Block {
   /** The connector whose `decoder` reads it, and what that needs to know. */
   readonly connector: string;
   readonly plan: unknown;
-  /** Whether decoding it takes several times as long as the same bytes of CSV. */
-  readonly isSlow?: boolean;
   readonly bytes: Uint8Array;
   /** The line or row on which it starts. */
   readonly first: number;

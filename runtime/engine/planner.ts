@@ -1,6 +1,6 @@
 import { queueNamed, type Process, type Step } from "./process.js";
 import { isThreaded, type Sizing } from "./sizing.js";
-import { startsAtOnce, usesEnv } from "./step-options.js";
+import { queriedFields, startsAtOnce, usesEnv } from "./step-options.js";
 
 /** Steps that work on each batch one after the other, in one place, with no queue between them. */
 export interface Segment {
@@ -76,4 +76,17 @@ export function planSegments(
       sizing: threaded && sizingOf(threaded),
     };
   });
+}
+
+/** The positions of a queue's fields that nothing reads, which can only be so if it goes to queries alone. */
+export function unreadFields(process: Process, queue: string): number[] {
+  const { table } = queueNamed(process, queue);
+  const read = new Set(
+    process.steps.flatMap((step) => {
+      if (step.outputs?.includes(queue)) return step.where?.fields ?? [];
+      if (!step.input?.includes(queue) && !step.sides?.includes(queue)) return [];
+      return (step.kind === "sql" ? queriedFields(step, table) : table.fields).map(({ name }) => name);
+    }),
+  );
+  return table.fields.flatMap(({ name }, at) => (read.has(name) ? [] : at));
 }

@@ -1,7 +1,8 @@
 import type { RawOptions } from "../connect/options.js";
 import type { Params } from "../connect/params/params.js";
 import { factsOf, parseParam } from "../connect/params/template.js";
-import type { Step } from "./process.js";
+import type { Field, TableShape } from "../core/table.js";
+import type { SqlStep, Step } from "./process.js";
 
 /** A step's options with their parameters filled in. Those of `select` are left to be bound. */
 export function expandOptions(step: Step, params: Params): RawOptions {
@@ -31,4 +32,10 @@ export function startsAtOnce(step: Step): boolean {
 /** Whether the step's statement reads the environment. */
 export function usesEnv({ params = [] }: Step): boolean {
   return params.some((param) => parseParam(param).names.some((name) => name.startsWith("env.")));
+}
+
+/** The fields of a table that a query is given. It needs one, even if it only counts the rows. */
+export function queriedFields(step: SqlStep, { fields }: TableShape): Field[] {
+  const named = fields.filter(({ name }) => step.fields?.includes(name) ?? true);
+  return named.length > 0 ? named : fields.slice(0, 1);
 }

@@ -20,7 +20,6 @@ async function serve(): Promise<void> {
   for await (const [request] of requests) {
     // While it works, only the work itself keeps the thread alive, so one that is stuck ends.
     port.unref();
-    // Nothing is transferred: once a thread has detached one buffer, V8 checks for that on every access to any.
     port.postMessage(await instances.answer(request));
     if (request === "end") return;
     port.ref();

@@ -6,20 +6,21 @@ import { GEN } from "../support/playpen.js";
 export interface Sample {
   seconds: number;
   megabytes?: number;
+  cpuSeconds?: number;
 }
 
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 
 // Reports the peak resident memory of the whole process, threads included.
 const PEAK = `data:text/javascript,import {isMainThread} from "node:worker_threads"; import {writeSync} from "node:fs";
-  if (isMainThread) process.on("exit", () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
+  if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
 
 /** Times a Node program from start to exit. */
 export function timeNode(args: string[], cwd: string): Sample {
   return timeProgram(process.execPath, ["--import", PEAK, ...args], cwd);
 }
 
-/** Times a program that writes its peak memory, in KiB, to descriptor 3. */
+/** Times a program that writes its use of resources to descriptor 3, as Node has it. */
 export function timeProgram(program: string, args: string[], cwd: string): Sample {
   const started = performance.now();
   const result = spawnSync(program, args, {
@@ -29,7 +30,8 @@ export function timeProgram(program: string, args: string[], cwd: string): Sampl
   });
   const seconds = (performance.now() - started) / 1000;
   if (result.status !== 0) throw new Error(`${args.join(" ")} failed:\n${result.stderr}`);
-  return { seconds, megabytes: (Number(result.output[3]) * 1024) / 1e6 };
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(String(result.output[3]));
+  return { seconds, megabytes: (maxRSS * 1024) / 1e6, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6 };
 }
 
 /** Times `gen`. A run that follows another of the same process skips generation, so benchmarks warm up first. */

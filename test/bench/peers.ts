@@ -5,7 +5,8 @@ import type { Playpen } from "../support/playpen.js";
 import { timeNode, timeProgram, type Sample } from "./measure.js";
 
 const PYTHON = process.env.BENCH_PYTHON ?? "python3";
-const PEAK = "import resource; open(3, 'w').write(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))";
+const PEAK =
+  "import json, resource; json.dump({'maxRSS': resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}, open(3, 'w'))";
 
 /** A contender that runs SQL in a DuckDB process of its own, on two threads. */
 export function duckPeer(sql: string, pen: Playpen, file?: string) {

@@ -35,7 +35,7 @@ export const JOBS: Record<string, Job> = {
     title: "Two nodes with a side input, then both a CSV and a group by",
     process: `in tape.csv -> tape\nin weights.csv -> weights\n${SCORING}
       node weigh(scored, weights)(weighed) threads=2\nout weighed -> weighed.csv
-      sql select ${TOTALS} from weighed into totals group by grade, region;\nout totals -> totals.csv`,
+      sql select ${TOTALS} from weighed into totals group by grade, region; threads=2\nout totals -> totals.csv`,
     outputs: ["weighed.csv", "totals.csv"],
     sql: `create temp table weighed as select s.*, balance * weight as capital
         from (select ${SCORED} from 'input/tape.csv') s left join 'input/weights.csv' using (grade);
@@ -51,7 +51,7 @@ pl.collect_all([weighed.sink_csv('peer/weighed.csv', lazy=True), weighed.${POLAR
   grouped: {
     title: "CSV -> group by",
     process: `in tape.csv -> tape
-      sql select grade, region, sum(balance * pd * lgd) as loss from tape into totals group by grade, region;
+      sql select grade, region, sum(balance * pd * lgd) as loss from tape into totals group by grade, region; threads=2
       out totals -> totals.csv`,
     outputs: ["totals.csv"],
     sql: `copy (select ${TOTALS} from (select ${SCORED} from 'input/tape.csv') group by all) to 'peer/totals.csv'`,
@@ -60,7 +60,7 @@ pl.collect_all([weighed.sink_csv('peer/weighed.csv', lazy=True), weighed.${POLAR
   sorted: {
     title: "Parquet -> order by -> Parquet",
     process:
-      "in tape.parquet -> tape\nsql from tape into ranked order by balance, id;\nout ranked -> ranked.parquet",
+      "in tape.parquet -> tape\nsql from tape into ranked order by balance, id; threads=2\nout ranked -> ranked.parquet",
     outputs: ["ranked.parquet"],
     sql: "copy (from 'input/tape.parquet' order by balance, id) to 'peer/ranked.parquet'",
     polars: "tape('parquet').sort('balance', 'id').sink_parquet('peer/ranked.parquet')",
@@ -68,7 +68,7 @@ pl.collect_all([weighed.sink_csv('peer/weighed.csv', lazy=True), weighed.${POLAR
   expanded: {
     title: `${SOME_LOANS} loans -> 30 rows each -> group by`,
     process: `in some.csv -> tape\nnode project(tape)(years) threads=2
-      sql select grade, year, sum(loss) as loss from years into yearly group by grade, year;\nout yearly -> yearly.csv`,
+      sql select grade, year, sum(loss) as loss from years into yearly group by grade, year; threads=2\nout yearly -> yearly.csv`,
     outputs: ["yearly.csv"],
     sql: `copy (select grade, year, sum(balance * pd * lgd / year) as loss
       from 'input/some.csv', range(1, 31) as years(year) group by all) to 'peer/yearly.csv'`,

@@ -55,7 +55,8 @@ for (const [format, line] of Object.entries(LINES)) {
       assert.ok(clean.error === undefined && pen.read("output/p/y.csv") === `n,c\n${rows}`);
       const large = await run(400_000, line("oops") + line(0));
       assertHas(large.error ?? "", `input/x.${format}:${format === "csv" ? "800002:1" : "400001"}`);
-      assert.ok(large.threads > 1, `${large.threads} threads`);
+      // The run's own thread decodes too, so with two cores there is one other.
+      assert.ok(large.threads >= Math.min(2, availableParallelism() - 1), `${large.threads} threads`);
     },
   );
 }

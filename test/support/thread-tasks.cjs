@@ -4,6 +4,6 @@ const { Worker } = require("node:worker_threads");
 
 const post = Reflect.get(Worker.prototype, "postMessage");
 Worker.prototype.postMessage = function (message, ...rest) {
-  if (message?.task?.bytes) appendFileSync(process.env.TASKS, `${this.threadId}\n`);
+  if (message?.task?.items[0].bytes) appendFileSync(process.env.TASKS, `${this.threadId}\n`);
   return post.call(this, message, ...rest);
 };

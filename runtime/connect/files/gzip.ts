@@ -1,5 +1,15 @@
 import { pipeline, Readable } from "node:stream";
-import { createGunzip, createGzip } from "node:zlib";
+import { promisify } from "node:util";
+import { constants, crc32, createGunzip, deflateRaw } from "node:zlib";
+import { copyInto } from "../../batch/buffers.js";
+
+/** The start of a gzip file that has no name or time. */
+const HEADER = Uint8Array.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3);
+const PART_BYTES = 512 * 1024;
+/** As far back as deflate looks. */
+const HISTORY_BYTES = 32 * 1024;
+/** As many as Node has threads for. */
+const PARTS_AHEAD = 4;
 import { PlaypenError } from "../../core/errors.js";
 import { codeOf, reasonOf } from "../errors.js";
 import type { ByteSource, ByteTarget } from "../format.js";
@@ -22,7 +32,7 @@ export function gunzipped(source: ByteSource): ByteSource {
 async function* gunzip(source: ByteSource): AsyncGenerator<Buffer> {
   const damaged = (why: string): Error =>
     new PlaypenError(`${source.name}: the gzip data is cut off or damaged: ${why}`);
-  const inflater = createGunzip({ chunkSize: 64 * 1024 });
+  const inflater = createGunzip({ chunkSize: 256 * 1024 });
   const input = source.chunks()[Symbol.asyncIterator]();
   let size = 0;
   let lastUsedByte = 0;
@@ -48,25 +58,32 @@ async function* gunzip(source: ByteSource): AsyncGenerator<Buffer> {
   }
 }
 
-/** A target that compresses what it is given. */
+/** A target that compresses what it is given, on several cores. Its parts have a fixed size, so the bytes depend on nothing else. */
 export function gzipped(target: ByteTarget): ByteTarget {
-  const deflater = createGzip({ chunkSize: 64 * 1024 });
-  const written = (async (): Promise<void> => {
-    for await (const chunk of deflater as AsyncIterable<Buffer>) await target.write(chunk);
-  })();
-  let failWrite: (error: unknown) => void = () => {};
-  written.catch((error: unknown) => failWrite(error));
+  const parts: Array<Promise<Uint8Array>> = [Promise.resolve(HEADER)];
+  let [part, dictionary] = [Buffer.allocUnsafe(PART_BYTES), Buffer.alloc(0)];
+  let [used, size, checksum] = [0, 0, 0];
+  const endPart = async (isLast: boolean): Promise<void> => {
+    const text = part.subarray(0, used);
+    const finishFlush = isLast ? constants.Z_FINISH : constants.Z_SYNC_FLUSH;
+    parts.push(promisify(deflateRaw)(text, { dictionary, finishFlush, chunkSize: PART_BYTES / 2 }));
+    [checksum, size, dictionary] = [crc32(text, checksum), size + used, text.subarray(-HISTORY_BYTES)];
+    [part, used] = [Buffer.allocUnsafe(isLast ? 0 : PART_BYTES), 0];
+    for (const done of parts.splice(0, parts.length - (isLast ? 0 : PARTS_AHEAD)))
+      await target.write(await done);
+  };
   return {
     async write(bytes: Uint8Array): Promise<void> {
-      if (deflater.destroyed) await written;
-      await new Promise<void>((resolve, reject) => {
-        failWrite = reject;
-        deflater.write(bytes, (error) => error ?? resolve());
-      });
+      for (let at = 0; at < bytes.length;) {
+        if (used === PART_BYTES) await endPart(false);
+        const some = bytes.subarray(at, (at += PART_BYTES - used));
+        copyInto(part, used, some);
+        used += some.length;
+      }
     },
     async close(): Promise<void> {
-      deflater.end();
-      await written;
+      await endPart(true);
+      await target.write(new Uint8Array(Uint32Array.of(checksum, size).buffer));
       await target.close();
     },
   };

@@ -1,5 +1,4 @@
 import { BLOCK_BYTES } from "../../batch/batch.js";
-import { free } from "../../batch/buffers.js";
 import { viewOf } from "../../core/bytes.js";
 import type { Block, ReadContext } from "../format.js";
 import { MAX_ROW_BYTES } from "../limits.js";
@@ -15,7 +14,7 @@ export type RowFinder = (bytes: Buffer) => { end: number; count: number };
 /** Cuts what is left of some text at the ends of rows. Each block has about the bytes that are wanted just then, or else one row, and lasts until the next is asked for. */
 export async function* cutBlocks(
   window: Window & Pick<Block, "hint">,
-  kind: Pick<Block, "connector" | "plan" | "isSlow">,
+  kind: Pick<Block, "connector" | "plan">,
   wholeRows: RowFinder,
   context: ReadContext,
   tooLong: (first: number) => Error,
@@ -29,9 +28,7 @@ export async function* cutBlocks(
     if (end > 0) yield { ...kind, bytes: bytes.subarray(0, end), first, hint };
     else if (size > MAX_ROW_BYTES && window.isOverfull) throw tooLong(first);
     size = end > 0 ? wanted() : Math.min(size * 2, MAX_ROW_BYTES * 2);
-    if (window.isLast || window.bytes.length >= size || window.isOverfull) continue;
-    await window.grow();
-    free(new Uint8Array(bytes.buffer));
+    if (!window.isLast && window.bytes.length < size && !window.isOverfull) await window.grow();
   }
 }
 

@@ -15,7 +15,7 @@ import type { FooterHint } from "../frame/footer.js";
 import { RepeatedHeader } from "../frame/header.js";
 import { MAX_ROW_BYTES } from "../limits.js";
 import type { TextOptions } from "../options.js";
-import type { Cells } from "../values/cells.js";
+import { gridRows, type Cells } from "../values/cells.js";
 import { rawRowsMaker } from "../values/raw-rows.js";
 import { cutBlocks, delimitedRows } from "./blocks.js";
 import { HeaderSieve } from "./header-sieve.js";
@@ -23,10 +23,6 @@ import { hasWidth, type CsvLayout } from "./layout.js";
 import { BARE, CsvScanner, ESCAPED } from "./scanner.js";
 import type { Window } from "./window.js";
 
-/** How many cells are kept at once. With more, they would not stay in the processor's cache. */
-const GRID_CELLS = 32_768;
-/** Each column of a batch has a cost of its own, so very wide rows still come this many at once. */
-const FEWEST_ROWS = 64;
 const QUOTE = 0x22;
 
 /** All that it takes to read the blocks of some delimited text. */
@@ -72,6 +68,7 @@ function placeIn({ name, countsRows }: DelimitedPlan, place: number, column?: nu
 
 /** The next few rows of a block, as the scanner has found their cells. */
 class Grid implements Cells {
+  readonly isText = true;
   size = 0;
   skipped = 0;
   bytes = 0;
@@ -90,7 +87,7 @@ class Grid implements Cells {
 
   constructor(private readonly plan: DelimitedPlan) {
     const { delimiter, headers, width } = plan.layout;
-    this.room = Math.max(GRID_CELLS, width * FEWEST_ROWS);
+    this.room = width * (gridRows(width) - 1);
     this.scanner = new CsvScanner(delimiter.charCodeAt(0), plan.trim, this.room);
     this.repeated = new RepeatedHeader(headers);
     this.sieve = new HeaderSieve(headers);
@@ -108,7 +105,7 @@ class Grid implements Cells {
     const start = scanner.next;
     let row = (this.skipped = 0);
     this.faults.clear();
-    while (row < BATCH_ROWS && (scanner.first = row * width) <= this.room && scanner.scan()) {
+    while ((scanner.first = row * width) <= this.room && scanner.scan()) {
       this.number = plan.countsRows ? this.number + 1 : scanner.line;
       const isBlank = scanner.fault === undefined && scanner.isBlankFrom(0);
       if (isBlank && !plan.keepsEmptyRows) {

@@ -18,7 +18,7 @@ export interface Window {
   readonly isLast: boolean;
   /** Whether it holds more than the longest row. */
   readonly isOverfull: boolean;
-  /** Reads on. */
+  /** Reads on. What has been dropped may then be overwritten. */
   grow(): Promise<void>;
   /** Lets go of the first `size` bytes. What is left starts on `line`. */
   drop(size: number, line: number): void;
@@ -31,6 +31,7 @@ export class TextWindow implements Window {
   isLast = false;
 
   private readonly chunks: AsyncIterator<Buffer>;
+  private store = this.bytes;
   private received = 0;
 
   constructor(
@@ -49,16 +50,14 @@ export class TextWindow implements Window {
 
   /** The window at least doubles, so a long row is not scanned again for every chunk. */
   async grow(): Promise<void> {
-    const parts = [this.bytes];
     for (let wanted = Math.max(this.bytes.length, BOM.length + 1); wanted > 0 && !this.isLast;) {
       const next = await this.chunks.next();
       const chunk = next.done ? Buffer.alloc(0) : next.value;
       this.isLast = next.done === true;
       this.received += chunk.length;
-      // The next chunk may overwrite this one.
-      parts.push((wanted -= chunk.length) > 0 ? Buffer.from(chunk) : chunk);
+      wanted -= chunk.length;
+      this.append(chunk);
     }
-    this.bytes = Buffer.concat(parts);
     if (this.atStart && BOM.equals(this.bytes.subarray(0, BOM.length))) this.drop(BOM.length, 1);
     this.atStart = false;
     this.checkUtf8();
@@ -72,6 +71,18 @@ export class TextWindow implements Window {
 
   async close(): Promise<void> {
     await this.chunks.return?.();
+  }
+
+  private append(chunk: Buffer): void {
+    const { bytes } = this;
+    const size = bytes.length + chunk.length;
+    let start = bytes.byteOffset - this.store.byteOffset;
+    if (start + size > this.store.length) {
+      if (size * 1.25 > this.store.length) this.store = Buffer.allocUnsafeSlow(size * 2);
+      bytes.copy(this.store, (start = 0));
+    }
+    chunk.copy(this.store, start + bytes.length);
+    this.bytes = this.store.subarray(start, start + size);
   }
 
   private checkUtf8(): void {

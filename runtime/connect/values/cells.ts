@@ -1,3 +1,4 @@
+import { BATCH_ROWS } from "../../batch/batch.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
 import type { FooterHint } from "../frame/footer.js";
@@ -23,6 +24,16 @@ export class FormError extends PlaypenError {
   }
 }
 
+/** With more cells than this, a grid would not stay in the processor's cache. */
+const GRID_CELLS = 49_152;
+/** Each column of a batch has a cost of its own, so very wide rows still come this many at once. */
+const FEWEST_ROWS = 64;
+
+/** How many rows of some width are cut into cells at once. */
+export function gridRows(width: number): number {
+  return Math.min(BATCH_ROWS, Math.max(FEWEST_ROWS, Math.floor(GRID_CELLS / width)));
+}
+
 /** Some rows of a source, cut into cells that have yet to be read as fields. They hold until the source reads on. */
 export interface Cells {
   readonly size: number;
@@ -34,6 +45,8 @@ export interface Cells {
    * each other row to `other`, or else does nothing and says no. `mark` is the decimal mark of text, or -1.
    */
   fill?(column: number, builder: ColumnBuilder, other: (row: number) => void, mark: number): boolean;
+  /** Whether every cell is text, which a `char` field cannot refuse. */
+  readonly isText?: boolean;
   /** Roughly how many bytes of the source it holds, where that is known. */
   readonly bytes?: number;
   /** How many rows with no value have been left out. */

@@ -1,4 +1,4 @@
-import { splitBatch, type Batch, type Column } from "../../batch/batch.js";
+import { LEFT_OUT, splitBatch, type Batch, type Column } from "../../batch/batch.js";
 import { ColumnBuilder, selectRows } from "../../batch/column-builder.js";
 import { PlaypenError, quote, ValueError } from "../../core/errors.js";
 import { fieldAt, headerOf, type TableShape } from "../../core/table.js";
@@ -70,8 +70,8 @@ export class RawRows {
     return placement === undefined ? null : this.cells.value(row, placement.column);
   }
 
-  /** Reads the rows a column at a time. A row with several bad values is known by its first. */
-  decode(): Decoded {
+  /** Reads the rows a column at a time. A row with several bad values is known by its first. The `unread` fields are only checked. */
+  decode(unread: readonly number[] = []): Decoded {
     const { cells, reader } = this;
     const errors = new Map<number, PlaypenError>();
     let end = cells.size;
@@ -87,7 +87,11 @@ export class RawRows {
       const fault = cells.fault?.(row);
       if (fault !== undefined) note(row, fault);
     }
-    const columns = reader.table.fields.map((_, index) => this.column(index, note, isLost));
+    const columns = reader.table.fields.map(({ type, required }, index) => {
+      if (!unread.includes(index)) return this.column(index, note, isLost);
+      if (required || !cells.isText || TYPES[type].kind !== "text") this.column(index, note, isLost);
+      return LEFT_OUT;
+    });
     const [batch, skipped] = [{ length: cells.size, columns, places }, cells.skipped ?? 0];
     if (errors.size === 0) return { batch, bad: [], skipped };
     const rows = [...places.keys()].slice(0, end);

@@ -36,12 +36,13 @@ export class DuckError extends Error {
 /** One connection to an embedded DuckDB that cannot reach the network, or files it was not given. */
 export class Session {
   private readonly busy = new Set<Promise<unknown>>();
+  private readonly others = new Set<Session>();
   private closing: Promise<void> | undefined;
 
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly connection: DuckDBConnection,
-    private readonly ownsInstance = true,
+    private readonly owner?: Session,
   ) {}
 
   /** Opens a session that is closed when the run ends. A thread that ends with DuckDB at work aborts the process. */
@@ -77,9 +78,10 @@ export class Session {
     return session;
   }
 
-  /** A second connection to the same database. It must be closed before this one. */
+  /** A second connection to the same database. It is closed with this one, if not before. */
   async another(): Promise<Session> {
-    const session = new Session(this.instance, await this.instance.connect(), false);
+    const session = new Session(this.instance, await this.use(() => this.instance.connect()), this);
+    this.others.add(session);
     await session.run("set errors_as_json = true");
     return session;
   }
@@ -113,8 +115,10 @@ export class Session {
     const interrupts = setInterval(() => this.connection.interrupt(), INTERRUPT_EVERY_MS);
     await Promise.allSettled(this.busy);
     clearInterval(interrupts);
+    await Promise.all([...this.others].map((other) => other.close()));
     this.connection.closeSync();
-    if (this.ownsInstance) this.instance.closeSync();
+    if (this.owner === undefined) this.instance.closeSync();
+    this.owner?.others.delete(this);
   }
 }
 

@@ -4,9 +4,6 @@ import { sqlName } from "../../connect/sql/quote.js";
 import type { Field, TableShape } from "../../core/table.js";
 import type { FieldType } from "../../core/types/types.js";
 
-/** The most bytes of text that a vector keeps in a value's own slot. */
-export const INLINE_TEXT = 12;
-
 /** The DuckDB type of each field type. */
 export const DUCK_TYPES: Readonly<Record<FieldType, DuckDBType>> = {
   num: DOUBLE,

@@ -23,11 +23,9 @@ import { ColumnBuilder } from "../../batch/column-builder.js";
 import { valuesOf } from "../../batch/rows.js";
 import { jsonOf } from "../../connect/values/field-reader.js";
 import { AN_OBJECT, Exact, Time, Unusable, type Value } from "../../connect/values/source-value.js";
-import { viewOf } from "../../core/bytes.js";
 import { DAY_MICROS } from "../../core/calendar.js";
 import { CHAR } from "../../core/types/char.js";
-import { FIELD_TYPES, TYPES } from "../../core/types/types.js";
-import { DUCK_TYPES, INLINE_TEXT } from "./types.js";
+import { fillColumn } from "./vectors.js";
 
 /** Gives the values of one column of a chunk, by row. */
 export function columnReader(
@@ -39,47 +37,12 @@ export function columnReader(
   if (type.typeId === DuckDBTypeId.VARCHAR) {
     // The library's own reader is several times slower, and drops a byte order mark that starts a value.
     const builder = new ColumnBuilder(CHAR, chunk.rowCount);
-    fillColumn(chunk, column, type, builder, () => {});
+    fillColumn(duckdb.data_chunk_get_vector(chunk.chunk, column), type, chunk.rowCount, builder, () => {});
+    builder.length = chunk.rowCount;
     return valuesOf("char", builder.finish()) as (row: number) => Value;
   }
   const vector = chunk.getColumnVector(column);
   return (row) => valueOf(vector.getItem(row), type);
-}
-
-/** Copies a vector that is laid out as the builder's type is, and says whether it was one. A value out of range goes to `other`. */
-export function fillColumn(
-  chunk: DuckDBDataChunk,
-  column: number,
-  from: DuckDBType,
-  builder: ColumnBuilder,
-  other: (row: number) => void,
-): boolean {
-  const { type, valid, view } = builder;
-  const isSame = FIELD_TYPES.some((name) => TYPES[name] === type && DUCK_TYPES[name].typeId === from.typeId);
-  if (!isSame || type.kind === "list") return false;
-  const [vector, rows] = [duckdb.data_chunk_get_vector(chunk.chunk, column), chunk.rowCount];
-  const data = duckdb.vector_get_data(vector, rows * (type.width || 16));
-  const validity: Uint8Array | null = duckdb.vector_get_validity(vector, Math.ceil(rows / 64) * 8);
-  const slots = viewOf(data);
-  if (type.width !== 0) builder.data.set(data);
-  for (let row = 0; row < rows; row++) {
-    const isValid = validity === null || (((validity[row >> 3] as number) >> (row & 7)) & 1) === 1;
-    if (type.width !== 0) {
-      valid[row] = isValid ? 1 : 0;
-      if (isValid && type.isInRange?.(view, row) === false) other(row);
-      continue;
-    }
-    const length = slots.getUint32(row * 16, true);
-    if (!isValid) builder.pushMissing();
-    else if (length <= INLINE_TEXT) builder.pushBytes(data, row * 16 + 4, row * 16 + 4 + length);
-    else
-      builder.pushBytes(
-        duckdb.get_data_from_pointer(data.buffer as ArrayBuffer, data.byteOffset + row * 16 + 8, length),
-        0,
-        length,
-      );
-  }
-  return true;
 }
 
 function valueOf(item: DuckDBValue, type: DuckDBType): Value {

@@ -35,7 +35,7 @@ export async function jsonColumns(source: ByteSource, reading: JsonReading): Pro
       const place = (): string => `${source.name}:${text.line}`;
       let row;
       try {
-        row = parseRow(text);
+        row = parseRow(text, source.name);
       } catch (error) {
         throw atPlace(place(), error);
       }

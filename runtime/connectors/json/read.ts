@@ -42,7 +42,7 @@ export function readDocument(
       hint = `. Its rows were taken from ${path}; records= names another place, and records=. reads it all as one row`;
     };
     for await (const texts of rowTexts(source, { ...options, byLines: false }, hear))
-      yield shapes.block(texts);
+      yield* shapes.blocks(texts);
     shapes.checkAllSeen(hint);
   }
   return readRecords({ ...mappingOf(source.name, table), blocks: blocks() }, table, options);
@@ -63,7 +63,7 @@ export async function* readLines(
   async function* opening(): AsyncGenerator<Cells> {
     let rows = 0;
     for await (const texts of new JsonSplitter(name, window, true).batches()) {
-      yield shapes.block(texts);
+      yield* shapes.blocks(texts);
       if ((rows += texts.length) >= SAMPLE_ROWS && shapes.hasSeenAll) return;
     }
     shapes.checkAllSeen("");
@@ -71,7 +71,7 @@ export async function* readLines(
   try {
     const forms = yield* readRecords({ ...mappingOf(name, table), blocks: opening() }, table, options);
     const plan: LinesPlan = { name, options, forms };
-    yield* cutBlocks(window, { connector: "jsonl", plan, isSlow: true }, wholeLines, context, (line) =>
+    yield* cutBlocks(window, { connector: "jsonl", plan }, wholeLines, context, (line) =>
       rowTooLong(`${name}:${line}`, TOO_LONG_HINT),
     );
   } finally {
@@ -85,7 +85,9 @@ export function linesDecoder({ name, options, forms }: LinesPlan, table: TableSh
     new Shapes(name, table, options.columns),
     rawRowsMaker(mappingOf(name, table), table, options, forms),
   ];
-  return ({ bytes, first }) => [rawRowsOf(shapes.block(JsonSplitter.linesIn(name, bytes, first)))];
+  return function* ({ bytes, first }) {
+    for (const cells of shapes.blocks(JsonSplitter.linesIn(name, bytes, first))) yield rawRowsOf(cells);
+  };
 }
 
 function wholeLines(bytes: Buffer): ReturnType<RowFinder> {

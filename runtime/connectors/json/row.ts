@@ -4,12 +4,14 @@ import { isPlainObject } from "../../connect/values/json.js";
 import { parseNonFinite } from "../../connect/values/number-text.js";
 import { AN_OBJECT, Exact, Unusable, type Value } from "../../connect/values/source-value.js";
 import { quote, ValueError } from "../../core/errors.js";
-import type { JsonText } from "./split.js";
+import { walk, type JsonText } from "./split.js";
 
 // `JSON.parse` rounds long whole numbers and amounts, turns huge ones into Infinity, and refuses Python's NaN.
 const MAY_BE_ALTERED = /(?<![\d.])(?:\d{16}|\d{12,15}\.\d)|\d[eE][+-]?\d{3}|NaN|Infinity/;
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:Infinity|NaN|(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)/g;
-const DIGITS_KEY = "\0digits";
+
+/** Marks a number that is kept as its digits. */
+export const DIGITS_KEY = "\0digits";
 const MARKED = /\{"\\u0000digits":"([^"]*)"\}/g;
 
 /** A row's keys and values. The key `b` of an object under `a` is called `a_b`. */
@@ -19,7 +21,9 @@ export interface JsonRow {
 }
 
 /** Parses and flattens one row. */
-export function parseRow({ text, keys, key }: JsonText): JsonRow {
+export function parseRow({ bytes, start, end, line, key }: JsonText, name: string): JsonRow {
+  // `JSON.parse` would hide a doubled key.
+  const [{ keys }, text] = [walk(bytes, start, end, `${name}:${line}`), bytes.toString("utf8", start, end)];
   const marked = MAY_BE_ALTERED.test(text) ? text.replaceAll(TOKEN, mark) : text;
   let parsed: unknown;
   try {
@@ -36,6 +40,11 @@ export function parseRow({ text, keys, key }: JsonText): JsonRow {
     row.values.unshift(unquoted(key));
   }
   return row;
+}
+
+/** Parses a string, a number, `true` or `false`. */
+export function parseScalar(token: string): Value {
+  return valueOf(JSON.parse(mark(token)));
 }
 
 function unquoted(key: string): string {

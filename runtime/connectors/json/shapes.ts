@@ -1,19 +1,25 @@
 import { ColumnMatcher, type Placement } from "../../connect/columns.js";
+import { attempt } from "../../connect/errors.js";
 import { rowTooWide } from "../../connect/format.js";
 import { MAX_COLUMNS } from "../../connect/limits.js";
-import type { Cells } from "../../connect/values/cells.js";
+import { gridRows, type Cells } from "../../connect/values/cells.js";
 import type { Value } from "../../connect/values/source-value.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
+import { JsonCells } from "./cells.js";
+import { FlatScanner, type Step } from "./flat.js";
 import { parseRow, type JsonRow } from "./row.js";
 import type { JsonText } from "./split.js";
 
 const MOST_SHAPES = 256;
+const MOST_POSITIONS = 1_000_000;
 
 /** Matches each row's keys to the fields. Rows may differ in their keys, and one left out is missing. */
 export class Shapes {
   private readonly matcher: ColumnMatcher;
   private readonly known = new Map<string, ReadonlyArray<Placement | undefined>>();
+  private readonly scanner = new FlatScanner();
+  private readonly positions = new Map<Step, Int32Array | undefined>();
   private readonly allKeys = new Set<string>();
   private readonly unseen: Set<string>;
   private last: { keys: readonly string[]; placements: ReadonlyArray<Placement | undefined> } | undefined;
@@ -32,26 +38,16 @@ export class Shapes {
     return this.unseen.size === 0;
   }
 
-  block(texts: readonly JsonText[]): Cells {
-    const faults = new Map<number, ValueError>();
-    const rows = texts.map((text, at): readonly Value[] => {
-      try {
-        const row = parseRow(text);
-        return this.place(row.keys, text.line).map((placement) => valueAt(row, placement));
-      } catch (error) {
-        if (!(error instanceof ValueError)) throw error;
-        faults.set(at, error);
-        return [];
-      }
-    });
-    return {
-      size: rows.length,
-      bytes: texts.reduce((sum, { text }) => sum + text.length, 0),
-      place: (row) => texts[row]?.line ?? 0,
-      value: (row, column) => rows[row]?.[column] ?? null,
-      fault: (row) => faults.get(row),
-      raw: (row) => texts[row]?.text ?? "",
-    };
+  *blocks(texts: readonly JsonText[]): Generator<Cells> {
+    const width = this.table.fields.length;
+    for (let first = 0; first < texts.length; first += gridRows(width)) {
+      const rows = texts.slice(first, first + gridRows(width));
+      const cells = new JsonCells(rows, width);
+      for (let row = 0; row < rows.length; row++)
+        if (!cells.scan(row, this.scanner, this.positionsOf))
+          cells.put(row, this.parse(rows[row] as JsonText));
+      yield cells;
+    }
   }
 
   /** A field that no row has is a missing column, and most likely a slip in its name. */
@@ -63,6 +59,32 @@ export class Shapes {
       `${this.name}: ${this.matcher.problem(keys, { ...this.matcher.match(keys), missing })}${hint}`,
     );
   }
+
+  private parse(text: JsonText): readonly Value[] | ValueError {
+    try {
+      const row = parseRow(text, this.name);
+      return this.place(row.keys, text.line).map((placement) => valueAt(row, placement));
+    } catch (error) {
+      if (error instanceof ValueError) return error;
+      throw error;
+    }
+  }
+
+  /** Nothing for keys that are doubled or in doubt, or that spread an array. */
+  private readonly positionsOf = (last: Step, line: number): Int32Array | undefined => {
+    const known = this.positions.get(last);
+    if (known !== undefined || this.positions.has(last)) return known;
+    const { keys } = last;
+    const placements = new Set(keys).size === keys.length ? attempt(() => this.place(keys, line)) : undefined;
+    const isPlain = placements?.every((placement) => placement?.spread === undefined);
+    if (this.positions.size * this.table.fields.length > MOST_POSITIONS) this.positions.clear();
+    return this.positions
+      .set(
+        last,
+        placements && isPlain ? Int32Array.from(placements, (each) => each?.column ?? -1) : undefined,
+      )
+      .get(last);
+  };
 
   private place(keys: readonly string[], line: number): ReadonlyArray<Placement | undefined> {
     const { last, known } = this;

@@ -19,12 +19,12 @@ const KEY = /^("(?:[^"\\]|\\.)*")[ \t\r\n]*:/;
 /** What follows the error for a row past the size limit. */
 export const TOO_LONG_HINT = "; the file must hold an array of rows, or have a row on each line";
 
-/** The text of one row of a JSON file. */
+/** Where the text of one row of a JSON file is. The rows that come together have the same `bytes`. */
 export interface JsonText {
-  readonly text: string;
+  readonly bytes: Buffer;
+  readonly start: number;
+  readonly end: number;
   readonly line: number;
-  /** How many keys it has at any depth. `JSON.parse` would hide a doubled one. */
-  readonly keys: number;
   /** The key that it stands under, in its quotes, if that says more than its position. */
   readonly key?: string | undefined;
 }
@@ -45,6 +45,7 @@ type Expecting = "start" | "first row" | "row" | "comma" | "loose row" | "end";
  */
 export class JsonSplitter {
   private expecting: Expecting = "start";
+  private bytes: Buffer = Buffer.alloc(0);
   private at = 0;
   private line = 1;
   private key: string | undefined;
@@ -58,10 +59,9 @@ export class JsonSplitter {
 
   /** The rows of some whole lines, the first of which has a number. */
   static linesIn(name: string, { buffer, byteOffset, length }: Uint8Array, line: number): JsonText[] {
-    const window = { bytes: Buffer.from(buffer, byteOffset, length), isLast: true } as Window;
-    const splitter = new JsonSplitter(name, window, true);
+    const splitter = new JsonSplitter(name, { isLast: true } as Window, true);
     splitter.line = line;
-    return splitter.rows();
+    return splitter.rows(Buffer.from(buffer, byteOffset, length));
   }
 
   async *batches(): AsyncGenerator<JsonText[]> {
@@ -78,7 +78,8 @@ export class JsonSplitter {
       if (window.isLast) break;
     }
     for (; ; await window.grow()) {
-      const rows = this.rows();
+      // The rows may be kept while the window moves on.
+      const rows = this.rows(Buffer.from(window.bytes));
       window.drop(this.at, this.line);
       this.at = 0;
       yield rows;
@@ -100,14 +101,15 @@ export class JsonSplitter {
     return this.within !== undefined && (this.expecting === "end" || this.expecting === "loose row");
   }
 
-  private rows(): JsonText[] {
+  private rows(bytes: Buffer): JsonText[] {
+    this.bytes = bytes;
     const rows: JsonText[] = [];
     for (let row = this.next(); row !== undefined; row = this.next()) rows.push(row);
     return rows;
   }
 
   private next(): JsonText | undefined {
-    const { bytes } = this.window;
+    const { bytes } = this;
     for (; this.at < bytes.length && !this.isDone; this.at++) {
       const byte = bytes[this.at] as number;
       if (byte === LF) this.line++;
@@ -145,45 +147,28 @@ export class JsonSplitter {
             ? "the end of the file"
             : "an object for each row";
       throw this.fault(
-        `expected ${wanted}, got ${quote(this.window.bytes.toString("utf8", this.at, this.at + 20))}`,
+        `expected ${wanted}, got ${quote(this.bytes.toString("utf8", this.at, this.at + 20))}`,
       );
     }
     return false;
   }
 
   private row(): JsonText | undefined {
-    const { byLines, window } = this;
-    const { bytes } = window;
-    let [depth, keys, lines, inText, at] = [0, 0, 0, false, this.at];
-    for (; at < bytes.length; at++) {
-      const byte = bytes[at] as number;
-      if (byte === LF) {
-        if (byLines) break;
-        lines++;
-      } else if (inText) {
-        if (byte === QUOTE) inText = false;
-        else if (byte === BACKSLASH && bytes[at + 1] !== LF) at++;
-      } else if (byte === QUOTE) {
-        inText = true;
-      } else if (byte === COLON) {
-        keys++;
-      } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
-        if (++depth > MAX_NESTING)
-          throw this.fault(`the row is nested deeper than the limit of ${MAX_NESTING}`);
-      } else if ((byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) && --depth === 0 && !byLines) {
-        break;
-      }
-    }
-    if (at >= bytes.length && !(byLines && window.isLast)) return undefined;
-    if (at - this.at > MAX_ROW_BYTES) throw this.tooLong();
-    const end = byLines ? Math.min(at, bytes.length) : at + 1;
+    const { byLines, bytes, at: start, line } = this;
+    const { end = -1, lines = 0 }: ReturnType<typeof walk> = byLines
+      ? { end: bytes.indexOf(LF, start) }
+      : walk(bytes, start, bytes.length, `${this.name}:${line}`);
+    if (end < 0 && !(byLines && this.window.isLast)) return undefined;
+    this.at = end < 0 ? bytes.length : end;
+    if (this.at - start > MAX_ROW_BYTES) throw this.tooLong();
+    this.line += lines;
     const row = {
-      text: bytes.toString("utf8", this.at, end),
-      line: this.line,
-      keys,
+      bytes,
+      start,
+      end: this.at,
+      line,
       key: this.within?.shape === "keyed" ? this.key : undefined,
     };
-    [this.at, this.line] = [end, this.line + lines];
     this.expecting = this.expecting === "start" || this.expecting === "loose row" ? "loose row" : "comma";
     return row;
   }
@@ -195,4 +180,33 @@ export class JsonSplitter {
   private fault(message: string): PlaypenError {
     return new PlaypenError(`${this.name}:${this.line}: ${message}`);
   }
+}
+
+/** Walks the brackets of a value. Gives where they close, if they do before `limit`, and the lines and keys up to there. */
+export function walk(
+  bytes: Buffer,
+  start: number,
+  limit: number,
+  place: string,
+): { end?: number; lines?: number; keys?: number } {
+  let [depth, keys, lines, inText] = [0, 0, 0, false];
+  for (let at = start; at < limit; at++) {
+    const byte = bytes[at] as number;
+    if (byte === LF) {
+      lines++;
+    } else if (inText) {
+      if (byte === QUOTE) inText = false;
+      else if (byte === BACKSLASH && bytes[at + 1] !== LF) at++;
+    } else if (byte === QUOTE) {
+      inText = true;
+    } else if (byte === COLON) {
+      keys++;
+    } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+      if (++depth > MAX_NESTING)
+        throw new PlaypenError(`${place}: the row is nested deeper than the limit of ${MAX_NESTING}`);
+    } else if ((byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) && --depth === 0) {
+      return { end: at + 1, lines, keys };
+    }
+  }
+  return {};
 }

@@ -1,22 +1,25 @@
-import { mkdir, rm } from "node:fs/promises";
+import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { rowSizeOf, sliceBatch, type Batch } from "../../batch/batch.js";
-import { pour } from "../../connect/files/spool.js";
 import type { BatchWriter, ByteTarget, Workspace } from "../../connect/format.js";
-import { sqlName, sqlText } from "../../connect/sql/quote.js";
+import { sqlText } from "../../connect/sql/quote.js";
 import { ValueError } from "../../core/errors.js";
 import { headerOf, type TableShape } from "../../core/table.js";
 import { TYPES } from "../../core/types/types.js";
 import { DuckError, Session } from "../duckdb/session.js";
 import { TableLoader } from "../duckdb/table-loader.js";
 import { createTable } from "../duckdb/types.js";
+import { ParquetJoiner } from "./join.js";
 
 const GROUP_ROWS = 122_880;
 const GROUP_BYTES = 16 * 1024 * 1024;
 
+/** How many row groups DuckDB may be writing while the next is loaded. */
+const GROUPS_AHEAD = 2;
+
 /**
- * Starts a Parquet file. DuckDB can only write one from a table, so each row group goes through the
- * table into a file of its own, and those are joined at the end. Memory then holds one group.
+ * Starts a Parquet file. DuckDB can only write one from a table, so each row group goes through a table into a file of
+ * its own, and those are joined as they come. Memory then holds only a few groups.
  */
 export async function openParquet(
   target: ByteTarget,
@@ -30,45 +33,46 @@ export async function openParquet(
     spillFolder: join(folder, "spill"),
   });
   const fixedBytes = table.fields.reduce((sum, { type }) => sum + TYPES[type].width, 0);
-  const groups: string[] = [];
-  let loader: TableLoader | undefined;
-  let [rows, bytes, fewestRows] = [0, 0, GROUP_ROWS];
+  const joiner = new ParquetJoiner(target);
+  const joining: Array<Promise<void>> = [];
+  let group: { own: Session; name: string; loader: TableLoader } | undefined;
+  let [rows, bytes, groups] = [0, 0, 0];
 
-  const load = async (): Promise<TableLoader> => {
-    if (loader === undefined) await session.run(createTable(table, headerOf));
-    return (loader ??= await TableLoader.open(session, table, table.fields));
+  const begin = async (): Promise<NonNullable<typeof group>> => {
+    const [own, name] = [await session.another(), `group${groups++}`];
+    await own.run(createTable({ ...table, name }, headerOf));
+    return { own, name, loader: await TableLoader.open(own, table, table.fields, [name]) };
   };
+
   const endGroup = async (): Promise<void> => {
-    await (await load()).close();
-    const path = join(folder, `${groups.length}.parquet`);
-    await session.run(
-      `copy ${sqlName(table.name)} to ${sqlText(path)} (format parquet); drop table ${sqlName(table.name)}`,
-    );
-    groups.push(path);
-    [loader, rows, bytes] = [undefined, 0, 0];
+    const { own, name, loader } = group ?? (await begin());
+    [group, rows, bytes] = [undefined, 0, 0];
+    await loader.close();
+    const path = join(folder, `${name}.parquet`);
+    const copied = own.run(`copy ${name} to ${sqlText(path)} (format parquet); drop table ${name}`);
+    const joined = Promise.all([copied, joining.at(-1)]).then(async () => {
+      await joiner.add(await readFile(path));
+      await Promise.all([own.close(), rm(path)]);
+    });
+    joined.catch(() => {});
+    if (joining.push(joined) > GROUPS_AHEAD) await joining.shift();
   };
+
   // A group ends at a row that the rows alone decide, so the file does not depend on how they were batched.
   const write = async (batch: Batch): Promise<void> => {
     for (let start = 0, end = 0; start < batch.length; start = end) {
       for (; end < batch.length && rows < GROUP_ROWS && bytes < GROUP_BYTES; rows++)
         bytes += fixedBytes + rowSizeOf(batch, end++);
-      await (await load()).write(sliceBatch(batch, start, end));
+      await (group ??= await begin()).loader.write(sliceBatch(batch, start, end));
       if (rows < GROUP_ROWS && bytes < GROUP_BYTES) return;
-      fewestRows = Math.min(fewestRows, rows);
       await endGroup();
     }
   };
   const close = async (): Promise<void> => {
-    if (rows > 0 || groups.length === 0) await endGroup();
-    const whole = groups.length === 1 ? groups.join() : join(folder, "whole.parquet");
-    if (groups.length > 1) {
-      const parts = groups.map((path) => sqlText(path.replaceAll(/[*?[]/g, "[$&]"))).join(", ");
-      await session.run(
-        `copy (from read_parquet([${parts}], hive_partitioning = false)) to ${sqlText(whole)} (format parquet, row_group_size ${fewestRows})`,
-      );
-    }
+    if (rows > 0 || groups === 0) await endGroup();
+    await joining.at(-1);
     await session.close();
-    await pour(whole, target);
+    await joiner.close();
     await rm(folder, { recursive: true });
   };
   const plainly = (error: unknown): never => {

@@ -1,6 +1,5 @@
 import type { Readable } from "node:stream";
 import { ZipFile } from "yazl";
-import { pour } from "../../connect/files/spool.js";
 import type { ByteTarget } from "../../connect/format.js";
 import { escapeText } from "./notation.js";
 import { MAIN_NAMESPACE } from "./write-sheet.js";
@@ -73,5 +72,6 @@ export async function writeBook(
   }
   for (const [at, { path }] of sheets.entries()) zip.addFile(path, `xl/worksheets/sheet${at + 1}.xml`, entry);
   zip.end();
-  await pour(output, target);
+  for await (const chunk of output as AsyncIterable<Buffer>) await target.write(chunk);
+  await target.close();
 }

@@ -9,7 +9,7 @@ import { factsOf, parseParam } from "../../connect/params/template.js";
 import { RawRows, splitDecoded } from "../../connect/values/raw-rows.js";
 import { PlaypenError } from "../../core/errors.js";
 import type { Hosts } from "../hosts.js";
-import type { Segment } from "../planner.js";
+import { unreadFields, type Segment } from "../planner.js";
 import type { InputStep, OutputStep, SqlStep } from "../process.js";
 import { isParallel, isThreaded } from "../sizing.js";
 import { testOf } from "../stages/filter.js";
@@ -117,6 +117,7 @@ export class SegmentDriver {
     return {
       steps: steps.map(({ name }) => name),
       exits,
+      unread: new Map(exits.map((queue) => [queue, unreadFields(this.flow.process, queue)])),
       rejecting: accounts.flatMap(({ context, reject }) => (reject ? context.step.name : [])),
       facts: steps.flatMap(awaitedFacts).map((name) => [name, this.flow.signals.fact(name) ?? "null"]),
       sides,
@@ -142,27 +143,32 @@ export class SegmentDriver {
       throw error instanceof RowError ? recorder.failure(error.step, error.message, error.row) : error;
     };
     const { process, run, params } = flow;
+    let held: StepEvent[] | undefined;
     const site = {
       process,
       run,
       params,
       instance: 0,
       peers: this.peers(),
-      drain,
-      send: (event: StepEvent) => recorder.apply(event),
+      drain: async () => (held ? undefined : drain()),
+      send: (event: StepEvent) => (held ? void held.push(event) : recorder.apply(event)),
     };
     const pipeline = new Pipeline(setup, site, this.hosts);
-    const inline = (task: Task): Promise<void> => pipeline.process(task).catch(placed);
+    const inline = (task: Task, events?: StepEvent[]): Promise<void> => {
+      held = events;
+      return pipeline.process(task).catch(placed);
+    };
     const dispatcher = new Dispatcher(first.step.name, segment.sizing !== undefined, inline, take, (error) =>
       this.fail(error),
     );
 
     dispatcher.pool = pool;
     await (pool?.open(setup) ?? pipeline.init());
-    let [bytes, mayShare] = [0, segment.sizing === undefined];
+    const encodes = Object.values(setup.styles).some(Boolean);
+    let [bytes, mayShare] = [0, segment.sizing === undefined && availableParallelism() > 1];
     try {
       for await (const task of this.tasks(dispatcher)) {
-        if (mayShare && this.gainsFromThreads(task, setup)) bytes += taskSize(task);
+        if (mayShare && (encodes || "bytes" in task)) bytes += taskSize(task);
         if (mayShare && bytes > 0 && Math.max(bytes, this.progress?.size || 0) >= WORTH_THREADS) {
           mayShare = false;
           this.shareThreads(setup, dispatcher).catch((error: unknown) => this.fail(error));
@@ -208,17 +214,10 @@ export class SegmentDriver {
     return this.flow.sources.get(this.first.step.name)?.progress;
   }
 
-  /** Copying batches to or from a thread costs about as much as CSV does, so for that to pay, this thread needs a core of its own. */
-  private gainsFromThreads(task: Task, { exits, styles }: Setup): boolean {
-    const [decodes, encodes] = ["bytes" in task, Object.values(styles).some(Boolean)];
-    const copiesLittle = "bytes" in task && (task.isSlow || exits.length === 0);
-    return (decodes || encodes) && availableParallelism() > (copiesLittle ? 1 : 2);
-  }
-
   /** Moves a segment that has no node to the threads that all such segments share. It goes on inline until they are up. */
   private async shareThreads(setup: Setup, dispatcher: Dispatcher): Promise<void> {
     const { run, process } = this.flow;
-    const size = Math.min(availableParallelism(), MOST_CODEC_THREADS);
+    const size = Math.min(availableParallelism(), MOST_CODEC_THREADS) - 1;
     const pool = await run.shared("codec threads", () => this.hosts.threads(size, run, false));
     await pool.open({ ...setup, outline: outlineOf(process, this.segment.steps) });
     dispatcher.pool = pool;

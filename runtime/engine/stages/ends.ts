@@ -29,7 +29,10 @@ export function decodeStage(context: StageContext): Stage<SourceTask> {
     async process(task): Promise<void> {
       if ("batch" in task) return pass(task, task.weight);
       for (const rows of cut(task)) {
-        pass(rows.decode(), (task.weight * (rows.cells.bytes ?? 0)) / task.bytes.length);
+        pass(
+          rows.decode(setup.unread.get(queue)),
+          (task.weight * (rows.cells.bytes ?? 0)) / task.bytes.length,
+        );
         await context.drain();
       }
     },

@@ -25,6 +25,8 @@ export type SourceTask = (Block | Decoded) & { readonly weight: number };
 export interface Setup extends Pick<Segment, "exits"> {
   /** The names of its steps. The first is its own name too. */
   readonly steps: readonly string[];
+  /** For each queue that leaves it, the positions of the fields that nothing reads. They are checked, and then left out. */
+  readonly unread: ReadonlyMap<string, readonly number[]>;
   /** Those that set bad rows aside. */
   readonly rejecting: readonly string[];
   /** The facts that its steps have waited for, as JSON. */
@@ -62,6 +64,8 @@ export type StepEvent = { readonly step: string } & (
 /** All that has come of one task, or of an instance's end. */
 export interface Outcome extends Spilled<StepEvent> {
   readonly seconds?: number;
+  /** The bytes of its events. */
+  readonly size?: number;
   /** At an instance's end, the `var` parameters that it has asked for. */
   readonly vars?: readonly string[];
   readonly hasFailed?: boolean;
@@ -70,6 +74,8 @@ export interface Outcome extends Spilled<StepEvent> {
 /** Instances of segments in other threads, here or on workers. */
 export interface Pool {
   readonly size: number;
+  /** The bytes of tasks that its least busy instance has yet to do, if that is known. */
+  readonly backlog?: number;
   open(setup: Setup): Promise<void>;
   run(segment: string, task: Task): Promise<Outcome>;
   /** Runs each instance's `term`. */

@@ -13,7 +13,7 @@ import { isInt } from "../../core/types/int.js";
 import type { Inbox } from "../../engine/flow/inbox.js";
 import type { StepContext } from "../../engine/flow/step-context.js";
 import { queueNamed, type SqlBinding, type SqlStep } from "../../engine/process.js";
-import { usesFacts } from "../../engine/step-options.js";
+import { queriedFields, usesFacts } from "../../engine/step-options.js";
 import { sqlOptions } from "./options.js";
 
 type Binder = (statement: DuckDBPreparedStatement, position: number) => void;
@@ -35,9 +35,7 @@ export function planSql(context: StepContext<SqlStep>): () => AsyncGenerator<Raw
     try {
       const loaders: TableLoader[] = [];
       for (const table of tables) {
-        // A table needs a column, even for a query that only counts its rows.
-        const used = table.fields.filter(({ name }) => step.fields?.includes(name) ?? true);
-        const fields = used.length > 0 ? used : table.fields.slice(0, 1);
+        const fields = queriedFields(step, table);
         await session.run(createTable({ ...table, fields }));
         loaders.push(await TableLoader.open(session, table, fields));
       }

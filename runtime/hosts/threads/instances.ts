@@ -1,4 +1,6 @@
+import { statSync } from "node:fs";
 import { sizeOf } from "../../batch/batch.js";
+import { free } from "../../batch/buffers.js";
 import { SpillQueue } from "../../batch/spill-queue.js";
 import { inStep, StepError } from "../../connect/errors.js";
 import { awaitQuiet } from "../../engine/pending.js";
@@ -9,6 +11,7 @@ import { factIn, type Outcome, type Setup, type StepEvent, type Task } from "../
 import { processOf, type Outline } from "../../engine/stages/outline.js";
 import { Pipeline, type Languages } from "../../engine/stages/pipeline.js";
 import { RowError, type Site } from "../../engine/stages/stage.js";
+import { unwrap, wrap, type Parcel } from "./parcel.js";
 
 /** What a pool's thread is started with. */
 export interface PoolThreadData {
@@ -18,11 +21,14 @@ export interface PoolThreadData {
   readonly withCode: boolean;
 }
 
-/** What it is asked. Each request gets one `Outcome`, in order. */
+/** What it is asked. Each request gets one answer, in order. */
 export type ThreadRequest =
   | { readonly setup: Setup }
-  | { readonly segment: string; readonly task: Task }
+  | { readonly segment: string; readonly task: Parcel<Task> }
   | "end";
+
+/** An outcome, as it comes from a thread. */
+export type ThreadAnswer = Outcome & Parcel<StepEvent>;
 
 /** The instances of segments in one thread. */
 export class Instances {
@@ -41,7 +47,7 @@ export class Instances {
   ) {}
 
   /** What comes of a node's `init` is part of the next outcome. After a failure, every outcome is that failure. */
-  async answer(request: ThreadRequest): Promise<Outcome> {
+  async answer(request: ThreadRequest): Promise<ThreadAnswer> {
     if (request !== "end" && "setup" in request) return this.open(request.setup);
     const { run } = this;
     const [name = ""] = request === "end" ? this.pipelines.keys() : [request.segment];
@@ -52,7 +58,7 @@ export class Instances {
       started = performance.now();
       await (request === "end"
         ? instance?.pipeline.term().then(awaitQuiet)
-        : instance?.pipeline.process(request.task));
+        : instance?.pipeline.process(unwrap(request.task)[0] as Task));
     };
     if (!run.hasFailed) await Promise.race([run.failure, work()]).catch((error: unknown) => run.fail(error));
     if (run.hasFailed)
@@ -60,16 +66,21 @@ export class Instances {
     const seconds = (performance.now() - started) / 1000;
     if (request === "end" || run.hasFailed) await run.cleanUp();
     if (this.failure !== undefined) instance?.events.push(this.failure, 0);
+    const { size = 0 } = instance?.events ?? {};
+    const { items = [], file } = instance?.events.take() ?? {};
+    const parcel = wrap(items);
+    if (request !== "end") free(request.task.bytes);
     return {
-      items: [],
-      ...instance?.events.take(),
+      ...parcel,
+      file,
+      size: file === undefined ? size : size + statSync(file).size,
       seconds,
       hasFailed: run.hasFailed,
       ...(request === "end" && { vars: [...run.askedVars] }),
     };
   }
 
-  private open(setup: Setup): Outcome {
+  private open(setup: Setup): ThreadAnswer {
     const { run } = this;
     const events = new SpillQueue<StepEvent>(() => run.newPath("outcome"));
     const site: Site = {
@@ -85,7 +96,7 @@ export class Instances {
     const ready = pipeline.init();
     ready.catch(() => {});
     this.pipelines.set(setup.steps[0] ?? "", { pipeline, events, ready });
-    return { items: [] };
+    return wrap([]);
   }
 
   /** A failure that names no step, such as a stray exception, is that of the segment's node. */

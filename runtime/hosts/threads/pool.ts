@@ -1,13 +1,15 @@
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
+import { copyInto, free } from "../../batch/buffers.js";
 import { codeOf, reasonOf } from "../../connect/errors.js";
 import { THREAD_LIMITS } from "../../connect/limits.js";
 import { PlaypenError } from "../../core/errors.js";
 import { builtFile } from "../../engine/package-root.js";
 import type { Run } from "../../engine/run/run.js";
 import type { Outcome, Pool, Setup, Task } from "../../engine/stages/messages.js";
-import type { PoolThreadData, ThreadRequest } from "./instances.js";
+import type { PoolThreadData, ThreadAnswer, ThreadRequest } from "./instances.js";
+import { unwrap, wrap } from "./parcel.js";
 
 const EXIT_GRACE_MS = 1000;
 
@@ -21,6 +23,10 @@ export class ThreadPool implements Pool {
     withCode: boolean,
   ) {
     this.threads = Array.from({ length: size }, (_, number) => new PoolThread(number, run, withCode));
+  }
+
+  get backlog(): number {
+    return Math.min(...this.threads.map((thread) => thread.backlog));
   }
 
   async open(setup: Setup): Promise<void> {
@@ -40,6 +46,9 @@ export class ThreadPool implements Pool {
 
 /** A thread that runs an instance of each segment that it is given. It starts loading at once. */
 export class PoolThread {
+  /** The bytes of the tasks that it has yet to answer. */
+  backlog = 0;
+
   private readonly thread: Worker;
   private readonly waiting: Array<{ resolve(outcome: Outcome): void; reject(error: Error): void }> = [];
   private readonly exited: Promise<unknown>;
@@ -52,8 +61,11 @@ export class PoolThread {
       resourceLimits: THREAD_LIMITS,
     });
     this.exited = once(this.thread, "exit").catch(() => {});
-    this.thread.on("message", (outcome: Outcome) => {
-      this.waiting.shift()?.resolve(outcome);
+    this.thread.on("message", ({ items, bytes: shared, ...outcome }: ThreadAnswer) => {
+      const bytes = Buffer.allocUnsafeSlow(shared.length);
+      copyInto(bytes, 0, shared);
+      free(shared);
+      this.waiting.shift()?.resolve({ ...outcome, items: unwrap({ items, bytes }) });
       if (this.load === 0 && !outcome.vars) this.thread.unref();
     });
     this.thread.on("error", (error) => {
@@ -73,29 +85,29 @@ export class PoolThread {
   }
 
   open(setup: Setup): Promise<Outcome> {
-    return this.ask({ setup }, []);
+    return this.ask({ setup });
   }
 
   run(segment: string, task: Task): Promise<Outcome> {
-    if (!("bytes" in task)) return this.ask({ segment, task }, []);
-    const bytes = new Uint8Array(task.bytes);
-    return this.ask({ segment, task: { ...task, bytes } }, [bytes.buffer]);
+    const parcel = wrap([task]);
+    this.backlog += parcel.bytes.length;
+    return this.ask({ segment, task: parcel }).finally(() => (this.backlog -= parcel.bytes.length));
   }
 
   async end(): Promise<Outcome> {
-    const outcome = await this.ask("end", []);
+    const outcome = await this.ask("end");
     // What it has printed is only passed on while it lives.
     await Promise.race([this.exited, setTimeout(EXIT_GRACE_MS, undefined, { ref: false })]);
     this.thread.unref();
     return outcome;
   }
 
-  private ask(message: ThreadRequest, transfer: ArrayBuffer[]): Promise<Outcome> {
+  private ask(message: ThreadRequest): Promise<Outcome> {
     return new Promise((resolve, reject) => {
       if (this.crash !== undefined) throw this.crash;
       this.waiting.push({ resolve, reject });
       this.thread.ref();
-      this.thread.postMessage(message, transfer);
+      this.thread.postMessage(message);
     });
   }
 

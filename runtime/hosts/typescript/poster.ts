@@ -1,6 +1,7 @@
 import {
   BATCH_BYTES,
   BATCH_ROWS,
+  LEFT_OUT,
   rowSizeOf,
   sliceBatch,
   type Batch,
@@ -40,6 +41,9 @@ export class Poster {
   /** How many of the gathered rows are final, while a call that may be rejected lasts. */
   mark: number | undefined;
   length = 0;
+  /** For the compiled code: the columns that posts have changed, and the bytes of the gathered rows. */
+  builders: Array<ColumnBuilder | undefined> = [];
+  bytes = 0;
 
   private input: Input | undefined;
   private copying: Apply | undefined;
@@ -51,11 +55,14 @@ export class Poster {
     const indexes = new Map(fields.map(({ name }, at) => [name, at]));
     return this.table.fields.map(({ name }) => indexes.get(name) ?? -1);
   });
+  /** How many rows the next batch is likely to have. */
+  private room = 16;
+  /** The input row that was last measured, and its bytes. */
+  private sized = -1;
+  private rowSize = 0;
   private origins: readonly number[] = [];
   /** For each gathered row, the index of the input row that it copies, or -1. */
   private readonly sources = new Int32Array(BATCH_ROWS);
-  private builders: Array<ColumnBuilder | undefined> = [];
-  private bytes = 0;
   private readonly misfits: Array<[Field, unknown]> = [];
   private readonly types: readonly ValueType[];
   private readonly names: ReadonlySet<string>;
@@ -64,6 +71,7 @@ export class Poster {
 
   constructor(
     readonly table: TableShape,
+    private readonly unread: readonly number[],
     private readonly send: (batch: Batch, isFinal: boolean) => void,
   ) {
     this.types = table.fields.map(({ type }) => TYPES[type]);
@@ -73,7 +81,7 @@ export class Poster {
   /** Sends on what has been gathered, and starts on the next batch of input, or on none. */
   begin(input: Input | undefined): void {
     this.flush();
-    this.input = input;
+    [this.input, this.sized] = [input, -1];
     this.copying = input && this.applierOf(input.table);
     this.origins = input ? this.originsOf(input.table) : [];
   }
@@ -95,7 +103,10 @@ export class Poster {
     }
     // A row's first copy is no more than the input holds.
     if (length > 0 && index >= 0 && sources[length - 1] === index)
-      this.bytes += rowSizeOf((this.input as Input).batch, index);
+      this.bytes +=
+        this.sized === index
+          ? this.rowSize
+          : (this.rowSize = rowSizeOf((this.input as Input).batch, (this.sized = index)));
     this.length = length + 1;
   }
 
@@ -106,7 +117,7 @@ export class Poster {
     const isPlain = !field.required && field.arraylen === undefined;
     if (isPlain ? value !== null && !type.is(value) : misfit(field, value) !== undefined)
       return void this.misfits.push([field, value]);
-    const builder = (this.builders[index] ??= new ColumnBuilder(type, this.input?.batch.length ?? 16));
+    const builder = (this.builders[index] ??= new ColumnBuilder(type, this.room));
     if (builder.length < this.length) builder.gather(this.origin(index), this.sources, this.length);
     const { size } = builder;
     builder.push(value);
@@ -124,6 +135,7 @@ export class Poster {
     const { length, builders, mark = length } = this;
     [this.length, this.bytes, this.builders, this.mark] = [0, 0, [], this.mark && 0];
     if (length === 0) return;
+    this.room = Math.min(BATCH_ROWS, length + (length >> 3));
     const sources = this.sources.subarray(0, length);
     const first = sources[0] as number;
     // Where each row has been posted once, its unchanged columns are shared.
@@ -131,6 +143,7 @@ export class Poster {
     const shared = isRun ? sliceBatch((this.input as Input).batch, first, first + length) : undefined;
     const columns = this.types.map((type, index): Column => {
       const builder = builders[index];
+      if (this.unread.includes(index)) return LEFT_OUT;
       if (builder === undefined)
         return shared?.columns[this.origins[index] ?? -1] ?? gatherColumn(type, this.origin(index), sources);
       builder.gather(this.origin(index), sources, length);
@@ -192,10 +205,12 @@ function applier(output: TableShape, input: TableShape | undefined, held: Input[
   const copied = new Set(input?.fields.map(({ name }) => name));
   const lines = output.fields.map(({ name, type, required }, index) => {
     const key = JSON.stringify(name);
-    const [given, set] = [
-      name in Object.prototype ? `own(changes, ${key})` : `changes[${key}]`,
-      `poster.set(${index}, value);`,
-    ];
+    const given = name in Object.prototype ? `own(changes, ${key})` : `changes[${key}]`;
+    const { width } = TYPES[type];
+    // Here each field has calls of its own, which V8 can inline.
+    const store = `if ((column = builders[${index}])?.length === at && at < column.valid.length && value === value && ${type}.is(value)) {
+      ${type}.store(column.view, at, value); column.valid[at] = 1; column.length = at + 1; poster.bytes += ${width}; } else`;
+    const set = `{ ${width === 0 ? "" : store} poster.set(${index}, value); }`;
     const isList = TYPES[type].kind === "list";
     if (!copied.has(name) && required) return `value = ${given} ?? null; ${set}`;
     const mayHaveChanged = copied.has(name) && (held === undefined || (isList && held.includes(name)));
@@ -203,8 +218,8 @@ function applier(output: TableShape, input: TableShape | undefined, held: Input[
     const either = `if ((value = ${given}) === undefined) value = row[${key}] ?? null;`;
     return `${either} ${isList ? "" : `if (!Object.is(value, original[${key}]))`} ${set}`;
   });
-  return compile<(get: typeof own) => Apply>(
-    ["own"],
-    `return (changes, row, original, poster) => { let value; ${lines.join("\n")} };`,
-  )(own);
+  return compile<(...helpers: unknown[]) => Apply>(
+    ["own", ...Object.keys(TYPES)],
+    `return (changes, row, original, poster) => { const { builders, length: at } = poster; let value, column; ${lines.join("\n")} };`,
+  )(own, ...Object.values(TYPES));
 }

@@ -38,7 +38,10 @@ export class TypeScriptRunner implements NodeRunner {
 
   constructor(private readonly stage: NodeStage) {
     this.posters = stage.outputs.map(
-      ({ table }, output) => new Poster(table, (batch, isFinal) => stage.put(output, batch, isFinal)),
+      ({ name, table }, output) =>
+        new Poster(table, stage.context.setup.unread.get(name) ?? [], (batch, isFinal) =>
+          stage.put(output, batch, isFinal),
+        ),
     );
   }
 

@@ -1,0 +1,145 @@
+// Columns to and from DuckDB's vectors, in the layout of its C API.
+import { DuckDBTypeId, type DuckDBType } from "@duckdb/node-api";
+import duckdb from "@duckdb/node-bindings";
+import type { Column } from "../../batch/batch.js";
+import { copyBytes } from "../../batch/buffers.js";
+import type { ColumnBuilder } from "../../batch/column-builder.js";
+import { viewOf } from "../../core/bytes.js";
+import { INT } from "../../core/types/int.js";
+import { NUM } from "../../core/types/num.js";
+import type { ValueType } from "../../core/types/type.js";
+import { FIELD_TYPES, TYPES } from "../../core/types/types.js";
+import { DUCK_TYPES } from "./types.js";
+
+// Text has a slot of 16 bytes: its length, and then either all of it, or four bytes and the address of the whole.
+const [SLOT, INLINE_TEXT, ADDRESS] = [16, 12, 8];
+/** No system maps memory in smaller pages, so all of one can be read if any of it is in use. */
+const PAGE = 4096;
+const WORD = 2 ** 32;
+
+/** Copies a column to a vector of its type. */
+export function fillVector(vector: duckdb.Vector, { kind, width }: ValueType, column: Column): void {
+  const { valid, data } = column;
+  copyTo(vector, width !== 0 ? data : kind === "text" ? textSlots(vector, column) : listSlots(column));
+  if (valid.includes(0)) {
+    const bits = new Uint8Array(Math.ceil(valid.length / 64) * 8);
+    for (let row = 0; row < valid.length; row++)
+      bits[row >> 3] = (bits[row >> 3] as number) | ((valid[row] as number) << (row & 7));
+    duckdb.vector_ensure_validity_writable(vector);
+    duckdb.copy_data_to_vector_validity(vector, 0, bits.buffer, 0, bits.length);
+  }
+  if (kind !== "list" || data.length === 0) return;
+  duckdb.list_vector_reserve(vector, data.length / 8);
+  duckdb.list_vector_set_size(vector, data.length / 8);
+  copyTo(duckdb.list_vector_get_child(vector), data);
+}
+
+let spare = new DataView(new ArrayBuffer(0));
+
+function emptySlots(rows: number): DataView {
+  if (spare.byteLength < rows * SLOT + 4) spare = new DataView(new ArrayBuffer(rows * SLOT + 4));
+  new Uint8Array(spare.buffer).fill(0, 0, rows * SLOT);
+  return spare;
+}
+
+/** A call for each long text would take most of the time, so the vector gets them all as one, and the slots point into that. */
+function textSlots(vector: duckdb.Vector, { valid, data, offsets }: Column): Uint8Array {
+  const [rows, source, slots] = [valid.length, viewOf(data), emptySlots(valid.length)];
+  let whole: DataView | undefined;
+  for (let row = 0, slot = 0; row < rows; row++, slot += SLOT) {
+    const start = offsets[row] as number;
+    const length = (offsets[row + 1] as number) - start;
+    slots.setInt32(slot, length, true);
+    if (length <= INLINE_TEXT) {
+      for (let at = 0; at < length; at++) slots.setInt8(slot + 4 + at, data[start + at] as number);
+      continue;
+    }
+    if (whole === undefined) {
+      duckdb.vector_assign_string_element_len(vector, 0, data);
+      whole = viewOf(duckdb.vector_get_data(vector, SLOT).slice());
+    }
+    const low = whole.getUint32(ADDRESS, true) + start;
+    slots.setInt32(slot + 4, source.getInt32(start, true), true);
+    slots.setUint32(slot + ADDRESS, low, true);
+    slots.setUint32(slot + ADDRESS + 4, whole.getUint32(ADDRESS + 4, true) + (low >= WORD ? 1 : 0), true);
+  }
+  return new Uint8Array(slots.buffer, 0, rows * SLOT);
+}
+
+/** Where each list starts, and how long it is. */
+function listSlots({ valid, offsets }: Column): Uint8Array {
+  const slots = emptySlots(valid.length);
+  for (let row = 0; row < valid.length; row++) {
+    slots.setUint32(row * SLOT, (offsets[row] as number) / 8, true);
+    slots.setUint32(row * SLOT + 8, ((offsets[row + 1] as number) - (offsets[row] as number)) / 8, true);
+  }
+  return new Uint8Array(slots.buffer, 0, valid.length * SLOT);
+}
+
+function copyTo(vector: duckdb.Vector, { buffer, byteOffset, length }: Uint8Array): void {
+  duckdb.copy_data_to_vector(vector, 0, buffer as ArrayBuffer, byteOffset, length);
+}
+
+/** Copies the rows of a vector that holds the builder's type, and says whether it was one. A value out of range goes to `other`. */
+export function fillColumn(
+  vector: duckdb.Vector,
+  { typeId }: DuckDBType,
+  rows: number,
+  builder: ColumnBuilder,
+  other: (row: number) => void,
+): boolean {
+  const { type, valid, view } = builder;
+  const own = typeId === DuckDBTypeId.TIMESTAMP_TZ ? DuckDBTypeId.TIMESTAMP : typeId;
+  const isSame = FIELD_TYPES.some((name) => TYPES[name] === type && DUCK_TYPES[name].typeId === own);
+  const isNarrow = typeId === DuckDBTypeId.INTEGER && (type === INT || type === NUM);
+  if (!(isSame || isNarrow) || type.kind === "list") return false;
+  const data = duckdb.vector_get_data(vector, rows * (isNarrow ? 4 : type.width || SLOT));
+  const validity: Uint8Array | null = duckdb.vector_get_validity(vector, Math.ceil(rows / 64) * 8);
+  valid.fill(1);
+  for (let row = 0; validity !== null && row < rows; row++)
+    valid[row] = ((validity[row >> 3] as number) >> (row & 7)) & 1;
+  if (type.width === 0) fillText(viewOf(data), rows, builder);
+  else if (isNarrow) widen(viewOf(data), rows, builder);
+  else builder.data.set(data);
+  const isInRange = type.width === 0 ? undefined : type.isInRange;
+  for (let row = 0; isInRange !== undefined && row < rows; row++)
+    if (valid[row] === 1 && !isInRange(view, row)) other(row);
+  return true;
+}
+
+function widen(source: DataView, rows: number, { type, view }: ColumnBuilder): void {
+  for (let row = 0; row < rows; row++) {
+    const value = source.getInt32(row * 4, true);
+    view.setInt32(row * 8, value, true);
+    view.setInt32(row * 8 + 4, value >> 31, true);
+    if (type === NUM) view.setFloat64(row * 8, value, true);
+  }
+}
+
+/** Long texts mostly lie side by side, so they are fetched a page at a time. */
+function fillText(slots: DataView, rows: number, builder: ColumnBuilder): void {
+  let size = 4;
+  for (let row = 0; row < rows; row++)
+    if (builder.valid[row] === 1) size += slots.getUint32(row * SLOT, true);
+  builder.reserve(size);
+  const { valid, offsets, view } = builder;
+  const pages = new Map<number, DataView>();
+  for (let row = 0, slot = 0, at = 0; row < rows; offsets[++row] = at, slot += SLOT) {
+    const length = valid[row] === 1 ? slots.getInt32(slot, true) : 0;
+    if (length <= INLINE_TEXT) {
+      at = copyBytes(slots, slot + 4, slot + 4 + length, view, at);
+      continue;
+    }
+    const address = slots.getUint32(slot + ADDRESS + 4, true) * WORD + slots.getUint32(slot + ADDRESS, true);
+    const start = slots.getInt32(slot + ADDRESS, true) & (PAGE - 1);
+    const key = (address - start) / PAGE;
+    let page = pages.get(key);
+    if (page === undefined || page.byteLength < start + length)
+      pages.set(key, (page = fetched(address - start, Math.max(PAGE, start + length))));
+    at = copyBytes(page, start, start + length, view, at);
+  }
+}
+
+function fetched(address: number, length: number): DataView {
+  return viewOf(duckdb.get_data_from_pointer(BigUint64Array.of(BigInt(address)).buffer, 0, length));
+}
