@@ -27,13 +27,16 @@ export function free({ buffer }: Uint8Array): void {
   if (buffer instanceof SharedArrayBuffer) Atomics.store(new Uint8Array(buffer), 0, 0);
 }
 
-/** Copies all of an array. In shared memory, `set` would go a byte at a time. */
+/** Copies all of an array. In shared memory, `set` and `copy` may go a byte at a time. */
 export function copyInto(
   target: Uint8Array,
   at: number,
   { buffer, byteOffset, byteLength }: ArrayBufferView,
 ): void {
-  if (byteLength > 0) Buffer.from(buffer, byteOffset, byteLength).copy(target, at);
+  if (byteLength > 0)
+    Buffer.from(target.buffer, target.byteOffset + at, byteLength).fill(
+      new Uint8Array(buffer, byteOffset, byteLength),
+    );
 }
 
 /** Copies bytes four at a time, and so may spoil three past the end that it gives. */

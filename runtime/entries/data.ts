@@ -24,3 +24,6 @@ export * from "../engine/run/execute.js";
 export * from "../engine/run/run.js";
 export * from "../hosts/python/interpreter.js";
 export * from "../hosts/typescript/node.js";
+export * from "../core/types/bool.js";
+export * from "../core/types/date.js";
+export * from "../core/types/datetime.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGE_ROOT, tagOf, type FieldType } from "../../../runtime/entries/basics.js";
+import { PACKAGE_ROOT, type FieldType } from "../../../runtime/entries/basics.js";
 import { byCodeUnit } from "../name-map.js";
 import type { NodeDef } from "../process/model.js";
 import type { FieldDef, TableDef } from "../schema/model.js";
@@ -8,7 +8,6 @@ import { literal, pythonLiteral } from "./escape.js";
 import { header } from "./header.js";
 import { pascalCase, paths, pythonName, pythonNodeModule, tableNames } from "./names.js";
 import { EXAMPLE_FIELDS, uncopiedFields, unfinishedMessage } from "./nodes.js";
-import { fingerprintOf } from "./queues.js";
 import { render } from "./render.js";
 import { sealed } from "./seal.js";
 
@@ -22,7 +21,7 @@ const HINTS: Readonly<Record<FieldType, string>> = {
   array: "list[float]",
 };
 
-/** The package `src/python/playpen`: the codecs of the tables that Python nodes use, and their base classes. */
+/** The package `src/python/playpen`: the rows of the tables that Python nodes use, and their base classes. */
 export function emitPython(nodes: readonly NodeDef[]): Array<[string, string]> {
   if (nodes.length === 0) return [];
   const tables = [...new Set(nodes.flatMap(tablesOf))].toSorted((a, b) => byCodeUnit(a.name, b.name));
@@ -36,7 +35,7 @@ export function emitPython(nodes: readonly NodeDef[]): Array<[string, string]> {
   };
   const files: Array<[string, string]> = [
     ["__init__.py", `# ${schemaHeader}\n`],
-    support("wire.py"),
+    support("values.py"),
     support("node.py"),
     ["queues.py", render("queues.py", { header: schemaHeader, tables: tables.map(tableView) })],
     ...nodes.map((node): [string, string] => [
@@ -76,41 +75,16 @@ function tableView(table: TableDef): object {
   return {
     ...tableNames(name),
     doc: pythonLiteral(descr || `A row of ${name}.`),
-    fingerprint: `0x${fingerprintOf(table)}`,
     fields: fields.map(fieldView),
   };
 }
 
-function fieldView(field: FieldDef, index: number): { name: string; [part: string]: unknown } {
-  const { type, required, arraylen, descr } = field;
-  const name = pythonName(field.name);
-  const tag = varint(tagOf(field, index));
-  const tagBytes = `b"${tag.map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("")}"`;
-  const start = `at + ${tag.length}`;
-  const fixed = (code: string, size: number): string => `${code}, at + ${tag.length + size}`;
-  const reads: Partial<Record<FieldType, string>> = {
-    num: fixed(`double_at(data, ${start})[0]`, 8),
-    int: fixed(`int_at(data, ${start})[0]`, 8),
-    bool: fixed(`data[${start}] != 0`, 1),
-  };
-  const checked = required ? `wire.required("${name}", value)` : "value";
-  const anyValue = `wire.write_${type}(${tagBytes}, "${name}", ${checked}${arraylen ? `, ${arraylen}` : ""})`;
-  // In Python a call costs more than the work, so the commonest values are written in line.
-  const shortcuts: Partial<Record<FieldType, string>> = {
-    num: `${tagBytes} + double(value) if type(value) is float${required ? " and value == value" : ""}`,
-    char: `${tagBytes} + BYTES[len(text)] + text if type(value) is str and len(text := value.encode()) < 128`,
-  };
+function fieldView({ name, type, required, arraylen, descr }: FieldDef): object {
   return {
-    name,
+    name: pythonName(name),
     hint: required ? HINTS[type] : `${HINTS[type]} | None`,
     doc: descr && pythonLiteral(descr),
-    shortText: type === "char" && { length: `data[${start}]`, start: `at + ${tag.length + 1}` },
-    isNext:
-      tag.length === 1 ? `at < end and data[at] == ${tag.join()}` : `data.startswith(${tagBytes}, at, end)`,
-    read: reads[type] ?? `wire.read_${type}(data, ${start})`,
-    absent: required ? `wire.required("${name}", None)` : "None",
-    write: anyValue,
-    quickWrite: shortcuts[type] === undefined ? anyValue : `${shortcuts[type]} else ${anyValue}`,
+    declared: `"${type}"${required ? ", required=True" : ""}${arraylen ? `, arraylen=${arraylen}` : ""}`,
   };
 }
 
@@ -139,18 +113,7 @@ function nodeView(node: NodeDef): object {
         .filter((field) => node.input.some(({ fields }) => fields.includes(field)))
         .map(({ name }) => `"${pythonName(name)}"`)
         .join(", "),
-      fields: table.fields.map((field, index) => {
-        const view = fieldView(field, index);
-        const holders = node.input.filter(({ fields }) => fields.includes(field)).length;
-        const inherited =
-          holders === node.input.length ? `row and row.${view.name}` : `getattr(row, "${view.name}", None)`;
-        const copied = holders === 0 ? "None" : inherited;
-        return { ...view, value: `given["${view.name}"] if "${view.name}" in given else ${copied}` };
-      }),
+      fields: table.fields.map(fieldView),
     })),
   };
-}
-
-function varint(value: number): number[] {
-  return value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...varint(value >> 7)];
 }

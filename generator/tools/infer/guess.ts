@@ -34,10 +34,9 @@ import {
   type Value,
 } from "../../../runtime/entries/data.js";
 import { Oddities } from "./oddities.js";
+import { EXACT_DIGITS, LONGEST_CODE, spellingOf } from "./spelling.js";
 
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
-const EXACT_DIGITS = 15;
-const LONGEST_CODE = 7;
 
 // These read as numbers, but their spelling is a part of them: 00731, +4420, 12E3.
 const CODE = /^[-(]?0\d|^\+\d+$|^\d+e\d+$|^\d+\.$/i;
@@ -64,7 +63,12 @@ export class TypeGuess {
   private threeDigits = 0;
   private witnesses = 0;
   private isInDoubt = false;
+  /** The number of the row at hand. */
   private seen = 0;
+  /** The spellings that have come since the opening rows, and have had the column's first type. */
+  private readonly spellings = new Set<number>();
+  private spelling = 0;
+  private lastKnown = 2 ** 29;
   private orders: DayOrder[] = ["day-first", "month-first"];
   /** How many dates only one order can read, and how many the two read differently. */
   private readonly ordered = { witnesses: 0, ambiguous: 0 };
@@ -101,8 +105,27 @@ export class TypeGuess {
     return this.kind !== undefined || this.sawMissingText;
   }
 
-  add(value: Value): void {
-    this.seen++;
+  /** Whether `addKnown` can be tried from a row on. */
+  isQuickFrom(row: number): boolean {
+    return row > SAMPLE_ROWS && this.kind !== undefined && (this.options.na ?? this.pattern) === undefined;
+  }
+
+  /** Counts a value if one of its spelling has been added before. Otherwise it must go to `add` next. */
+  addKnown(text: Uint8Array, start: number, end: number, isText: boolean): boolean {
+    const spelling = spellingOf(text, start, end, this.oddities.wantsFractions) * 2 + (isText ? 0 : 1);
+    if (spelling !== this.lastKnown && !this.spellings.has(spelling)) {
+      this.spelling = spelling;
+      return false;
+    }
+    this.lastKnown = spelling;
+    this.oddities.addTyped();
+    return true;
+  }
+
+  /** Looks at the value of a row, which is counted from 1. */
+  add(value: Value, row: number): void {
+    const { spelling } = this;
+    [this.seen, this.spelling] = [row, 0];
     if (value === null) return;
     const { na } = this.options;
     if (na !== undefined || this.pattern !== undefined) {
@@ -125,6 +148,7 @@ export class TypeGuess {
       (kind === "number" && this.kind === "percent") || (kind === "percent" && this.kind === "number");
     this.isInDoubt ||= isMixed;
     this.firstKind ??= kind === "text" ? undefined : kind;
+    if (kind === this.firstKind && spelling > 1) this.spellings.add(spelling);
     if (kind === this.firstKind || isMixed) this.oddities.addTyped();
     else this.oddities.addText(textOf(value), this.seen);
     this.kind = isMixed ? "percent" : (this.kind ?? kind) === kind ? kind : "text";
@@ -172,6 +196,7 @@ export class TypeGuess {
       this.isWhole &&= Number.isSafeInteger(value) && !Object.is(value, -0);
       return "number";
     }
+    if (typeof value === "bigint" && Number.isSafeInteger(Number(value))) return "number";
     if (typeof value === "bigint" || value instanceof Exact)
       return this.kindOfNumber(value instanceof Exact ? value.text : String(value), [POINT_FORM]);
     if (value instanceof Unusable) return "text";

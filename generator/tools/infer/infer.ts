@@ -69,13 +69,26 @@ export async function infer(open: OpenSource, onProgress: OnProgress): Promise<I
   let rows = 0;
   for await (const { rows: some, placeOf } of scan(open, table, onProgress, { passOver, foundAt })) {
     for (const [at, guess] of guesses.entries()) {
-      const { type, isUntyped } = found[at] as SourceColumn;
+      const { type, otherwise, isUntyped } = found[at] as SourceColumn;
       let hasUnusable = false;
-      for (let row = 0; row < some.cells.size && !(isUntyped && guess.isSettled); row++) {
+      const add = (row: number): void => {
         const value = some.value(row, at);
         hasUnusable ||= value instanceof Unusable;
-        if (!guess.isSettled) guess.add(value);
-      }
+        if (!guess.isSettled) guess.add(value, rows + row + 1);
+      };
+      const isQuick = guess.isQuickFrom(rows + 1);
+      // Any more values of a declared type matter only if they may be too long, or too fine.
+      const isKnown = isUntyped
+        ? guess.isSettled
+        : isQuick && otherwise === undefined && /^(?:num|char|bool|date)$/.test(type ?? "");
+      if (
+        !isKnown &&
+        !(
+          isQuick &&
+          some.offer(at, (text, start, end, isText) => guess.addKnown(text, start, end, isText), add)
+        )
+      )
+        for (let row = 0; row < some.cells.size; row++) add(row);
       // What not even text can hold stops the reading here, with its place.
       if (hasUnusable && type === undefined)
         some.column(

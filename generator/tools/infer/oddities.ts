@@ -30,6 +30,10 @@ export class Oddities {
     return this.texts > ENOUGH_TEXTS + this.typed && !this.areMarks;
   }
 
+  get wantsFractions(): boolean {
+    return this.merged === undefined && this.spellings.size <= MOST_SPELLINGS;
+  }
+
   /** The rows that a note may name, as far as they are known. */
   get rows(): number[] {
     return [this.first?.row ?? [], this.merged?.row ?? []].flat();
@@ -49,7 +53,7 @@ export class Oddities {
 
   addFraction(text: string, row: number): void {
     const { spellings } = this;
-    if (this.merged !== undefined || spellings.size > MOST_SPELLINGS) return;
+    if (!this.wantsFractions) return;
     const known = spellings.get(Number(text)) ?? text;
     spellings.set(Number(text), known);
     if (known !== text) this.merged = { texts: [known, text], row };

@@ -49,7 +49,7 @@ export function localBytes(path: string, name: string): ByteSource {
         yield* (
           isPipe
             ? new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false })
-            : fileChunks(path, size)
+            : fileChunks(path, size && Math.min(size, statSync(path).size || size))
         ) as AsyncIterable<Buffer>;
       } catch (error) {
         throw explain(`cannot read ${name}`, error);

@@ -88,7 +88,7 @@ class Grid implements Cells {
   constructor(private readonly plan: DelimitedPlan) {
     const { delimiter, headers, width } = plan.layout;
     this.room = width * (gridRows(width) - 1);
-    this.scanner = new CsvScanner(delimiter.charCodeAt(0), plan.trim, this.room);
+    this.scanner = new CsvScanner(delimiter.charCodeAt(0), plan.trim, this.room + width);
     this.repeated = new RepeatedHeader(headers);
     this.sieve = new HeaderSieve(headers);
     this.width = width;

@@ -20,9 +20,9 @@ export type RowFault = "stray-quote" | "open-quote" | "too-wide";
 export class CsvScanner {
   bytes: Buffer = Buffer.alloc(0);
   /** The cells: their ranges without quotes or padding, and how they were written. */
-  readonly starts: Int32Array;
-  readonly ends: Int32Array;
-  readonly kinds: Uint8Array;
+  starts = new Int32Array(0);
+  ends = new Int32Array(0);
+  kinds = new Uint8Array(0);
   /** Where in those the current row's cells start. A reader moves it on to keep several rows. */
   first = 0;
   cellCount = 0;
@@ -42,15 +42,18 @@ export class CsvScanner {
     readonly delimiter: number,
     private readonly trim: boolean,
     /** The highest that `first` may be. */
-    room = 0,
-  ) {
-    this.starts = new Int32Array(room + MAX_COLUMNS + 1);
-    this.ends = new Int32Array(this.starts.length);
-    this.kinds = new Uint8Array(this.starts.length);
-  }
+    private readonly room = 0,
+  ) {}
 
   /** Starts on bytes that begin a row. Unless they are the last, their final row may be partial. */
   load(bytes: Buffer, line: number, isLast: boolean): void {
+    const cells = this.room + Math.min(bytes.length + 1, MAX_COLUMNS) + 1;
+    if (cells > this.starts.length)
+      [this.starts, this.ends, this.kinds] = [
+        new Int32Array(cells),
+        new Int32Array(cells),
+        new Uint8Array(cells),
+      ];
     this.bytes = bytes;
     this.view = viewOf(bytes);
     this.next = 0;

@@ -2,6 +2,8 @@ import { LEFT_OUT, splitBatch, type Batch, type Column } from "../../batch/batch
 import { ColumnBuilder, selectRows } from "../../batch/column-builder.js";
 import { PlaypenError, quote, ValueError } from "../../core/errors.js";
 import { fieldAt, headerOf, type TableShape } from "../../core/table.js";
+import { BOOL } from "../../core/types/bool.js";
+import type { FixedType } from "../../core/types/type.js";
 import { TYPES } from "../../core/types/types.js";
 import type { Placement } from "../columns.js";
 import type { TextOptions } from "../options.js";
@@ -68,6 +70,18 @@ export class RawRows {
   value(row: number, index: number): Value {
     const placement = this.mapping.placements[index];
     return placement === undefined ? null : this.cells.value(row, placement.column);
+  }
+
+  /** Shows `takes` the bytes of each of a field's values, and leaves any other row to `other`. Says no if the source has no such bytes. */
+  offer(
+    index: number,
+    takes: (text: Uint8Array, start: number, end: number, isText: boolean) => boolean,
+    other: (row: number) => void,
+  ): boolean {
+    const parse: FixedType["parse"] = (text, start, end, _column, _row, mark) =>
+      takes(text, start, end, mark < 0);
+    const builder = new ColumnBuilder({ ...BOOL, parse }, this.cells.size);
+    return this.cells.fill?.(this.mapping.placements[index]?.column ?? 0, builder, other, -1) ?? false;
   }
 
   /** Reads the rows a column at a time. A row with several bad values is known by its first. The `unread` fields are only checked. */

@@ -28,6 +28,11 @@ interface DuckColumn extends DbColumn {
   readonly sequence?: string | undefined;
 }
 
+const TABLES_SQL = `select * from (
+    select database_name, schema_name, table_name from duckdb_tables()
+    union all select database_name, schema_name, view_name from duckdb_views()
+  ) where database_name = current_database() and lower(schema_name) = lower($1) and lower(table_name) = lower($2)`;
+
 /** One connection to a DuckDB file. */
 export class DuckConnection implements Connection {
   private closing: Promise<void> | undefined;
@@ -36,19 +41,23 @@ export class DuckConnection implements Connection {
 
   constructor(
     private readonly session: Session,
+    /** What DuckDB calls the file. */
+    private readonly database: string,
     private readonly release: () => Promise<void>,
   ) {}
 
   async findTable(name: TableName): Promise<DbTable | undefined> {
-    // Listing the columns of every table takes far longer than listing the tables.
-    const sql = `select * from (
-        select database_name, schema_name, table_name from duckdb_tables()
-        union all select database_name, schema_name, view_name from duckdb_views()
-      ) where database_name = current_database() and lower(table_name) = lower($1) and lower(schema_name) = lower($2)`;
-    const [found] = (await this.execute(sql, [name.table, name.schema ?? "main"])) as string[][];
-    if (found === undefined) return undefined;
-    const target = found.map(sqlName).join(".");
-    const rows = (await this.execute(`describe ${target}`)) as string[][];
+    const parts = [this.database, name.schema ?? "main", name.table];
+    // DuckDB ignores the case of ASCII letters itself, and listing its tables is slow.
+    const [found] = /^[ -~]*$/.test(parts.slice(1).join())
+      ? [parts]
+      : ((await this.execute(TABLES_SQL, parts.slice(1))) as string[][]);
+    const target = found
+      ?.map((part) => sqlName(part.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase())))
+      .join(".");
+    const rows =
+      target && ((await this.execute(`describe ${target}`).catch(unlessAbsent)) as string[][] | undefined);
+    if (!target || !rows) return undefined;
     const columns = rows.map(([column = "", type = "", nullable, , fallback]): DuckColumn => ({
       ...columnOf(column, type, nullable === "YES"),
       sequence: /^nextval\('(.*)'\)$/.exec(fallback ?? "")?.[1]?.replaceAll("''", "'"),
@@ -85,7 +94,9 @@ export class DuckConnection implements Connection {
   }
 
   async begin(): Promise<void> {
-    await this.execute("begin");
+    await this.session.run(
+      "begin; set current_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'",
+    );
   }
 
   /** The file's own lock already keeps other runs out. */
@@ -143,7 +154,7 @@ export class DuckConnection implements Connection {
 
   /** DuckDB has no transaction ids, but one writer at a time, so a table whose number of rows changes can tell. */
   async receipt(): Promise<string | undefined> {
-    const outside = new DuckConnection(await this.session.another(), async () => {});
+    const outside = new DuckConnection(await this.session.another(), this.database, async () => {});
     try {
       for (const table of this.loaded) {
         const [before, after] = [await outside.countRows(table), await this.countRows(table)];
@@ -213,5 +224,9 @@ function valueOf({ text, isQuoted }: SqlParam, inferred: string): DuckDBValue {
 }
 
 function plainly(error: unknown): unknown {
-  return error instanceof DuckError ? new PlaypenError(`DuckDB: ${error.message}`) : error;
+  return error instanceof DuckError ? new PlaypenError(`DuckDB: ${error.message}`, { cause: error }) : error;
+}
+
+function unlessAbsent(error: Error): undefined {
+  if (!(error.cause instanceof DuckError && error.cause.kind === "Catalog")) throw error;
 }

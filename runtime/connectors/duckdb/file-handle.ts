@@ -16,7 +16,7 @@ const RETRY_MS = 50;
  * Within a run it must never be open twice, because DuckDB's lock does not work inside one process.
  */
 export class FileHandle {
-  private open: { session: Session; canWrite: boolean } | undefined;
+  private open: { session: Session; canWrite: boolean; database: string } | undefined;
   private users = 0;
   private turn: Promise<unknown> = Promise.resolve();
 
@@ -32,7 +32,9 @@ export class FileHandle {
     for (const deadline = Date.now() + LOCK_WAIT_MS; ; await setTimeout(RETRY_MS)) {
       const session = await this.inTurn(() => this.join(purpose === "write"));
       if (session !== undefined)
-        return new DuckConnection(session, () => this.inTurn(() => this.leave(session)));
+        return new DuckConnection(session, this.open?.database ?? "", () =>
+          this.inTurn(() => this.leave(session)),
+        );
       if (Date.now() > deadline || this.run.hasFailed)
         throw new PlaypenError(
           `${this.name} is held open by another process or step; close it there, and run again`,
@@ -57,7 +59,13 @@ export class FileHandle {
         memory: this.run.job.memory,
         spillFolder: this.run.newPath("duckdb"),
       };
-      this.open ??= { session: await Session.open(options), canWrite };
+      if (this.open === undefined) {
+        const session = await Session.open(options);
+        const named = await session.use((connection) =>
+          connection.runAndReadAll("select current_database()"),
+        );
+        this.open = { session, canWrite, database: String(named.getRows()[0]?.[0]) };
+      }
     } catch (error) {
       if (/Could not set lock|already open/.test(reasonOf(error))) return undefined;
       throw new PlaypenError(`cannot open ${this.name}: ${reasonOf(error)}`);

@@ -116,14 +116,14 @@ function widen(source: DataView, rows: number, { type, view }: ColumnBuilder): v
   }
 }
 
-/** Long texts mostly lie side by side, so they are fetched a page at a time. */
+/** Long texts mostly lie side by side, so a page that holds a second one is fetched whole. */
 function fillText(slots: DataView, rows: number, builder: ColumnBuilder): void {
   let size = 4;
   for (let row = 0; row < rows; row++)
     if (builder.valid[row] === 1) size += slots.getUint32(row * SLOT, true);
   builder.reserve(size);
   const { valid, offsets, view } = builder;
-  const pages = new Map<number, DataView>();
+  const pages = new Map<number, DataView | undefined>();
   for (let row = 0, slot = 0, at = 0; row < rows; offsets[++row] = at, slot += SLOT) {
     const length = valid[row] === 1 ? slots.getInt32(slot, true) : 0;
     if (length <= INLINE_TEXT) {
@@ -134,12 +134,17 @@ function fillText(slots: DataView, rows: number, builder: ColumnBuilder): void {
     const start = slots.getInt32(slot + ADDRESS, true) & (PAGE - 1);
     const key = (address - start) / PAGE;
     let page = pages.get(key);
-    if (page === undefined || page.byteLength < start + length)
-      pages.set(key, (page = fetched(address - start, Math.max(PAGE, start + length))));
-    at = copyBytes(page, start, start + length, view, at);
+    if (page === undefined && pages.has(key))
+      page = viewOf(duckdb.get_data_from_pointer(BigUint64Array.of(BigInt(key * PAGE)).buffer, 0, PAGE));
+    pages.set(key, page);
+    if (page !== undefined && start + length <= PAGE) {
+      at = copyBytes(page, start, start + length, view, at);
+    } else {
+      builder.data.set(
+        duckdb.get_data_from_pointer(slots.buffer as ArrayBuffer, slots.byteOffset + slot + ADDRESS, length),
+        at,
+      );
+      at += length;
+    }
   }
-}
-
-function fetched(address: number, length: number): DataView {
-  return viewOf(duckdb.get_data_from_pointer(BigUint64Array.of(BigInt(address)).buffer, 0, length));
 }

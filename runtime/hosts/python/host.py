@@ -1,6 +1,6 @@
 """Runs one Python node. `runner.ts` is the other side of the conversation.
 
-Every message is a frame: two 32-bit lengths, a JSON header, and a marshalled batch or nothing.
+Every message is a frame: two 32-bit lengths, a JSON header, and a packed batch or nothing.
 This side asks and the other answers, in order.
 """
 
@@ -21,6 +21,7 @@ import warnings
 from types import SimpleNamespace
 from typing import Iterator
 
+from columns import rows_of
 from pending import pending_post
 from sources import pin_sources
 
@@ -56,9 +57,9 @@ class Channel:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
 
-    def tell(self, header: dict, body: bytes = b"") -> None:
-        text = json.dumps(header).encode()
-        self.questions.write(LENGTHS.pack(len(text), len(body)) + text + body)
+    def tell(self, header: dict) -> None:
+        text = json.dumps(header, separators=(",", ":"), check_circular=False).encode()
+        self.questions.write(LENGTHS.pack(len(text), 0) + text)
 
     def ask(self, header: dict) -> tuple[dict, bytes]:
         self.tell(header)
@@ -82,7 +83,7 @@ class Rows:
     def __iter__(self) -> Iterator[object]:
         self.host.call("open", side=self.side)
         try:
-            for rows in self.host.side_input(self.side):
+            for rows in self.host.batches({"op": "side", "side": self.side}):
                 yield from rows
         finally:
             self.host.channel.tell({"op": "close", "side": self.side})
@@ -97,13 +98,14 @@ class Host:
             pin_sources(start["sources"])
         self.api = importlib.import_module("playpen.node")
         self.base = importlib.import_module(f"playpen.node_{name}").BaseNode
-        self.faults = (self.api.MisuseError, importlib.import_module("playpen.wire").FieldTypeError, NameError, ImportError, NotImplementedError)
+        self.faults = (self.api.MisuseError, importlib.import_module("playpen.values").FieldTypeError, NameError, ImportError, NotImplementedError)
         self.cursor = self.api.Cursor(self.refuse)
         # A thread that the node has started may never pass its error on.
         self.refusal: Exception | None = None
 
-        self.posts: list[list[bytes]] = [[] for _ in self.base._outputs]
-        self.outputs = [kind(self.cursor, self.sender(posts)) for (_, kind, _), posts in zip(self.base._outputs, self.posts)]
+        # For each output, each post's input row or -1, and then its changes.
+        self.posts: list[list] = [[] for _ in self.base._outputs]
+        self.outputs = [kind(self.cursor, self.sender(posts)) for (_, kind), posts in zip(self.base._outputs, self.posts)]
         self.unsent = 0
         # While a worker call may yet be rejected: how many posts of each output came before it.
         self.marks: list[int] | None = None
@@ -120,8 +122,8 @@ class Host:
         worker = getattr(user, "worker", lambda thread, row: None)
         cursor = self.cursor
         rejects, thread = self.rejects, self.thread
-        assignments = [output._state[0] for output in self.outputs]
-        for rows in self.first_input():
+        assignments = [output._given for output in self.outputs]
+        for rows in self.batches({"op": "next"}):
             for self.at, cursor.row in enumerate(rows):
                 for given in assignments:
                     if given:
@@ -177,7 +179,7 @@ class Host:
         self.refuse_unawaited()
         user = kind.__new__(kind)
         vars(user).update(
-            {name: output for (name, _, _), output in zip(self.base._outputs, self.outputs)},
+            {name: output for (name, _), output in zip(self.base._outputs, self.outputs)},
             **{name: Rows(self, side) for side, name in enumerate(self.base._sides)},
             facts=SimpleNamespace(set=self.set_fact, get=lambda name: self.remembered("getFact", name=name)),
             param=lambda name, *rest, **named: self.remembered("param", name=name, fallback=[*rest, *named.values()]),
@@ -210,33 +212,23 @@ class Host:
         kinds = [type(each).__name__ for each in (self.cursor.row, *self.outputs)]
         return isinstance(error, AttributeError) and str(error).lstrip("'").startswith(tuple(kinds))
 
-    def sender(self, posts: list[bytes]):
-        def send(row: bytes) -> None:
-            posts.append(row)
-            self.unsent += len(row) + 2
+    def sender(self, posts: list):
+        def send(row: object, changes: dict, size: int) -> None:
+            if row is None and self.is_threaded:
+                self.refuse("a node with threads= posts only from worker")
+            posts.extend((-1 if row is None else self.at, changes))
+            self.unsent += size
             if self.unsent >= FLUSH_BYTES:
                 self.call("drain")
 
-        def send_from_worker(row: bytes) -> None:
-            if self.cursor.row is None:
-                self.refuse("a node with threads= posts only from worker")
-            send(row)
+        return send
 
-        return send_from_worker if self.is_threaded else send
-
-    def first_input(self) -> Iterator[list]:
+    def batches(self, question: dict) -> Iterator[list]:
         while True:
-            answer, body = self.request({"op": "next"})
+            answer, body = self.request(question)
             if not answer:
                 return
-            yield self.base._queues[answer["table"]].unmarshal(body)
-
-    def side_input(self, side: int) -> Iterator[list]:
-        while True:
-            answer, body = self.request({"op": "side", "side": side})
-            if not answer:
-                return
-            yield self.base._queues[answer["table"]].unmarshal(body)
+            yield rows_of(self.base._queues[answer["table"]], answer["sizes"], body)
 
     def set_fact(self, name: str, value: object) -> None:
         check_json(value)
@@ -253,11 +245,11 @@ class Host:
         return self.request({"op": op, **arguments})[0].get("value")
 
     def send_posts(self) -> None:
-        for output, (posts, (_, _, queue)) in enumerate(zip(self.posts, self.base._outputs)):
+        for output, posts in enumerate(self.posts):
             mark = len(posts) if self.marks is None else self.marks[output]
             for some, is_final in ((posts[:mark], True), (posts[mark:], False)):
                 if some:
-                    self.channel.tell({"op": "post", "output": output, "isFinal": is_final}, queue.seal(some))
+                    self.channel.tell({"op": "post", "output": output, "isFinal": is_final, "posts": some})
                     self.has_held = self.has_held or not is_final
             posts.clear()
         self.unsent, self.marks = 0, self.marks and [0] * len(self.marks)
@@ -280,7 +272,7 @@ def check_json(value: object) -> None:
     elif isinstance(value, int) and abs(value) <= 2**53 or isinstance(value, float) and math.isfinite(value):
         pass
     elif value is not None and not isinstance(value, str):
-        shown = importlib.import_module("playpen.wire").show(value)
+        shown = importlib.import_module("playpen.values").show(value)
         raise ValueError(f"a fact cannot hold {shown}: it is not exact in JSON")
 
 
@@ -312,7 +304,7 @@ def main(name: str) -> None:
     die_with_parent()
     sys.path[0] = os.path.abspath(os.path.join("src", "python"))
     # The node may have modules of the same names.
-    del sys.modules["pending"], sys.modules["sources"]
+    del sys.modules["columns"], sys.modules["pending"], sys.modules["sources"]
     # A batch is a thousand objects that all die together, which is no reason to look for cycles.
     gc.set_threshold(20_000)
     channel = Channel()

@@ -14,12 +14,6 @@ const LENGTHS_BYTES = 8;
 const EXIT_GRACE_MS = 5000;
 const IS_WINDOWS = process.platform === "win32";
 
-/** One message from the interpreter. */
-export interface Frame<Header> {
-  readonly header: Header;
-  readonly body: Buffer;
-}
-
 /** The interpreter that runs Python nodes. */
 export function pythonCommand({ python }: Config): string {
   return python ?? (IS_WINDOWS ? "python" : "python3");
@@ -69,7 +63,7 @@ export class Interpreter {
   }
 
   /** Yields its messages. If it goes away first, throws why. */
-  async *frames<Header>(): AsyncGenerator<Frame<Header>> {
+  async *messages<Message>(): AsyncGenerator<Message> {
     let parts: Buffer[] = [];
     let [size, wanted] = [0, LENGTHS_BYTES];
     for await (const chunk of (this.child.stdout as Readable).iterator({
@@ -83,14 +77,10 @@ export class Interpreter {
             `${this.command} printed something before the node started; it must be a plain Python 3 interpreter`,
           );
         }
-        const bodyStart = LENGTHS_BYTES + bytes.readUInt32LE(0);
-        wanted = bodyStart + bytes.readUInt32LE(4);
+        wanted = LENGTHS_BYTES + bytes.readUInt32LE(0);
         parts = [bytes];
         if (size < wanted) break;
-        yield {
-          header: JSON.parse(bytes.toString("utf8", LENGTHS_BYTES, bodyStart)) as Header,
-          body: bytes.subarray(bodyStart, wanted),
-        };
+        yield JSON.parse(bytes.toString("utf8", LENGTHS_BYTES, wanted)) as Message;
         [parts, size, wanted] = [[bytes.subarray(wanted)], size - wanted, LENGTHS_BYTES];
       }
     }

@@ -1,10 +1,12 @@
-"""The base classes of Python nodes and their outputs."""
+"""The base classes of Python nodes, their rows and their outputs."""
 
 from __future__ import annotations
 
 import difflib
 import threading
 from typing import Callable, ClassVar, Dict, Generic, List, Optional, Protocol, TypeVar, Union
+
+from .values import Field, checked
 
 Json = Union[None, bool, int, float, str, List["Json"], Dict[str, "Json"]]
 Input = TypeVar("Input")
@@ -38,6 +40,20 @@ class Node:
     log: Callable[..., None]
 
 
+class Row:
+    """A row of a table. It notes any assignment, since otherwise a post need not send the fields that it copies."""
+
+    __slots__ = ("_is_changed",)
+    _fields: ClassVar[dict[str, Field]]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+        object.__setattr__(self, "_is_changed", True)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(" + ", ".join(f"{name}={getattr(self, name, None)!r}" for name in self._fields) + ")"
+
+
 class Cursor(threading.local, Generic[Input]):
     """Holds the row that `worker` has been called with, while that call lasts. No other thread sees it."""
 
@@ -49,32 +65,60 @@ class Cursor(threading.local, Generic[Input]):
 class Output(Generic[Input]):
     """An output queue. Assign its fields, then call `Post`."""
 
-    # One attribute for all three, since on a class with __getattr__ every lookup is slow.
-    __slots__ = ("_state",)
-    _state: tuple[dict[str, object], Cursor[Input], Callable[[bytes], None]]
-    _fields: ClassVar[frozenset[str]]
+    __slots__ = ("_given", "_cursor", "Post")
+    _fields: ClassVar[dict[str, Field]]
+    _copied: ClassVar[list[str]]
 
-    def __init__(self, cursor: Cursor[Input], send: Callable[[bytes], None]) -> None:
-        object.__setattr__(self, "_state", ({}, cursor, send))
+    Post: Callable[[], None]
+    """Sends a new row, and clears the assignments. Other fields are copied from the input row, or are missing."""
+
+    def __init__(self, cursor: Cursor[Input], send: Callable[[Optional[Input], dict[str, object], int], None]) -> None:
+        # On a class with __getattr__ every lookup is slow, so Post has all that it needs at hand.
+        given: dict[str, object] = {}
+        fields, copied = self._fields, self._copied
+        floats = {name: float for name, field in fields.items() if field.type == "num"}
+        required = [name for name, field in fields.items() if field.required]
+        # A list can change with no assignment.
+        lists = [name for name in copied if fields[name].type == "array"]
+
+        def Post() -> None:
+            row, size = cursor.row, 16
+            try:
+                if row is None:
+                    self._need(copied)
+                elif row._is_changed or lists:
+                    for name in (copied if row._is_changed else lists):
+                        given.setdefault(name, getattr(row, name, None))
+                for name in required:
+                    if row is None or name not in row._fields:
+                        given.setdefault(name)
+                for name, value in given.items():
+                    if type(value) is not floats.get(name) or value - value:
+                        value = given[name] = checked(name, fields[name], value)
+                        size += len(value) * 8 if type(value) is list else len(value) if isinstance(value, str) else 0
+                send(row, given.copy(), size + 16 * len(given))
+            finally:
+                given.clear()
+
+        for name, value in (("_given", given), ("_cursor", cursor), ("Post", Post)):
+            object.__setattr__(self, name, value)
 
     def __setattr__(self, name: str, value: object) -> None:
         if name not in self._fields:
             raise self._unknown(name)
-        self._state[0][name] = value
+        self._given[name] = value
 
     def __getattr__(self, name: str) -> object:
         """A field reads as what `Post` would send."""
         if name not in self._fields:
             raise self._unknown(name)
-        given, cursor, _ = self._state
-        return given[name] if name in given else getattr(cursor.row, name, None)
+        return self._given[name] if name in self._given else getattr(self._cursor.row, name, None)
 
-    def _need(self, *copied: str) -> None:
+    def _need(self, copied: list[str]) -> None:
         """Refuses a post that has no row to copy from, and leaves out a field that `worker` would copy."""
-        given, cursor, _ = self._state
-        left = [name for name in copied if name not in given]
+        left = [name for name in copied if name not in self._given]
         if left:
-            cursor.refuse(
+            self._cursor.refuse(
                 f"it posted outside worker, where there is no row to copy {', '.join(left)} from; "
                 "assign each its value, or None"
             )

@@ -1,18 +1,15 @@
-import { BATCH_ROWS, sliceBatch, type Batch } from "../../batch/batch.js";
+import type { Batch } from "../../batch/batch.js";
 import { memoized } from "../../batch/compile.js";
-import { BatchBuilder, rowReader, rowsOf } from "../../batch/rows.js";
+import { packBatch, packedSize } from "../../batch/packing.js";
 import { StepError } from "../../connect/errors.js";
 import type { JsonValue } from "../../connect/values/json.js";
 import { PlaypenError } from "../../core/errors.js";
-import type { Table, TableShape } from "../../core/table.js";
-import { marshal, unmarshal } from "../../core/wire/marshal.js";
+import type { Field, TableShape } from "../../core/table.js";
 import { queueNamed } from "../../engine/process.js";
 import { isThreaded } from "../../engine/sizing.js";
 import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
-import { Interpreter, type Frame } from "./interpreter.js";
-
-/** A batch goes to Python in parts, so that it can work on one while the posts of the last are taken in. */
-const PART_ROWS = 512;
+import { postersOf, type Poster } from "../../engine/stages/poster.js";
+import { Interpreter } from "./interpreter.js";
 
 /** What `host.py` asks for, and waits to have answered. */
 type Question =
@@ -23,7 +20,8 @@ type Question =
   | { op: "param"; name: string; fallback: JsonValue[] }
   | { op: "waitSignals"; names: string[] };
 
-type Post = { op: "post"; output: number; isFinal: boolean };
+/** Each post is the index of its input row, or -1, and then its changes. */
+type Post = { op: "post"; output: number; isFinal: boolean; posts: unknown[] };
 
 type Message =
   | Question
@@ -34,81 +32,71 @@ type Message =
   | { op: "side"; side: number }
   | { op: "close"; side: number }
   | Post
-  /** `at` is a row of the current part, or else names the method. */
+  /** `at` is a row of the current batch, or else names the method. */
   | { op: "reject"; at: number; text: string }
   | { op: "fail"; at: number | string; text: string };
 
 /** Serves one Python node: gives it batches, takes its posts, and answers its calls. */
 export class PythonRunner implements NodeRunner {
   private readonly python: Interpreter;
-  private readonly frames: AsyncGenerator<Frame<Message>>;
+  private readonly messages: AsyncGenerator<Message>;
   private readonly sides = new Map<number, AsyncGenerator<Batch>>();
-  private readonly readerOf = memoized((table: TableShape) => rowReader(table));
-  private readonly builderOf = memoized((table: TableShape) => new BatchBuilder(table));
-  /** Posts that have come, and that are taken in before any other message. */
-  private readonly posts: Array<Frame<Post>> = [];
-  /** The row of the batch at which the current part starts. */
-  private offset = 0;
+  private readonly posters: readonly Poster[];
 
   constructor(private readonly stage: NodeStage) {
     const { step, run } = stage.context;
     run.onEnd(() => this.python.stop());
     this.python = new Interpreter(step.name, run, (line) => stage.services.log(line));
-    this.frames = this.python.frames();
+    this.messages = this.python.messages();
+    this.posters = postersOf(stage);
   }
 
   async init(): Promise<void> {
     await this.serve();
-    this.flush();
   }
 
   async process(batch: Batch, table: TableShape): Promise<void> {
-    const partAt = (start: number): Uint8Array =>
-      this.marshalled(
-        sliceBatch(batch, Math.min(start, batch.length), Math.min(start + PART_ROWS, batch.length)),
-        table,
-      );
-    let part = partAt(0);
-    for (this.offset = 0; this.offset < batch.length; this.offset += PART_ROWS) {
-      this.python.send({ table: table.name }, part);
-      this.flush();
-      part = partAt(this.offset + PART_ROWS);
-      await this.serve();
-    }
-    this.flush();
+    // Python sends any field that it has changed in the row itself.
+    for (const poster of this.posters) poster.begin({ batch, table, held: [] });
+    this.sendBatch(batch, table);
+    await this.serve();
   }
 
   async term(): Promise<void> {
     this.python.send({});
     await this.serve();
-    this.flush();
     await this.python.finish();
   }
 
-  flush(): void {
-    const { stage } = this;
-    for (const { header, body } of this.posts.splice(0)) {
-      const table = stage.outputs[header.output]?.table as Table;
-      const builder = this.builderOf(table);
-      for (const row of unmarshal(table, body)) {
-        builder.push(row);
-        if (builder.length === BATCH_ROWS) stage.put(header.output, builder.take(), header.isFinal);
-      }
-      if (builder.length > 0) stage.put(header.output, builder.take(), header.isFinal);
-    }
-  }
+  /** Posts are sent on as they come. */
+  flush(): void {}
 
   private async serve(): Promise<void> {
     for (;;) {
-      const { header, body } = (await this.frames.next()).value as Frame<Message>;
-      if (header.op === "next" || header.op === "end") return;
-      if (header.op === "post") this.posts.push({ header, body });
-      else await this.handle(header);
+      const message = (await this.messages.next()).value as Message;
+      if (message.op === "next" || message.op === "end") return;
+      if (message.op === "post") this.post(message);
+      else await this.handle(message);
     }
   }
 
+  private post({ output, isFinal, posts }: Post): void {
+    const poster = this.posters[output] as Poster;
+    const fieldOf = memoized(
+      (key: string) =>
+        poster.table.fields.find(({ name }) => name.toLowerCase() === key.toLowerCase()) as Field,
+    );
+    poster.mark = isFinal ? undefined : 0;
+    for (let at = 0; at < posts.length; at += 2) {
+      const [index, given] = [posts[at] as number, posts[at + 1] as Record<string, unknown>];
+      const changes: Record<string, unknown> = {};
+      for (const key in given) changes[fieldOf(key).name] = valueOf(fieldOf(key), given[key]);
+      poster.post(changes, index < 0 ? undefined : { index, row: changes, original: changes });
+    }
+    poster.flush();
+  }
+
   private async handle(message: Exclude<Message, { op: "next" | "end" | "post" }>): Promise<void> {
-    this.flush();
     const { stage, python } = this;
     const { step, process, instance, run } = stage.context;
     switch (message.op) {
@@ -122,18 +110,15 @@ export class PythonRunner implements NodeRunner {
       case "side": {
         const batch = (await this.sides.get(message.side)?.next())?.value as Batch | undefined;
         const { table } = queueNamed(process, step.sides?.[message.side]);
-        return batch ? python.send({ table: table.name }, this.marshalled(batch, table)) : python.send({});
+        return batch ? this.sendBatch(batch, table) : python.send({});
       }
       case "close":
         await this.sides.get(message.side)?.return(undefined);
         return undefined;
       case "reject":
-        return stage.reject(this.offset + message.at, message.text);
+        return stage.reject(message.at, message.text);
       case "fail":
-        throw stage.failure(
-          typeof message.at === "number" ? this.offset + message.at : message.at,
-          message.text,
-        );
+        throw stage.failure(message.at, message.text);
       default:
         try {
           return python.send({ value: await this.answer(message) });
@@ -145,8 +130,9 @@ export class PythonRunner implements NodeRunner {
     }
   }
 
-  private marshalled(batch: Batch, table: TableShape): Uint8Array {
-    return marshal(table as Table, rowsOf(this.readerOf(table), batch));
+  private sendBatch(batch: Batch, { name }: TableShape): void {
+    const bytes = new Uint8Array(packedSize(batch));
+    this.python.send({ table: name, sizes: packBatch(batch, bytes, 0).sizes }, bytes);
   }
 
   private answer(question: Question): unknown {
@@ -172,4 +158,11 @@ export class PythonRunner implements NodeRunner {
         return services.param(question.name, question.fallback[0]);
     }
   }
+}
+
+/** A value as `values.py` has spelt it. */
+function valueOf({ type }: Field, value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(Number);
+  if (typeof value !== "string") return value;
+  return type === "int" ? BigInt(value) : type === "num" ? Number(value) : value;
 }

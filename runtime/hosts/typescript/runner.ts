@@ -12,9 +12,9 @@ import { refusePending } from "../../engine/pending.js";
 import { queueNamed, type NodeStep } from "../../engine/process.js";
 import { isThreaded } from "../../engine/sizing.js";
 import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
+import { own, Poster, postersOf, type Current } from "../../engine/stages/poster.js";
 import { Calls } from "./calls.js";
 import { createNode, Node, type NodeClass, type NodeHost } from "./node.js";
-import { own, Poster, type Current } from "./poster.js";
 
 type UserNode = InstanceType<NodeClass>;
 
@@ -37,12 +37,7 @@ export class TypeScriptRunner implements NodeRunner {
   private hasEnded = false;
 
   constructor(private readonly stage: NodeStage) {
-    this.posters = stage.outputs.map(
-      ({ name, table }, output) =>
-        new Poster(table, stage.context.setup.unread.get(name) ?? [], (batch, isFinal) =>
-          stage.put(output, batch, isFinal),
-        ),
-    );
+    this.posters = postersOf(stage);
   }
 
   async init(): Promise<void> {

@@ -4,8 +4,8 @@ import { atPlace, PlaypenError, quote } from "../../core/errors.js";
 import type { Table } from "../../core/table.js";
 import { checkRow } from "../../core/wire/marshal.js";
 import type { NodeStep, Process } from "../../engine/process.js";
+import { own } from "../../engine/stages/poster.js";
 import { Node, type NodeClass, type NodeTypes } from "./node.js";
-import { own } from "./poster.js";
 
 type Tables = Readonly<Record<string, Table>>;
 

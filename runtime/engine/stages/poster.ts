@@ -15,7 +15,8 @@ import { atPlace, quote, show, ValueError, type PlaypenError } from "../../core/
 import type { Field, TableShape } from "../../core/table.js";
 import type { ValueType } from "../../core/types/type.js";
 import { TYPES } from "../../core/types/types.js";
-import { MisuseError } from "../../engine/failure.js";
+import { MisuseError } from "../failure.js";
+import type { NodeStage } from "./node.js";
 
 const NO_CHANGES = {};
 
@@ -193,6 +194,16 @@ export class Poster {
   private misuse(problem: string): MisuseError {
     return new MisuseError(`cannot post to ${this.table.name}: ${problem}`);
   }
+}
+
+/** The outputs of a node. */
+export function postersOf(stage: NodeStage): Poster[] {
+  return stage.outputs.map(
+    ({ name, table }, output) =>
+      new Poster(table, stage.context.setup.unread.get(name) ?? [], (batch, isFinal) =>
+        stage.put(output, batch, isFinal),
+      ),
+  );
 }
 
 /** A property, unless the object merely inherits it from `Object`, as every one does `constructor`. */
