@@ -1,20 +1,26 @@
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { Playpen, schema } from "../support/playpen.js";
 import { startPostgres } from "../support/postgres.js";
-import { loan, loanPlaypen, ROWS, writeRows } from "./loans.js";
-import { assertSameFile, race, report, timeCall, timeGen } from "./measure.js";
+import { writeRows } from "./loans.js";
+import { race, report, timeCall, timeGen } from "./measure.js";
+import { assertSameRows } from "./peers.js";
+import { TAPE_FIELDS, TAPE_ROWS as rows, tapeRow } from "./tape-rows.js";
 
-const rows = ROWS / 2;
+const TYPES = { char: "text", datetime: "timestamp", int: "bigint", num: "float8" };
+const COLUMNS = TAPE_FIELDS.replaceAll(" ", ",").replaceAll(
+  /:(\w+)/g,
+  (_, type) => ` ${TYPES[type] ?? type}`,
+);
 const server = await startPostgres();
-const pen = loanPlaypen(
-  {
-    "src/load.strm": "in loans -> loans\nout loans -> public.ours",
-    "src/dump.strm": "in public.ours -> loans\nout loans -> loans",
-    "config.yaml": "database-conn-path: pg",
-  },
-  rows,
-).secret("pg", server.login);
+const pen = new Playpen({
+  ...schema({ loans: TAPE_FIELDS }),
+  "src/load.strm": "in loans -> loans\nout loans -> public.ours",
+  "src/dump.strm": "in public.ours -> loans\nout loans -> loans",
+  "config.yaml": "database-conn-path: pg",
+}).secret("pg", server.login);
+writeRows(pen.path("input/loans.csv"), rows, tapeRow);
 process.env.XDG_CONFIG_HOME = pen.env.XDG_CONFIG_HOME;
 
 const { host, port, user, password, database } = server.login;
@@ -27,9 +33,7 @@ const psql = (command: string) =>
     ),
   );
 const emptied = (table: string) =>
-  server.sql(
-    `drop table if exists ${table}; create table ${table} (id text, grade text, region text, amount float8, pd float8, lgd float8); checkpoint`,
-  );
+  server.sql(`drop table if exists ${table}; create table ${table} (${COLUMNS}); checkpoint`);
 
 const loads = await race({
   playpen: async () => (await emptied("ours"), timeGen(["run", "load"], pen.root)),
@@ -44,16 +48,7 @@ const dumps = await race({
   playpen: () => timeGen(["run", "dump"], pen.root),
   "psql \\copy": () => psql("\\copy ours to peer.csv csv header"),
 });
-assertSameFile(pen.path("output/dump/loans.csv"), pen.path("peer.csv"));
+await assertSameRows(pen.path("output/dump/loans.csv"), pen.path("peer.csv"));
 report(`${rows} rows from PostgreSQL to CSV`, dumps);
 
-writeRows(pen.path("input/loans.csv"), rows * 5, loan);
-await emptied("ours");
-report(
-  `${rows * 5} rows`,
-  await race(
-    { in: () => timeGen(["run", "load"], pen.root), out: () => timeGen(["run", "dump"], pen.root) },
-    1,
-  ),
-);
 await server.stop();

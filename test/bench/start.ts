@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { Playpen } from "../support/playpen.js";
 import { race, report, timeGen, timeNode } from "./measure.js";
+import { baselinePeer } from "./peers.js";
 
 const pen = new Playpen();
 pen.ok("new", ".");
@@ -19,6 +20,7 @@ report(
         appendFileSync(pen.path("src/dictionary.csv"), `extra${++edits},num\n`);
         appendFileSync(pen.path("src/tables.csv"), `extra${edits}\n`);
       }),
+      ...baselinePeer(pen, (gen) => [gen, "run", "example"]),
       "gen check": () => timeGen(["check"], pen.root),
       "node -e 0": () => timeNode(["-e", "0"], pen.root),
     },

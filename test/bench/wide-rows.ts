@@ -1,4 +1,4 @@
-import { node, Playpen, schema } from "../support/playpen.js";
+import { Playpen, schema } from "../support/playpen.js";
 
 const TYPES = { c: "char", n: "num", i: "int", d: "date", b: "bool" };
 const NAMES = "c0 c1 c2 c3 c4 n0 n1 n2 n3 n4 n5 n6 i0 i1 i2 i3 d0 d1 d2 b0".split(" ");
@@ -20,12 +20,5 @@ export function wideRow(index: number, next: () => number) {
 }
 
 export function widePlaypen() {
-  return new Playpen({
-    ...schema({ wide: FIELDS, scored: `${FIELDS} loss:num` }),
-    "src/p.strm": "in wide -> wide\nnode score(wide)(scored) threads=2\nout scored -> scored",
-    ...node(
-      "score",
-      "worker({ n0, n1 }: Input) { this.out.scored.post({ loss: n0 === null || n1 === null ? null : n0 * n1 }); }",
-    ),
-  });
+  return new Playpen(schema({ wide: FIELDS }));
 }
