@@ -18,6 +18,8 @@ export class ColumnBuilder {
   constructor(
     readonly type: ValueType,
     rows: number,
+    /** For a loop that fills in lists: the most elements of one. */
+    readonly arraylen = Infinity,
   ) {
     this.valid = new Uint8Array(rows);
     this.data = new Uint8Array(rows * type.width);
@@ -93,13 +95,14 @@ export class ColumnBuilder {
   }
 
   /** Makes room for one more row, of so many bytes if that varies. Gives where it starts. */
-  private open(bytes: number): number {
+  open(bytes: number): number {
     if (this.length === this.valid.length) this.growRows();
     this.reserve(this.type.width || bytes);
     return this.size;
   }
 
-  private close(isValid: 0 | 1, end: number): void {
+  /** Ends that row. */
+  close(isValid: 0 | 1, end: number): void {
     this.valid[this.length++] = isValid;
     if (this.type.width === 0) this.offsets[this.length] = end;
   }

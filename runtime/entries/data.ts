@@ -27,3 +27,4 @@ export * from "../hosts/typescript/node.js";
 export * from "../core/types/bool.js";
 export * from "../core/types/date.js";
 export * from "../core/types/datetime.js";
+export * from "../core/types/type.js";

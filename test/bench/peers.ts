@@ -29,7 +29,8 @@ export function baselinePeer(pen: Playpen, command: (gen: string) => string[]): 
   const copy = new Playpen();
   cpSync(pen.root, copy.root, {
     recursive: true,
-    filter: (path) => !/node_modules|output|\.playpen|src.(?:queues|processes|python.playpen)/.test(path),
+    filter: (path) =>
+      !/node_modules|output|\.playpen|src.(?:queues|processes|python.playpen|nodes.(\w+).\1\.ts)/.test(path),
   });
   timeNode([gen, "queues"], copy.root);
   return { "the baseline": () => timeNode(command(gen), copy.root) };

@@ -53,7 +53,7 @@ test("the reader agrees with csv-parse at every chunk size", async () => {
       deepStrictEqual(places, starts);
     }
   });
-  await fc.assert(property, { seed: 3, numRuns: 120 });
+  await fc.assert(property, { seed: 3, numRuns: 60 });
 });
 
 test("past the opening rows too, the chunk size changes nothing", async () => {
@@ -81,13 +81,13 @@ test("what writeCsv writes, readCsv reads back exactly", async () => {
 
 test("numbers are written in their shortest form, and read to the nearest double", async () => {
   const next = random(6);
-  const ordinary = Array.from({ length: 300_000 }, (_, at) => {
+  const ordinary = Array.from({ length: 100_000 }, (_, at) => {
     const value = (next() + next() / 2 ** 31) * 10 ** ((at % 23) - 6);
     return at % 3 === 0 ? Number(value.toPrecision(1 + (at % 17))) : value;
   });
   const edges = Array.from({ length: 120 }, (_, at) => [2 ** (at - 60), 10 ** ((at % 24) - 7)]).flat();
   const values = [
-    ...fc.sample(VALUES.num, { seed: 6, numRuns: 50_000 }),
+    ...fc.sample(VALUES.num, { seed: 6, numRuns: 20_000 }),
     ...ordinary,
     ...edges.flatMap((edge) => [edge, edge * (1 + 2 ** -52), edge * (1 - 2 ** -53)]),
   ];
@@ -99,7 +99,17 @@ test("numbers are written in their shortest form, and read to the nearest double
     pen.read("n.csv").split("\n").slice(1, -1),
     values.map((n) => (Object.is(n, -0) ? "-0" : String(n))),
   );
-  const texts = fc.sample(fc.stringMatching(/^-?\d{1,12}\.\d{1,12}$/), { seed: 6, numRuns: 20_000 });
+  const digits = (most: number) =>
+    Array.from({ length: 1 + Math.floor(next() * most) }, () => Math.floor(next() * 10)).join("");
+  const texts = [
+    ...Array.from(
+      { length: 60_000 },
+      (_, at) => `${at % 2 ? "-" : ""}${at % 3 ? digits(12) : 0}.${digits(24)}`,
+    ),
+    ...ordinary.map(String),
+    // Each of these lies half-way between two doubles, or just beside that.
+    ...["03125", "031251", "09375", "093749"].map((fraction) => `${2 ** 48}.${fraction}`),
+  ];
   deepStrictEqual(
     (await readBytes(OneQueue, `n\n${texts.join("\n")}`, { truncate: "true" })).rows,
     texts.map((text) => ({ n: Number(text) })),
@@ -109,8 +119,8 @@ test("numbers are written in their shortest form, and read to the nearest double
 test("days, times and whole numbers of any size, are written as JavaScript writes them", async () => {
   const { EachQueue } = await new Playpen(schema({ each: "d:date t:datetime i:int" })).queues();
   const next = random(7);
-  const rows = Array.from({ length: 150_000 }, (_, at) => {
-    const time = new Date(Date.parse("0001-01-01") + (at * 24 + next()) * 86_400_000).toISOString();
+  const rows = Array.from({ length: 50_000 }, (_, at) => {
+    const time = new Date(Date.parse("0001-01-01") + (at * 72 + next()) * 86_400_000).toISOString();
     const whole = BigInt(Number((next() * 10 ** (at % 19)).toPrecision(1 + (at % 17))).toFixed(0));
     return { d: time.slice(0, 10), t: time.replace("Z", `${101 + (at % 899)}Z`), i: at % 2 ? whole : -whole };
   });

@@ -1,5 +1,5 @@
 // Most values are spelt just like an earlier one, and can teach a guess nothing new.
-import { BOOL, DATE, DATETIME } from "../../../runtime/entries/data.js";
+import { BOOL, DATE, DATETIME, PLAIN_MARKS } from "../../../runtime/entries/data.js";
 
 const [MINUS, POINT, ZERO] = [0x2d, 0x2e, 0x30];
 const [A_DATE, A_TIME, A_BOOL, FIRST_NUMBER, FIRST_CODE] = [1, 2, 3, 4, 128];
@@ -15,10 +15,12 @@ export const LONGEST_CODE = 7;
  * With `tellsCodes`, each number that may be a code has a key of its own.
  */
 export function spellingOf(text: Uint8Array, start: number, end: number, tellsCodes: boolean): number {
-  if ((text[start] as number) > ZERO + 9) return BOOL.parse(text, start, end, scratch, 0, -1) ? A_BOOL : 0;
-  if (end - start > EXACT_DIGITS) return DATETIME.parse(text, start, end, scratch, 0, -1) ? A_TIME : 0;
+  if ((text[start] as number) > ZERO + 9)
+    return BOOL.parse(text, start, end, scratch, 0, PLAIN_MARKS) ? A_BOOL : 0;
+  if (end - start > EXACT_DIGITS)
+    return DATETIME.parse(text, start, end, scratch, 0, PLAIN_MARKS) ? A_TIME : 0;
   if (end - start === 10 && text[start + 4] === MINUS)
-    return DATE.parse(text, start, end, scratch, 0, -1) ? A_DATE : 0;
+    return DATE.parse(text, start, end, scratch, 0, PLAIN_MARKS) ? A_DATE : 0;
   const first = text[start] === MINUS ? start + 1 : start;
   let [digits, point, lastNonZero] = [0, end, -1];
   for (let at = first; at < end; at++) {

@@ -34,6 +34,7 @@ export class TableSink implements Sink {
   private readonly bytes: LocalTarget;
   private readonly columns: readonly DbColumn[];
   private count = 0;
+  private synced: Promise<void> | undefined;
   private pending: PendingLoad | undefined;
 
   constructor(
@@ -129,10 +130,8 @@ export class TableSink implements Sink {
     const rows = { path: this.bytes.path, count: this.count, limits: this.columns.map(limitsOf) };
     const connection = await this.transaction.join();
     // A later run may have to load these rows again, even after a power cut.
-    const [load] = await Promise.all([
-      this.table.ready(connection, rows),
-      run.isJournalled && syncFile(rows.path, this.name),
-    ]);
+    if (run.isJournalled) (this.synced = syncFile(rows.path, this.name)).catch(() => {});
+    const load = await this.table.ready(connection, rows);
     this.pending = { node, table: this.table, load };
     this.transaction.add(
       {
@@ -154,6 +153,7 @@ export class TableSink implements Sink {
 
   async change(): Promise<Change> {
     await this.transaction.complete();
+    await this.synced;
     return this.transaction;
   }
 

@@ -1,7 +1,9 @@
 import { BATCH_ROWS } from "../../batch/batch.js";
+import { copyBytes } from "../../batch/buffers.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
+import type { Marks } from "../../core/types/type.js";
 import {
   rowPlace,
   rowTooLong,
@@ -16,6 +18,7 @@ import { RepeatedHeader } from "../frame/header.js";
 import { MAX_ROW_BYTES } from "../limits.js";
 import type { TextOptions } from "../options.js";
 import { gridRows, type Cells } from "../values/cells.js";
+import { pushList } from "../values/plain.js";
 import { rawRowsMaker } from "../values/raw-rows.js";
 import { cutBlocks, delimitedRows } from "./blocks.js";
 import { HeaderSieve } from "./header-sieve.js";
@@ -135,9 +138,10 @@ class Grid implements Cells {
     return starts[at] === ends[at] && kinds[at] === BARE ? null : this.scanner.textAt(at);
   }
 
-  fill(column: number, builder: ColumnBuilder, other: (row: number) => void, mark: number): boolean {
+  fill(column: number, builder: ColumnBuilder, other: (row: number) => void, marks: Marks): boolean {
     const { type, valid, view } = builder;
-    if (type.width === 0) return type.kind === "text" && this.fillText(column, builder);
+    if (type.width === 0)
+      return type.kind === "text" ? this.fillText(column, builder) : this.fillLists(column, builder, other);
     const { bytes, starts, ends } = this.scanner;
     const { size, width } = this;
     const { parse } = type;
@@ -145,7 +149,7 @@ class Grid implements Cells {
       const start = starts[at] as number;
       const end = ends[at] as number;
       if (start === end) continue;
-      if (parse(bytes, start, end, view, row, mark)) valid[row] = 1;
+      if (parse(bytes, start, end, view, row, marks)) valid[row] = 1;
       else other(row);
     }
     return true;
@@ -159,6 +163,15 @@ class Grid implements Cells {
     return this.scanner.raw(this.bounds[2 * row], this.bounds[2 * row + 1]);
   }
 
+  private fillLists(column: number, builder: ColumnBuilder, other: (row: number) => void): true {
+    const { bytes, starts, ends } = this.scanner;
+    for (let row = 0, at = column; row < this.size; row++, at += this.width) {
+      if (starts[at] === ends[at]) builder.pushMissing();
+      else if (!pushList(builder, bytes, starts[at] as number, ends[at] as number)) other(row);
+    }
+    return true;
+  }
+
   private fillText(column: number, builder: ColumnBuilder): true {
     const { bytes, view, starts, ends, kinds } = this.scanner;
     const { size, width } = this;
@@ -167,14 +180,12 @@ class Grid implements Cells {
       total += (ends[at] as number) - (starts[at] as number);
     builder.reserve(total + 4);
     const { valid, offsets, data, view: out } = builder;
-    const lastWord = (bytes.length - 4) | 0;
     for (let row = 0, at = column, to = 0; row < size; at += width) {
       let from = starts[at] as number;
       const end = ends[at] as number;
       valid[row] = from < end || kinds[at] !== BARE ? 1 : 0;
-      if (kinds[at] !== ESCAPED && end <= lastWord) {
-        for (; from < end; from += 4, to += 4) out.setInt32(to, view.getInt32(from, true), true);
-        to -= from - end;
+      if (kinds[at] !== ESCAPED) {
+        to = copyBytes(view, from, end, out, to);
       } else {
         while (from < end)
           from += (data[to++] = bytes[from] as number) === QUOTE && kinds[at] === ESCAPED ? 2 : 1;

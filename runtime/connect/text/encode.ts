@@ -111,57 +111,62 @@ class Encoder {
   }
 
   private rows(cells: readonly Cell[], length: number): number {
-    const { out } = this;
+    const { out, quotesAll } = this;
+    const quotesLoose = this.quotable[QUOTE] === 1;
     let at = 0;
     for (let row = 0; row < length; row++) {
       for (let index = 0; index < cells.length; index++) {
         const cell = cells[index] as Cell;
         at = copy(cell.prefix, out, at);
         if (cell.valid[row] === 0) at = copy(this.missing, out, at);
-        else if (cell.kind === "text")
-          at = this.text(cell, cell.offsets[row] as number, cell.offsets[row + 1] as number, at);
-        else if (cell.kind === "list")
-          at = this.list(
-            cell,
-            (cell.offsets[row] as number) >> 3,
-            (cell.offsets[row + 1] as number) >> 3,
-            at,
-          );
-        else at = cell.format(cell.view, row, out, at);
+        else if (cell.kind === "text" || cell.kind === "list") {
+          const start = cell.offsets[row] as number;
+          const end = cell.offsets[row + 1] as number;
+          if (cell.kind === "list") at = this.list(cell, start >> 3, end >> 3, at);
+          else
+            at = this.text(
+              cell,
+              start,
+              end,
+              at,
+              quotesAll || (quotesLoose && isLoose(cell.data, start, end)),
+            );
+        } else at = cell.format(cell.view, row, out, at);
       }
       at = copy(this.ending, out, at);
     }
     return at;
   }
 
-  /** Copies text as it is, and starts again if that turns out to be wrong. */
-  private text({ view, data }: Cell, start: number, end: number, at: number): number {
-    const { out, special, quotesAll } = this;
-    if (end + 4 > data.length || isLoose(data, start, end)) return this.anyText(data, start, end, at);
-    out.setInt8(at, QUOTE);
-    const shift = (quotesAll ? at + 1 : at) - start;
-    for (let from = start; from < end; from += 4) {
-      const word = view.getInt32(from, true);
-      const marks =
-        marksBelow(word, 0x20202020) |
-        marksOf(word, special[0] as number) |
-        marksOf(word, special[1] as number);
-      if (marks !== 0 && from + firstMarked(marks) < end) return this.anyText(data, start, end, at);
-      out.setInt32(from + shift, word, true);
-    }
-    out.setInt8(end + shift, QUOTE);
-    return end + shift + (quotesAll ? 1 : 0);
-  }
-
-  private anyText(data: Uint8Array, start: number, end: number, at: number): number {
-    const { out, escapes, quotable } = this;
-    let isQuoted = this.quotesAll || (quotable[QUOTE] === 1 && isLoose(data, start, end));
-    for (let from = start; from < end && !isQuoted; from++) isQuoted = quotable[data[from] as number] === 1;
+  /** Copies text a word at a time, up to each byte that may need an escape. It starts again if it turns out to need quotes. */
+  private text(cell: Cell, start: number, end: number, at: number, isQuoted: boolean): number {
+    const { view, data } = cell;
+    const { out, special } = this;
+    const lastWord = Math.min(end, data.length - 3) | 0;
     out.setInt8(at, QUOTE);
     let to = isQuoted ? at + 1 : at;
     for (let from = start; from < end; from++) {
-      const escape = escapes[data[from] as number];
-      if (escape === undefined) out.setInt8(to++, data[from] as number);
+      for (; from < lastWord; from += 4, to += 4) {
+        const word = view.getInt32(from, true);
+        out.setInt32(to, word, true);
+        const marks =
+          marksBelow(word, 0x20202020) |
+          marksOf(word, special[0] as number) |
+          marksOf(word, special[1] as number);
+        if (marks === 0) continue;
+        const clean = firstMarked(marks);
+        from += clean;
+        to += clean;
+        break;
+      }
+      if (from >= end) {
+        to -= from - end;
+        break;
+      }
+      const byte = data[from] as number;
+      if (!isQuoted && this.quotable[byte] === 1) return this.text(cell, start, end, at, true);
+      const escape = this.escapes[byte];
+      if (escape === undefined) out.setInt8(to++, byte);
       else to = copy(escape, out, to);
     }
     out.setInt8(to, QUOTE);

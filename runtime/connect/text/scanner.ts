@@ -85,8 +85,14 @@ export class CsvScanner {
         kind = QUOTED;
         start = ++at;
         for (; at < length; at++) {
+          for (; at + 4 < length; at += 4) {
+            const word = view.getInt32(at, true);
+            const marks = marksOf(word, 0x22222222) | marksBelow(word, 0x0e0e0e0e);
+            if (marks === 0) continue;
+            at += firstMarked(marks);
+            break;
+          }
           byte = bytes[at] as number;
-          if (byte > QUOTE) continue;
           if (byte === QUOTE) {
             if (at + 1 >= length || bytes[at + 1] !== QUOTE) break;
             kind = ESCAPED;

@@ -1,6 +1,7 @@
 import { BATCH_ROWS } from "../../batch/batch.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
+import type { Marks } from "../../core/types/type.js";
 import type { FooterHint } from "../frame/footer.js";
 import type { Value } from "./source-value.js";
 
@@ -42,9 +43,9 @@ export interface Cells {
   value(row: number, column: number): Value;
   /**
    * The quick way to read a column, for values that already have the builder's type in its plainest form. It leaves
-   * each other row to `other`, or else does nothing and says no. `mark` is the decimal mark of text, or -1.
+   * each other row to `other`, or else does nothing and says no.
    */
-  fill?(column: number, builder: ColumnBuilder, other: (row: number) => void, mark: number): boolean;
+  fill?(column: number, builder: ColumnBuilder, other: (row: number) => void, marks: Marks): boolean;
   /** Whether every cell is text, which a `char` field cannot refuse. */
   readonly isText?: boolean;
   /** Roughly how many bytes of the source it holds, where that is known. */

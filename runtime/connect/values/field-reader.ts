@@ -14,10 +14,15 @@ import { CellError, type Cells } from "./cells.js";
 import { Exact, Percentage, Time, Unusable, type Value } from "./source-value.js";
 import type { TextValues } from "./text-values.js";
 
+const MOST_KNOWN = 50_000;
+
 /** Reads one cell at a time as a field's value. Each value goes to its field whole, or is an error. */
 export class FieldReader {
   private cells: Cells | undefined;
   private row = 0;
+  /** Days and truths have few spellings, so each is read once for each field. */
+  private readonly known: Array<Map<string, unknown>> = [];
+  private knownCount = 0;
 
   constructor(
     readonly table: TableShape,
@@ -30,7 +35,15 @@ export class FieldReader {
   read(cells: Cells, row: number, index: number): unknown {
     this.cells = cells;
     this.row = row;
-    return this[fieldAt(this.table, index).type](index);
+    const { type } = fieldAt(this.table, index);
+    const text = type === "date" || type === "bool" ? this.raw(index) : undefined;
+    if (typeof text !== "string") return this[type](index);
+    const known = (this.known[index] ??= new Map<string, unknown>());
+    const found = known.get(text);
+    if (found !== undefined) return found;
+    const value = this[type](index);
+    if (text.length < 32 && this.knownCount++ < MOST_KNOWN) known.set(text, value);
+    return value;
   }
 
   num(index: number): number | null {

@@ -3,13 +3,14 @@ import { ColumnBuilder, selectRows } from "../../batch/column-builder.js";
 import { PlaypenError, quote, ValueError } from "../../core/errors.js";
 import { fieldAt, headerOf, type TableShape } from "../../core/table.js";
 import { BOOL } from "../../core/types/bool.js";
-import type { FixedType } from "../../core/types/type.js";
+import { PLAIN_MARKS, type FixedType } from "../../core/types/type.js";
 import { TYPES } from "../../core/types/types.js";
 import type { Placement } from "../columns.js";
 import type { TextOptions } from "../options.js";
 import { CellError, FormError, type Cells } from "./cells.js";
 import { FieldReader, plainValue } from "./field-reader.js";
 import type { FieldForm } from "./forms.js";
+import { fillValues } from "./plain.js";
 import type { Value } from "./source-value.js";
 import { TextValues } from "./text-values.js";
 
@@ -78,10 +79,15 @@ export class RawRows {
     takes: (text: Uint8Array, start: number, end: number, isText: boolean) => boolean,
     other: (row: number) => void,
   ): boolean {
-    const parse: FixedType["parse"] = (text, start, end, _column, _row, mark) =>
-      takes(text, start, end, mark < 0);
+    const parse: FixedType["parse"] = (text, start, end, _column, _row, marks) =>
+      takes(text, start, end, marks !== PLAIN_MARKS);
     const builder = new ColumnBuilder({ ...BOOL, parse }, this.cells.size);
-    return this.cells.fill?.(this.mapping.placements[index]?.column ?? 0, builder, other, -1) ?? false;
+    return (
+      this.cells.fill?.(this.mapping.placements[index]?.column ?? 0, builder, other, {
+        decimal: -1,
+        group: -1,
+      }) ?? false
+    );
   }
 
   /** Reads the rows a column at a time. A row with several bad values is known by its first. The `unread` fields are only checked. */
@@ -125,8 +131,8 @@ export class RawRows {
   /** Reads one field. A row that `isLost` already, or that goes to `onError`, has no value. */
   column(index: number, onError: OnError, isLost: (row: number) => boolean): Column {
     const { cells, reader } = this;
-    const { type, required } = fieldAt(reader.table, index);
-    const builder = new ColumnBuilder(TYPES[type], cells.size);
+    const { type, required, arraylen } = fieldAt(reader.table, index);
+    const builder = new ColumnBuilder(TYPES[type], cells.size, arraylen);
     const readOne = (row: number): void => {
       builder.length = row;
       try {
@@ -139,10 +145,14 @@ export class RawRows {
       }
     };
     const placement = this.mapping.placements[index];
-    const mark = reader.texts.decimalMark(index)?.charCodeAt(0) ?? -1;
-    const mayFill = placement !== undefined && placement.spread === undefined && reader.texts.isPlain(index);
-    if (!mayFill || !cells.fill?.(placement.column, builder, readOne, mark))
-      for (let row = 0; row < cells.size; row++) readOne(row);
+    const marks = placement?.spread === undefined ? reader.texts.plainMarks(index) : undefined;
+    const isFilled =
+      placement &&
+      marks &&
+      (cells.fill
+        ? cells.fill(placement.column, builder, readOne, marks)
+        : fillValues(cells, placement.column, builder, readOne));
+    if (!isFilled) for (let row = 0; row < cells.size; row++) readOne(row);
     builder.length = cells.size;
     const { valid, view } = builder;
     const mayBeNaN = builder.type.kind === "float64";

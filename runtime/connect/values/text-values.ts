@@ -11,6 +11,7 @@ import { PlaypenError, quote } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
 import { isInt } from "../../core/types/int.js";
 import { EXACT_DECIMALS } from "../../core/types/num.js";
+import type { Marks } from "../../core/types/type.js";
 import { TYPES } from "../../core/types/types.js";
 import type { TextOptions } from "../options.js";
 import { CellError, FormError } from "./cells.js";
@@ -67,19 +68,22 @@ export class TextValues {
     });
   }
 
-  /** The decimal mark that needs no second look in this field, if one is settled. */
-  decimalMark(index: number): string | undefined {
-    const { numbers, pointIsDecimal } = this.forms[index] ?? {};
-    return (this.formGiven(index) ?? numbers ?? (pointIsDecimal ? POINT_FORM : undefined))?.decimal;
-  }
-
-  /** Whether a value in the plainest form of a field's type means just what it seems to. */
-  isPlain(index: number): boolean {
+  /** The marks that are settled for a field. Nothing if even a value in its type's plainest form may not mean what it seems to. */
+  plainMarks(index: number): Marks | undefined {
     const { type, format } = fieldAt(this.table, index);
-    return (
-      TYPES[type].kind === "text" ||
-      (format !== "percent" && this.readsIso(index) && this.options.na === undefined)
-    );
+    const isPlain =
+      format !== "percent" &&
+      this.readsIso(index) &&
+      !this.options.na?.some((word) => /\d|^(?:true|false|nan|-?infinity)$|^\[/i.test(word));
+    if (!isPlain && TYPES[type].kind !== "text") return undefined;
+    const [{ numbers, pointIsDecimal, mayGroup } = {}, given] = [this.forms[index], this.formGiven(index)];
+    const form = given ?? numbers;
+    const decimal = (form ?? (pointIsDecimal ? POINT_FORM : undefined))?.decimal;
+    const group = decimal === "." ? "," : ".";
+    const groups =
+      form?.thousands.includes(group) &&
+      (given !== undefined || (mayGroup && !(group === "." && pointIsDecimal)));
+    return { decimal: decimal?.charCodeAt(0) ?? -1, group: groups ? group.charCodeAt(0) : -1 };
   }
 
   /** Whether `2025-03-01` means what it seems to: a pattern could put the day before the month. */
@@ -270,7 +274,7 @@ export class TextValues {
   private moment(index: number, text: string): Moment | null {
     if (this.isMissing(text)) return null;
     const pattern = this.patterns[index];
-    if (pattern === undefined) return parseClear(text) ?? this.ordered(index, text);
+    if (pattern === undefined) return this.unpatterned(index, text);
     // ISO stays readable beside a pattern, since that is how outputs are written.
     const isIso = /^\d{4}-\d\d-/.test(text) && this.readsIso(index);
     const moment = parseWith(pattern.regex, text) ?? (isIso ? parseClear(text) : undefined);
@@ -278,9 +282,9 @@ export class TextValues {
     throw new CellError(index, `expected a date as ${pattern.text}, got ${quote(text)}`);
   }
 
-  private ordered(index: number, text: string): Moment {
+  private unpatterned(index: number, text: string): Moment {
     const { dates: settled, oddCell } = this.forms[index] ?? {};
-    const moment = settled && parseOrdered(text, settled);
+    const moment = (settled && parseOrdered(text, settled)) ?? parseClear(text);
     if (moment !== undefined) return moment;
     const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
     if (day === undefined && month === undefined) {

@@ -5,7 +5,7 @@ import type { Column } from "../../batch/batch.js";
 import { copyBytes } from "../../batch/buffers.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
 import { viewOf } from "../../core/bytes.js";
-import { INT } from "../../core/types/int.js";
+import { INT, storeWhole } from "../../core/types/int.js";
 import { NUM } from "../../core/types/num.js";
 import type { ValueType } from "../../core/types/type.js";
 import { FIELD_TYPES, TYPES } from "../../core/types/types.js";
@@ -110,9 +110,8 @@ export function fillColumn(
 function widen(source: DataView, rows: number, { type, view }: ColumnBuilder): void {
   for (let row = 0; row < rows; row++) {
     const value = source.getInt32(row * 4, true);
-    view.setInt32(row * 8, value, true);
-    view.setInt32(row * 8 + 4, value >> 31, true);
     if (type === NUM) view.setFloat64(row * 8, value, true);
+    else storeWhole(view, row, value);
   }
 }
 

@@ -1,13 +1,14 @@
 import type { ColumnBuilder } from "../../batch/column-builder.js";
 import type { Cells } from "../../connect/values/cells.js";
+import { pushList } from "../../connect/values/plain.js";
 import type { Value } from "../../connect/values/source-value.js";
 import { readText, viewOf } from "../../core/bytes.js";
 import { ValueError } from "../../core/errors.js";
+import { PLAIN_MARKS, type Marks } from "../../core/types/type.js";
 import { NULL, STRING, TOKEN, type FlatScanner, type Step } from "./flat.js";
-import { parseScalar } from "./row.js";
+import { parseValue } from "./row.js";
 import type { JsonText } from "./split.js";
 
-const POINT = 0x2e;
 /** The kind of each cell of a row that has been parsed. */
 const PARSED = 4;
 
@@ -76,14 +77,13 @@ export class JsonCells implements Cells {
     if (kind === NULL) return null;
     if (kind === PARSED) return (this.parsed.get(row) as readonly Value[])[column] ?? null;
     if (kind === STRING) return readText(this.text, start, end);
-    return parseScalar(
+    return parseValue(
       kind === TOKEN ? readText(this.text, start, end) : readText(this.text, start - 1, end + 1),
     );
   }
 
-  fill(column: number, builder: ColumnBuilder, other: (row: number) => void, mark: number): boolean {
+  fill(column: number, builder: ColumnBuilder, other: (row: number) => void, marks: Marks): boolean {
     const { type } = builder;
-    if (type.kind === "list") return false;
     const { text, view, starts, ends, kinds, size } = this;
     const parse = type.width === 0 ? undefined : type.parse;
     for (let row = 0, at = column * size; row < size; row++, at++) {
@@ -91,11 +91,14 @@ export class JsonCells implements Cells {
       const start = starts[at] as number;
       const end = ends[at] as number;
       if (parse === undefined) {
-        if (kind === STRING) builder.pushBytes(view, start, end);
-        else if (kind === NULL) builder.pushMissing();
-        else other(row);
+        if (kind === NULL) builder.pushMissing();
+        else if (kind === STRING && type.kind === "text") builder.pushBytes(view, start, end);
+        else if (kind !== TOKEN || type.kind === "text" || !pushList(builder, text, start, end)) other(row);
       } else if (kind !== NULL) {
-        if (kind <= STRING && parse(text, start, end, builder.view, row, kind === TOKEN ? POINT : mark))
+        if (
+          kind <= STRING &&
+          parse(text, start, end, builder.view, row, kind === TOKEN ? PLAIN_MARKS : marks)
+        )
           builder.valid[row] = 1;
         else other(row);
       }

@@ -3,7 +3,7 @@ import { attempt } from "../../connect/errors.js";
 import { MAX_COLUMNS } from "../../connect/limits.js";
 import { firstMarked, marksBelow, marksOf } from "../../connect/text/words.js";
 import { viewOf } from "../../core/bytes.js";
-import { BACKSLASH, CR, QUOTE } from "./marks.js";
+import { BACKSLASH, CLOSE_ARRAY, COMMA, CR, OPEN_ARRAY, QUOTE } from "./marks.js";
 import { DIGITS_KEY } from "./row.js";
 
 /** What a value is. A string's range is without its quotes. */
@@ -50,7 +50,7 @@ export class Step {
   }
 }
 
-/** Finds the values of a flat row. It declines any other, and any that is not JSON. */
+/** Finds the values of a flat row, which may have lists of numbers. It declines any other, and any that is not JSON. */
 export class FlatScanner {
   /** The last row's values, in its own order. */
   readonly starts = new Int32Array(MAX_COLUMNS);
@@ -114,6 +114,8 @@ export class FlatScanner {
   }
 
   private token(bytes: Buffer, view: DataView, start: number, end: number, position: number): number {
+    if (bytes[start] === OPEN_ARRAY)
+      return this.found(position, start, listEnd(bytes, start + 1, end), TOKEN);
     if ((bytes[start] as number) > ZERO + 9) {
       const word = start + 4 < end ? view.getInt32(start, true) : 0;
       if (word === FALS_WORD && bytes[start + 4] === 0x65)
@@ -122,12 +124,7 @@ export class FlatScanner {
         ? this.found(position, start, start + 4, word === NULL_WORD ? NULL : TOKEN)
         : -1;
     }
-    let at = bytes[start] === MINUS ? start + 1 : start;
-    at = bytes[at] === ZERO ? at + 1 : digitsEnd(bytes, at, end);
-    if (at > 0 && bytes[at] === POINT) at = digitsEnd(bytes, at + 1, end);
-    if (at > 0 && ((bytes[at] as number) | 0x20) === 0x65)
-      at = digitsEnd(bytes, bytes[at + 1] === MINUS || bytes[at + 1] === PLUS ? at + 2 : at + 1, end);
-    return this.found(position, start, at, TOKEN);
+    return this.found(position, start, numberEnd(bytes, start, end), TOKEN);
   }
 
   private found(position: number, start: number, end: number, kind: number): number {
@@ -137,7 +134,23 @@ export class FlatScanner {
   }
 }
 
-/** The end of one or more digits, or -1. */
+// Each of these gives the end of what it looks for, or -1.
+
+function listEnd(bytes: Buffer, start: number, end: number): number {
+  let at = bytes[start] === CLOSE_ARRAY ? start : numberEnd(bytes, start, end);
+  while (at > 0 && bytes[at] === COMMA) at = numberEnd(bytes, bytes[at + 1] === SPACE ? at + 2 : at + 1, end);
+  return at > 0 && bytes[at] === CLOSE_ARRAY ? at + 1 : -1;
+}
+
+function numberEnd(bytes: Buffer, start: number, end: number): number {
+  let at = bytes[start] === MINUS ? start + 1 : start;
+  at = bytes[at] === ZERO ? at + 1 : digitsEnd(bytes, at, end);
+  if (at > 0 && bytes[at] === POINT) at = digitsEnd(bytes, at + 1, end);
+  if (at > 0 && ((bytes[at] as number) | 0x20) === 0x65)
+    at = digitsEnd(bytes, bytes[at + 1] === MINUS || bytes[at + 1] === PLUS ? at + 2 : at + 1, end);
+  return at;
+}
+
 function digitsEnd(bytes: Buffer, start: number, end: number): number {
   let at = start;
   while (at < end && ((bytes[at] as number) - ZERO) >>> 0 < 10) at++;

@@ -24,7 +24,7 @@ export interface JsonRow {
 export function parseRow({ bytes, start, end, line, key }: JsonText, name: string): JsonRow {
   // `JSON.parse` would hide a doubled key.
   const [{ keys }, text] = [walk(bytes, start, end, `${name}:${line}`), bytes.toString("utf8", start, end)];
-  const marked = MAY_BE_ALTERED.test(text) ? text.replaceAll(TOKEN, mark) : text;
+  const marked = withMarks(text);
   let parsed: unknown;
   try {
     parsed = JSON.parse(marked);
@@ -42,9 +42,9 @@ export function parseRow({ bytes, start, end, line, key }: JsonText, name: strin
   return row;
 }
 
-/** Parses a string, a number, `true` or `false`. */
-export function parseScalar(token: string): Value {
-  return valueOf(JSON.parse(mark(token)));
+/** Parses a value that is known to be JSON, and is no object. */
+export function parseValue(text: string): Value {
+  return valueOf(JSON.parse(withMarks(text)));
 }
 
 function unquoted(key: string): string {
@@ -53,6 +53,10 @@ function unquoted(key: string): string {
   } catch {
     throw new ValueError(`its key is not JSON: ${quote(key)}`);
   }
+}
+
+function withMarks(text: string): string {
+  return MAY_BE_ALTERED.test(text) ? text.replaceAll(TOKEN, mark) : text;
 }
 
 function mark(token: string): string {

@@ -1,4 +1,5 @@
 import { TextDecoder } from "node:util";
+import { readText } from "../../core/bytes.js";
 import { PlaypenError } from "../../core/errors.js";
 
 const US_ASCII = 28;
@@ -70,7 +71,7 @@ export class SasText {
     while (end > start && (bytes[end - 1] === 0x20 || bytes[end - 1] === 0)) end--;
     let bits = 0;
     for (let at = start; at < end; at++) bits |= bytes[at] ?? 0;
-    if (bits < 0x80 && this.encoding !== "iso-2022-jp") return bytes.toString("latin1", start, end);
+    if (bits < 0x80 && this.encoding !== "iso-2022-jp") return readText(bytes, start, end);
     if (this.decoder === undefined) return undefined;
     try {
       // Without `stream`, Node 20 reads windows-1252 as Latin-1.

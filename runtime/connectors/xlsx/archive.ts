@@ -1,5 +1,7 @@
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream";
 import { promisify } from "node:util";
-import { crc32 } from "node:zlib";
+import { crc32, createInflateRaw } from "node:zlib";
 import { SaxesParser } from "saxes";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { reasonOf } from "../../connect/errors.js";
@@ -19,6 +21,7 @@ const openZip = promisify<string, yauzl.Options, ZipFile>(yauzl.open);
 export class Archive {
   private constructor(
     readonly name: string,
+    private readonly path: string,
     private readonly zip: ZipFile,
     private readonly entries: ReadonlyMap<string, Entry>,
   ) {}
@@ -38,7 +41,7 @@ export class Archive {
         `${name}: this is not a whole .xlsx workbook; is it cut off, an old .xls, or locked by a password? (${reasonOf(error)})`,
       );
     }
-    // yauzl holds each part to the size that it declares, so this sum can be trusted.
+    // `stream` holds each part to the size that it declares, so this sum can be trusted.
     if (
       [...entries.values()].reduce((sum, { uncompressedSize }) => sum + uncompressedSize, 0) >
       MAX_WORKBOOK_BYTES
@@ -48,12 +51,12 @@ export class Archive {
         `${name}: the workbook unpacks to more than the limit of ${MAX_WORKBOOK_BYTES >> 20} MiB; save the sheet as CSV`,
       );
     }
-    return new Archive(name, zip, entries);
+    return new Archive(name, path, zip, entries);
   }
 
   /** Parses a part, and yields the share that is done after each piece, so that the caller can use what it has heard. */
   async *stream(part: string, listener: XmlListener): AsyncGenerator<number> {
-    const parser = new SaxesParser();
+    const parser = new SaxesParser({ position: false, xmlns: false });
     const local = (name: string): string => name.slice(name.indexOf(":") + 1);
     let sinceTag = 0;
     parser.on("opentag", ({ name, attributes }) => {
@@ -67,9 +70,8 @@ export class Archive {
       if (entry === undefined) throw new Error("it is missing");
       const decoder = new TextDecoder("utf-8", { fatal: true });
       let [checksum, size] = [0, 0];
-      for await (const chunk of (await promisify(this.zip.openReadStream.bind(this.zip))(
-        entry,
-      )) as AsyncIterable<Buffer>) {
+      for await (const chunk of await this.bytesOf(entry)) {
+        if (size + chunk.length > entry.uncompressedSize) throw new Error("it is larger than it says");
         if ((sinceTag += chunk.length) > MAX_ROW_BYTES)
           throw new Error(`a cell is longer than the limit of ${MAX_ROW_BYTES >> 20} MiB`);
         checksum = crc32(chunk, checksum);
@@ -93,5 +95,16 @@ export class Archive {
 
   close(): void {
     this.zip.close();
+  }
+
+  /** yauzl would inflate in pieces so small that a tenth of the time went in waiting for them. */
+  private async bytesOf(entry: Entry): Promise<AsyncIterable<Buffer>> {
+    if (entry.isEncrypted() || (entry.compressionMethod !== 0 && !entry.isCompressed()))
+      throw new Error("it is encrypted, or packed in an unknown way");
+    const { fileDataStart: start } = await this.zip.readLocalFileHeaderPromise(entry, { minimal: true });
+    const stored = createReadStream(this.path, { start, end: start + Math.max(entry.compressedSize, 1) - 1 });
+    return entry.isCompressed()
+      ? pipeline(stored, createInflateRaw({ chunkSize: 128 * 1024 }), () => {})
+      : stored;
   }
 }

@@ -37,9 +37,7 @@ export const DATETIME: FixedType<IsoDateTime> = {
   },
 
   store(column, index, value): void {
-    const micros = microsOfDay(value);
-    const second = Math.floor(micros / 1e6) | 0;
-    storeParts(column, index, epochDays(value), second, (micros - second * 1e6) | 0);
+    storeInstant(column, index, epochDays(value), microsOfDay(value));
   },
 
   parse(text, start, end, column, index): boolean {
@@ -76,6 +74,12 @@ export const DATETIME: FixedType<IsoDateTime> = {
 /** The instant in units of 64 microseconds. */
 function coarse(column: DataView, index: number): number {
   return column.getInt32(index * 8 + 4, true) * HIGH_UNIT + (column.getInt32(index * 8, true) >>> 6);
+}
+
+/** Stores the instant that is some microseconds into a day. */
+export function storeInstant(column: DataView, index: number, days: number, micros: number): void {
+  const second = Math.floor(micros / 1e6) | 0;
+  storeParts(column, index, days, second, (micros - second * 1e6) | 0);
 }
 
 function storeParts(column: DataView, index: number, days: number, second: number, micros: number): void {

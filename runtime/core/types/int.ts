@@ -11,6 +11,12 @@ export function isInt(value: unknown): value is bigint {
   return typeof value === "bigint" && BigInt.asIntN(64, value) === value;
 }
 
+/** Stores a whole number that a double holds exactly. */
+export function storeWhole(column: DataView, index: number, value: number): void {
+  column.setInt32(index * 8, value | 0, true);
+  column.setInt32(index * 8 + 4, Math.floor(value / WORD), true);
+}
+
 /** A signed integer of 64 bits. */
 export const INT: FixedType<bigint> = {
   kind: "int64",
@@ -29,9 +35,7 @@ export const INT: FixedType<bigint> = {
       if (digit >>> 0 > 9) return false;
       value = value * 10 + digit;
     }
-    if (first > start) value = -value;
-    column.setInt32(index * 8, value | 0, true);
-    column.setInt32(index * 8 + 4, Math.floor(value / WORD), true);
+    storeWhole(column, index, first > start ? -value : value);
     return true;
   },
 

@@ -1,11 +1,11 @@
-import { readText, writeAscii } from "../bytes.js";
-import { DECLINED, POWERS_OF_TEN, writeNumber } from "./number-digits.js";
+import { writeAscii } from "../bytes.js";
+import { DECLINED, POWERS_OF_TEN, readLong, writeNumber } from "./number-digits.js";
 import type { FixedType } from "./type.js";
 
 /** A number with no more decimals than this is an amount, which must not change. One with more is a measure. */
 export const EXACT_DECIMALS = 4;
 
-const [MINUS, POINT, ZERO] = [0x2d, 0x2e, 0x30];
+const [MINUS, ZERO] = [0x2d, 0x30];
 // A double holds every integer of 15 digits and every power of ten here, so one division rounds right.
 const EXACT_DIGITS = 15;
 
@@ -33,26 +33,36 @@ export const NUM: FixedType<number> = {
   load: (column, index) => column.getFloat64(index * 8, true),
   store: (column, index, value) => column.setFloat64(index * 8, value, true),
 
-  parse(text, start, end, column, index, mark): boolean {
+  parse(text, start, end, column, index, { decimal, group }): boolean {
     const first = text[start] === MINUS ? start + 1 : start;
     let value = 0;
-    let markAt = -1;
+    let point = end;
+    let lastGroup = -1;
+    let digits = end - first;
     for (let at = first; at < end; at++) {
       const byte = text[at] as number;
-      if ((byte - ZERO) >>> 0 < 10) value = value * 10 + (byte - ZERO);
-      else if (byte === mark && markAt < 0) markAt = at;
+      if ((byte - ZERO) >>> 0 < 10) {
+        value = value * 10 + (byte - ZERO);
+        continue;
+      }
+      if (point < end) return false;
+      if (byte === decimal) point = at;
+      else if (
+        byte === group &&
+        (lastGroup < 0 ? at - first <= 3 && text[first] !== ZERO && at > first : at - lastGroup === 4)
+      )
+        lastGroup = at;
       else return false;
+      digits--;
     }
-    const digits = end - first - (markAt < 0 ? 0 : 1);
-    if (digits === 0) return false;
+    if (digits === 0 || (lastGroup >= 0 && point - lastGroup !== 4)) return false;
     if (digits > EXACT_DIGITS) {
       // A long amount has to read back the same, which the general reader looks into.
-      if (markAt < 0 || mark !== POINT || end - markAt <= EXACT_DECIMALS + 1 || text[end - 1] === ZERO)
-        return false;
-      value = Number(readText(text, first, end));
-      if (value >= 2 ** 53) return false;
-    } else if (markAt >= 0) {
-      value /= POWERS_OF_TEN[end - markAt - 1] as number;
+      if (lastGroup >= 0 || end - point <= EXACT_DECIMALS + 1 || text[end - 1] === ZERO) return false;
+      value = readLong(text, first, point, end);
+      if (value === DECLINED) return false;
+    } else if (point < end) {
+      value /= POWERS_OF_TEN[end - point - 1] as number;
     }
     column.setFloat64(index * 8, first > start ? -value : value, true);
     return true;

@@ -122,6 +122,30 @@ function writeLong(out: DataView, at: number): number {
   return out.getInt8(end - 1) === POINT ? end - 1 : end;
 }
 
+/** The nearest double to more digits than one holds, with a mark at `point`. It is worked out as the sum of two doubles. */
+export function readLong(text: Uint8Array, start: number, point: number, end: number): number {
+  let upper = 0;
+  let lower = 0;
+  let unit = 1;
+  for (let at = start; at < end; at++) {
+    if (at === point) continue;
+    if (upper < 1e14) upper = upper * 10 + ((text[at] as number) - ZERO);
+    else {
+      lower = lower * 10 + ((text[at] as number) - ZERO);
+      unit *= 10;
+    }
+  }
+  const scale = POWERS_OF_TEN[end - point - 1];
+  if (scale === undefined || unit > 1e6) return DECLINED;
+  const high = upper * unit;
+  const guess = high / scale;
+  const back = guess * scale;
+  const step =
+    (high - back - productError(guess, scale, back) + productError(upper, unit, high) + lower) / scale;
+  const doubt = guess * 2 ** -70;
+  return guess + (step - doubt) === guess + (step + doubt) && guess < 2 ** 52 ? guess + step : DECLINED;
+}
+
 /** What rounding took from `a * b` to leave `product`, by Dekker's splitting of each factor in halves. */
 function productError(a: number, b: number, product: number): number {
   const aHigh = SPLITTER * a - (SPLITTER * a - a);

@@ -11,6 +11,15 @@ export type Formatter = (column: DataView, index: number, out: DataView, at: num
 /** The room that a `Formatter` needs. */
 export const LONGEST_TEXT = 32;
 
+/** The bytes that need no second look in a number: its decimal mark and its thousands mark. Each is -1 if there is none. */
+export interface Marks {
+  readonly decimal: number;
+  readonly group: number;
+}
+
+/** The marks of a number as a program writes it. */
+export const PLAIN_MARKS: Marks = { decimal: 0x2e, group: -1 };
+
 /** A type whose values each take `width` bytes of a column. */
 export interface FixedType<Value = unknown> extends Described {
   readonly kind: "int8" | "int32" | "int64" | "float64";
@@ -19,14 +28,14 @@ export interface FixedType<Value = unknown> extends Described {
   store(this: void, column: DataView, index: number, value: Value): void;
   /** For a type that does not use every pattern of its bytes. */
   readonly isInRange?: (column: DataView, index: number) => boolean;
-  /** Stores text in the type's plainest form, and declines any other. `mark` is the decimal mark, or -1. */
+  /** Stores text in the type's plainest form, and declines any other. */
   readonly parse: (
     text: Uint8Array,
     start: number,
     end: number,
     column: DataView,
     index: number,
-    mark: number,
+    marks: Marks,
   ) => boolean;
   readonly format: Formatter;
 }
