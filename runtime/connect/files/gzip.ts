@@ -5,7 +5,7 @@ import { copyInto } from "../../batch/buffers.js";
 
 /** The start of a gzip file that has no name or time. */
 const HEADER = Uint8Array.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3);
-const PART_BYTES = 512 * 1024;
+const PART_BYTES = 256 * 1024;
 /** As far back as deflate looks. */
 const HISTORY_BYTES = 32 * 1024;
 /** As many as Node has threads for. */
@@ -32,7 +32,7 @@ export function gunzipped(source: ByteSource): ByteSource {
 async function* gunzip(source: ByteSource): AsyncGenerator<Buffer> {
   const damaged = (why: string): Error =>
     new PlaypenError(`${source.name}: the gzip data is cut off or damaged: ${why}`);
-  const inflater = createGunzip({ chunkSize: 256 * 1024 });
+  const inflater = createGunzip({ chunkSize: 128 * 1024 });
   const input = source.chunks()[Symbol.asyncIterator]();
   let size = 0;
   let lastUsedByte = 0;
@@ -61,14 +61,16 @@ async function* gunzip(source: ByteSource): AsyncGenerator<Buffer> {
 /** A target that compresses what it is given, on several cores. Its parts have a fixed size, so the bytes depend on nothing else. */
 export function gzipped(target: ByteTarget): ByteTarget {
   const parts: Array<Promise<Uint8Array>> = [Promise.resolve(HEADER)];
-  let [part, dictionary] = [Buffer.allocUnsafe(PART_BYTES), Buffer.alloc(0)];
+  // Enough that a part is filled again only when it is done, and so is the next, which looks back at it.
+  const ring = Buffer.allocUnsafe((PARTS_AHEAD + 2) * PART_BYTES);
+  let [part, dictionary] = [ring.subarray(0, PART_BYTES), ring.subarray(0, 0)];
   let [used, size, checksum] = [0, 0, 0];
   const endPart = async (isLast: boolean): Promise<void> => {
     const text = part.subarray(0, used);
     const finishFlush = isLast ? constants.Z_FINISH : constants.Z_SYNC_FLUSH;
     parts.push(promisify(deflateRaw)(text, { dictionary, finishFlush, chunkSize: PART_BYTES / 2 }));
     [checksum, size, dictionary] = [crc32(text, checksum), size + used, text.subarray(-HISTORY_BYTES)];
-    [part, used] = [Buffer.allocUnsafe(isLast ? 0 : PART_BYTES), 0];
+    [part, used] = [ring.subarray(size % ring.length).subarray(0, PART_BYTES), 0];
     for (const done of parts.splice(0, parts.length - (isLast ? 0 : PARTS_AHEAD)))
       await target.write(await done);
   };

@@ -8,8 +8,8 @@ const GOOD_SECONDS = 0.05;
 /** An outcome of this size is still well short of going to disk. */
 const GOOD_BYTES = 2 * BLOCK_BYTES;
 /** With this much waiting for each thread of a shared pool, the run's own thread does the next task itself. */
-const FULL_BYTES = 2.5 * BLOCK_BYTES;
-const MOST_PENDING = 24;
+const FULL_BYTES = 2 * BLOCK_BYTES;
+const MOST_PENDING = 8;
 
 /** Has a segment's tasks done, inline or by a pool, and takes their outcomes in the order of the input. */
 export class Dispatcher {
