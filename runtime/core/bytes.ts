@@ -9,6 +9,9 @@ const SHORT_TEXT = 64;
 /** An array for each length of text that is quicker made from its codes than by the decoder. */
 const CODES = Array.from({ length: 32 }, (_, length) => Array.from({ length }, () => 0));
 
+const recentKeys = new Int32Array(2 * 4096);
+const recentTexts = Array.from({ length: 4096 }, () => "");
+
 /** A `DataView` over exactly these bytes. */
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
@@ -23,8 +26,24 @@ export function grown(bytes: Uint8Array, used: number, size: number): Uint8Array
 
 /** The text from byte `start` up to `end`. Throws if it is not UTF-8. */
 export function readText(bytes: Uint8Array, start: number, end: number): string {
-  if (end - start === 1 && (bytes[start] as number) < 0x80)
-    return String.fromCharCode(bytes[start] as number);
+  if (end - start >= 8) return newText(bytes, start, end);
+  // Codes and names repeat, so short text is looked up by its bytes and length.
+  let low = 0;
+  let high = 0;
+  for (let at = start; at < end; at++) {
+    high = (high << 8) | (low >>> 24);
+    low = (low << 8) | (bytes[at] as number);
+  }
+  high |= (end - start + 1) << 24;
+  const slot = Math.imul(low ^ Math.imul(high, 31), 0x9e3779b1) >>> 20;
+  if (recentKeys[2 * slot] === low && recentKeys[2 * slot + 1] === high) return recentTexts[slot] as string;
+  const text = (recentTexts[slot] = newText(bytes, start, end));
+  recentKeys[2 * slot] = low;
+  recentKeys[2 * slot + 1] = high;
+  return text;
+}
+
+function newText(bytes: Uint8Array, start: number, end: number): string {
   const codes = CODES[end - start];
   if (codes !== undefined) {
     let seen = 0;

@@ -16,7 +16,7 @@ export const LONGEST_CODE = 7;
  */
 export function spellingOf(text: Uint8Array, start: number, end: number, tellsCodes: boolean): number {
   if ((text[start] as number) > ZERO + 9)
-    return BOOL.parse(text, start, end, scratch, 0, PLAIN_MARKS) ? A_BOOL : 0;
+    return end - start > 1 && BOOL.parse(text, start, end, scratch, 0, PLAIN_MARKS) ? A_BOOL : 0;
   if (end - start > EXACT_DIGITS)
     return DATETIME.parse(text, start, end, scratch, 0, PLAIN_MARKS) ? A_TIME : 0;
   if (end - start === 10 && text[start + 4] === MINUS)

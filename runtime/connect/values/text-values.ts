@@ -74,7 +74,7 @@ export class TextValues {
     const isPlain =
       format !== "percent" &&
       this.readsIso(index) &&
-      !this.options.na?.some((word) => /\d|^(?:true|false|nan|-?infinity)$|^\[/i.test(word));
+      !this.options.na?.some((word) => /\d|^(?:true|false|[tfyn]|nan|-?infinity)$|^\[/i.test(word));
     if (!isPlain && TYPES[type].kind !== "text") return undefined;
     const [{ numbers, pointIsDecimal, mayGroup } = {}, given] = [this.forms[index], this.formGiven(index)];
     const form = given ?? numbers;

@@ -51,7 +51,8 @@ function textSlots(vector: duckdb.Vector, { valid, data, offsets }: Column): Uin
     const length = (offsets[row + 1] as number) - start;
     slots.setInt32(slot, length, true);
     if (length <= INLINE_TEXT) {
-      for (let at = 0; at < length; at++) slots.setInt8(slot + 4 + at, data[start + at] as number);
+      // The rest of the slot must be zeros.
+      slots.setInt32(copyBytes(source, start, start + length, slots, slot + 4), 0);
       continue;
     }
     if (whole === undefined) {

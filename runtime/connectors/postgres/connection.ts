@@ -33,7 +33,7 @@ const CONNECT_MS = 15_000;
 const POLL_MS = 50;
 /** The system's own default is two hours. */
 const KEEP_ALIVE_MS = 10_000;
-const COPY_BYTES = 1024 * 1024;
+const COPY_BYTES = 256 * 1024;
 
 // A pooler hands the session on, and the server's zone and locale decide what its views and defaults give, so nothing
 // is set but within our own transaction.

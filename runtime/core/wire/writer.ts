@@ -75,7 +75,8 @@ export class WireWriter {
 
   /** Hands over a copy of what has been kept, and starts afresh. */
   take(): Uint8Array {
-    const bytes = this.bytes.slice(0, this.length);
+    // Unlike `slice`, this does not clear the memory first.
+    const bytes = new Uint8Array(this.bytes.subarray(0, this.length));
     this.length = 0;
     return bytes;
   }
