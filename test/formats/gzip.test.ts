@@ -42,6 +42,19 @@ test("bytes after the end, or text that was never gzipped, are errors", async ()
   }
 });
 
+test("text of any length is written as one member, also where it ends with a part", async () => {
+  const { BQueue } = await new Playpen(schema({ b: "c:char" })).queues();
+  for (const size of [0, 2 ** 18 - 1, 2 ** 18, 2 ** 18 + 1, 9 * 2 ** 18]) {
+    const c = numbers(400_000)
+      .replaceAll("\n", "-")
+      .slice(0, Math.max(0, size - 3));
+    await BQueue.writeCsv(pen.path("long.csv.gz"), size === 0 ? [] : [{ c }]);
+    const [bytes, text] = [readFileSync(pen.path("long.csv.gz")), size === 0 ? "c\n" : `c\n${c}\n`];
+    assert.ok(gunzipSync(bytes).toString() === text, `${size} bytes`);
+    assert.is(bytes.readUInt32LE(bytes.length - 4), text.length);
+  }
+});
+
 test("a bare name finds .csv.gz, and compress adds .gz", async () => {
   await pen
     .write({

@@ -78,4 +78,17 @@ test("a decimal that is too long to read exactly is refused, where it is used", 
   pen.fails('"long" is a decimal of 39 digits', "infer", "k=1/x[1].parquet");
 });
 
+test("a file of many row groups has its texts whole, and can be searched by their statistics and filters", async () => {
+  const rows = `select i::int as k, 'g' || i // 1000 as g, repeat('é' || i, (i * 7919) % if(i % 97 = 0, 2000, 9)) as c from range(270000) as r(i)`;
+  const pen = await playpen("k:int g:char c:char", rows);
+  await pen.runs();
+  const file = `'${pen.path("output/p/y.parquet")}'`;
+  assert.equal(
+    await duck(`select (select count(*) from ((${rows}) except all from ${file}))::int, (select count(*) from ${file} where g = 'g269')::int,
+      (select count(distinct row_group_id) > 2 from parquet_metadata(${file})), (select num_rows::int from parquet_file_metadata(${file})),
+      (select count(*)::int from parquet_bloom_probe(${file}, 'g', 'g269') where not bloom_filter_excludes)`),
+    [[0, 1000, true, 270_000, 1]],
+  );
+});
+
 test.run();

@@ -43,6 +43,35 @@ test("a new stub forwards every value of every type unchanged", async () => {
   ).AQueue.writeCsv(pen.path("x.csv"), fc.sample(rowsOf(fields), { seed: 9, numRuns: 600 }).flat());
   await pen.runs();
   assert.ok(pen.read("output/p/y.csv") === pen.read("x.csv"));
+  await pen
+    .write(worker("for name in 'KNICBDTA': setattr(self.B, name, getattr(input, name))", "self.B.Post()"))
+    .runs();
+  assert.ok(pen.read("output/p/y.csv") === pen.read("x.csv"), "assigned values differ");
+});
+
+test("a row that is changed is copied as it is then, and one that is kept stays whole", async () => {
+  const pen = new Playpen({
+    ...schema({ a: "n:num c:char a:array", b: "n:num c:char a:array" }),
+    "src/p.strm": "in x -> a\nnode py(a)(b) lang=python\nout b -> y",
+    "input/x.csv": "n,c,a\n-0,é,[1]\n2,,[]\n",
+    ...user(
+      "def init(self): self.rows = []",
+      "def worker(self, threadNum, input):",
+      "    self.rows.append(input); self.B.Post()",
+      "    input.A.append(5); self.B.Post()",
+      "    input.N = abs(input.N); input.C = 'new'; self.B.C = 'own'; self.B.Post()",
+      "def term(self): import copy, pickle; print(copy.copy(self.rows[0]), pickle.loads(pickle.dumps(self.rows[1])))",
+    ),
+  });
+  await pen.runs();
+  assert.is(
+    pen.read("output/p/y.csv"),
+    'n,c,a\n-0,é,[1]\n-0,é,"[1,5]"\n0,own,"[1,5]"\n2,,[]\n2,,[5]\n2,own,[5]\n',
+  );
+  assert.is(
+    pen.read("output/p/_run/py.log"),
+    "ARow(N=0.0, C='new', A=[1.0, 5]) ARow(N=2.0, C='new', A=[5])\n",
+  );
 });
 
 test("Post copies, clears and takes Python's types, and print goes to the log", () => {

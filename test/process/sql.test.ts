@@ -131,6 +131,24 @@ test("every value of every type comes through unchanged", async () => {
   deepStrictEqual(pen.read("output/p/y.csv"), pen.read("x.csv"));
 });
 
+test("a field that no query names is still checked, filtered on and rejected whole", async () => {
+  const pen = new Playpen({
+    ...schema({ a: "id:char! note:char day:date n:num", b: "id:char! note:char n:num", c: "n:num" }),
+    ...node("one", "worker() { this.out.b.post(); this.out.b.post({ note: 'x' }); }"),
+    "src/p.strm": `in x -> a where="note != 'skip'" on_error=reject\nsql select sum(n) as n from a into c;\nout c -> y`,
+    "src/q.strm":
+      "in x -> a on_error=reject\nnode one(a)(b)\nsql select count(*) as n from b into c;\nout c -> y",
+    "input/x.csv": "id,note,day,n\na,,2025-01-31,1\n,,,2\nc,skip,,4\nd,,never,8\ne,,,16\n",
+  });
+  await pen.runs();
+  assert.equal(
+    [pen.read("output/p/y.csv"), pen.rejects("in_a").map(({ row }) => row)],
+    ["n\n17\n", [",,,2", "d,,never,8"]],
+  );
+  await pen.runs("q");
+  assert.is(pen.read("output/q/y.csv"), "n\n6\n");
+});
+
 const MISTAKES: Record<string, string | RegExp> = {
   "select 'é' as grade, amout from loans into r0": /^2:26: error: Referenced column "amout"/,
   "select id frm loans into r0": /^2:19: error: syntax error/,

@@ -1,0 +1,145 @@
+// Plain values are read straight from their bytes. That must give just what the general readers give.
+import { deepStrictEqual } from "node:assert";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { infer } from "../../generator/tools/infer/infer.js";
+import { random } from "../bench/loans.js";
+import { Playpen, schema } from "../support/playpen.js";
+import { readPieces, sourceOf } from "../support/read.js";
+
+const FIELDS = ["n:num", "i:int", "c:char", "b:bool", "d:date", "t:datetime", "a:array"];
+const queues = await new Playpen(
+  schema(Object.fromEntries(FIELDS.map((field) => [`q${field[0]}`, `k:int ${field}`]))),
+).queues();
+const next = random(15);
+const pick = <Item>(items: readonly Item[]) => items[Math.floor(next() * items.length)];
+
+const PLAIN =
+  String.raw`0 -0 7 -12 007 1.5 1.50 0.001 12.345 1,234 1,234.5 12,345,678.25 1.234,5 1.234.567 0,5 1e3 1E-2 20250331
+  123456789012345 9007199254740993 0.30000000000000004 1234567.123456789012 true false TRUE t N y 1 null NaN -Infinity
+  2025-03-31 2024-02-29 2025-03-31T23:59:59Z 2025-03-31T00:00:00.5 31/03/2025 [] [1] [1,2.5] [-0,1e3] [1,null] é a\"b \u00e9 \ud800 \n`.split(
+    /\s+/,
+  );
+
+/** A value that is plain, or one slip away from that. */
+function spelling() {
+  const text = pick(PLAIN);
+  const at = Math.floor(next() * (text.length + 1));
+  return next() < 0.5
+    ? text
+    : text.slice(0, at) + pick([..."0,.-1 []\\e:", ""]) + text.slice(at + pick([0, 1]));
+}
+
+/** The rows and the bad rows of a file, or else its error. */
+async function resultOf(type: string, text: string, options: object, name?: string) {
+  const { table } = queues[`Q${type}Queue`];
+  const bad: string[] = [];
+  // Where JSON is broken, the message says at which character.
+  const onBad = ({ reason }) => bad.push(reason.replace(/(is not JSON|an object for each row).*/s, "$1"));
+  return readPieces(table, sourceOf(table, text, options, 4096, name).read({}), onBad).then(
+    ({ rows }) => ({ rows, bad }),
+    (error) => ({ rows: [], bad: [error.message] }),
+  );
+}
+
+test("a CSV cell is read the same, whatever the form of its column", async () => {
+  let good = 0;
+  for (const [type] of FIELDS) {
+    for (const [opening, options] of [
+      ["1,234.5"],
+      ["1234.5"],
+      ["1.234,5"],
+      ["", { decimal: "," }],
+      ["", { thousands: "," }],
+    ] as const) {
+      for (let round = 0; round < 12; round++) {
+        const delimiter = pick([",", ";"]);
+        const cells = [
+          ...Array.from({ length: 30 }, () => (/[nia]/.test(type) ? opening : "")),
+          ...Array.from({ length: 12 }, spelling),
+        ];
+        const text = `k${delimiter}${type}\n${cells.map((cell, at) => `${at}${delimiter}"${cell.replaceAll('"', '""')}"\n`).join("")}`;
+        const quick = await resultOf(type, text, { ...options, footer: "0" });
+        // A missing value that has a digit leaves every cell to the general reader.
+        deepStrictEqual(quick, await resultOf(type, text, { ...options, footer: "0", na: "none0" }), text);
+        good += quick.rows.filter(({ k, ...row }) => Number(k) >= 30 && row[type] !== null).length;
+      }
+    }
+  }
+  assert.ok(good > 700, `${good} values were read`);
+});
+
+test("a flat row of JSON is read as it would be with an object in it", async () => {
+  let good = 0;
+  for (const [type] of FIELDS) {
+    const lines = Array.from({ length: 1500 }, (_, at) => {
+      const value = next() < 0.5 ? `"${spelling()}"` : spelling();
+      const members = [
+        `"k":${at}`,
+        `"${pick([type, type, type.toUpperCase(), "other", "k"])}"${pick([":", ": ", " :"])}${value}`,
+      ];
+      return (next() < 0.2 ? members.toReversed() : members).join(pick([",", ", ", " ,\t"]));
+    });
+    // Some values cast doubt on a whole file, so each is tried in a small one.
+    for (let at = 0; at < lines.length; at += 10) {
+      const read = (extra: string) =>
+        resultOf(
+          type,
+          [`"k":0,"${type}":null`, ...lines.slice(at, at + 10)]
+            .map((line) => `{${extra}${line}}${at % 20 ? "\r" : ""}\n`)
+            .join(""),
+          {},
+          "x.jsonl",
+        );
+      const quick = await read("");
+      deepStrictEqual(quick, await read('"z":{},'), lines.slice(at, at + 10).join("\n"));
+      good += quick.rows.filter((row) => row[type] !== null).length;
+    }
+  }
+  assert.ok(good > 700, `${good} values were read`);
+});
+
+test("a value far down a column changes its inferred type as it would near the top", async () => {
+  const seen = new Set<string>();
+  for (let round = 0; round < 24; round++) {
+    const columns = Array.from({ length: 12 }, () => {
+      const usual = pick([
+        ["7", "12"],
+        ["1.5", "22.25"],
+        ["1.1", "2.5"],
+        ["310", "-4"],
+        ["1.0"],
+        ["2025-03-31"],
+        ["true"],
+        ["2025-03-31T23:59:59Z"],
+      ]);
+      const odd = [pick(["1.10", "1.50", "-0", "3-", "1.125", spelling()]), spelling()];
+      return Array.from(
+        { length: 2200 },
+        (_, at) => odd[[2150, 2190].indexOf(at)] ?? usual[at % usual.length],
+      );
+    });
+    const isJson = round % 3 === 0;
+    const token = (cell: string) =>
+      /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?|true)$/.test(cell) ? cell : JSON.stringify(cell);
+    const rows = columns[0].map((_, row) => columns.map((column) => column[row]));
+    const text = isJson
+      ? rows.map((cells) => `{${cells.map((cell, at) => `"c${at}":${token(cell)}`).join()}}`).join("\n")
+      : [columns.map((_, at) => `c${at}`), ...rows]
+          .map((cells) => cells.map((cell) => `"${cell.replaceAll('"', '""')}"`).join())
+          .join("\n");
+    const open = (table) =>
+      Promise.resolve(
+        sourceOf(table, text, isJson ? {} : { footer: "0" }, undefined, isJson ? "x.jsonl" : "x.csv"),
+      );
+    const inferred = async (options: object) =>
+      (await infer(Object.assign(open, { options: { truncate: false, ...options } }), () => {})).columns;
+    const quick = await inferred({});
+    // With `na=`, every value is looked at in full.
+    deepStrictEqual(quick, await inferred({ na: ["none"] }));
+    for (const { type, note } of quick) seen.add(`${type} ${note !== undefined}`);
+  }
+  assert.ok(seen.size >= 5, [...seen].join());
+});
+
+test.run();
