@@ -68,7 +68,7 @@ const SHAPES: Record<string, Shape> = {
     row(index, next) {
       const entries = Object.entries(tapeRow(index, next)).map(([name, cell]) => [
         name,
-        /^"/.test(String(cell)) ? cell : `"${cell}"`,
+        String(cell).startsWith('"') ? cell : `"${cell}"`,
       ]);
       entries[entries.length - 1][1] += "\r";
       return Object.fromEntries(entries);

@@ -78,9 +78,10 @@ test("a decimal that is too long to read exactly is refused, where it is used", 
   pen.fails('"long" is a decimal of 39 digits', "infer", "k=1/x[1].parquet");
 });
 
-test("a file of many row groups has its texts whole, and can be searched by their statistics and filters", async () => {
-  const rows = `select i::int as k, 'g' || i // 1000 as g, repeat('é' || i, (i * 7919) % if(i % 97 = 0, 2000, 9)) as c from range(270000) as r(i)`;
-  const pen = await playpen("k:int g:char c:char", rows);
+test("a file of many row groups has its texts and its missing values whole, and can be searched by their statistics and filters", async () => {
+  const rows = `select i::int as k, 'g' || i // 1000 as g, repeat('é' || i, (i * 7919) % if(i % 97 = 0, 2000, 9)) as c,
+    nullif(i, 200000) as late, nullif(i, 5) as early, if(i > 130000, [i::double], null) as list from range(270000) as r(i)`;
+  const pen = await playpen("k:int g:char c:char late:int early:int list:array", rows);
   await pen.runs();
   const file = `'${pen.path("output/p/y.parquet")}'`;
   assert.equal(

@@ -27,7 +27,7 @@ function spelling() {
   const at = Math.floor(next() * (text.length + 1));
   return next() < 0.5
     ? text
-    : text.slice(0, at) + pick([..."0,.-1 []\\e:", ""]) + text.slice(at + pick([0, 1]));
+    : text.slice(0, at) + pick([..."0,.-1 []\\e:".split(""), ""]) + text.slice(at + pick([0, 1]));
 }
 
 /** The rows and the bad rows of a file, or else its error. */

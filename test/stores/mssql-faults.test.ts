@@ -59,7 +59,7 @@ test("a write that fails leaves the table whole", async () => {
   await pen.loading(`${MANY}\n1`, "mode=replace").runFails("SQL Server: Violation of PRIMARY KEY", "write");
   pen.loading(MANY, "mode=replace");
   for (const [settings, message] of [
-    [{ cutAfter: 100_000 }, "the connection to SQL Server was lost"],
+    [{ cutAfter: 25_000 }, "the connection to SQL Server was lost"],
     [{ cutAt: "commit transaction" }, "cannot tell whether the commit went through"],
     [{ lockResult: -1 }, "gave up waiting for another run"],
   ] as const) {
@@ -79,7 +79,7 @@ test("rows that the server drops without a word are an error", async () => {
 test("a read that is cut short is an error, and the older output stays", async () => {
   const pen = await (await TablePen.of("n int", "n:int")).load(MANY);
   assert.is(await pen.rows(), MANY);
-  server.set({ cutAfter: 150_000 });
+  server.set({ cutAfter: 36_000 });
   await pen.runFails("the connection to SQL Server was lost", "read");
   assert.is(pen.read("output/read/x.csv"), `n\n${MANY}\n`);
 });

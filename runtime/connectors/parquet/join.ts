@@ -4,7 +4,7 @@ import { readThrift, writeThrift, type Thrift } from "./thrift.js";
 const MAGIC = Buffer.from("PAR1");
 
 // The ids of fields in parquet.thrift: of FileMetaData, RowGroup, ColumnChunk and ColumnMetaData.
-const [NUM_ROWS, ROW_GROUPS] = [3, 4];
+const [SCHEMA, NUM_ROWS, ROW_GROUPS] = [2, 3, 4];
 const [COLUMNS, GROUP_OFFSET, ORDINAL] = [1, 5, 7];
 const [CHUNK_OFFSET, META_DATA, OFFSET_INDEX] = [2, 3, 4];
 const PAGE_OFFSETS = [9, 10, 11, 14];
@@ -21,6 +21,9 @@ export class ParquetJoiner {
   async add(file: Buffer): Promise<void> {
     const end = file.length - 8 - file.readUInt32LE(file.length - 8);
     const footer = readThrift(new Uint8Array(file.subarray(end, -8)));
+    const schemaOf = ({ fields }: Thrift): Uint8Array => bytesOf(fields?.get(SCHEMA) as Thrift);
+    if (Buffer.compare(schemaOf(footer), schemaOf(this.footer ?? footer)) !== 0)
+      throw new TypeError("the row groups of a Parquet file differ in their schemas");
     const start = this.footer === undefined ? 0 : MAGIC.length;
     const move = (struct: Thrift | undefined, id: number): void => {
       const offset = struct?.fields?.get(id);

@@ -32,6 +32,8 @@ export async function openParquet(
     allowedFolders: [folder],
     spillFolder: join(folder, "spill"),
   });
+  // Otherwise a group with no missing value in a column would declare it required, and store it in another way.
+  await session.run("set global disabled_optimizers = 'statistics_propagation'");
   const fixedBytes = table.fields.reduce((sum, { type }) => sum + TYPES[type].width, 0);
   const joiner = new ParquetJoiner(target);
   const joining: Array<Promise<void>> = [];
