@@ -7,6 +7,8 @@ const LF = 0x0a;
 const CR = 0x0d;
 const SPACE = 0x20;
 const QUOTE = 0x22;
+/** A scanner has room for a row of this many cells until it meets a wider one. */
+const FEW_CELLS = 256;
 
 /** How a cell was written. */
 export const BARE = 0;
@@ -43,17 +45,12 @@ export class CsvScanner {
     private readonly trim: boolean,
     /** The highest that `first` may be. */
     private readonly room = 0,
-  ) {}
+  ) {
+    this.allocate(room + FEW_CELLS);
+  }
 
   /** Starts on bytes that begin a row. Unless they are the last, their final row may be partial. */
   load(bytes: Buffer, line: number, isLast: boolean): void {
-    const cells = this.room + Math.min(bytes.length + 1, MAX_COLUMNS) + 1;
-    if (cells > this.starts.length)
-      [this.starts, this.ends, this.kinds] = [
-        new Int32Array(cells),
-        new Int32Array(cells),
-        new Uint8Array(cells),
-      ];
     this.bytes = bytes;
     this.view = viewOf(bytes);
     this.next = 0;
@@ -69,7 +66,7 @@ export class CsvScanner {
     let at = this.next | 0;
     if (at >= length) return false;
     let cell = this.first | 0;
-    const lastCell = (cell + MAX_COLUMNS) | 0;
+    const lastCell = Math.min(cell + MAX_COLUMNS, starts.length - 1) | 0;
     const delimiters = spread(delimiter);
     let lines = 1;
     let fault: RowFault | undefined;
@@ -142,6 +139,10 @@ export class CsvScanner {
       }
       break;
     }
+    if (fault === "too-wide" && lastCell < this.first + MAX_COLUMNS) {
+      this.allocate(this.room + MAX_COLUMNS + 1);
+      return this.scan();
+    }
     this.cellCount = cell - this.first;
     this.fault = fault;
     this.rowStart = this.next;
@@ -182,5 +183,17 @@ export class CsvScanner {
   /** The current row, or another, as it was written. */
   raw(start = this.rowStart, end = this.next): string {
     return this.bytes.toString("utf8", start, end).replace(/\r?\n$|\r$/, "");
+  }
+
+  private allocate(cells: number): void {
+    const { starts, ends, kinds } = this;
+    [this.starts, this.ends, this.kinds] = [
+      new Int32Array(cells),
+      new Int32Array(cells),
+      new Uint8Array(cells),
+    ];
+    this.starts.set(starts);
+    this.ends.set(ends);
+    this.kinds.set(kinds);
   }
 }
