@@ -28,3 +28,5 @@ export * from "../core/types/bool.js";
 export * from "../core/types/date.js";
 export * from "../core/types/datetime.js";
 export * from "../core/types/type.js";
+export * from "../core/bytes.js";
+export * from "../core/types/num.js";

@@ -27,7 +27,7 @@ const TYPES: Array<[string, ...string[]]> = [
   ["int", "20250301"],
   ["num", "1", "2.50", "1e-3", "NaN"],
   ["num", "1,5", "1.234,5", "(2)"],
-  ["num", "0.30000000000000004"],
+  ["num", "0.30000000000000004", "1666944979097262.2"],
   ["num percent", "12.5%", "3%"],
   ["bool", "TRUE", "false"],
   ["date", "2025-03-01", "1 Mar 2025"],
@@ -158,6 +158,11 @@ test("the result always reads its own source, with no error and no loss", async 
     },
   );
   await fc.assert(property, { seed: 8, numRuns: 600 });
+});
+
+test("a number that makes text of a column of fractions is named", async () => {
+  const { columns } = await inferred("k,x\na,1.5\nb,2.5\nc,1e22\n");
+  assertHas(columns[1].note ?? "", /"x" is char, since x.csv:4 has "1e22", which is spelt like a code/);
 });
 
 function assertSurvives(written: string, read: unknown, type: string) {

@@ -61,4 +61,17 @@ for (const [format, line] of Object.entries(LINES)) {
   );
 }
 
+testIf(availableParallelism() > 1, "it needs two cores")(
+  "a bad row is told while threads are still at work on later ones",
+  async () => {
+    const rows = Array.from({ length: 60_000 }, (_, n) => LINES.csv(n === 45_000 ? "oops" : n)).join("");
+    const pen = new Playpen({
+      ...schema({ a: "n:num c:char" }),
+      "src/p.strm": "in x -> a\nout a -> y",
+      "input/x.csv": `n,c\n${rows.repeat(2)}`,
+    });
+    for (let tries = 0; tries < 6; tries++) await pen.runFails("input/x.csv:90002:1");
+  },
+);
+
 test.run();

@@ -15,7 +15,7 @@ const next = random(15);
 const pick = <Item>(items: readonly Item[]) => items[Math.floor(next() * items.length)];
 
 const PLAIN =
-  String.raw`0 -0 7 -12 007 1.5 1.50 0.001 12.345 1,234 1,234.5 12,345,678.25 1.234,5 1.234.567 0,5 1e3 1E-2 20250331
+  String.raw`0 -0 7 -12 007 1.5 1.50 0.001 12.345 1,234 1,234.5 12,345,678.25 1.234,5 1.234.567 0,5 1e3 1E-2 -1.5e+300 2e400 9223372036854775807 -9223372036854775808 20250331
   123456789012345 9007199254740993 0.30000000000000004 1234567.123456789012 true false TRUE t N y 1 null NaN -Infinity
   2025-03-31 2024-02-29 2025-03-31T23:59:59Z 2025-03-31T00:00:00.5 31/03/2025 [] [1] [1,2.5] [-0,1e3] [1,null] é a\"b \u00e9 \ud800 \n`.split(
     /\s+/,
@@ -101,7 +101,7 @@ test("a flat row of JSON is read as it would be with an object in it", async () 
 
 test("a value far down a column changes its inferred type as it would near the top", async () => {
   const seen = new Set<string>();
-  for (let round = 0; round < 24; round++) {
+  for (let round = 0; round < 12; round++) {
     const columns = Array.from({ length: 12 }, () => {
       const usual = pick([
         ["7", "12"],
@@ -109,19 +109,41 @@ test("a value far down a column changes its inferred type as it would near the t
         ["1.1", "2.5"],
         ["310", "-4"],
         ["1.0"],
+        ["1,234.50", "12.5"],
+        ["1.234,5"],
+        ["1,234"],
+        ["2.5%"],
+        ["(3)", "4"],
+        ["0.30000000000000004"],
+        ["[1, 2.5]", "[]"],
+        ["31.03.2025"],
+        ["01/02/2025"],
         ["2025-03-31"],
         ["true"],
         ["2025-03-31T23:59:59Z"],
       ]);
-      const odd = [pick(["1.10", "1.50", "-0", "3-", "1.125", spelling()]), spelling()];
-      return Array.from(
-        { length: 2200 },
-        (_, at) => odd[[2150, 2190].indexOf(at)] ?? usual[at % usual.length],
-      );
+      const places = pick([[], [2150], [2150], [-1, 2190], [2150, 2190]]);
+      const odd = [
+        pick([
+          "1.10",
+          "1.50",
+          "-0",
+          "3-",
+          "1.125",
+          "0.30000000000000005",
+          "[007]",
+          "0,123",
+          "31.13.2025",
+          "13/02/2025",
+          spelling(),
+        ]),
+        spelling(),
+      ];
+      return Array.from({ length: 2200 }, (_, at) => odd[places.indexOf(at)] ?? usual[at % usual.length]);
     });
     const isJson = round % 3 === 0;
     const token = (cell: string) =>
-      /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?|true)$/.test(cell) ? cell : JSON.stringify(cell);
+      /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?|true|\[1, 2.5\]|\[\])$/.test(cell) ? cell : JSON.stringify(cell);
     const rows = columns[0].map((_, row) => columns.map((column) => column[row]));
     const text = isJson
       ? rows.map((cells) => `{${cells.map((cell, at) => `"c${at}":${token(cell)}`).join()}}`).join("\n")
@@ -139,7 +161,7 @@ test("a value far down a column changes its inferred type as it would near the t
     deepStrictEqual(quick, await inferred({ na: ["none"] }));
     for (const { type, note } of quick) seen.add(`${type} ${note !== undefined}`);
   }
-  assert.ok(seen.size >= 5, [...seen].join());
+  assert.ok(seen.size >= 7, [...seen].join());
 });
 
 test.run();

@@ -34,8 +34,9 @@ import {
   type Value,
 } from "../../../runtime/entries/data.js";
 import { Oddities } from "./oddities.js";
-import { EXACT_DIGITS, LONGEST_CODE, spellingOf } from "./spelling.js";
+import { EXACT_DIGITS, FIRST_NUMBER, LONGEST_CODE, spellingOf } from "./spelling.js";
 
+const MOST_DATES = 20_000;
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 
 // These read as numbers, but their spelling is a part of them: 00731, +4420, 12E3.
@@ -68,12 +69,13 @@ export class TypeGuess {
   /** The spellings that have come since the opening rows, and have had the column's first type. */
   private readonly spellings = new Set<number>();
   private spelling = 0;
-  private lastKnown = 2 ** 29;
+  private lastKnown = -1;
   private orders: DayOrder[] = ["day-first", "month-first"];
   /** How many dates only one order can read, and how many the two read differently. */
   private readonly ordered = { witnesses: 0, ambiguous: 0 };
   private readonly dateMarks = new Set<string>();
 
+  private readonly readings = new Map<string, ReturnType<typeof readingsOf>>();
   private readonly forms: readonly NumberForm[];
   /** The pattern that `dateformat=` gives, for as long as every value has been a date. */
   private pattern: RegExp | undefined;
@@ -101,6 +103,11 @@ export class TypeGuess {
     return (this.isInDoubt || isThin) && this.result().type !== "char";
   }
 
+  /** Whether a number has had a fraction, so that the column is unlikely to be of codes. */
+  get hasFractions(): boolean {
+    return !this.isWhole;
+  }
+
   get hasValues(): boolean {
     return this.kind !== undefined || this.sawMissingText;
   }
@@ -112,6 +119,7 @@ export class TypeGuess {
 
   /** Counts a value if one of its spelling has been added before. Otherwise it must go to `add` next. */
   addKnown(text: Uint8Array, start: number, end: number, isText: boolean): boolean {
+    if (this.isSettled) return true;
     const spelling = spellingOf(text, start, end, this.oddities.wantsFractions) * 2 + (isText ? 0 : 1);
     if (spelling !== this.lastKnown && !this.spellings.has(spelling)) {
       this.spelling = spelling;
@@ -148,7 +156,8 @@ export class TypeGuess {
       (kind === "number" && this.kind === "percent") || (kind === "percent" && this.kind === "number");
     this.isInDoubt ||= isMixed;
     this.firstKind ??= kind === "text" ? undefined : kind;
-    if (kind === this.firstKind && spelling > 1) this.spellings.add(spelling);
+    if (kind === this.firstKind && spelling > 1 && (kind !== "time" || spelling < 2 * FIRST_NUMBER))
+      this.spellings.add(spelling);
     if (kind === this.firstKind || isMixed) this.oddities.addTyped();
     else this.oddities.addText(textOf(value), this.seen);
     this.kind = isMixed ? "percent" : (this.kind ?? kind) === kind ? kind : "text";
@@ -272,9 +281,11 @@ export class TypeGuess {
   }
 
   private kindOfTime(text: string): Kind | undefined {
-    let moment: Moment | undefined = parseClear(text);
+    const [clear, day, month] = this.readings.get(text) ?? readingsOf(text);
+    if (this.readings.size < MOST_DATES && text.length <= 12 && (clear ?? day ?? month))
+      this.readings.set(text, [clear, day, month]);
+    let moment = clear;
     if (moment === undefined) {
-      const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
       if (day?.days !== month?.days) this.ordered[day && month ? "ambiguous" : "witnesses"]++;
       const possible = this.orders.filter((order) => (order === "day-first" ? day : month) !== undefined);
       if (possible[0] === undefined) return undefined;
@@ -288,6 +299,12 @@ export class TypeGuess {
   }
 }
 
+/** A date in a form that leaves no doubt, or else with its day first and with its month first. */
+function readingsOf(text: string): Array<Moment | undefined> {
+  const clear = parseClear(text);
+  return clear ? [clear] : [undefined, parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
+}
+
 function textOf(value: Value): string {
   return typeof value === "string" ? value : String(plainValue(value));
 }
@@ -298,8 +315,9 @@ function survivesAsNum(decimal: Decimal): boolean {
   const digits = decimal.digits.replace(/^0+/, "").replace(/0+$/, "");
   if (value === undefined || digits === "") return value !== undefined;
   if (value === 0 || digits.length > 100) return false;
-  return Math.abs(value)
-    .toExponential(digits.length - 1)
-    .replace(".", "")
-    .startsWith(digits);
+  // Where the double lies half-way between two last digits, its shortest form has the even one.
+  const size = Math.abs(value);
+  return [size.toExponential(digits.length - 1), size.toExponential()].some((text) =>
+    text.replace(".", "").startsWith(`${digits}e`),
+  );
 }

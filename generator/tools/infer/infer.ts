@@ -114,9 +114,9 @@ export async function infer(open: OpenSource, onProgress: OnProgress): Promise<I
       return [{ ...known, type: hasValues && result.type === "char" ? (otherwise ?? type) : type }];
     const oddValue = result.type === "char" ? told(oddities.whyText()) : undefined;
     const merge = result.type === "num" ? told(oddities.whatMerges()) : undefined;
-    const note = oddValue
-      ? `${quote(column)} is char, since ${oddValue}`
-      : merge && `in ${quote(column)}, ${merge}`;
+    const why =
+      oddValue ?? (result.type === "char" && guess.hasFractions ? told(oddities.oddNumber()) : undefined);
+    const note = why ? `${quote(column)} is char, since ${why}` : merge && `in ${quote(column)}, ${merge}`;
     return [{ ...known, ...result, oddValue, note }];
   });
   const needsProof = guesses.some((guess) => guess.needsProof);

@@ -75,6 +75,17 @@ export class Oddities {
     return { row, tell: (place) => `${place} has ${quote(text)}; ${option}` };
   }
 
+  /** The number that has made text of a column of numbers, if only a few have. */
+  oddNumber(): Oddity | undefined {
+    const { first, typed, texts } = this;
+    if (first === undefined || kindOf(first.text) !== "number" || typed < texts) return undefined;
+    return {
+      row: first.row,
+      tell: (place) =>
+        `${place} has ${quote(first.text)}, which is spelt like a code or has more digits than a num holds`,
+    };
+  }
+
   /** Two spellings that a column of numbers would make one. */
   whatMerges(): Oddity | undefined {
     const { merged } = this;

@@ -2,7 +2,9 @@ import { looseName } from "../../connect/columns.js";
 import { rowTooWide, type ByteSource, type SourceColumn } from "../../connect/format.js";
 import { MAX_COLUMNS } from "../../connect/limits.js";
 import { AN_OBJECT, Unusable } from "../../connect/values/source-value.js";
+import { viewOf } from "../../core/bytes.js";
 import { atPlace } from "../../core/errors.js";
+import { FlatScanner, NULL, type Step } from "./flat.js";
 import { rowTexts, type JsonReading } from "./records.js";
 import { parseRow } from "./row.js";
 
@@ -29,9 +31,15 @@ export async function jsonColumns(source: ByteSource, reading: JsonReading): Pro
     keys.set(header, key);
     return key;
   };
+  const [scanner, shapes] = [new FlatScanner(), new Map<Step, readonly Key[]>()];
   let number = 0;
   for await (const texts of rowTexts(source, reading)) {
+    const view = viewOf(texts[0]?.bytes ?? new Uint8Array(0));
     for (const text of texts) {
+      // A flat row with the keys of an earlier one matters only if it has the first value of one.
+      const shape = text.key === undefined ? scanner.scan(text.bytes, view, text.start, text.end) : undefined;
+      if (shape && shapes.get(shape)?.every((key, at) => key.hasOther || scanner.kinds[at] === NULL))
+        continue;
       const place = (): string => `${source.name}:${text.line}`;
       let row;
       try {
@@ -47,6 +55,11 @@ export async function jsonColumns(source: ByteSource, reading: JsonReading): Pro
         for (const other of key.kin) if (other.lastRow === number) key.isDistinct = other.isDistinct = true;
         key.lastRow = number;
       }
+      if (shape !== undefined)
+        shapes.set(
+          shape,
+          shape.keys.map((header) => keys.get(header) as Key),
+        );
       if (keys.size > MAX_COLUMNS) throw rowTooWide(place());
     }
   }

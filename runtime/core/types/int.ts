@@ -1,9 +1,9 @@
-import { writeAscii } from "../bytes.js";
+import { readText, writeAscii } from "../bytes.js";
 import { DECLINED, writeNumber, writeWhole } from "./number-digits.js";
 import type { FixedType } from "./type.js";
 
 const [MINUS, ZERO] = [0x2d, 0x30];
-const EXACT_DIGITS = 15;
+const [EXACT_DIGITS, MOST_DIGITS] = [15, 19];
 const WORD = 2 ** 32;
 
 /** Whether a value fits an `int` field. */
@@ -28,15 +28,17 @@ export const INT: FixedType<bigint> = {
 
   parse(text, start, end, column, index): boolean {
     const first = text[start] === MINUS ? start + 1 : start;
-    if (first === end || end - first > EXACT_DIGITS) return false;
+    if (first === end || end - first > MOST_DIGITS) return false;
     let value = 0;
     for (let at = first; at < end; at++) {
       const digit = (text[at] as number) - ZERO;
       if (digit >>> 0 > 9) return false;
       value = value * 10 + digit;
     }
-    storeWhole(column, index, first > start ? -value : value);
-    return true;
+    const long = end - first > EXACT_DIGITS ? BigInt(readText(text, start, end)) : undefined;
+    if (long === undefined) storeWhole(column, index, first > start ? -value : value);
+    else column.setBigInt64(index * 8, long, true);
+    return long === undefined || isInt(long);
   },
 
   format(column, index, out, at): number {

@@ -1,11 +1,11 @@
-import { writeAscii } from "../bytes.js";
+import { readText, writeAscii } from "../bytes.js";
 import { DECLINED, POWERS_OF_TEN, readLong, writeNumber } from "./number-digits.js";
 import type { FixedType } from "./type.js";
 
 /** A number with no more decimals than this is an amount, which must not change. One with more is a measure. */
 export const EXACT_DECIMALS = 4;
 
-const [MINUS, ZERO] = [0x2d, 0x30];
+const [MINUS, POINT, ZERO, E] = [0x2d, 0x2e, 0x30, 0x65];
 // A double holds every integer of 15 digits and every power of ten here, so one division rounds right.
 const EXACT_DIGITS = 15;
 
@@ -45,6 +45,12 @@ export const NUM: FixedType<number> = {
         value = value * 10 + (byte - ZERO);
         continue;
       }
+      if ((byte | 0x20) === E)
+        return (
+          lastGroup < 0 &&
+          (point === end || decimal === POINT) &&
+          parseScientific(readText(text, start, end), column, index)
+        );
       if (point < end) return false;
       if (byte === decimal) point = at;
       else if (
@@ -74,3 +80,8 @@ export const NUM: FixedType<number> = {
     return end === DECLINED ? writeAscii(out, at, numText(value)) : end;
   },
 };
+
+function parseScientific(text: string, column: DataView, index: number): boolean {
+  column.setFloat64(index * 8, Number(text), true);
+  return text.length < 100 && Number.isFinite(column.getFloat64(index * 8, true)) && /\d$/.test(text);
+}

@@ -55,7 +55,11 @@ export class PoolThread {
   private crash: Error | undefined;
 
   constructor(number: number, run: Run, withCode: boolean) {
-    run.onEnd(() => this.thread.terminate().then(() => {}));
+    run.onEnd(async () => {
+      // A late answer would let go of the thread, and then nothing would wait for its end.
+      this.thread.removeAllListeners("message");
+      await this.thread.terminate();
+    });
     this.thread = new Worker(builtFile("entries/pool-thread"), {
       workerData: { number, settings: run.settings, withCode } satisfies PoolThreadData,
       resourceLimits: THREAD_LIMITS,
