@@ -5,13 +5,43 @@ import type { Table } from "./core/table.js";
 export type CsvOptions = Readonly<Record<string, string | boolean>>;
 
 /** Reads a CSV file outside a process. A bad row throws. */
-export async function* readCsv<Row extends object>(
+export function readCsv<Row extends object>(
   table: Table<Row>,
   path: string,
   options: CsvOptions = {},
-): AsyncGenerator<Row> {
-  const { readRows } = await import("./connectors/csv/standalone.js");
-  for await (const rows of readRows(table, path, asText(options))) for (const row of rows) yield row;
+): AsyncIterableIterator<Row> {
+  let waiting: Iterator<Row> = [].values();
+  let [pulls, last] = [0, Promise.resolve<unknown>(undefined)];
+  const batches = (async function* (): AsyncGenerator<Row[], undefined> {
+    yield* (await import("./connectors/csv/standalone.js")).readRows(table, path, asText(options));
+  })();
+  const pull = async (): Promise<IteratorResult<Row>> => {
+    try {
+      for (let row = waiting.next(); ; row = waiting.next()) {
+        const batch = row.done ? await batches.next() : undefined;
+        if (batch === undefined || batch.done) return row;
+        waiting = batch.value.values();
+      }
+    } finally {
+      pulls--;
+    }
+  };
+  // An async generator would take several promises for each row, and more time than reading it.
+  return {
+    [Symbol.asyncIterator](): AsyncIterableIterator<Row> {
+      return this;
+    },
+    next(): Promise<IteratorResult<Row>> {
+      const row = pulls === 0 ? waiting.next() : undefined;
+      if (row?.done === false) return Promise.resolve(row);
+      pulls++;
+      return (last = last.then(pull, pull));
+    },
+    return(): Promise<IteratorResult<Row>> {
+      waiting = [].values();
+      return batches.return(undefined) as Promise<IteratorReturnResult<undefined>>;
+    },
+  };
 }
 
 /** Writes a CSV file outside a process. The file changes only if every row is written. */

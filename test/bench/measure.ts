@@ -11,16 +11,16 @@ export interface Sample {
 
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 
-// Reports the peak resident memory of the whole process, threads included.
-const PEAK = `data:text/javascript,import {isMainThread} from "node:worker_threads"; import {writeSync} from "node:fs";
-  if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
+// Reports the peak resident memory of the whole process, threads included. `maxRSS` would start at this process's own.
+const PEAK = `data:text/javascript,import {isMainThread} from "node:worker_threads"; import {readFileSync, writeSync} from "node:fs";
+  if (isMainThread) process.on("exit", () => writeSync(3, readFileSync("/proc/self/status") + JSON.stringify(process.cpuUsage())));`;
 
 /** Times a Node program from start to exit. */
 export function timeNode(args: string[], cwd: string): Sample {
   return timeProgram(process.execPath, ["--import", PEAK, ...args], cwd);
 }
 
-/** Times a program that writes its use of resources to descriptor 3, as Node has it. */
+/** Times a program that copies its `/proc/self/status` to descriptor 3 when it ends. */
 export function timeProgram(program: string, args: string[], cwd: string): Sample {
   const started = performance.now();
   const result = spawnSync(program, args, {
@@ -30,8 +30,12 @@ export function timeProgram(program: string, args: string[], cwd: string): Sampl
   });
   const seconds = (performance.now() - started) / 1000;
   if (result.status !== 0) throw new Error(`${args.join(" ")} failed:\n${result.stderr}`);
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(String(result.output[3]));
-  return { seconds, megabytes: (maxRSS * 1024) / 1e6, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6 };
+  const figure = (pattern: RegExp) => Number(pattern.exec(String(result.output[3]))?.[1]);
+  return {
+    seconds,
+    megabytes: (figure(/VmHWM:\s*(\d+)/) * 1024) / 1e6,
+    cpuSeconds: (figure(/"user":(\d+)/) + figure(/"system":(\d+)/)) / 1e6,
+  };
 }
 
 /** Times `gen`. A run that follows another of the same process skips generation, so benchmarks warm up first. */

@@ -6,8 +6,7 @@ import { Playpen } from "../support/playpen.js";
 import { timeNode, timeProgram, type Sample } from "./measure.js";
 
 const PYTHON = process.env.BENCH_PYTHON ?? "python3";
-const PEAK =
-  "import json, resource; json.dump({'maxRSS': resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}, open(3, 'w'))";
+const PEAK = "open(3, 'w').write(open('/proc/self/status').read())";
 
 /** A contender that runs SQL in a DuckDB process of its own, on two threads. */
 export function duckPeer(sql: string, pen: Playpen, file?: string) {
