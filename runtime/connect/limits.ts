@@ -11,7 +11,7 @@ export const MAX_NESTING = 200;
 export const MAX_WORKBOOK_BYTES = 512 * 1024 * 1024;
 
 /** The heap of a thread that moves rows. Rows die young, and a larger nursery adds memory but no speed. */
-export const THREAD_LIMITS = { maxYoungGenerationSizeMb: 12 };
+export const THREAD_LIMITS = { maxYoungGenerationSizeMb: 6 };
 
 /** How long a run waits for another's lock before it fails. */
 export const LOCK_WAIT_MS = 30_000;
