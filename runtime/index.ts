@@ -2,5 +2,6 @@
 export type { JsonValue } from "./connect/values/json.js";
 export type { IsoDate, IsoDateTime } from "./core/calendar.js";
 export { addDays, addMonths, daysBetween, endOfMonth, isoDate, isoDateTime } from "./core/dates.js";
+export { Decimal, type DecimalLike, type Rounding } from "./core/decimal.js";
 export { PlaypenError } from "./core/errors.js";
 export type { CsvOptions } from "./csv.js";

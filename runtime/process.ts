@@ -1,4 +1,5 @@
 // `playpen-gen/process`: what generated processes and node bases import.
 export type { Params } from "./connect/params/params.js";
 export type { Operations, Process } from "./engine/process.js";
+export type { Numeric } from "./engine/where.js";
 export { Node, type Output, type OutputNeeding } from "./hosts/typescript/node.js";

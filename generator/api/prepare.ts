@@ -1,6 +1,6 @@
-import { didYouMean, list, PlaypenError, quote } from "../../runtime/entries/basics.js";
+import { didYouMean, list, PlaypenError, pythonName, quote } from "../../runtime/entries/basics.js";
 import { CONNECTORS, databaseNamed, isThreaded } from "../../runtime/entries/connectors.js";
-import { paths, pythonName } from "../compiler/emit/names.js";
+import { paths } from "../compiler/emit/names.js";
 import { unfinishedMessage } from "../compiler/emit/nodes.js";
 import { DiagnosticsError, formatDiagnostics } from "../compiler/format-diagnostics.js";
 import { findProcess, type Generation, type Sources } from "../compiler/generate.js";
@@ -72,7 +72,14 @@ function wordsOutside({ sources: own }: ProcessDef, sources: Sources): string[] 
   const texts = [...sources].flatMap(([path, bytes]) =>
     /\.strm$/i.test(path) && !own.includes(path) ? new TextDecoder().decode(bytes) : [],
   );
-  return [...new Set(texts.join(" ").toLowerCase().match(/\w+/g))];
+  return [
+    ...new Set(
+      texts
+        .join(" ")
+        .toLowerCase()
+        .match(/\p{XIDC}+/gu),
+    ),
+  ];
 }
 
 function writersOf({ input, sides }: StepDef, { steps }: ProcessDef): number[] {

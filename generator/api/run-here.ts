@@ -103,7 +103,7 @@ function unrecorded(process: string, name: string, refusal: unknown): RunResult 
 }
 
 async function settingsOf(root: string, given: LocalRun, generated: Generated, build: Build): Promise<Ready> {
-  const [job, config] = [await readJob(given), await loadConfig()];
+  const [job, config] = [await readJob(given), await loadConfig("", given.warn)];
   const fingerprint =
     given.broker === undefined
       ? {}

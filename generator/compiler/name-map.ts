@@ -7,17 +7,17 @@ export class NameMap<Value> {
   }
 
   get(name: string): Value | undefined {
-    return this.entries.get(name.toLowerCase())?.value;
+    return this.entries.get(nameKey(name))?.value;
   }
 
   has(name: string): boolean {
-    return this.entries.has(name.toLowerCase());
+    return this.entries.has(nameKey(name));
   }
 
   /** Adds a value if its name is free. Otherwise returns the value that has the name. */
   claim(name: string, value: Value): Value | undefined {
     const holder = this.get(name);
-    if (holder === undefined) this.entries.set(name.toLowerCase(), { name, value });
+    if (holder === undefined) this.entries.set(nameKey(name), { name, value });
     return holder;
   }
 
@@ -29,6 +29,11 @@ export class NameMap<Value> {
   values(): Value[] {
     return [...this.entries.values()].map(({ value }) => value);
   }
+}
+
+/** Equal for two spellings of one name. An accent may be typed as a part of its letter, or after it. */
+export function nameKey(name: string): string {
+  return name.normalize().toLowerCase();
 }
 
 /** Orders text by code unit, which is the same in every locale. */

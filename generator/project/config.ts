@@ -12,35 +12,36 @@ const shape = {
 };
 
 /** Reads `config.yaml` files, each of which overrides those before it. */
-export function readConfig(paths: readonly string[]): Config {
-  return paths.map(readFile).reduce(
-    (under, over) => ({
-      python: over.python ?? under.python,
-      connection: over.connection ?? under.connection,
-      brokerConnection: over.brokerConnection ?? under.brokerConnection,
-    }),
-    {},
-  );
+export function readConfig(paths: readonly string[], warn: (text: string) => void): Config {
+  return paths
+    .map((path) => readFile(path, warn))
+    .reduce(
+      (under, over) => ({
+        python: over.python ?? under.python,
+        connection: over.connection ?? under.connection,
+        brokerConnection: over.brokerConnection ?? under.brokerConnection,
+      }),
+      {},
+    );
 }
 
-function readFile(path: string): Config {
+function readFile(path: string, warn: (text: string) => void): Config {
   let settings: unknown;
   try {
     settings = parse(readFileSync(path, "utf8").replaceAll(/\r\n?/g, "\n"), { logLevel: "error" }) ?? {};
   } catch (error) {
     throw explain(`cannot read ${path}`, error);
   }
-  const result = z.strictObject(shape, { error: "must hold lines of key: value" }).safeParse(settings);
-  if (result.success)
-    return {
-      python: result.data.python,
-      connection: result.data["database-conn-path"],
-      brokerConnection: result.data["broker-conn-path"],
-    };
-  const problems = result.error.issues.flatMap((issue) =>
-    issue.code === "unrecognized_keys"
-      ? issue.keys.map((key) => `${key} is not a setting${didYouMean(key, Object.keys(shape))}`)
-      : [`${issue.path.join(".") || "the file"} ${issue.message}`],
-  );
-  throw new PlaypenError(`${path}: ${problems.join("; ")}`);
+  const result = z.object(shape, { error: "must hold lines of key: value" }).safeParse(settings);
+  if (!result.success)
+    throw new PlaypenError(
+      `${path}: ${result.error.issues.map((issue) => `${issue.path.join(".") || "the file"} ${issue.message}`).join("; ")}`,
+    );
+  for (const key of Object.keys(settings as object).filter((each) => !Object.hasOwn(shape, each)))
+    warn(`${path}: warning: ${key} is not a setting, and is ignored${didYouMean(key, Object.keys(shape))}`);
+  return {
+    python: result.data.python,
+    connection: result.data["database-conn-path"],
+    brokerConnection: result.data["broker-conn-path"],
+  };
 }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { didYouMean, list } from "../../runtime/entries/basics.js";
+import { didYouMean, list, pythonName } from "../../runtime/entries/basics.js";
 import type { Diagnostics } from "../compiler/diagnostics.js";
-import { paths, pythonName } from "../compiler/emit/names.js";
+import { paths } from "../compiler/emit/names.js";
 import type { NodeDef } from "../compiler/process/model.js";
 import { readCode } from "./find.js";
 
@@ -21,7 +21,7 @@ export function reportPythonFields(
     ...outputs.map((table) => [`self.${pythonName(table.name)}`, [table]] as const),
   ]);
   for (const { 1: holder = "", 2: field = "", index } of file.text.matchAll(
-    /(?<!\S)#.*|(?<![\w.])((?:self\.)?\w+)\.([A-Z]\w*)\b(?!\()/g,
+    /(?<!\S)#.*|(?<![\p{XIDC}.])((?:self\.)?\p{XIDC}+)\.([\p{Lu}\p{Lo}]\p{XIDC}*)(?![\p{XIDC}(])/gu,
   )) {
     const tables = holders.get(holder) ?? [];
     const known = tables.flatMap(({ fields }) => fields.map((each) => pythonName(each.name)));

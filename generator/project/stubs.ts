@@ -5,7 +5,7 @@ import { isUntouched } from "../compiler/emit/seal.js";
 import { readFile } from "./find.js";
 
 /** Matches the path of a node's file, and gives the node's name in lower case. */
-export const STUB_PATH = /^src\/(?:nodes\/([^/]+)\/\1U\.ts|python\/(\w+)U\.py)$/;
+export const STUB_PATH = /^src\/(?:nodes\/([^/]+)\/\1U\.ts|python\/(\p{XIDC}+)U\.py)$/u;
 
 /** The name of a stub's node, in lower case. */
 export function nodeOfStub(path: string): string {

@@ -16,7 +16,7 @@ export async function withScratchRun<Result>(
 ): Promise<Result> {
   clearAbandoned();
   const root = process.cwd();
-  const config = await loadConfig(playpenAround(root) ?? root);
+  const config = await loadConfig(playpenAround(root) ?? root, console.warn);
   const folder = mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
   const run = new Run(
     {

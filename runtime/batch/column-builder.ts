@@ -1,7 +1,7 @@
 import { grown, viewOf, writeText } from "../core/bytes.js";
 import type { TableShape } from "../core/table.js";
 import type { ValueType } from "../core/types/type.js";
-import { TYPES } from "../core/types/types.js";
+import { valueTypeOf } from "../core/types/types.js";
 import { LEFT_OUT, NO_OFFSETS, type Batch, type Column } from "./batch.js";
 import { copyBytes } from "./buffers.js";
 
@@ -162,7 +162,7 @@ export function selectRows({ fields }: TableShape, batch: Batch, rows: readonly 
   const { places } = batch;
   return {
     length: rows.length,
-    columns: fields.map(({ type }, at) => gatherColumn(TYPES[type], batch.columns[at], rows)),
+    columns: fields.map((field, at) => gatherColumn(valueTypeOf(field), batch.columns[at], rows)),
     places: places && Float64Array.from(rows, (row) => places[row] as number),
   };
 }

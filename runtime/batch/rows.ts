@@ -1,15 +1,14 @@
 // Row objects, which exist only where a user's code sees them.
 import { readText, viewOf } from "../core/bytes.js";
 import type { TableShape } from "../core/table.js";
-import type { ValueType } from "../core/types/type.js";
-import { TYPES, type FieldType } from "../core/types/types.js";
+import { valueTypeOf, type Typed } from "../core/types/types.js";
 import { BATCH_BYTES, BATCH_ROWS, type Batch, type Column } from "./batch.js";
 import { ColumnBuilder } from "./column-builder.js";
 import { compile } from "./compile.js";
 
 /** Gives the JavaScript value of each row of a column. */
-export function valuesOf(type: FieldType, { valid, data, offsets }: Column): (row: number) => unknown {
-  const [own, view] = [TYPES[type] as ValueType, viewOf(data)];
+export function valuesOf(field: Typed, { valid, data, offsets }: Column): (row: number) => unknown {
+  const [own, view] = [valueTypeOf(field), viewOf(data)];
   if (own.width !== 0) {
     const { load } = own;
     return (row) => (valid[row] === 0 ? null : load(view, row));
@@ -37,7 +36,7 @@ export function rowReader<Row = object>({ fields }: TableShape, wanted?: readonl
     ["values"],
     `return (row) => ({ ${members.join(", ")} });`,
   );
-  return ({ columns }) => bind(held.map(([at, { type }]) => valuesOf(type, columns[at] as Column)));
+  return ({ columns }) => bind(held.map(([at, field]) => valuesOf(field, columns[at] as Column)));
 }
 
 /** All the rows of a batch. */
@@ -65,7 +64,7 @@ export class BatchBuilder {
 
   push(row: object): void {
     if (this.length++ === 0)
-      this.columns = this.table.fields.map(({ type }) => new ColumnBuilder(TYPES[type], 64));
+      this.columns = this.table.fields.map((field) => new ColumnBuilder(valueTypeOf(field), 64));
     this.add(this.columns, row);
   }
 

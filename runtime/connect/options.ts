@@ -57,8 +57,8 @@ export const encoding = parsedBy((label) => {
 function parseColumns(text: string): Map<string, string> {
   const columns = new Map<string, string>();
   // A comma only starts a new pair before `field=`, so a header may hold commas.
-  for (const pair of text.split(/,(?=\s*\w+\s*=)/)) {
-    const [, field, header] = /^\s*(\w+)\s*=(.*\S.*)$/s.exec(pair) ?? [];
+  for (const pair of text.split(/,(?=\s*\p{XIDC}+\s*=)/u)) {
+    const [, field, header] = /^\s*(\p{XIDC}+)\s*=(.*\S.*)$/su.exec(pair) ?? [];
     if (field === undefined || header === undefined) {
       throw new Error('write pairs such as "day=Date, rate=DGS10"');
     }

@@ -1,4 +1,5 @@
-import { count, show } from "./errors.js";
+import { show } from "./errors.js";
+import { breach } from "./rules.js";
 import type { Field, TableShape } from "./table.js";
 import { RULES } from "./types/types.js";
 
@@ -9,10 +10,7 @@ export function misfit(field: Field, value: unknown): string | undefined {
   const { is, wanted } = RULES[field.type];
   if (!is(value)) return `must be ${wanted}, got ${show(value)}`;
   if (field.required && Number.isNaN(value)) return "is required, but is NaN";
-  if (Array.isArray(value) && value.length > (field.arraylen ?? Infinity)) {
-    return `has ${count(value.length, "element")}, but its arraylen is ${field.arraylen}`;
-  }
-  return undefined;
+  return breach(field, value);
 }
 
 /** Says which of a row's values do not fit their fields. */

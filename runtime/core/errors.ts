@@ -22,6 +22,8 @@ export function show(value: unknown, isInner = false): string {
   if (typeof value === "function") return "a function";
   if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
   if (value instanceof Date && !Number.isNaN(value.getTime())) return `the Date ${value.toISOString()}`;
+  if (Reflect.get(value, Symbol.toStringTag) === "Decimal")
+    return quote((value as { toString(): string }).toString()).replaceAll('"', "");
   const kind = (value as { constructor?: { name?: string } }).constructor?.name ?? "Object";
   if (isInner || (kind !== "Array" && kind !== "Object")) return `[${kind}]`;
   const keys = Object.keys(value);

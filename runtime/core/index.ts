@@ -1,5 +1,7 @@
 // `playpen-gen/core`: what a generated queue imports. It runs in Node and in browsers, and has no dependency.
 export { isDate, isDateTime, type IsoDate, type IsoDateTime } from "./calendar.js";
+export { Decimal, isDecimal } from "./decimal.js";
+export { ruleAt, type Rule } from "./rules.js";
 export type { Table, Unchecked } from "./table.js";
 export { isArray } from "./types/array.js";
 export { isBool } from "./types/bool.js";

@@ -1,13 +1,19 @@
-import type { FieldType } from "./types/types.js";
+import type { Typed } from "./types/types.js";
 import type { WireReader } from "./wire/reader.js";
 import type { WireWriter } from "./wire/writer.js";
 
-/** A field, as `dictionary.csv` declares it. */
-export interface Field {
+/** A field, as `dictionary.csv` declares it and a table marks it. */
+export interface Field extends Typed {
   readonly name: string;
-  readonly type: FieldType;
   readonly required?: boolean;
+  /** Whether it is part of its table's key. */
+  readonly key?: boolean;
   readonly arraylen?: number;
+  /** All that a `char` may hold. */
+  readonly values?: readonly string[];
+  /** The least and the most that it may hold, as their type writes them. */
+  readonly min?: string | undefined;
+  readonly max?: string | undefined;
   /** The header that data files use, where that is not the name. */
   readonly column?: string;
   /** A date pattern, or `percent`. */

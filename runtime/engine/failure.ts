@@ -20,7 +20,9 @@ export function userTrace(thrown: unknown, root: string, depth = 0): string {
     .split("\n")
     .filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line) && !/[( ]node:|[/\\]\.playpen[/\\]/.test(line))
     .filter((line) => !line.includes(pathToFileURL(OUR_CODE).href) && !line.includes(OUR_CODE))
-    .filter((line) => !/[/\\]src[/\\](?:queues|processes)[/\\]|[/\\]nodes[/\\](\w+)[/\\]\1\.ts:/.test(line))
+    .filter(
+      (line) => !/[/\\]src[/\\](?:queues|processes)[/\\]|[/\\]nodes[/\\](\p{XIDC}+)[/\\]\1\.ts:/u.test(line),
+    )
     .map((line) => line.replace(`${pathToFileURL(root).href}/`, "").replace(root + sep, ""));
   const explained = thrown instanceof PlaypenError || thrown.cause === undefined || depth >= 3;
   const cause = explained ? [] : [`  caused by: ${userTrace(thrown.cause, root, depth + 1)}`];

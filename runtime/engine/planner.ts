@@ -88,5 +88,5 @@ export function unreadFields(process: Process, queue: string): number[] {
       return (step.kind === "sql" ? queriedFields(step, table) : table.fields).map(({ name }) => name);
     }),
   );
-  return table.fields.flatMap(({ name }, at) => (read.has(name) ? [] : at));
+  return table.fields.flatMap(({ name, key }, at) => (key || read.has(name) ? [] : at));
 }

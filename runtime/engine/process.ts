@@ -82,7 +82,7 @@ export interface PythonStep extends StepBase {
 /** A value for one of a query's placeholders: text with parameters in it, and the type to read it as. */
 export interface SqlBinding {
   readonly template: string;
-  readonly type: "char" | "numeric" | "int" | "bool" | "date" | "datetime";
+  readonly type: "char" | "numeric" | "decimal" | "int" | "bool" | "date" | "datetime";
 }
 
 /** A `sql` statement. */

@@ -15,7 +15,6 @@ export * from "../connect/open.js";
 export * from "../connect/values/cells.js";
 export * from "../connect/values/field-reader.js";
 export * from "../connect/values/forms.js";
-export * from "../connect/values/number-text.js";
 export * from "../connect/values/raw-rows.js";
 export * from "../connect/values/source-value.js";
 export * from "../connect/values/text-values.js";

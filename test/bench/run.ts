@@ -8,6 +8,7 @@ const ALL = [
   "threads",
   "shapes",
   "readers",
+  "rules",
   "start",
   "scale",
   "marshal",

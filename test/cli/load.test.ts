@@ -10,6 +10,31 @@ import { testWithProgram } from "../support/servers.js";
 const joined = (rows: unknown[][]) => rows.map((row) => row.map(String).join(",")).join(" ");
 const sql = async (pen: Playpen, text: string) => joined(await duck(text, pen.path("tables.duckdb")));
 
+test("a declared decimal is kept, one is proposed where a num would change a number, and stored types stay", async () => {
+  const pen = new Playpen({
+    "a/t.csv": "m\n90071992547409.93\n1\n",
+    "b/t.csv": "id;m\n1;1.234,567\n",
+    "a/old.csv": "m\n1.5\n",
+  });
+  await duck(
+    `copy (select 2.25::decimal(9,2) as m) to '${pen.path("old.parquet")}'; copy (select 1.5::decimal(9,2) as m) to '${pen.path("a/new.parquet")}'`,
+  );
+  assertHas(pen.ok("infer", "old.parquet").stdout, 'm,"decimal(9,2)"');
+  assertHas(pen.ok("infer", "a/t.csv").stdout, 'm,"decimal(38,2)"');
+  pen.ok("load", "a");
+  assertHas(
+    pen.ok("load", "b/t.csv", "old.parquet").stdout,
+    "widened the column m from DECIMAL(38,2) to decimal(38,3)",
+  );
+  const stored = (table: string) => sql(pen, `select m::varchar, typeof(m) from ${table} order by m`);
+  assert.is(await stored("t"), "1.000,DECIMAL(38,3) 1234.567,DECIMAL(38,3) 90071992547409.930,DECIMAL(38,3)");
+  assert.is(await stored("new"), "1.50,DECIMAL(9,2)");
+  assert.is(await stored("old"), "1.5,DOUBLE 2.25,DOUBLE");
+  const { stdout, stderr, status } = pen.write({ "c/old.csv": "m\n90071992547409.93\n" }).gen("load", "c");
+  assertHas(stdout + stderr, "a num would round");
+  assert.is(status, 1);
+});
+
 test("a folder loads with no set-up, and one bad file does not stop the others", async () => {
   const pen = new Playpen({
     "in/Sales 2025.csv": "Title\nZip;Amount (€);Größe\n00731;1,5;x\n\n00732;2;y\n",

@@ -10,8 +10,10 @@ const ENDINGS = ["csv", "tsv", "csv.gz", "json", "jsonl", "jsonl.gz", "parquet",
 
 const notForExcel = {
   picks: (field: string, value: string) =>
-    field !== "a" && field !== "c" && /NaN|Inf|e[+-]3|^-?\d{16}|^0001|\.\d{6}Z/.test(value),
-  message: /row 1, field "[nidt]": Excel/,
+    field === "w"
+      ? value.length > 15
+      : field !== "a" && field !== "c" && /NaN|Inf|e[+-]3|^-?\d{16}|^0001|\.\d{6}Z/.test(value),
+  message: /row 1, field "[nidtmw]": Excel/,
 };
 
 for (const ending of ENDINGS) {

@@ -167,7 +167,6 @@ const MISTAKES: Array<[object, string | RegExp]> = [
   ],
   [{ "src/python/pyU.py": "" }, "must define a class User"],
   [{ ...worker("pass"), "config.yaml": "python: no-such-python\n" }, "cannot start no-such-python"],
-  [{ ...worker("pass"), "config.yaml": "pyhton: x\n" }, 'pyhton is not a setting; did you mean "python"?'],
 ];
 
 for (const [files, message] of MISTAKES) {

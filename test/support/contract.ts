@@ -42,10 +42,20 @@ const EDGES: Record<string, string[]> = {
     "9999-12-31T23:59:59.999999Z",
     "0001-01-01T00:00:00.000001Z",
   ],
+  m: ["0.00", "-0.01", "0.10", "1234567890123.45", "9999999999999999.99", "-9999999999999999.99"],
+  w: [
+    "0.0000000001",
+    "-1.5000000000",
+    `${"9".repeat(28)}.${"9".repeat(10)}`,
+    `-${"9".repeat(28)}.${"9".repeat(10)}`,
+    "1844674407.3709551616",
+  ],
+  s: ["0.999", "-0.001"],
   a: ["[]", "[1]", '"[0.1,NaN,-Infinity,-0]"'],
 };
 
-const HEADER = "k,n,i,c,b,d,t,a\n";
+const DECIMALS = "m:decimal(18,2) w:decimal(38,10) s:decimal(3,3)";
+const HEADER = "k,n,i,c,b,d,t,m,w,s,a\n";
 
 /** Rows that each hold one edge value, with all else missing. */
 function edgeRows(picks: (field: string, value: string) => boolean) {
@@ -77,7 +87,8 @@ export interface Subject {
 
 export function contract(title: string, subject: Subject) {
   const { refuses, lacks = [], many = 20_000, test: check = test } = subject;
-  const fields = ALL_TYPES.split(" ")
+  const fields = `${ALL_TYPES} ${DECIMALS}`
+    .split(" ")
     .filter((field) => !lacks.includes(field[0]))
     .join(" ");
   const held = edgeRows((field, value) => !lacks.includes(field) && !refuses?.picks(field, value));
@@ -112,9 +123,9 @@ export function contract(title: string, subject: Subject) {
   check(
     `${title}: every type's edge values and missing values come back, also after a run that fails half-way`,
     async () => {
-      const pen = await roundTrip("edges", [...held, "999,,,,,,,\n"]);
+      const pen = await roundTrip("edges", [...held, "999,,,,,,,,,,\n"]);
       const before = pen.read("output/read/plain.csv");
-      pen.write({ "input/x.csv": HEADER + "1,1,1,a,true,,,\n".repeat(8000) });
+      pen.write({ "input/x.csv": HEADER + "1,1,1,a,true,,,,,,\n".repeat(8000) });
       await pen.runFails("half-way", "fail", { name: "write" });
       await pen.runs("read");
       assert.fixture(pen.read("output/read/plain.csv"), before);
@@ -132,7 +143,7 @@ export function contract(title: string, subject: Subject) {
   check(`${title}: many rows come back`, async () => {
     await roundTrip(
       "many",
-      Array.from({ length: many }, (_, at) => `${at},${at / 8},,row number ${at},,2025-01-31,,\n`),
+      Array.from({ length: many }, (_, at) => `${at},${at / 8},,row number ${at},,2025-01-31,,${at}.25,,,\n`),
     );
   });
 

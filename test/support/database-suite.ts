@@ -19,6 +19,7 @@ const TABLES = {
   wide: "n:num note:char",
   times: "t:datetime",
   odd: "x:char",
+  money: "m:decimal(18,2)",
 };
 
 /** A playpen whose process has `DB` for the options that reach the database. */
@@ -47,6 +48,21 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     await pen.runs("p", { vars: { mode: "replace" } });
     await playpen("in x -> wide\nout wide -> MODES DB create", { "input/x.csv": "n,note\n4,new\n" }).runs();
     assert.is(await sql("select * from modes order by n"), "1,null 2,null 3,null 4,new");
+  });
+
+  check("a decimal goes to a column that holds it, and a double comes back at 15 digits", async () => {
+    await sql("create table narrow (m decimal(5,1)); create table doubles (m double precision)");
+    const write = (table: string, cell: string) =>
+      playpen(`in x -> money\nout money -> ${table} DB`, { "input/x.csv": `m\n${cell}\n` });
+    await write("narrow", "1.25").runFails(/row 1, column "m": .* would round "1.25"/);
+    await write("narrow", "12345.00").runFails("cannot hold");
+    await write("narrow", "-1234.50").runs();
+    await write("doubles", "9999999999999999.99").runFails("would round 9999999999999999.99");
+    await write("doubles", "0.07").runs();
+    await sql("insert into doubles values (0.30000000000000004)");
+    const pen = playpen("in narrow -> money DB\nin doubles -> money DB\nout money -> y");
+    await pen.runs();
+    assert.is(pen.read("output/p/y.csv"), "m\n-1234.50\n0.07\n0.30\n");
   });
 
   check("a replace that would leave nothing is refused, unless it is allowed", async () => {

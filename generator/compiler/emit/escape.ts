@@ -29,10 +29,14 @@ export function literals(texts: readonly string[]): string {
 
 /** An object literal with plain values. Its keys must be identifiers. */
 export function objectLiteral(
-  object: Readonly<Record<string, string | number | boolean | undefined>>,
+  object: Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>,
 ): string {
   const entries = Object.entries(object).flatMap(([key, value]) =>
-    value === undefined ? [] : [`${key}: ${typeof value === "string" ? literal(value) : String(value)}`],
+    value === undefined
+      ? []
+      : [
+          `${key}: ${typeof value === "string" ? literal(value) : typeof value === "object" ? literals(value) : String(value)}`,
+        ],
   );
   return `{ ${entries.join(", ")} }`;
 }

@@ -1,8 +1,10 @@
 // Every generated name and path is decided here, and so is which of the user's names can have one.
 import { basename } from "node:path";
-import { quote } from "../../../runtime/entries/basics.js";
+import { pythonName, quote } from "../../../runtime/entries/basics.js";
 
+const IDENTIFIER = /^[\p{XIDS}_]\p{XIDC}*$/u;
 const LONGEST_NAME = 100;
+const LONGEST_FILE_NAME = 200;
 const WINDOWS_DEVICE = /^(?:con|prn|aux|nul|com\d|lpt\d)$/i;
 
 /** Class names that would hide something that a stub needs, or that its author may want. */
@@ -16,9 +18,9 @@ const TAKEN_CLASS_NAMES = new Set(
 export function fieldNameProblem(name: string): string | undefined {
   if (name === "") return "this row has no name";
   if (name === "__proto__") return `a field cannot be called ${quote(name)}`;
-  if (/^[A-Za-z_]\w*$/.test(name)) return undefined;
+  if (IDENTIFIER.test(name)) return undefined;
   return (
-    `${quote(name)} cannot be a field's name: use letters A to Z, digits and _, with no digit first. ` +
+    `${quote(name)} cannot be a field's name: use letters, digits and _, with no digit first. ` +
     'If data files spell it that way, put that spelling in a column headed "column"'
   );
 }
@@ -30,9 +32,12 @@ export function nameProblem(
 ): string | undefined {
   const cannot = `${quote(name)} cannot be a ${kind}'s name`;
   const [pattern, marks] =
-    kind === "process" ? [/^\w[\w-]*$/, "_ and -"] : [/^[A-Za-z]\w*$/, "_, with a letter first"];
-  if (!pattern.test(name)) return `${cannot}: use letters A to Z, digits and ${marks}`;
+    kind === "process"
+      ? [/^\p{XIDC}[\p{XIDC}-]*$/u, "_ and -"]
+      : [/^\p{XIDS}\p{XIDC}*$/u, "_, with a letter first"];
+  if (!pattern.test(name)) return `${cannot}: use letters, digits and ${marks}`;
   if (name.length > LONGEST_NAME) return `${cannot}: it is longer than ${LONGEST_NAME} characters`;
+  if (Buffer.byteLength(name) > LONGEST_FILE_NAME) return `${cannot}: it is too long for the name of a file`;
   if (WINDOWS_DEVICE.test(name)) return `${cannot}: Windows allows no such file`;
   if (kind === "table" && /^index$/i.test(name)) return `${cannot}: src/queues/index.ts lists all the queues`;
   if (kind === "table" && /^null$/i.test(name)) return `${cannot}: it stands for the null queue`;
@@ -41,7 +46,13 @@ export function nameProblem(
 
 /** `loan_book` as `LoanBook`. */
 export function pascalCase(name: string): string {
-  return name.replaceAll(/(?:^|[_-]+)(.?)/g, (_, letter: string) => letter.toUpperCase());
+  return name.replaceAll(/(?:^|[_-]+)(.?)/gu, (_, letter: string) => letter.toUpperCase());
+}
+
+/** A name in ASCII, as protobuf needs it. It depends on nothing else: `größe` is always `gr_u00f6_u00df_e`. */
+export function protoName(name: string): string {
+  const escape = (letter: string): string => `u${(letter.codePointAt(0) ?? 0).toString(16).padStart(4, "0")}`;
+  return (name.match(/\w+|\W/gu) ?? []).map((part) => (/\w/.test(part) ? part : escape(part))).join("_");
 }
 
 /** The name that protobuf libraries derive for a field. */
@@ -50,9 +61,15 @@ export function jsonName(name: string): string {
 }
 
 /** The names of a table's generated types. */
-export function tableNames(table: string): { row: string; queue: string; batch: string; file: string } {
-  const stem = pascalCase(table);
-  return { row: `${stem}Row`, queue: `${stem}Queue`, batch: `${stem}Batch`, file: table.toLowerCase() };
+export function tableNames(table: string): Record<"row" | "queue" | "message" | "batch" | "file", string> {
+  const [stem, ascii] = [pascalCase(table), pascalCase(protoName(table))];
+  return {
+    row: `${stem}Row`,
+    queue: `${stem}Queue`,
+    message: `${ascii}Row`,
+    batch: `${ascii}Batch`,
+    file: table.toLowerCase(),
+  };
 }
 
 /** The class in a node's stub. */
@@ -67,11 +84,6 @@ export const NO_NODE_CLASS = "a node's file needs: export default class … exte
 /** The name under which a process imports a node's class. It differs wherever node names do. */
 export function nodeImportName(node: string): string {
   return `${node}Node`;
-}
-
-/** A queue's or a field's name in Python: the first letter capital, and the rest small. */
-export function pythonName(name: string): string {
-  return name.charAt(0).toUpperCase() + name.slice(1).toLowerCase();
 }
 
 /** The module, in the generated package, of a Python node's base class. */

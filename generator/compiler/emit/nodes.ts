@@ -1,5 +1,5 @@
 import type { NodeDef } from "../process/model.js";
-import type { FieldDef, TableDef } from "../schema/model.js";
+import { hasField, type FieldDef, type TableDef } from "../schema/model.js";
 import { docText, literal, literals, union } from "./escape.js";
 import { header } from "./header.js";
 import { nodeClassName, paths, tableNames } from "./names.js";
@@ -58,8 +58,9 @@ export function emitNodeStub(node: NodeDef): [string, string] {
 
 /** The fields of an output that not every input row has. */
 export function uncopiedFields({ input }: NodeDef, output: TableDef): FieldDef[] {
-  const inputs = input.map(({ fields }) => new Set(fields));
-  return output.fields.filter((field) => inputs.length === 0 || !inputs.every((fields) => fields.has(field)));
+  return output.fields.filter(
+    (field) => input.length === 0 || !input.every((table) => hasField(table, field)),
+  );
 }
 
 /** What a new stub throws, unless copying its input fills every field. */

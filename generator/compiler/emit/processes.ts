@@ -76,6 +76,10 @@ function stepView(step: StepDef): object {
 /** Only those that are used, since a playpen's settings may refuse any other. */
 function whereParameters({ test, constants }: CompiledWhere): string {
   const usesOp = /\bop\./.test(test.replaceAll(/"(?:[^"\\]|\\.)*"/g, ""));
-  const params = constants.length > 0 ? "params: rt.Params" : usesOp ? "_params: rt.Params" : "";
+  const params = constants.some((line) => line.startsWith("const param"))
+    ? "params: rt.Params"
+    : usesOp
+      ? "_params: rt.Params"
+      : "";
   return usesOp ? `${params}, op: rt.Operations` : params;
 }

@@ -1,25 +1,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGE_ROOT, type FieldType } from "../../../runtime/entries/basics.js";
+import { PACKAGE_ROOT, pythonName } from "../../../runtime/entries/basics.js";
 import { byCodeUnit } from "../name-map.js";
 import type { NodeDef } from "../process/model.js";
-import type { FieldDef, TableDef } from "../schema/model.js";
+import { hasField, type FieldDef, type TableDef } from "../schema/model.js";
+import { SPELLINGS } from "../schema/spellings.js";
 import { literal, pythonLiteral } from "./escape.js";
 import { header } from "./header.js";
-import { pascalCase, paths, pythonName, pythonNodeModule, tableNames } from "./names.js";
+import { pascalCase, paths, pythonNodeModule, tableNames } from "./names.js";
 import { EXAMPLE_FIELDS, uncopiedFields, unfinishedMessage } from "./nodes.js";
 import { render } from "./render.js";
 import { sealed } from "./seal.js";
-
-const HINTS: Readonly<Record<FieldType, string>> = {
-  num: "float",
-  int: "int",
-  char: "str",
-  bool: "bool",
-  date: "date",
-  datetime: "datetime",
-  array: "list[float]",
-};
 
 /** The package `src/python/playpen`: the rows of the tables that Python nodes use, and their base classes. */
 export function emitPython(nodes: readonly NodeDef[]): Array<[string, string]> {
@@ -79,12 +70,27 @@ function tableView(table: TableDef): object {
   };
 }
 
-function fieldView({ name, type, required, arraylen, descr }: FieldDef): object {
+function fieldView(field: FieldDef): object {
+  const { name, type, required, arraylen, precision, scale, values, min, max, descr } = field;
+  const texts = values?.map((value) => literal(value)).join(", ");
+  const hint = texts ? `Literal[${texts}]` : SPELLINGS[type].python;
+  const settings = {
+    required: required && "True",
+    arraylen,
+    precision,
+    scale,
+    values: texts && `(${texts},)`,
+    min: min && literal(min),
+    max: max && literal(max),
+  };
   return {
     name: pythonName(name),
-    hint: required ? HINTS[type] : `${HINTS[type]} | None`,
+    hint: required ? hint : `${hint} | None`,
     doc: descr && pythonLiteral(descr),
-    declared: `"${type}"${required ? ", required=True" : ""}${arraylen ? `, arraylen=${arraylen}` : ""}`,
+    declared: [
+      `"${type}"`,
+      ...Object.entries(settings).flatMap(([key, value]) => (value ? `${key}=${value}` : [])),
+    ].join(", "),
   };
 }
 
@@ -110,7 +116,7 @@ function nodeView(node: NodeDef): object {
       ...port(table),
       kind: `${pascalCase(table.name)}Output`,
       copied: table.fields
-        .filter((field) => node.input.some(({ fields }) => fields.includes(field)))
+        .filter((field) => node.input.some((input) => hasField(input, field)))
         .map(({ name }) => `"${pythonName(name)}"`)
         .join(", "),
       fields: table.fields.map(fieldView),

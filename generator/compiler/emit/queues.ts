@@ -1,24 +1,13 @@
 import { createHash } from "node:crypto";
-import { VERSION, type FieldType } from "../../../runtime/entries/basics.js";
+import { ruleOf, typeName, VERSION, type Field } from "../../../runtime/entries/basics.js";
 import { byCodeUnit } from "../name-map.js";
 import type { FieldDef, TableDef } from "../schema/model.js";
-import { docText, literal, objectLiteral, oneLine } from "./escape.js";
+import { describeRules } from "../schema/rules.js";
+import { SPELLINGS } from "../schema/spellings.js";
+import { docText, literal, objectLiteral, oneLine, union } from "./escape.js";
 import { header } from "./header.js";
-import { paths, tableNames } from "./names.js";
+import { paths, protoName, tableNames } from "./names.js";
 import { render } from "./render.js";
-
-/** How each type is declared, checked and sent. */
-const TYPES: Readonly<
-  Record<FieldType, { ts: string; is: string; proto: string; codec: string; bytes: number }>
-> = {
-  num: { ts: "number", is: "isNum", proto: "double", codec: "num", bytes: 24 },
-  int: { ts: "bigint", is: "isInt", proto: "sfixed64", codec: "int", bytes: 32 },
-  char: { ts: "string", is: "isChar", proto: "string", codec: "text", bytes: 24 },
-  bool: { ts: "boolean", is: "isBool", proto: "bool", codec: "bool", bytes: 8 },
-  date: { ts: "rt.IsoDate", is: "isDate", proto: "string", codec: "text", bytes: 40 },
-  datetime: { ts: "rt.IsoDateTime", is: "isDateTime", proto: "string", codec: "text", bytes: 56 },
-  array: { ts: "readonly number[]", is: "isArray", proto: "NumArray", codec: "array", bytes: 56 },
-};
 
 const ROW_BYTES = 32;
 const HEADER = header(["src/tables.csv", "src/dictionary.csv"]);
@@ -38,7 +27,7 @@ export function emitQueues(tables: readonly TableDef[]): Array<[string, string]>
       const key = JSON.stringify([
         table.name,
         table.descr,
-        table.fields.map((field) => [declarationOf(field), table.origins.get(field)]),
+        table.fields.map((field) => [declarationOf(field), field.descr, table.origins.get(field.name)]),
       ]);
       const rendered = earlier.get(key) ?? renderTable(table);
       lastRendered.set(key, rendered);
@@ -56,13 +45,14 @@ function renderTable(table: TableDef): Rendered {
   return { queueFile: render("queue.ts", view), messages: render("messages.proto", view) };
 }
 
-function declarationOf({ name, type, required, arraylen, column, format, descr }: FieldDef): unknown[] {
-  return [name, type, required, arraylen, column, format, descr];
+/** A field as the runtime has it. */
+function declarationOf({ descr: _descr, place: _place, isBroken: _isBroken, ...field }: FieldDef): Field {
+  return field;
 }
 
 /** Sixteen hex digits that change with a table's name, or its fields' names, types or order. */
 export function fingerprintOf({ name, fields }: TableDef): string {
-  const shape = `${name}(${fields.map((field) => `${field.name}:${field.type}`).join(",")})`;
+  const shape = `${name}(${fields.map((field) => `${field.name}:${typeName(field)}`).join(",")})`;
   return createHash("sha256").update(shape.toLowerCase()).digest("hex").slice(0, 16);
 }
 
@@ -88,40 +78,47 @@ function tableView(table: TableDef): object {
     doc: docText(descr) || `A row of \`${name}\`.`,
     comment: oneLine(descr),
     fingerprint: `0x${fingerprintOf(table)}`,
-    fixedBytes: fields.reduce((sum, { type }) => sum + TYPES[type].bytes, ROW_BYTES),
+    fixedBytes: fields.reduce((sum, { type }) => sum + SPELLINGS[type].bytes, ROW_BYTES),
     sizes,
+    rules: fields.flatMap((field, index) => (hasRule(field) ? { name: field.name, index } : [])),
     fields: fields.map((field, index) => fieldView(table, field, index)),
   };
 }
 
+function hasRule(field: Field): boolean {
+  return field.type === "decimal" || ruleOf(field) !== undefined;
+}
+
 function fieldView(table: TableDef, field: FieldDef, index: number): object {
-  const { name, type, required, arraylen, column, format, descr } = field;
-  const { ts, is, proto, codec } = TYPES[type];
-  const value = `row.${name}`;
-  const fits = `rt.${required && type === "num" ? "isKnownNum" : is}(${value}${arraylen ? `, ${arraylen}` : ""})`;
-  const origin = table.origins.get(field);
-  const declaration = [
-    type,
-    required && "required",
-    arraylen && `at most ${arraylen} long`,
-    origin && `from ${origin}`,
-  ];
-  const encode = `at = wire.${codec}(at, ${index + 1}, ${value});`;
-  const decode = `wire.${type === "char" ? codec : type}(${index + 1}${arraylen ? `, ${arraylen}` : ""})`;
+  const { name, type, required, arraylen, values, scale, descr } = field;
+  const { ts, is, proto, note, write, read } = SPELLINGS[type];
+  const [value, number, rule] = [`row.${name}`, index + 1, hasRule(field) && `${name}Rule`];
+  const call = (callee: string, ...parts: Array<string | number | undefined>): string =>
+    `${callee}(${parts.filter((part) => part !== undefined).join(", ")})`;
+  const isOfType = call(`rt.${required && type === "num" ? "isKnownNum" : is}`, value, arraylen);
+  const fits = rule ? `${isOfType} && ${rule}(${value})` : isOfType;
+  const origin = table.origins.get(name);
+  const declaration = [typeName(field), ...describeRules(field), ...(origin ? [`from ${origin}`] : [])];
+  const notes = [
+    protoName(name) !== name && name,
+    note,
+    type === "decimal" && typeName(field),
+    ...describeRules({ name, type, ...(values && { values }), min: field.min, max: field.max }),
+  ].filter(Boolean);
+  const encode = `at = ${call(`wire.${write}`, "at", number, value, scale)};`;
+  const plain = call(`wire.${read}`, number, arraylen ?? scale);
+  const decode = rule ? call("wire.ruled", plain, rule) : plain;
+  const tsType = values ? union(values) : ts;
   return {
     name,
-    type,
     proto,
-    number: index + 1,
-    doc: docText(`${descr} (${declaration.filter(Boolean).join(", ")})`),
-    comment: oneLine(
-      [descr, { date: "(YYYY-MM-DD)", datetime: "(YYYY-MM-DDThh:mm:ss.ffffffZ)" }[type as string] ?? ""].join(
-        " ",
-      ),
-    ),
-    tsType: required ? ts : `${ts} | null`,
-    declaration: objectLiteral({ name, type, required, arraylen, column, format }),
-    check: required ? fits : `(${value} === null || ${fits})`,
+    protoName: protoName(name),
+    number,
+    doc: docText(`${descr} (${declaration.join(", ")})`),
+    comment: oneLine(notes.length === 0 ? descr : `${descr} (${notes.join(", ")})`),
+    tsType: required ? tsType : `${tsType} | null`,
+    declaration: objectLiteral({ ...declarationOf(field) }),
+    check: required ? fits : `(${value} === null || ${rule ? `(${fits})` : fits})`,
     encode: required ? encode : `if (${value} !== null) ${encode}`,
     decode: required ? `wire.required(${decode})` : decode,
   };

@@ -12,9 +12,15 @@ export const TABLES_SHEET = { columns: COLUMNS, needed: ["name"] } as const;
 
 type Row = SheetRow<(typeof COLUMNS)[number]>;
 
+/** What may follow a field's name. */
+export const MARKERS = ["keep", "drop", "required", "key"] as const;
+
+type Marker = (typeof MARKERS)[number];
+
 /** A field's row in `tables.csv`. */
 export interface Entry extends Word {
-  readonly action: "add" | "keep" | "drop";
+  /** The words after its name. */
+  readonly markers: readonly Marker[];
 }
 
 /** A table as `tables.csv` lists it, before inheritance. */
@@ -45,7 +51,7 @@ export function readBlocks(
       continue;
     }
     const entry = entryOf(name);
-    const isField = entry.action !== "add" || fields.has(entry.text);
+    const isField = entry.markers.length > 0 || fields.has(entry.text);
     const current = blocks.at(-1);
     const doubt =
       name.text === ""
@@ -69,12 +75,13 @@ export function readBlocks(
 /** Why a row that names a field could be either a field or a table. */
 function doubtAbout(entry: Entry, row: Row, opensBlock: boolean, isBare: boolean): string | undefined {
   const name = quote(entry.text);
-  const action = row.cell("type").text.toLowerCase();
-  if (action === "keep" || action === "drop")
-    return `write "${entry.text} ${action}" in one cell, with a space and no comma`;
-  if (entry.action !== "add" && (opensBlock || !isBare)) {
-    return `"${entry.text} ${entry.action}" must stand alone in its row, under a table and with no empty row between`;
-  }
+  const marker = MARKERS.find((each) => each === row.cell("type").text.toLowerCase());
+  const written = [entry.text, ...entry.markers].join(" ");
+  if (marker !== undefined) return `write "${written} ${marker}" in one cell, with a space and no comma`;
+  if (entry.markers.length > 0 && (opensBlock || !isBare))
+    return `"${written}" must stand alone in its row, under a table and with no empty row between`;
+  if (entry.markers.includes("drop") && entry.markers.length > 1)
+    return `${name} is dropped, so it can have no other marker`;
   if (opensBlock && isBare) {
     return (
       `${name} opens a block, so it would be a table, but it is also a dictionary field. ` +
@@ -91,8 +98,9 @@ function doubtAbout(entry: Entry, row: Row, opensBlock: boolean, isBare: boolean
 }
 
 function entryOf({ text, place }: Word): Entry {
-  const [, name = text, action = "add"] = /^(\S+)\s+(keep|drop)$/i.exec(text) ?? [];
-  return { text: name, place, action: action.toLowerCase() as Entry["action"] };
+  const [name = "", ...words] = text.split(/\s+/);
+  const markers = words.flatMap((word) => MARKERS.find((marker) => marker === word.toLowerCase()) ?? []);
+  return markers.length === words.length ? { text: name, place, markers } : { text, place, markers: [] };
 }
 
 function parentsOf(row: Row): Word[] {
@@ -113,7 +121,7 @@ function openBlock(row: Row, diagnostics: Diagnostics): Block {
     );
   }
   return {
-    name: row.cell("name"),
+    name: { ...row.cell("name"), text: row.cell("name").text.normalize() },
     descr: row.cell("descr").text,
     nofanout: type.text.toLowerCase() === "nofanout",
     parents: parentsOf(row),

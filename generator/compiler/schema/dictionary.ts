@@ -3,31 +3,36 @@ import {
   compilePattern,
   FIELD_TYPES,
   list,
+  MOST_DIGITS,
   quote,
   reasonOf,
+  type Field,
   type FieldType,
+  type Typed,
 } from "../../../runtime/entries/basics.js";
-import { lineOf, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
+import { lineOf, SourceError, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
 import { fieldNameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
 import type { FieldDef } from "./model.js";
+import { readRules } from "./rules.js";
 import { readSheet, type SheetRow } from "./sheet.js";
+import { SPELLINGS } from "./spellings.js";
 
-const COLUMNS = ["name", "type", "descr", "arraylen", "required", "column", "format"] as const;
+const COLUMNS = [
+  "name",
+  "type",
+  "descr",
+  "arraylen",
+  "required",
+  "column",
+  "format",
+  "values",
+  "min",
+  "max",
+] as const;
 
 /** The columns of `dictionary.csv`. */
 export const DICTIONARY_SHEET = { columns: COLUMNS, needed: ["name", "type"] } as const;
-
-/** The words that other tools use for each type. */
-const OTHER_NAMES: Readonly<Record<FieldType, readonly string[]>> = {
-  num: ["number", "numeric", "float", "double", "decimal", "real"],
-  int: ["integer", "bigint", "long"],
-  char: ["string", "str", "text", "varchar", "character"],
-  bool: ["boolean", "logical"],
-  date: [],
-  datetime: ["timestamp", "time"],
-  array: ["list"],
-};
 
 /** Reads `dictionary.csv`. Gives nothing if the file cannot be read at all. */
 export function readDictionary(file: SourceFile, diagnostics: Diagnostics): NameMap<FieldDef> | undefined {
@@ -58,35 +63,53 @@ function readField(row: SheetRow<(typeof COLUMNS)[number]>, diagnostics: Diagnos
       "this cell is under no header and is ignored; quote a description that has commas",
     );
   }
-  const type = readType(row.cell("type"), name.text, diagnostics);
+  const typed = diagnostics.attempt(() => readType(row.cell("type"), name.text));
+  const type = typed?.type;
   const arraylen = readArraylen(row.cell("arraylen"), type, diagnostics);
   const required = readRequired(row.cell("required"), diagnostics);
   const format = readFormat(row.cell("format"), type, diagnostics);
   const column = row.cell("column").text;
-  return {
-    name: name.text,
-    type: type ?? "char",
+  const field: Field = {
+    name: name.text.normalize(),
+    ...(typed ?? { type: "char" }),
     ...(required && { required }),
     ...(arraylen !== undefined && { arraylen }),
     ...(column !== "" && { column }),
     ...(format !== undefined && { format }),
+  };
+  return {
+    ...field,
+    ...(typed && readRules(row, field, diagnostics)),
     descr: row.cell("descr").text,
     place: name.place,
     isBroken: diagnostics.errorCount > errorsBefore,
   };
 }
 
-function readType({ text, place }: Word, field: string, diagnostics: Diagnostics): FieldType | undefined {
-  const word = text.toLowerCase();
+function readType({ text, place }: Word, field: string): Typed {
+  const [, word = text.toLowerCase(), precision, scale = "0"] =
+    /^(\w+)\s*\(\s*(\d+)\s*(?:[,;.]\s*(\d+)\s*)?\)$/.exec(text.toLowerCase()) ?? [];
   const type = FIELD_TYPES.find((known) => known === word);
-  if (type !== undefined) return type;
-  const near = FIELD_TYPES.find((known) => OTHER_NAMES[known].includes(word)) ?? closest(word, FIELD_TYPES);
+  if (type === "decimal") {
+    const typed = { type, precision: Number(precision), scale: Number(scale) };
+    if (typed.precision >= Math.max(1, typed.scale) && typed.precision <= MOST_DIGITS) return typed;
+    throw new SourceError(
+      place,
+      `write a decimal as decimal(18,2): its digits in all, from 1 to ${MOST_DIGITS}, and how many of them are after the point; got ${quote(text)}`,
+    );
+  }
+  if (type !== undefined && precision === undefined) return { type };
+  const near =
+    FIELD_TYPES.find((known) => SPELLINGS[known].others.includes(word)) ?? closest(word, FIELD_TYPES);
+  const meant =
+    near === "decimal" || (near === "num" && precision !== undefined)
+      ? `decimal(${precision ?? 18},${precision ? scale : 2})`
+      : near;
   const problem = text === "" ? `the field ${quote(field)} has no type` : `unknown type ${quote(text)}`;
-  diagnostics.error(
+  throw new SourceError(
     place,
-    `${problem}; ${near ? `did you mean "${near}"?` : `the types are ${list(FIELD_TYPES)}`}`,
+    `${problem}; ${meant ? `did you mean "${meant}"?` : `the types are ${list(FIELD_TYPES)}`}`,
   );
-  return undefined;
 }
 
 function readArraylen(
@@ -117,11 +140,11 @@ function readFormat(
   diagnostics: Diagnostics,
 ): string | undefined {
   if (text === "" || type === undefined) return undefined;
-  if (type === "num" && text.toLowerCase() === "percent") return "percent";
+  if ((type === "num" || type === "decimal") && text.toLowerCase() === "percent") return "percent";
   if (type !== "date" && type !== "datetime") {
     diagnostics.error(
       place,
-      `a ${type} field cannot have the format ${quote(text)}; num takes percent, and date and datetime take a pattern`,
+      `a ${type} field cannot have the format ${quote(text)}; num and decimal take percent, and date and datetime take a pattern`,
     );
     return undefined;
   }

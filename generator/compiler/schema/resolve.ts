@@ -8,9 +8,9 @@ import {
   quote,
 } from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
-import { jsonName, nameProblem, pascalCase } from "../emit/names.js";
+import { jsonName, nameProblem, pascalCase, protoName } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
-import type { Block, Entry } from "./blocks.js";
+import { MARKERS, type Block, type Entry } from "./blocks.js";
 import type { FieldDef, TableDef } from "./model.js";
 
 /** Works out every table's fields from its parents and its own rows. */
@@ -30,7 +30,7 @@ function nameBlocks(blocks: readonly Block[], diagnostics: Diagnostics): NameMap
     const { text, place } = block.name;
     const problem = nameProblem("table", text);
     if (problem !== undefined) diagnostics.error(place, problem);
-    const [twin, rival] = [byName.claim(text, block), byClass.get(pascalCase(text))];
+    const [twin, rival] = [byName.claim(text, block), byClass.get(pascalCase(protoName(text)))];
     if (twin !== undefined) {
       diagnostics.error(
         place,
@@ -43,13 +43,15 @@ function nameBlocks(blocks: readonly Block[], diagnostics: Diagnostics): NameMap
         `the tables ${quote(text)} and ${other} would both be ${pascalCase(text)}Queue; rename one`,
       );
     }
-    byClass.set(pascalCase(text), block);
+    byClass.set(pascalCase(protoName(text)), block);
   }
   return byName;
 }
 
 class Resolver {
   private readonly resolved = new Map<Block, TableDef>();
+  /** For each table, the fields that it or a parent marks as required. A key is not among them, since it is not inherited. */
+  private readonly required = new Map<TableDef | undefined, ReadonlySet<FieldDef>>();
   /** The tables being resolved, each a parent of the one before. */
   private readonly path: Block[] = [];
 
@@ -67,15 +69,29 @@ class Resolver {
     const parents = block.parents.map((parent) => this.parent(parent));
     this.path.pop();
     const parentsAreSound = parents.every((parent) => parent !== undefined && !parent.isBroken);
-    const origins = this.inherit(
+    const inherited = this.inherit(
       block,
       parents.filter((parent) => parent !== undefined),
       parentsAreSound,
     );
     const own = block.entries
-      .filter(({ action }) => action === "add")
+      .filter(({ markers }) => !markers.includes("keep") && !markers.includes("drop"))
       .flatMap((entry) => this.field(entry) ?? []);
-    const fields = [...new Set([...origins.keys(), ...own])];
+    const marked = (marker: Entry["markers"][number]): FieldDef[] =>
+      block.entries.flatMap(({ text, markers }) => (markers.includes(marker) && this.fields.get(text)) || []);
+    const keys = new Set(marked("key"));
+    const passedOn = parents.flatMap((parent) =>
+      [...(this.required.get(parent) ?? [])].filter((field) => inherited.has(field)),
+    );
+    const required = new Set([...passedOn, ...marked("required")]);
+    const fields = [...new Set([...inherited.keys(), ...own])].map((field): FieldDef =>
+      keys.has(field)
+        ? { ...field, required: true, key: true }
+        : required.has(field)
+          ? { ...field, required: true }
+          : field,
+    );
+    const origins = new Map([...inherited].map(([field, origin]) => [field.name, origin]));
     const isSound = (): boolean =>
       parentsAreSound && !block.isBroken && this.diagnostics.errorCount === errorsBefore;
     if (isSound()) this.check(block, fields);
@@ -89,6 +105,7 @@ class Resolver {
     const isBroken = !isSound() || fields.some((field) => field.isBroken);
     const table = { name: name.text, descr, nofanout, fields, origins, place: name.place, isBroken };
     this.resolved.set(block, table);
+    this.required.set(table, required);
     return table;
   }
 
@@ -120,12 +137,15 @@ class Resolver {
   ): Map<FieldDef, string> {
     const offered = new Map<FieldDef, string>();
     for (const parent of parents) {
-      for (const field of parent.fields)
-        if (!offered.has(field)) offered.set(field, parent.origins.get(field) ?? parent.name);
+      for (const { name } of parent.fields) {
+        const field = this.fields.get(name) as FieldDef;
+        if (!offered.has(field)) offered.set(field, parent.origins.get(name) ?? parent.name);
+      }
     }
     const chosen = { keep: new Set<FieldDef>(), drop: new Set<FieldDef>() };
-    for (const { text, place, action } of block.entries) {
-      if (action === "add") continue;
+    for (const { text, place, markers } of block.entries) {
+      const action = markers.find((marker) => marker === "keep" || marker === "drop");
+      if (action === undefined) continue;
       const field = this.fields.get(text);
       if (field !== undefined && offered.has(field)) {
         chosen[action].add(field);
@@ -150,10 +170,10 @@ class Resolver {
   private field({ text, place }: Entry): FieldDef | undefined {
     const field = this.fields.get(text);
     if (field !== undefined) return field;
-    const [, name, action] = /^(\S+)\s+(\S+)$/.exec(text) ?? [];
-    const near = didYouMean(
-      text,
-      action === undefined ? this.fields.names() : [`${name} keep`, `${name} drop`],
+    const [, start, last] = /^(.+)\s(\S+)$/.exec(text) ?? [];
+    const near = didYouMean(last ?? text, last === undefined ? this.fields.names() : MARKERS).replace(
+      '"',
+      last === undefined ? '"' : `"${start} `,
     );
     this.diagnostics.error(place, `unknown field ${quote(text)}${near || "; define it in dictionary.csv"}`);
     return undefined;
@@ -168,8 +188,10 @@ class Resolver {
         `the table ${quote(name.text)} has more than the limit of ${grouped(MAX_COLUMNS)} fields`,
       );
     }
+    for (const { name: key } of fields.filter((field) => field.key && field.type === "array"))
+      this.diagnostics.error(name.place, `the array ${quote(key)} cannot be a key of ${name.text}`);
     const clashes: Array<[string, (field: FieldDef) => string]> = [
-      ["the same name in protobuf libraries", (field) => jsonName(field.name)],
+      ["the same name in protobuf libraries", (field) => jsonName(protoName(field.name))],
       ["the same header", (field) => headerOf(field).toLowerCase()],
     ];
     for (const [what, keyOf] of clashes) {

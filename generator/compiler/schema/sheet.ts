@@ -1,11 +1,33 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { closest, quote } from "../../../runtime/entries/basics.js";
+import { didYouMean, quote } from "../../../runtime/entries/basics.js";
 import { looseName } from "../../../runtime/entries/connectors.js";
 import { HEADER_ROWS } from "../../../runtime/entries/data.js";
 import type { Diagnostics, SourceFile, Word } from "../diagnostics.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const ALIASES: Readonly<Record<string, string>> = { desc: "descr", description: "descr" };
+
+/** Headers that would be taken for rules, each with the way to get that rule if there is one. */
+const RULE_HINTS: ReadonlyArray<readonly [RegExp, string]> = [
+  [/^(?:is)?(?:unique|key|keys|primary|primarykey|pk)$/, '; for a key, write "name key" in tables.csv'],
+  [
+    /^(?:(?:allowed|valid|permitted)(?:values)?|values|enum|options|choices|domain)$/,
+    "; list a field's values under values in dictionary.csv",
+  ],
+  [
+    /^(?:(?:min|max)(?:imum|value)?|range|(?:lower|upper)(?:bound|limit)?)$/,
+    "; give a field's bounds under min and max in dictionary.csv",
+  ],
+  [
+    /^(?:is)?(?:required|mandatory|nullable|notnull|optional)$/,
+    '; use the column required in dictionary.csv, or "name required" in tables.csv',
+  ],
+  [/^(?:precision|scale|decimals)$/, "; for exact places, use a type such as decimal(18,2)"],
+  [
+    /^(?:default(?:value)?|pattern|regexp?|check|constraints?|rules?|validation|(?:min|max)?length|maxlen|references|foreignkey|fk)$/,
+    "",
+  ],
+];
 
 /** A row under a schema file's header. Cells are trimmed, and a short row's last cells are empty. */
 export interface SheetRow<Column extends string> {
@@ -16,6 +38,7 @@ export interface SheetRow<Column extends string> {
   /** How many cells it has, and the offset at which the last one ends. */
   readonly width: number;
   readonly end: number;
+  readonly delimiter: string;
 }
 
 /** Which columns a schema file has. */
@@ -42,13 +65,18 @@ export function readSheet<Column extends string>(
   }
   const [headers = [], ...body] = rows;
   const columns = placeColumns(headers, spec, diagnostics);
-  return body.map((cells, row) => ({
-    width: cells.length,
-    end: ends[row + 1] ?? 0,
-    isEmpty: cells.every(({ text }) => text === ""),
-    cell: (column) => cells[columns.get(column) ?? -1] ?? { text: "", place: cells[0]?.place ?? file.at(0) },
-    loose: cells.filter(({ text }, at) => text !== "" && (headers[at]?.text ?? "") === ""),
-  }));
+  const all = body.map((cells, row) => ({ cells, end: ends[row + 1] ?? 0 }));
+  return all
+    .filter(({ cells }) => !cells[0]?.text.startsWith("#"))
+    .map(({ cells, end }) => ({
+      width: cells.length,
+      end,
+      delimiter: header.delimiter,
+      isEmpty: cells.every(({ text }) => text === ""),
+      cell: (column) =>
+        cells[columns.get(column) ?? -1] ?? { text: "", place: cells[0]?.place ?? file.at(0) },
+      loose: cells.filter(({ text }, at) => text !== "" && (headers[at]?.text ?? "") === ""),
+    }));
 }
 
 /** How a schema file is laid out, for adding to it. */
@@ -86,8 +114,10 @@ function findHeader(
   spec: SheetSpec<string>,
 ): { delimiter: string; offset: number } | undefined {
   const candidates = DELIMITERS.flatMap((delimiter) => {
-    const row = readRows(file, delimiter, 0, HEADER_ROWS).rows.find((cells) =>
-      spec.needed.every((column) => cells.some((cell) => columnName(cell) === column)),
+    const row = readRows(file, delimiter, 0, HEADER_ROWS).rows.find(
+      (cells) =>
+        !/^#./.test(cells[0]?.text ?? "") &&
+        spec.needed.every((column) => cells.some((cell) => columnName(cell) === column)),
     );
     if (row?.[0] === undefined) return [];
     const known = row.filter((cell) => spec.columns.includes(columnName(cell))).length;
@@ -110,12 +140,10 @@ function placeColumns(
   }
   const absent = spec.columns.filter((column) => !columns.has(column));
   for (const header of headers) {
-    const near = columns.has(columnName(header)) ? undefined : closest(header.text, absent);
-    if (near !== undefined)
-      diagnostics.warning(
-        header.place,
-        `the column ${quote(header.text)} is ignored; did you mean "${near}"?`,
-      );
+    if (columns.has(columnName(header))) continue;
+    const [, hint] = RULE_HINTS.find(([pattern]) => pattern.test(columnName(header))) ?? [];
+    const why = hint === undefined ? didYouMean(header.text, absent) : `, so no such rule is applied${hint}`;
+    if (why !== "") diagnostics.warning(header.place, `the column ${quote(header.text)} is ignored${why}`);
   }
   return columns;
 }
@@ -128,7 +156,7 @@ function readRows(
   most: number,
 ): { rows: Word[][]; ends: number[]; unclosedAt?: number } {
   const { records, isWhole } = parseRecords(
-    file.text.slice(start),
+    withPlainComments(file.text.slice(start), delimiter),
     delimiter,
     most < 0 ? {} : { to_line: most + 1 },
   );
@@ -142,9 +170,29 @@ function readRows(
       return { text, place };
     });
     ends.push(offset - 1);
-    return words;
+    return joinDigits(words);
   });
   return { rows, ends, ...(!isWhole && { unclosedAt: offset }) };
+}
+
+/** A comment may hold any text, so its quotes are taken out. A line within a quoted cell is no comment. */
+function withPlainComments(text: string, delimiter: string): string {
+  if (!text.includes("#")) return text;
+  const pattern = new RegExp(`(?<=^|[${delimiter}]) *"[^"]*(?:""[^"]*)*"|^ *(#.*)`, "gm");
+  return text.replaceAll(pattern, (whole, comment?: string) =>
+    comment ? whole.replaceAll('"', " ") : whole,
+  );
+}
+
+/** Joins the two cells that `decimal(18,2)` becomes when it is typed without quotes. */
+function joinDigits(words: Word[]): Word[] {
+  const at = words.findIndex(
+    ({ text }, column) => /^\w+ ?\( ?\d+$/.test(text) && /^\d+ ?\)$/.test(words[column + 1]?.text ?? ""),
+  );
+  const [first, second] = [words[at], words[at + 1]];
+  return first && second
+    ? words.toSpliced(at, 2, { text: `${first.text},${second.text}`, place: first.place })
+    : words;
 }
 
 /** The rows up to the end, or else up to the first that cannot be read. */

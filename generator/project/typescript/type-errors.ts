@@ -10,6 +10,7 @@ import { hasHeader } from "../../compiler/emit/header.js";
 import { NO_NODE_CLASS } from "../../compiler/emit/names.js";
 import type { DiskView } from "../disk-view.js";
 import { readCompilerConfig, withCompiler, type CompilerConfig } from "./compiler.js";
+import { decimalComparisons } from "./decimal-operators.js";
 import { layProbes } from "./probes.js";
 import { unknownProperties } from "./unknown-properties.js";
 
@@ -85,12 +86,23 @@ class TypeCheck {
       .filter(
         (file) => !(DECLARATIONS.test(file) && this.isOutside(file)) && !hasHeader(view.text(file) ?? ""),
       );
+    const comparisons = program
+      .getSourceFileNames()
+      .some((file) => !DECLARATIONS.test(file) && view.text(file)?.includes("Decimal"))
+      ? own.flatMap((file) =>
+          decimalComparisons(program, file).map(({ position, message }) => ({
+            place: this.placeAt(file, position),
+            message,
+          })),
+        )
+      : [];
     const errorsOf = (each: Program): Finding[] => {
       const syntax = own.length === 0 ? [] : each.getSyntacticDiagnostics(own);
       const meaning = own.length === 0 || syntax.length > 0 ? [] : each.getSemanticDiagnostics(own);
       return [...each.getProgramDiagnostics(), ...each.getGlobalDiagnostics(), ...syntax, ...meaning]
         .filter(matters)
-        .flatMap((error) => this.describe(error, each));
+        .flatMap((error) => this.describe(error, each))
+        .concat(comparisons);
     };
     const errors = errorsOf(program);
     // Most files play no part, but one that nothing imports may declare a global.
@@ -118,7 +130,9 @@ class TypeCheck {
       program && UNKNOWN_PROPERTY.includes(code) ? unknownProperties(program, fileName, pos) : [];
     // The types that refuse an unknown field are there for the compiler, and say little to a reader.
     const [, field, row] =
-      /(?:NoSuchField<"(\w+)", |does not exist in type '(?:Changes|TestRow)<)(\w+Row)>/.exec(message) ?? [];
+      /(?:NoSuchField<"(\p{XIDC}+)", |does not exist in type '(?:Changes|TestRow)<)(\p{XIDC}+Row)>/u.exec(
+        message,
+      ) ?? [];
     if (row === undefined && unknown.length < 2) return [{ place: this.placeAt(fileName, pos), message }];
     const written = this.view.text(fileName)?.slice(pos, error.end).replaceAll(/["']/g, "") ?? "";
     return (unknown.length > 0 ? unknown : [{ name: field ?? written, position: pos }]).map(

@@ -1,4 +1,4 @@
-import { PlaypenError } from "../../../runtime/entries/basics.js";
+import { PlaypenError, typeName } from "../../../runtime/entries/basics.js";
 import { SourceFile } from "../../compiler/diagnostics.js";
 import { DICTIONARY, TABLES, type Generation, type Sources } from "../../compiler/generate.js";
 import { TABLES_SHEET } from "../../compiler/schema/blocks.js";
@@ -31,7 +31,13 @@ export function addTable(
   }
   const newFields = fields
     .filter((field) => "isNew" in field)
-    .map(({ name: field, type, descr, column, format }) => ({ name: field, type, descr, column, format }));
+    .map(({ name: field, descr, column, format, ...typed }) => ({
+      name: field,
+      type: typeName(typed),
+      descr,
+      column,
+      format,
+    }));
   const block = [
     ...(tables.length > 0 ? [{}] : []),
     { name, descr: `Inferred from ${origin}` },

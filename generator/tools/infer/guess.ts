@@ -1,36 +1,36 @@
 import {
+  COMMA_FORM,
   compilePattern,
+  formOf,
   isDate,
   isInt,
   parseClear,
+  parseDecimal,
+  parseNonFinite,
   parseOrdered,
   parseWith,
+  POINT_FORM,
+  toNum,
+  toWhole,
+  withoutPercent,
   type DayOrder,
+  type Digits,
   type Field,
   type FieldType,
   type Moment,
+  type NumberForm,
 } from "../../../runtime/entries/basics.js";
 import type { TextOptions } from "../../../runtime/entries/connectors.js";
 import {
-  COMMA_FORM,
   ENOUGH_WITNESSES,
   Exact,
-  formOf,
   isMissingText,
   isProof,
-  parseDecimal,
-  parseNonFinite,
   Percentage,
   plainValue,
-  POINT_FORM,
   SAMPLE_ROWS,
   Time,
-  toNum,
-  toWhole,
   Unusable,
-  withoutPercent,
-  type Decimal,
-  type NumberForm,
   type Value,
 } from "../../../runtime/entries/data.js";
 import { Oddities } from "./oddities.js";
@@ -46,8 +46,10 @@ type Kind = "number" | "percent" | "bool" | "time" | "array" | "text";
 
 /** Works out, value by value, the narrowest type that every value of a column survives. */
 export class TypeGuess {
-  /** Whether a whole number was too long for a `num`. */
+  /** Whether a number was too long for a `num`. */
   isLong = false;
+  /** Whether one was NaN or infinite. */
+  hasNonFinite = false;
   /** Whether a value had a `%` sign, or was shown with one. */
   isPercent = false;
   readonly oddities = new Oddities();
@@ -108,6 +110,13 @@ export class TypeGuess {
     return !this.isWhole;
   }
 
+  /** Whether it has numbers that a `num` would change, and that are not all whole as long identifiers are. */
+  get wantsDecimal(): boolean {
+    return (
+      this.isLong && !this.isWhole && (this.kind === "number" || this.kind === "percent") && this.hasNumber
+    );
+  }
+
   get hasValues(): boolean {
     return this.kind !== undefined || this.sawMissingText;
   }
@@ -145,7 +154,8 @@ export class TypeGuess {
     }
     const kind = this.kindOf(value);
     if (kind === undefined) return;
-    this.hasNumber ||= kind === "number" && (this.isUntyped || typeof value !== "string");
+    this.hasNumber ||=
+      (kind === "number" || kind === "percent") && (this.isUntyped || typeof value !== "string");
     if (kind === "number" && this.grades.areAll) {
       this.grades.areAll = /^\d\d?-?$/.test(textOf(value));
       this.grades.hasNotch ||= typeof value === "string" && value.endsWith("-");
@@ -176,7 +186,7 @@ export class TypeGuess {
       text: "char",
     };
     const type = types[this.kind ?? "text"];
-    if (this.kind === "percent") return { type, format: "percent" };
+    if (this.kind === "percent") return this.isLong ? { type: "char" } : { type, format: "percent" };
     const [[order, otherOrder], [mark, otherMark]] = [this.orders, [...this.dateMarks]];
     const { witnesses, ambiguous } = this.ordered;
     if (
@@ -218,6 +228,7 @@ export class TypeGuess {
       (element) =>
         element === null ||
         typeof element === "number" ||
+        (element instanceof Exact && /\.\d{5}/.test(element.text)) ||
         (typeof element === "string" && parseNonFinite(element) !== undefined),
     )
       ? "array"
@@ -233,7 +244,7 @@ export class TypeGuess {
       return undefined;
     }
     if (/^(?:NaN|-?Infinity|-?inf|-?Inf)$/.test(text)) {
-      [this.isWhole, this.hasNumber] = [false, true];
+      [this.isWhole, this.hasNumber, this.hasNonFinite] = [false, true, true];
       return "number";
     }
     const time = /^\d+$/.test(text) ? undefined : this.kindOfTime(text);
@@ -274,7 +285,8 @@ export class TypeGuess {
       !/e/i.test(text) &&
       readings.every((decimal) => decimal.exponent === 0 && isInt(toWhole(decimal).whole));
     const fitsNum = readings.every(survivesAsNum);
-    if (!fitsNum && !(isWhole && text === written)) return "text";
+    const isFraction = !/e/i.test(text) && readings.every(({ exponent }) => exponent < 0);
+    if (!fitsNum && !isFraction && !(isWhole && text === written)) return "text";
     this.isWhole &&= isWhole;
     this.isLong ||= !fitsNum;
     return text === written ? "number" : "percent";
@@ -310,7 +322,7 @@ function textOf(value: Value): string {
 }
 
 /** Whether the nearest double gives the number's own digits back. */
-function survivesAsNum(decimal: Decimal): boolean {
+function survivesAsNum(decimal: Digits): boolean {
   const value = toNum(decimal);
   const digits = decimal.digits.replace(/^0+/, "").replace(/0+$/, "");
   if (value === undefined || digits === "") return value !== undefined;

@@ -1,19 +1,20 @@
-import { count, quote, type Field } from "../../../runtime/entries/basics.js";
+import { count, quote, typeName, type Field, type Typed } from "../../../runtime/entries/basics.js";
 import { columnReferences } from "../../../runtime/entries/connectors.js";
 import { Unusable, type ReadContext, type SourceColumn } from "../../../runtime/entries/data.js";
+import { measureDecimals } from "./decimals.js";
 import { TypeGuess } from "./guess.js";
 import type { Oddity } from "./oddities.js";
 import { scan, tableOf, tryFields, type OnProgress, type OpenSource } from "./probe.js";
 
 /** A column, and the type that all its values survive. */
-export interface InferredColumn extends Pick<Field, "type" | "format"> {
+export interface InferredColumn extends Typed, Pick<Field, "format"> {
   readonly header: string;
   /** The name that finds it, even if its header is empty or doubled. */
   readonly column: string;
   readonly label: string;
   /** With no values, any type would do. */
   readonly hasValues: boolean;
-  /** Whether it has whole numbers that a `num` would round. */
+  /** Whether it has numbers that a `num` would round. */
   readonly isLong: boolean;
   /** Whether its numbers are percentages. */
   readonly isPercent: boolean;
@@ -35,14 +36,19 @@ export interface Inference {
 
 /** The fields that read these columns, under names that mean nothing. */
 export function numberedFields(
-  columns: ReadonlyArray<Pick<InferredColumn, "type" | "format" | "column">>,
+  columns: ReadonlyArray<Typed & Pick<InferredColumn, "format" | "column">>,
 ): Field[] {
-  return columns.map(({ type, format, column }, at) => ({
+  return columns.map(({ format, column, ...typed }, at) => ({
     name: `field__${at}`,
-    type,
+    ...typeAlone(typed),
     column,
     ...(format !== undefined && { format }),
   }));
+}
+
+/** A type and its digits, with nothing else. */
+export function typeAlone({ type, precision, scale }: Typed): Typed {
+  return type === "decimal" && precision !== undefined ? { type, precision, scale } : { type };
 }
 
 /** Reads a whole source, and works out the type of each column. `onProgress` hears how far each pass has got. */
@@ -63,7 +69,9 @@ export async function infer(open: OpenSource, onProgress: OnProgress): Promise<I
       notes.push(`the rows are those of ${path}, and the rest of the document is passed over`);
   };
   const table = tableOf(
-    numberedFields(found.map(({ type = "char" }, at) => ({ type, column: references[at] ?? "" }))),
+    numberedFields(
+      found.map(({ type = "char", ...digits }, at) => ({ ...digits, type, column: references[at] ?? "" })),
+    ),
   );
   const places = new Map<number, string>();
   let rows = 0;
@@ -103,21 +111,42 @@ export async function infer(open: OpenSource, onProgress: OnProgress): Promise<I
   const told = (oddity: Oddity | undefined): string | undefined =>
     oddity?.tell(places.get(oddity.row) ?? source.name);
 
-  const columns = found.flatMap(({ header, label = "", type, otherwise }, at): InferredColumn[] => {
-    const guess = guesses[at] as TypeGuess;
-    const { hasValues, isLong, isPercent, oddities } = guess;
-    if (header.trim() === "" && !hasValues) return [];
-    const column = references[at] ?? "";
-    const known = { header, label, column, hasValues: hasValues || type !== undefined, isLong, isPercent };
-    const result = guess.result();
-    if (type !== undefined)
-      return [{ ...known, type: hasValues && result.type === "char" ? (otherwise ?? type) : type }];
-    const oddValue = result.type === "char" ? told(oddities.whyText()) : undefined;
-    const merge = result.type === "num" ? told(oddities.whatMerges()) : undefined;
-    const why =
-      oddValue ?? (result.type === "char" && guess.hasFractions ? told(oddities.oddNumber()) : undefined);
-    const note = why ? `${quote(column)} is char, since ${why}` : merge && `in ${quote(column)}, ${merge}`;
-    return [{ ...known, ...result, oddValue, note }];
+  const guessed = found.flatMap(
+    ({ header, label = "", type, otherwise, precision, scale }, at): InferredColumn[] => {
+      const guess = guesses[at] as TypeGuess;
+      const { hasValues, isLong, isPercent, oddities } = guess;
+      if (header.trim() === "" && !hasValues) return [];
+      const column = references[at] ?? "";
+      const known = { header, label, column, hasValues: hasValues || type !== undefined, isLong, isPercent };
+      const result = guess.result();
+      if (type === "decimal" && !guess.hasNonFinite) return [{ ...known, type, precision, scale }];
+      if (type === "decimal") return [{ ...known, ...result }];
+      if (type !== undefined)
+        return [{ ...known, type: hasValues && result.type === "char" ? (otherwise ?? type) : type }];
+      if (guess.wantsDecimal) return [{ ...known, type: "decimal", ...(isPercent && { format: "percent" }) }];
+      const oddValue = result.type === "char" ? told(oddities.whyText()) : undefined;
+      const merge = result.type === "num" ? told(oddities.whatMerges()) : undefined;
+      const why =
+        oddValue ?? (result.type === "char" && guess.hasFractions ? told(oddities.oddNumber()) : undefined);
+      const note = why ? `${quote(column)} is char, since ${why}` : merge && `in ${quote(column)}, ${merge}`;
+      return [{ ...known, ...result, oddValue, note }];
+    },
+  );
+  const sized = await measureDecimals(open, numberedFields(guessed), onProgress);
+  const columns = guessed.map((own, at): InferredColumn => {
+    if (own.type !== "decimal" || own.precision !== undefined) return own;
+    const [typed, { format: _, ...plain }] = [sized[at], own];
+    if (typed !== undefined)
+      return {
+        ...own,
+        ...typed,
+        note: `${quote(own.column)} is ${typeName(typed)}, since a num would change some of its numbers`,
+      };
+    return {
+      ...plain,
+      type: "char",
+      note: `${quote(own.column)} is char, since neither a num nor a decimal holds all its numbers`,
+    };
   });
   const needsProof = guesses.some((guess) => guess.needsProof);
   return { columns: needsProof ? await proven(open, columns, onProgress) : columns, rows, notes };

@@ -1,9 +1,9 @@
-import { PlaypenError, quote, type Field } from "../../../runtime/entries/basics.js";
+import { PlaypenError, quote, typeName, type Field } from "../../../runtime/entries/basics.js";
 import { looseName } from "../../../runtime/entries/connectors.js";
 import { lineOf } from "../../compiler/diagnostics.js";
 import { fieldNameProblem, nameProblem, wordsOf } from "../../compiler/emit/names.js";
 import type { FieldDef } from "../../compiler/schema/model.js";
-import type { InferredColumn } from "./infer.js";
+import { typeAlone, type InferredColumn } from "./infer.js";
 import { tryFields, type OnProgress, type OpenSource } from "./probe.js";
 
 /** A field for a column: one that the dictionary has, or a new one. */
@@ -11,7 +11,9 @@ export type Proposal = FieldDef | (Field & { readonly descr: string; readonly is
 
 /** The types that can stand in for an inferred one, if reading proves it. */
 const WIDER: Readonly<Partial<Record<Field["type"], readonly string[]>>> = {
-  int: ["num", "char"],
+  int: ["num", "decimal", "char"],
+  num: ["decimal"],
+  decimal: ["num", "int", "char"],
   date: ["datetime"],
 };
 
@@ -29,7 +31,7 @@ export function proposeFields(
   const references = withoutTwins(columns.map(({ column }) => column));
   const headers = new Set(references.map(looseName));
   const used = new Set<FieldDef>();
-  return columns.map(({ header, type, format, label }, at): Proposal => {
+  return columns.map(({ header, format, label, ...typed }, at): Proposal => {
     const column = references[at] ?? "";
     const owner = owners.get(looseName(column));
     if (owner !== undefined && !used.has(owner)) {
@@ -41,7 +43,7 @@ export function proposeFields(
       .replaceAll(/\W/g, "")
       .replaceAll(/^_+|_+$/g, "");
     const stem =
-      fieldNameProblem(header) === undefined && !header.startsWith("_")
+      fieldNameProblem(header) === undefined && header === header.normalize() && !header.startsWith("_")
         ? header
         : /^[a-z]/.test(ascii)
           ? ascii
@@ -54,7 +56,7 @@ export function proposeFields(
     taken.add(looseName(name));
     return {
       name,
-      type,
+      ...typeAlone(typed),
       descr: label,
       isNew: true,
       ...(name !== column && { column }),
@@ -91,7 +93,7 @@ export async function checkReuse(
     return "isNew" in field
       ? [`the column ${quote(column)}: ${why}`]
       : [
-          `${lineOf(field.place)}: type conflict: ${field.name} is ${field.type}, but for the column ${quote(column)}: ${why}`,
+          `${lineOf(field.place)}: type conflict: ${field.name} is ${typeName(field)}, but for the column ${quote(column)}: ${why}`,
         ];
   });
   if (conflicts.length > 0)

@@ -9,7 +9,7 @@ import {
   type NodeTypes,
   type TableName,
 } from "../../../runtime/entries/data.js";
-import { numberedFields, type InferredColumn } from "../infer/infer.js";
+import { numberedFields, typeAlone, type InferredColumn } from "../infer/infer.js";
 import { tableOf, type OpenSource } from "../infer/probe.js";
 import { endpointOf } from "../scratch-run.js";
 import type { Destination } from "./destination.js";
@@ -38,14 +38,17 @@ export async function fill(
   onProgress: (reading: Reading) => void,
 ): Promise<number> {
   const fields = numberedFields(
-    columns.map(({ format, type, column }) => ({
-      type,
-      column,
-      ...(type !== "char" && format !== undefined && { format }),
+    columns.map(({ format, ...column }) => ({
+      ...column,
+      ...(column.type !== "char" && format !== undefined && { format }),
     })),
   );
   const source = fields.length === 0 ? undefined : await open(tableOf(fields));
-  const stored = fields.map(({ name: field, type }, at) => ({ name: field, type, column: names[at] ?? "" }));
+  const stored = fields.map((field, at) => ({
+    name: field.name,
+    ...typeAlone(field),
+    column: names[at] ?? "",
+  }));
   const table = { name: "loaded", fields: [...stored, INDEX, ...(number > 0 ? [LOAD] : [])] };
   const endpoint = endpointOf(run, name.table, { ...options, db: destination.kind, create: "true" }, table);
   const sink = new TableSink(destination.database, name, endpoint, existing);

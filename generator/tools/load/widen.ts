@@ -1,6 +1,13 @@
-import { PlaypenError, quote, reasonOf, type FieldType } from "../../../runtime/entries/basics.js";
-import type { Connection, DbColumn, DbTable } from "../../../runtime/entries/data.js";
-import type { InferredColumn } from "../infer/infer.js";
+import {
+  MOST_DIGITS,
+  PlaypenError,
+  quote,
+  reasonOf,
+  type FieldType,
+  type Typed,
+} from "../../../runtime/entries/basics.js";
+import { decimalOf, type Connection, type DbColumn, type DbTable } from "../../../runtime/entries/data.js";
+import { typeAlone, type InferredColumn } from "../infer/infer.js";
 import type { Destination } from "./destination.js";
 
 /** The field type that each kind of column is read as, when the file gives no reason for another. */
@@ -19,16 +26,17 @@ const OWN_TYPES: Readonly<Record<DbColumn["kind"], FieldType>> = {
 };
 
 /** The type that a stored column takes a file's column as, if that is plain without reading the file again. */
-export function fittingType(
-  { type, format, hasValues, isLong }: InferredColumn,
-  stored: DbColumn,
-): FieldType | undefined {
-  const own = ownType(stored);
-  if (!hasValues || own === type || own === "char") return own;
-  // Text goes to a decimal digit for digit, and the sink refuses what is no number.
-  if (stored.kind === "decimal") return type === "int" || format === "percent" ? type : "char";
-  if (own === "num" && type === "int" && !isLong) return type;
-  return own === "datetime" && type === "date" ? own : undefined;
+export function fittingType(column: InferredColumn, stored: DbColumn): Typed | undefined {
+  const [{ type, format, hasValues, isLong }, own] = [column, ownType(stored)];
+  if (stored.kind === "decimal" && hasValues) {
+    // Text goes to a decimal digit for digit, and the sink refuses what is no number.
+    return type === "int" || type === "decimal" || format === "percent"
+      ? typeAlone(column)
+      : { type: "char" };
+  }
+  if (!hasValues || own === type || own === "char") return { type: own };
+  if (own === "num" && type === "int" && !isLong) return { type };
+  return own === "datetime" && type === "date" ? { type: own } : undefined;
 }
 
 /** The field type that matches a stored column. */
@@ -38,13 +46,16 @@ export function ownType({ kind }: DbColumn): FieldType {
 
 /** The type that holds values of `type` as well as a stored column's own. */
 export async function widerType(
-  type: FieldType,
+  { type, scale = 0 }: Typed,
   stored: DbColumn,
   table: DbTable,
   connection: Connection,
   { database }: Destination,
-): Promise<FieldType> {
+): Promise<Typed> {
   const own = ownType(stored);
+  // Any `int` has at most 19 digits.
+  if (own === "int" && type === "decimal" && scale <= MOST_DIGITS - 19)
+    return { type, precision: MOST_DIGITS, scale };
   const name = database.quote(stored.name);
   const holdsLong = async (): Promise<boolean> => {
     const [[found] = []] = await connection.execute(
@@ -54,12 +65,23 @@ export async function widerType(
   };
   const isWider =
     (own === "date" && type === "datetime") || (own === "int" && type === "num" && !(await holdsLong()));
-  return isWider ? type : "char";
+  return { type: isWider ? type : "char" };
+}
+
+/** The decimal that holds both a file's values and a stored column's, if the column alone does not. */
+export function widerDecimal({ type, precision = 0, scale = 0 }: Typed, stored: DbColumn): Typed | undefined {
+  const { precision: ownPrecision = Infinity, scale: ownScale = Infinity } = decimalOf(stored) ?? {};
+  const fits =
+    type !== "decimal" ||
+    (scale <= ownScale && precision - scale <= ownPrecision - ownScale) ||
+    ownPrecision === Infinity;
+  const wider = { type, precision: MOST_DIGITS, scale: Math.max(scale, ownScale) };
+  return fits || (wider.precision === ownPrecision && wider.scale === ownScale) ? undefined : wider;
 }
 
 /** Gives a stored column a wider type. */
 export async function widen(
-  wider: FieldType,
+  wider: Typed,
   stored: DbColumn,
   table: DbTable,
   connection: Connection,
@@ -67,7 +89,7 @@ export async function widen(
 ): Promise<void> {
   const [name, to] = [
     database.quote(stored.name),
-    database.columnFor({ name: stored.name, type: wider }, stored.name),
+    database.columnFor({ name: stored.name, ...typeAlone(wider) }, stored.name),
   ];
   const change = database.retype?.(stored, to) ?? `type ${to.type} using cast(${name} as ${to.type})`;
   await connection

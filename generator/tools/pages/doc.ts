@@ -5,8 +5,8 @@ import { drawProcess, fieldLine, tableSheet } from "./draw.js";
 
 /** The page of `gen doc`: every process, table and field of a playpen. */
 export function docPage(title: string, { processes, tables, fields }: Generation): string {
-  const holders = new Map(fields.map((field) => [field, [] as string[]]));
-  for (const table of tables) for (const field of table.fields) holders.get(field)?.push(table.name);
+  const holders = new Map(fields.map((field) => [field.name, [] as string[]]));
+  for (const table of tables) for (const field of table.fields) holders.get(field.name)?.push(table.name);
   return render("page.html", {
     header: header(["src/"]),
     title,
@@ -16,6 +16,6 @@ export function docPage(title: string, { processes, tables, fields }: Generation
       return { ...drawing, boxes: drawing.boxes.map((box) => ({ ...box, state: "", figures: [] })) };
     }),
     tables: tables.map(tableSheet),
-    fields: fields.map((field) => ({ ...fieldLine(field), tables: holders.get(field) })),
+    fields: fields.map((field) => ({ ...fieldLine(field), tables: holders.get(field.name) })),
   });
 }

@@ -1,8 +1,10 @@
+import { typeName } from "../../../runtime/entries/basics.js";
 import { withoutPasswords } from "../../../runtime/entries/connectors.js";
 import { paths } from "../../compiler/emit/names.js";
 import { factsNeeded } from "../../compiler/process/check-graph.js";
 import type { ProcessDef, QueueDef, QueueUse, StepDef } from "../../compiler/process/model.js";
 import type { FieldDef, TableDef } from "../../compiler/schema/model.js";
+import { describeRules } from "../../compiler/schema/rules.js";
 import type { Box, Drawing, FieldLine, TableSheet } from "./drawing.js";
 import { layOut, type Edge } from "./layout.js";
 
@@ -42,21 +44,14 @@ export function drawProcess(process: ProcessDef, hasFigures: boolean): Drawing {
 
 /** A table as its panel lists it. */
 export function tableSheet({ name, descr, nofanout, fields, origins }: TableDef): TableSheet {
-  return { name, descr, nofanout, fields: fields.map((field) => fieldLine(field, origins.get(field))) };
+  return { name, descr, nofanout, fields: fields.map((field) => fieldLine(field, origins.get(field.name))) };
 }
 
 /** A field as a page lists it. */
-export function fieldLine(
-  { name, type, descr, required, arraylen, column, format }: FieldDef,
-  origin = "",
-): FieldLine {
-  const notes = [
-    required && "required",
-    arraylen && `at most ${arraylen} long`,
-    column && `headed "${column}"`,
-    format && `as ${format}`,
-  ];
-  return { name, type, descr, origin, notes: notes.filter(Boolean).join(", ") };
+export function fieldLine(field: FieldDef, origin = ""): FieldLine {
+  const { name, descr, column, format } = field;
+  const notes = [...describeRules(field), column && `headed "${column}"`, format && `as ${format}`];
+  return { name, type: typeName(field), descr, origin, notes: notes.filter(Boolean).join(", ") };
 }
 
 /** The signals and facts that a step waits for from one sender. */

@@ -61,7 +61,9 @@ export function renameNode(plan: Plan, root: string, { processFiles, files }: Ge
       [`${from}U`, `${to}U`],
       [pythonNodeModule(from), pythonNodeModule(to)],
     ]);
-    for (const { 0: text, index } of file.text.matchAll(path.endsWith(".py") ? /\w+/g : PATH_IN_CODE)) {
+    for (const { 0: text, index } of file.text.matchAll(
+      path.endsWith(".py") ? /\p{XIDC}+/gu : PATH_IN_CODE,
+    )) {
       const renamed = path.endsWith(".py") ? (words.get(text) ?? text) : reference(text, path, from, to);
       if (renamed !== text) plan.replace(file.at(index), text.length, renamed);
     }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { PlaypenError } from "../../../runtime/entries/basics.js";
 import { Diagnostics, SourceFile, type Place, type Word } from "../../compiler/diagnostics.js";
+import { nameKey } from "../../compiler/name-map.js";
 
 /** What is to be renamed. `from` is spelt as its definition spells it. */
 export interface Renaming {
@@ -44,7 +45,7 @@ export class Plan {
 
   /** Whether a name in a schema file or a process, where case does not count, is the old one. */
   isOld(name: string): boolean {
-    return name.toLowerCase() === this.renaming.from.toLowerCase();
+    return nameKey(name) === nameKey(this.renaming.from);
   }
 
   /** Puts `text` in place of `length` characters. */
@@ -56,7 +57,9 @@ export class Plan {
 
   /** Puts another name in place of a word, inside any quotes that it has. */
   respell({ text, place: { file, offset } }: Word, name = this.renaming.to): void {
-    this.replace(file.at(file.text.indexOf(text, offset)), text.length, name);
+    const apart = text.normalize("NFD");
+    const written = file.text.startsWith(apart, offset) ? apart : text;
+    this.replace(file.at(file.text.indexOf(written, offset)), written.length, name);
   }
 
   /** A file's bytes with its edits made. Its byte order mark and line ends stay as they are. */

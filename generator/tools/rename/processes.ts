@@ -8,11 +8,11 @@ import type { Option, SqlStatement, Statement, Value } from "../../compiler/proc
 import { parseWhere, type Expression } from "../../compiler/process/where/parse.js";
 import type { Plan } from "./plan.js";
 
-const LIST_ITEM = /(?<=(?:^|,)\s*)\w+(?=\s*(?:,|$))/g;
+const LIST_ITEM = /(?<=(?:^|,)\s*)\p{XIDC}+(?=\s*(?:,|$))/gu;
 
 /** The options that name fields, and how to find those names in each. */
 const FIELD_LISTS = new Map([
-  ["columns", /(?<=(?:^|,)\s*)\w+(?=\s*=)/g],
+  ["columns", /(?<=(?:^|,)\s*)\p{XIDC}+(?=\s*=)/gu],
   ["key", LIST_ITEM],
   ["order", LIST_ITEM],
 ]);

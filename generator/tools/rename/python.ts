@@ -1,5 +1,6 @@
+import { pythonName } from "../../../runtime/entries/basics.js";
 import type { SourceFile } from "../../compiler/diagnostics.js";
-import { pascalCase, paths, pythonName } from "../../compiler/emit/names.js";
+import { pascalCase, paths } from "../../compiler/emit/names.js";
 import type { NodeDef } from "../../compiler/process/model.js";
 import type { Plan } from "./plan.js";
 
@@ -25,7 +26,9 @@ export function renameInPython(
   const uses =
     old === name
       ? []
-      : code.matchAll(new RegExp(String.raw`((?<![\w.])(?:self\.)?\w+)?\s*\.\s*${old}\b`, "g"));
+      : code.matchAll(
+          new RegExp(String.raw`((?<![\p{XIDC}.])(?:self\.)?\p{XIDC}+)?\s*\.\s*${old}(?!\p{XIDC})`, "gu"),
+        );
   for (const { 0: use, 1: holder = "", index } of uses) {
     const place = file.at(index + use.length - old.length);
     const isSure =
@@ -50,7 +53,7 @@ export function renameInPython(
       : []),
     ...signals,
   ]);
-  for (const { 0: word, index } of file.text.matchAll(/\w+/g))
+  for (const { 0: word, index } of file.text.matchAll(/\p{XIDC}+/gu))
     if (others.has(word)) plan.doubt(file.at(index), `if this means ${from}, write ${others.get(word)}`);
 }
 

@@ -113,7 +113,7 @@ function renameInCode(
   const names = new Map([[from, to], ...types, ...signals]);
   // Outside src/, JavaScript may be any build's output. One that a node imports shows where the row goes in.
   for (const file of own(/^src\/.*\.[cm]?jsx?$/).map((path) => readCode(root, path))) {
-    for (const { 0: word, index } of file.text.matchAll(/\w+/g))
+    for (const { 0: word, index } of file.text.matchAll(/\p{XIDC}+/gu))
       if (names.has(word))
         plan.doubt(
           file.at(index),

@@ -41,7 +41,7 @@ function isFieldOfRow(node: ts.Node): node is ts.Declaration {
 function isQueueOfNode(node: ts.Node): node is ts.Declaration {
   return ts.isPropertySignature(node)
     ? ts.isTypeLiteralNode(node.parent)
-    : ts.isPropertyAssignment(node) && /^\w+Queue\.table$/.test(node.initializer.getText());
+    : ts.isPropertyAssignment(node) && /^\p{XIDC}+Queue\.table$/u.test(node.initializer.getText());
 }
 
 /** Follows a table's file, row type and queue class to their new names. */
@@ -51,7 +51,10 @@ function renameImports(plan: Plan, code: UserCode): void {
   for (const specifier of queueFile.getReferencingLiteralsInOtherSourceFiles()) {
     if (!code.isOwn(specifier.getSourceFile())) continue;
     const text = specifier.getLiteralText();
-    plan.respell({ text, place: code.placeOf(specifier) }, text.replace(/\w+(?=(?:\.[jt]s)?$)/, after.file));
+    plan.respell(
+      { text, place: code.placeOf(specifier) },
+      text.replace(/\p{XIDC}+(?=(?:\.[jt]s)?$)/u, after.file),
+    );
   }
   const declarations = [
     [queueFile.getInterfaceOrThrow(before.row), after.row],

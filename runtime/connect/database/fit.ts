@@ -1,8 +1,10 @@
 import { dayOf, midnight, type IsoDateTime } from "../../core/calendar.js";
+import { Decimal } from "../../core/decimal.js";
 import { count, PlaypenError, quote, show, ValueError } from "../../core/errors.js";
 import type { Field } from "../../core/table.js";
-import type { FieldType } from "../../core/types/types.js";
-import { parseDecimal, POINT_FORM, type Decimal } from "../values/number-text.js";
+import { isInt } from "../../core/types/int.js";
+import { typeName, type FieldType } from "../../core/types/types.js";
+import { digitCounts, parseDecimal, POINT_FORM } from "../values/number-text.js";
 import type { DbColumn } from "./database.js";
 
 /** Passes a value on, cut if that is allowed, or throws why the column cannot hold it. */
@@ -14,6 +16,7 @@ type Kind = DbColumn["kind"];
 const TARGETS: Readonly<Record<FieldType, readonly Kind[]>> = {
   num: ["double", "real", "decimal", "integer"],
   int: ["integer", "decimal", "double", "real"],
+  decimal: ["decimal", "double", "real", "integer"],
   char: ["text", "decimal", "other"],
   bool: ["bool"],
   date: ["date", "timestamp"],
@@ -29,9 +32,9 @@ export function fitOf(field: Field, column: DbColumn, truncate: boolean): Fit | 
   const { kind, size, scale, element } = column;
   if (element !== undefined && /^(?:array|char)$/.test(field.type))
     return elementsFit(field, { ...column, ...element, element: undefined }, truncate);
-  if (!TARGETS[field.type].includes(kind)) {
+  if (!TARGETS[field.type].includes(kind) || (kind === "integer" && field.scale)) {
     throw new PlaypenError(
-      `the ${field.type} field ${field.name} cannot be written to the column ${quote(column.name)}, which is ${column.type}`,
+      `the ${typeName(field)} field ${field.name} cannot be written to the column ${quote(column.name)}, which is ${column.type}`,
     );
   }
   const refuse = (value: unknown, why = "cannot hold", remedy = ""): never => {
@@ -40,6 +43,28 @@ export function fitOf(field: Field, column: DbColumn, truncate: boolean): Fit | 
   const cut = <Value>(value: unknown, shortened: Value, why = "would round"): Value =>
     truncate ? shortened : refuse(value, why, "; the truncate flag allows that");
 
+  if (field.type === "decimal") {
+    const { precision = 0, scale: places = 0 } = field;
+    if (
+      kind === "decimal" &&
+      (scale ?? places) >= places &&
+      (size ?? Infinity) - (scale ?? 0) >= precision - places
+    )
+      return undefined;
+    const fit = fitOf(
+      { name: field.name, type: kind === "decimal" ? "char" : kind === "integer" ? "int" : "num" },
+      column,
+      truncate,
+    );
+    return (value: Decimal) => {
+      const near =
+        kind === "decimal" ? value.toString() : kind === "integer" ? BigInt(value.units) : value.toNumber();
+      if (typeof near === "number" && !value.equals(String(near))) cut(value, value);
+      if (typeof near === "bigint" && size === 64 && !isInt(near)) refuse(value);
+      fit?.(near as never);
+      return value;
+    };
+  }
   if (kind === "text" && size !== undefined) {
     return (text: string) => {
       const characters = text.length <= size ? undefined : Array.from(text);
@@ -122,12 +147,4 @@ function elementsFit(field: Field, element: DbColumn, truncate: boolean): Fit {
     text.replaceAll(/[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?/gi, (number) =>
       String((fit(number) as number | undefined) ?? number),
     );
-}
-
-/** How many digits a number needs before and after its point. */
-function digitCounts({ digits, exponent }: Decimal): { whole: number; fraction: number } {
-  const significant = digits.replace(/^0+/, "");
-  const trailingZeros = significant.length - significant.replace(/0+$/, "").length;
-  if (significant === "") return { whole: 0, fraction: -Infinity };
-  return { whole: significant.length + exponent, fraction: -exponent - trailingZeros };
 }

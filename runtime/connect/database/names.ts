@@ -1,5 +1,6 @@
 import { list, PlaypenError, quote } from "../../core/errors.js";
-import type { FieldType } from "../../core/types/types.js";
+import { MOST_DIGITS } from "../../core/types/decimal.js";
+import type { FieldType, Typed } from "../../core/types/types.js";
 import type { SourceColumn } from "../format.js";
 import type { Expanded } from "../params/params.js";
 import type { Database, DbColumn, TableName } from "./database.js";
@@ -55,7 +56,10 @@ const FIELD_TYPES: Readonly<Partial<Record<DbColumn["kind"], FieldType>>> = {
 };
 
 /** A database's column as a source's. The type of any other kind depends on its values. */
-export function sourceColumn({ name, kind, type, size = 64 }: DbColumn): SourceColumn {
+export function sourceColumn(column: DbColumn): SourceColumn {
+  const { name, kind, type, size = 64 } = column;
+  const decimal = decimalOf(column);
+  if (decimal !== undefined) return { header: name, ...decimal, isUntyped: true };
   const fieldType =
     kind === "integer" && size <= 64 && size > -64
       ? "int"
@@ -63,4 +67,11 @@ export function sourceColumn({ name, kind, type, size = 64 }: DbColumn): SourceC
         ? "array"
         : FIELD_TYPES[kind];
   return { header: name, type: fieldType, isUntyped: kind === "decimal" };
+}
+
+/** The `decimal` type that matches a column, if there is one. */
+export function decimalOf({ kind, size: precision = Infinity, scale = 0 }: DbColumn): Typed | undefined {
+  return kind === "decimal" && precision <= MOST_DIGITS && scale >= 0 && scale <= precision
+    ? { type: "decimal", precision, scale }
+    : undefined;
 }

@@ -4,7 +4,7 @@ import type { Batch, Column } from "../../batch/batch.js";
 import { ColumnBuilder } from "../../batch/column-builder.js";
 import { valuesOf } from "../../batch/rows.js";
 import { atPlace, grouped, quote } from "../../core/errors.js";
-import { TYPES } from "../../core/types/types.js";
+import { valueTypeOf } from "../../core/types/types.js";
 import type { Effect, Endpoint, Sink } from "../connector.js";
 import { LocalTarget, syncFile } from "../files/local-bytes.js";
 import { checkWritable } from "../files/protected.js";
@@ -95,14 +95,14 @@ export class TableSink implements Sink {
     const checks = table.fields.flatMap((field, at) => {
       const column = this.columns[at] as DbColumn;
       const fit = fitOf(field, column, this.table.options.truncate);
-      return fit === undefined ? [] : [{ at, type: field.type, column: column.name, fit }];
+      return fit === undefined ? [] : [{ at, field, column: column.name, fit }];
     });
     const fitted = (batch: Batch): Batch => {
       const columns = [...batch.columns];
       const fits = checks.map((check) => ({
         ...check,
-        valueAt: valuesOf(check.type, columns[check.at] as Column),
-        kept: new ColumnBuilder(TYPES[check.type], batch.length),
+        valueAt: valuesOf(check.field, columns[check.at] as Column),
+        kept: new ColumnBuilder(valueTypeOf(check.field), batch.length),
       }));
       for (let row = 0; row < batch.length; row++) {
         for (const { valueAt, fit, kept, column } of fits) {

@@ -13,6 +13,7 @@ export type PlaceOf = (line: number) => string;
 const DECLARED_KINDS: Readonly<Partial<Record<FieldType, Kind>>> = {
   num: "number",
   int: "number",
+  decimal: "number",
   date: "date",
 };
 

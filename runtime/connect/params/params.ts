@@ -1,8 +1,9 @@
 import { dateFromDays, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
 import { instantOf, parseClear } from "../../core/date-text.js";
+import { Decimal } from "../../core/decimal.js";
 import { PlaypenError, quote, show } from "../../core/errors.js";
 import { isInt } from "../../core/types/int.js";
-import { didYouMean } from "../errors.js";
+import { attempt, didYouMean } from "../errors.js";
 import type { Secrets } from "../secrets/masking.js";
 import { isPlainObject, type JsonValue } from "../values/json.js";
 import { parseParam, parseTemplate, type Param } from "./template.js";
@@ -59,6 +60,10 @@ export class Params {
 
   num(template: string): number {
     return Number(this.numeric(template));
+  }
+
+  decimal(template: string): Decimal {
+    return this.typed(template, "a number", (text) => attempt(() => Decimal.from(text.trim())));
   }
 
   int(template: string): bigint {

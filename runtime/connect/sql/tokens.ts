@@ -30,7 +30,7 @@ const TOKEN = [
   PARAM_TOKEN,
   new RegExp(String.raw`[eE]'(?:\\[^]|''|[^'\\])*'|'(?:${PARAM_TOKEN.source}|''|[^'])*'|\$\$[^]*?\$\$`),
   QUOTED,
-  /[\p{L}\p{N}_]+/u,
+  /[\p{L}\p{N}\p{XIDC}]+/u,
   /['"]|\/\*/,
   /[^]/,
 ]

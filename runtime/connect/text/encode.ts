@@ -5,7 +5,7 @@ import type { TableShape } from "../../core/table.js";
 import { DATETIME } from "../../core/types/datetime.js";
 import { NUM } from "../../core/types/num.js";
 import { LONGEST_TEXT, type FixedType, type Formatter, type ValueType } from "../../core/types/type.js";
-import { TYPES } from "../../core/types/types.js";
+import { valueTypeOf } from "../../core/types/types.js";
 import { firstMarked, marksBelow, marksOf, spread } from "./words.js";
 
 const [TAB, SPACE, QUOTE, COMMA] = [0x09, 0x20, 0x22, 0x2c];
@@ -71,8 +71,8 @@ class Encoder {
     { fields }: TableShape,
   ) {
     const { escapes, quotes } = style;
-    this.fields = fields.map(({ type }, at) => {
-      const own: ValueType = TYPES[type];
+    this.fields = fields.map((field, at) => {
+      const own = valueTypeOf(field);
       return {
         prefix: literal(style.prefixes[at] ?? ""),
         kind: own.kind,

@@ -48,6 +48,8 @@ export interface Cells {
   fill?(column: number, builder: ColumnBuilder, other: (row: number) => void, marks: Marks): boolean;
   /** Whether every cell is text, which a `char` field cannot refuse. */
   readonly isText?: boolean;
+  /** Whether its numbers were written as text, so that each is exactly what it prints as. */
+  readonly spellsNumbers?: boolean;
   /** Roughly how many bytes of the source it holds, where that is known. */
   readonly bytes?: number;
   /** How many rows with no value have been left out. */

@@ -5,12 +5,14 @@ import {
   type IsoDate,
   type IsoDateTime,
 } from "../../core/calendar.js";
+import { Decimal } from "../../core/decimal.js";
 import { count, quote, show } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
 import { isInt } from "../../core/types/int.js";
 import { numText } from "../../core/types/num.js";
 import type { Placement } from "../columns.js";
 import { CellError, type Cells } from "./cells.js";
+import type { Digits } from "./number-text.js";
 import { Exact, Percentage, Time, Unusable, type Value } from "./source-value.js";
 import type { TextValues } from "./text-values.js";
 
@@ -62,6 +64,17 @@ export class FieldReader {
       );
     }
     return this.texts.exactInt(index, digitsOf(value) ?? this.refuse(index, "a whole number", value));
+  }
+
+  decimal(index: number): Decimal | null {
+    const [number, value] = [this.number(index), this.raw(index)];
+    return number && this.texts.decimal(index, number, digitsOf(value) ?? (value as string));
+  }
+
+  /** The digits of a row's number, whatever its field can hold. */
+  digits(cells: Cells, row: number, index: number): Digits | null {
+    [this.cells, this.row] = [cells, row];
+    return this.number(index);
   }
 
   char(index: number): string | null {
@@ -137,13 +150,30 @@ export class FieldReader {
 
   private asNum(index: number, value: Value): number | null {
     if (this.present(value) === null) return null;
-    const isPoints =
-      this.texts.options.percent === "points" && this.table.fields[index]?.format === "percent";
-    const points = isPoints && !(value instanceof Percentage) ? digitsOf(value) : undefined;
+    const points = this.isPoints(index, value) ? digitsOf(value) : undefined;
     if (points !== undefined) return this.texts.exactNum(index, points, -2);
     if (typeof value === "number") return value;
     if (typeof value === "string") return this.texts.num(index, value);
     return this.texts.exactNum(index, digitsOf(value) ?? this.refuse(index, "a number", value));
+  }
+
+  private number(index: number): Digits | null {
+    const value = this.present(this.raw(index));
+    if (value === null || typeof value === "string")
+      return value === null ? null : this.texts.number(index, value);
+    const text = digitsOf(value) ?? this.refuse(index, "a number", value);
+    const isDouble = value instanceof Percentage || (typeof value === "number" && !this.cells?.spellsNumbers);
+    const number = isDouble ? this.texts.double(index, Number(text)) : this.texts.plain(index, text);
+    return this.isPoints(index, value) ? { ...number, exponent: number.exponent - 2 } : number;
+  }
+
+  /** Whether 5 stands for 5%. */
+  private isPoints(index: number, value: Value): boolean {
+    return (
+      this.texts.options.percent === "points" &&
+      this.table.fields[index]?.format === "percent" &&
+      !(value instanceof Percentage)
+    );
   }
 
   private asDate(index: number, time: Time): IsoDate {

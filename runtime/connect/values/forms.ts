@@ -16,6 +16,9 @@ export function isProof(witnesses: number, cells: number): boolean {
   return witnesses * RAREST_WITNESS >= cells;
 }
 
+/** How a database has held a number. */
+export type NativeNumber = "exact" | "double";
+
 /** What the opening rows proved about how one field is written. */
 export interface FieldForm {
   readonly numbers: NumberForm | undefined;
@@ -24,8 +27,8 @@ export interface FieldForm {
   readonly pointIsDecimal: boolean;
   /** Whether a mark before three last digits may be taken for the thousands mark of `numbers`. */
   readonly mayGroup: boolean;
-  /** Whether a database has written it from a number type of its own, so that no option bears on it. */
-  readonly isNative?: boolean;
+  /** The number type of its own that a database has written it from, if any. No option bears on it then. */
+  readonly native?: NativeNumber | undefined;
   /** If too few cells spoke for a form, which. */
   readonly oddCell: string | undefined;
 }

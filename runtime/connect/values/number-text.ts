@@ -1,3 +1,6 @@
+import { Decimal } from "../../core/decimal.js";
+import { MOST_DIGITS } from "../../core/types/decimal.js";
+
 /** The marks that a number is written with. */
 export interface NumberForm {
   readonly decimal: string;
@@ -26,14 +29,14 @@ const NUMBER = /^([^.,e]*)(?:([.,])(\d*))?(?:e([+-]?\d+))?$/i;
 const GROUPS = /^[1-9]\d{0,2}(?:_\d{3})+(?![\d_])|^[1-9]\d?(?:_\d{2})+_\d{3}(?![\d_])/;
 
 /** A number's exact value: its digits, times ten to the exponent. */
-export interface Decimal {
+export interface Digits {
   readonly negative: boolean;
   readonly digits: string;
   readonly exponent: number;
 }
 
 /** Reads a finite number written in `form`. `(12.5)` and `12.5-` are negative. */
-export function parseDecimal(text: string, form: NumberForm): Decimal | undefined {
+export function parseDecimal(text: string, form: NumberForm): Digits | undefined {
   if (text.length > LONGEST_NUMBER || text.includes("_")) return undefined;
   const signed = /^(?:[-−]\s?(.*)|\((.*)\)|(.*)-|\+?(.*))$/s.exec(text) ?? [];
   let body = signed[1] ?? signed[2] ?? signed[3] ?? signed[4] ?? "";
@@ -53,30 +56,45 @@ export function parseDecimal(text: string, form: NumberForm): Decimal | undefine
 }
 
 /** The nearest `num`, or nothing if the value is too large to hold. */
-export function toNum({ negative, digits, exponent }: Decimal): number | undefined {
+export function toNum({ negative, digits, exponent }: Digits): number | undefined {
   const value = Number(`${negative ? "-" : ""}${digits}e${exponent}`);
   return Number.isFinite(value) ? value : undefined;
 }
 
 /** Whether the `num` that a number was read as is that very number, or is written as it. One with more than `decimals` passes. */
-export function readsBack(decimal: Decimal, value: number, decimals: number): boolean {
+export function readsBack(decimal: Digits, value: number, decimals: number): boolean {
   if (decimal.digits.length <= 15) return true;
   const own = shortest(decimal);
   if (own.digits.length <= 15 || own.exponent < -decimals) return true;
   const size = Math.abs(value);
   return [String(size), size < 2 ** 53 ? size.toFixed(20) : String(BigInt(size))].some((text) => {
-    const { digits, exponent } = shortest(parseDecimal(text, POINT_FORM) as Decimal);
+    const { digits, exponent } = shortest(parseDecimal(text, POINT_FORM) as Digits);
     return digits === own.digits && exponent === own.exponent;
   });
 }
 
-function shortest({ negative, digits, exponent }: Decimal): Decimal {
+/** A number that is not too large for a `decimal` field, cut to so many places. */
+export function toDecimal({ negative, digits, exponent }: Digits, places: number): Decimal {
+  const kept = Math.max(0, digits.length + exponent + places);
+  const units = BigInt(digits.slice(0, kept).padEnd(Math.min(kept, digits.length + 2 * MOST_DIGITS), "0"));
+  return Decimal.fromUnits(negative ? -units : units, places);
+}
+
+/** How many digits a number needs before and after its point. */
+export function digitCounts(number: Digits): { whole: number; fraction: number } {
+  const { digits, exponent } = shortest(number);
+  return digits === ""
+    ? { whole: 0, fraction: -Infinity }
+    : { whole: digits.length + exponent, fraction: -exponent };
+}
+
+function shortest({ negative, digits, exponent }: Digits): Digits {
   const kept = digits.replace(/0+$/, "");
   return { negative, digits: kept.replace(/^0+/, ""), exponent: exponent + digits.length - kept.length };
 }
 
 /** The whole part, exactly, and whether a fraction was left over. It may not fit in 64 bits. */
-export function toWhole({ negative, digits, exponent }: Decimal): { whole: bigint; cut: boolean } {
+export function toWhole({ negative, digits, exponent }: Digits): { whole: bigint; cut: boolean } {
   const kept = Math.max(0, digits.length + exponent);
   // Twenty zeros already overflow an int, and more would only cost time.
   const whole = BigInt(digits.slice(0, kept) + "0".repeat(Math.max(0, Math.min(exponent, 20))));

@@ -4,12 +4,14 @@ import { PlaypenError, quote, ValueError } from "../../core/errors.js";
 import { fieldAt, headerOf, type TableShape } from "../../core/table.js";
 import { BOOL } from "../../core/types/bool.js";
 import { PLAIN_MARKS, type FixedType } from "../../core/types/type.js";
-import { TYPES } from "../../core/types/types.js";
+import { valueTypeOf } from "../../core/types/types.js";
 import type { Placement } from "../columns.js";
 import type { TextOptions } from "../options.js";
+import { findBreaches } from "./breaches.js";
 import { CellError, FormError, type Cells } from "./cells.js";
 import { FieldReader, plainValue } from "./field-reader.js";
 import type { FieldForm } from "./forms.js";
+import type { Digits } from "./number-text.js";
 import { fillValues } from "./plain.js";
 import type { Value } from "./source-value.js";
 import { TextValues } from "./text-values.js";
@@ -107,9 +109,9 @@ export class RawRows {
       const fault = cells.fault?.(row);
       if (fault !== undefined) note(row, fault);
     }
-    const columns = reader.table.fields.map(({ type, required }, index) => {
+    const columns = reader.table.fields.map(({ type, required, values }, index) => {
       if (!unread.includes(index)) return this.column(index, note, isLost);
-      if (required || !cells.isText || TYPES[type].kind !== "text") this.column(index, note, isLost);
+      if (required || values || !cells.isText || type !== "char") this.column(index, note, isLost);
       return LEFT_OUT;
     });
     const [batch, skipped] = [{ length: cells.size, columns, places }, cells.skipped ?? 0];
@@ -131,8 +133,8 @@ export class RawRows {
   /** Reads one field. A row that `isLost` already, or that goes to `onError`, has no value. */
   column(index: number, onError: OnError, isLost: (row: number) => boolean): Column {
     const { cells, reader } = this;
-    const { type, required, arraylen } = fieldAt(reader.table, index);
-    const builder = new ColumnBuilder(TYPES[type], cells.size, arraylen);
+    const field = fieldAt(reader.table, index);
+    const builder = new ColumnBuilder(valueTypeOf(field), cells.size, field.arraylen);
     const readOne = (row: number): void => {
       builder.length = row;
       try {
@@ -154,16 +156,14 @@ export class RawRows {
         : fillValues(cells, placement.column, builder, readOne));
     if (!isFilled) for (let row = 0; row < cells.size; row++) readOne(row);
     builder.length = cells.size;
-    const { valid, view } = builder;
-    const mayBeNaN = builder.type.kind === "float64";
-    for (let row = 0; required && row < cells.size; row++) {
-      if (valid[row] === 0 || (mayBeNaN && Number.isNaN(view.getFloat64(row * 8, true))))
-        onError(
-          row,
-          new CellError(index, `is required, but the value is ${valid[row] === 0 ? "missing" : "NaN"}`),
-        );
-    }
-    return builder.finish();
+    const column = builder.finish();
+    findBreaches(field, column, (row, problem) => onError(row, new CellError(index, problem)));
+    return column;
+  }
+
+  /** The digits of a field's number, whatever its type can hold. Throws if it is none. */
+  digits(row: number, index: number): Digits | null {
+    return this.reader.digits(this.cells, row, index);
   }
 
   /** Throws a row's error, if it has one, with its place. */

@@ -7,26 +7,30 @@ import {
   parseWith,
   type Moment,
 } from "../../core/date-text.js";
-import { PlaypenError, quote } from "../../core/errors.js";
+import { Decimal } from "../../core/decimal.js";
+import { count, PlaypenError, quote } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
+import { MOST_DIGITS, ROUNDED_FROM } from "../../core/types/decimal.js";
 import { isInt } from "../../core/types/int.js";
 import { EXACT_DECIMALS } from "../../core/types/num.js";
 import type { Marks } from "../../core/types/type.js";
-import { TYPES } from "../../core/types/types.js";
+import { typeName } from "../../core/types/types.js";
 import type { TextOptions } from "../options.js";
 import { CellError, FormError } from "./cells.js";
 import type { FieldForm } from "./forms.js";
 import {
   COMMA_FORM,
+  digitCounts,
   formOf,
   parseDecimal,
   parseNonFinite,
   POINT_FORM,
   readsBack,
+  toDecimal,
   toNum,
   toWhole,
   withoutPercent,
-  type Decimal,
+  type Digits,
   type NumberForm,
 } from "./number-text.js";
 
@@ -73,9 +77,10 @@ export class TextValues {
     const { type, format } = fieldAt(this.table, index);
     const isPlain =
       format !== "percent" &&
+      !(type === "decimal" && this.forms[index]?.native === "double") &&
       this.readsIso(index) &&
       !this.options.na?.some((word) => /\d|^(?:true|false|[tfyn]|nan|-?infinity)$|^\[/i.test(word));
-    if (!isPlain && TYPES[type].kind !== "text") return undefined;
+    if (!isPlain && type !== "char") return undefined;
     const [{ numbers, pointIsDecimal, mayGroup } = {}, given] = [this.forms[index], this.formGiven(index)];
     const form = given ?? numbers;
     const decimal = (form ?? (pointIsDecimal ? POINT_FORM : undefined))?.decimal;
@@ -100,13 +105,50 @@ export class TextValues {
   int(index: number, cell: string): bigint | null {
     const text = cell.trim();
     if (this.isMissing(text)) return null;
-    const decimal = this.decimal(index, text, "a whole number");
+    const decimal = this.digits(index, text, "a whole number");
     const whole = this.intOf(index, text, decimal);
-    // This is how a spreadsheet saves a long identifier, with its last digits already lost.
-    if (decimal.exponent > 0 && (whole < 0n ? -whole : whole) >= 10n ** 11n) {
-      throw new CellError(index, `expected every digit of a whole number, got the rounded ${quote(text)}`);
-    }
+    refuseRounded(index, text, decimal, "a whole number");
     return whole;
+  }
+
+  /** The digits of a cell that holds a finite number. */
+  number(index: number, cell: string): Digits | null {
+    const text = cell.trim();
+    if (this.isMissing(text)) return null;
+    if (this.forms[index]?.native === "double") return this.double(index, Number(text));
+    const number = this.scaled(index, text);
+    refuseRounded(index, text, number, "a decimal");
+    return number;
+  }
+
+  /** A double's first 15 digits, since any others are noise. In a large amount they would be its cents, so that is refused. */
+  double(index: number, value: number): Digits {
+    const digits = this.plain(index, value.toPrecision(15));
+    const places = Math.min(EXACT_DECIMALS, fieldAt(this.table, index).scale ?? 0);
+    const isCoarse = digits.exponent > -places && Math.abs(value) < 10 ** MOST_DIGITS;
+    if (
+      isCoarse &&
+      !this.options.truncate &&
+      !toDecimal(digits, places).equals(Decimal.fromNumber(value, places))
+    )
+      throw new CellError(
+        index,
+        `the source holds ${value} as a double, which is sure of only 15 digits; the truncate flag keeps those`,
+      );
+    return digits;
+  }
+
+  /** A number as the value of a `decimal` field. `written` is for messages. */
+  decimal(index: number, number: Digits, written: string): Decimal {
+    const field = fieldAt(this.table, index);
+    const { precision = 0, scale = 0 } = field;
+    const { whole, fraction } = digitCounts(number);
+    const problem = `is ${quote(written)}, but ${typeName(field)} has only`;
+    if (whole > precision - scale)
+      throw new CellError(index, `${problem} ${count(precision - scale, "digit")} before the point`);
+    if (fraction > scale && !this.options.truncate)
+      throw new CellError(index, `${problem} ${count(scale, "place")}; the truncate flag drops the others`);
+    return toDecimal(number, scale);
   }
 
   /** Reads the digits of a source's own number type, which no option or form bears on. */
@@ -181,18 +223,19 @@ export class TextValues {
     return isMissingText(text) || (this.options.na?.includes(text) ?? false);
   }
 
-  private plain(index: number, digits: string): Decimal {
+  /** The digits of a finite number as a program writes it. */
+  plain(index: number, digits: string): Digits {
     const decimal = parseDecimal(digits, PLAIN_FORM);
     if (decimal === undefined) throw new CellError(index, `expected a finite number, got ${quote(digits)}`);
     return decimal;
   }
 
-  private numOf(index: number, text: string, decimal: Decimal): number {
+  private numOf(index: number, text: string, decimal: Digits): number {
     const value = toNum(decimal);
     if (value === undefined) throw new CellError(index, `${quote(text)} is too large for a num`);
     // A long whole number is most likely an identifier, whose neighbours would become equal, and an amount would lose a cent.
     if (!/e/i.test(text) && !this.options.truncate && !readsBack(decimal, value, EXACT_DECIMALS)) {
-      const others = toWhole(decimal).cut ? "a" : "an int or";
+      const others = toWhole(decimal).cut ? "a decimal or" : "an int, decimal or";
       throw new CellError(
         index,
         `a num would round ${quote(text)}; use ${others} char field, or the truncate flag`,
@@ -201,7 +244,7 @@ export class TextValues {
     return value;
   }
 
-  private intOf(index: number, text: string, decimal: Decimal): bigint {
+  private intOf(index: number, text: string, decimal: Digits): bigint {
     const { whole, cut } = toWhole(decimal);
     if (cut && !this.options.truncate) {
       throw new CellError(
@@ -213,7 +256,7 @@ export class TextValues {
     return whole;
   }
 
-  private scaled(index: number, text: string): Decimal {
+  private scaled(index: number, text: string): Digits {
     const bare = withoutPercent(text);
     const isPercent = fieldAt(this.table, index).format === "percent";
     if (bare !== text && !isPercent) {
@@ -222,7 +265,7 @@ export class TextValues {
         `expected a number, got ${quote(text)}; to read 5% as 0.05, give the field the format percent`,
       );
     }
-    const decimal = this.decimal(index, bare, "a number");
+    const decimal = this.digits(index, bare, "a number");
     if (!isPercent) return decimal;
     const scale = bare === text ? this.options.percent : "points";
     if (scale === undefined && /[1-9]/.test(decimal.digits)) {
@@ -235,10 +278,10 @@ export class TextValues {
   }
 
   private formGiven(index: number): NumberForm | undefined {
-    return this.forms[index]?.isNative ? PLAIN_FORM : this.givenForm;
+    return this.forms[index]?.native ? PLAIN_FORM : this.givenForm;
   }
 
-  private decimal(index: number, text: string, wanted: string): Decimal {
+  private digits(index: number, text: string, wanted: string): Digits {
     const { numbers, pointIsDecimal, mayGroup, oddCell } = this.forms[index] ?? {};
     const givenForm = this.formGiven(index);
     const settled = givenForm ?? numbers;
@@ -312,6 +355,11 @@ export class TextValues {
   private outOfRange(index: number, cell: string): never {
     throw new CellError(index, `${quote(cell)} is outside the years 1 to 9999`);
   }
+}
+
+function refuseRounded(index: number, text: string, number: Digits, wanted: string): void {
+  if (number.exponent > 0 && 10 ** digitCounts(number).whole > ROUNDED_FROM)
+    throw new CellError(index, `expected every digit of ${wanted}, got the rounded ${quote(text)}`);
 }
 
 /** A likely pattern for a date with a two-digit year, if the text is one. */

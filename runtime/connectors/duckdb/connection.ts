@@ -21,7 +21,7 @@ import type { TableShape } from "../../core/table.js";
 import { relationRows } from "./query-rows.js";
 import { DuckError, Session } from "./session.js";
 import { TableLoader } from "./table-loader.js";
-import { columnOf, createTable, DUCK_TYPES } from "./types.js";
+import { columnOf, createTable, duckTypeOf } from "./types.js";
 
 interface DuckColumn extends DbColumn {
   /** The sequence that its default draws on. */
@@ -115,11 +115,15 @@ export class DuckConnection implements Connection {
     const hasOurLayout =
       target.columns.length === columns.length &&
       table.fields.every(
-        ({ type }, at) =>
-          target.columns[at] === columns[at] && columns[at]?.type === DUCK_TYPES[type].toString(),
+        (field, at) =>
+          target.columns[at] === columns[at] && columns[at]?.type === duckTypeOf(field).toString(),
       );
     const rows = `temp.main.playpen_rows_${number}`;
-    const sources = table.fields.map(({ name }, at) => `cast(new.${sqlName(name)} as ${columns[at]?.type})`);
+    // DuckDB's own cast of a long decimal is not always the nearest double.
+    const sources = table.fields.map(
+      ({ name, type }, at) =>
+        `cast(new.${sqlName(name)}${type === "decimal" && columns[at]?.kind === "double" ? "::varchar" : ""} as ${columns[at]?.type})`,
+    );
     const stage = async (): Promise<void> => {
       await this.execute(
         createTable({ ...table, name: `playpen_rows_${number}` }).replace("create", "create temporary"),

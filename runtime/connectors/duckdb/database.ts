@@ -6,7 +6,7 @@ import { fileIdentity, followLinks, isPresent } from "../../connect/files/paths.
 import { frameWriter } from "../../connect/format.js";
 import { sqlName } from "../../connect/sql/quote.js";
 import { FileHandle } from "./file-handle.js";
-import { columnOf, DUCK_TYPES } from "./types.js";
+import { columnOf, duckTypeOf } from "./types.js";
 
 /** A DuckDB file: in the playpen's root unless its path is absolute, or it is only in `input/`. */
 export function duckdbFile(file: string, run: Context): Database {
@@ -22,7 +22,7 @@ export function duckdbFile(file: string, run: Context): Database {
     connect: (purpose) => handle.connect(purpose),
     quote: sqlName,
     placeholder: (index) => `$${index + 1}`,
-    columnFor: ({ type }, name) => columnOf(name, DUCK_TYPES[type].toString(), true),
+    columnFor: (field, name) => columnOf(name, duckTypeOf(field).toString(), true),
     stage: frameWriter,
   };
 }

@@ -2,10 +2,8 @@ import { DuckDBDataChunk, type DuckDBAppender } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import { sizeOf, splitBatch, type Batch, type Column } from "../../batch/batch.js";
 import type { Field, TableShape } from "../../core/table.js";
-import type { ValueType } from "../../core/types/type.js";
-import { TYPES } from "../../core/types/types.js";
 import type { Session } from "./session.js";
-import { DUCK_TYPES } from "./types.js";
+import { duckTypeOf } from "./types.js";
 import { fillVector } from "./vectors.js";
 
 /** An appender would otherwise hold a hundred chunks, however large they are. */
@@ -13,7 +11,7 @@ const FLUSH_BYTES = 16 * 1024 * 1024;
 
 /** Loads batches into a DuckDB table that has the `kept` fields, in their order. Each column goes over as a whole vector. */
 export class TableLoader {
-  private readonly kept: ReadonlyArray<{ index: number; type: ValueType }>;
+  private readonly kept: ReadonlyArray<{ index: number; field: Field }>;
   private readonly chunk: DuckDBDataChunk;
   private unflushed = 0;
 
@@ -24,10 +22,8 @@ export class TableLoader {
     kept: readonly Field[],
   ) {
     const isKept = new Set(kept);
-    this.kept = fields.flatMap((field, index) =>
-      isKept.has(field) ? { index, type: TYPES[field.type] } : [],
-    );
-    this.chunk = DuckDBDataChunk.create(kept.map(({ type }) => DUCK_TYPES[type]));
+    this.kept = fields.flatMap((field, index) => (isKept.has(field) ? { index, field } : []));
+    this.chunk = DuckDBDataChunk.create(kept.map(duckTypeOf));
   }
 
   /** Starts loading the table of the queue's own name, unless another is given. */
@@ -49,8 +45,8 @@ export class TableLoader {
       for (const part of splitBatch(batch, duckdb.vector_size(), () => FLUSH_BYTES)) {
         chunk.reset();
         duckdb.data_chunk_set_size(chunk.chunk, part.length);
-        for (const [at, { index, type }] of this.kept.entries())
-          fillVector(duckdb.data_chunk_get_vector(chunk.chunk, at), type, part.columns[index] as Column);
+        for (const [at, { index, field }] of this.kept.entries())
+          fillVector(duckdb.data_chunk_get_vector(chunk.chunk, at), field, part.columns[index] as Column);
         appender.appendDataChunk(chunk);
         if ((this.unflushed += sizeOf(part)) < FLUSH_BYTES) continue;
         appender.flushSync();

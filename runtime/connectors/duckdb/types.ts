@@ -1,11 +1,20 @@
-import { BIGINT, BOOLEAN, DATE, DOUBLE, LIST, TIMESTAMP, VARCHAR, type DuckDBType } from "@duckdb/node-api";
+import {
+  BIGINT,
+  BOOLEAN,
+  DATE,
+  DECIMAL,
+  DOUBLE,
+  LIST,
+  TIMESTAMP,
+  VARCHAR,
+  type DuckDBType,
+} from "@duckdb/node-api";
 import type { DbColumn } from "../../connect/database/database.js";
 import { sqlName } from "../../connect/sql/quote.js";
 import type { Field, TableShape } from "../../core/table.js";
-import type { FieldType } from "../../core/types/types.js";
+import type { FieldType, Typed } from "../../core/types/types.js";
 
-/** The DuckDB type of each field type. */
-export const DUCK_TYPES: Readonly<Record<FieldType, DuckDBType>> = {
+const DUCK_TYPES: Readonly<Record<Exclude<FieldType, "decimal">, DuckDBType>> = {
   num: DOUBLE,
   int: BIGINT,
   char: VARCHAR,
@@ -15,12 +24,17 @@ export const DUCK_TYPES: Readonly<Record<FieldType, DuckDBType>> = {
   array: LIST(DOUBLE),
 };
 
+/** The DuckDB type of a field. */
+export function duckTypeOf({ type, precision, scale }: Typed): DuckDBType {
+  return type === "decimal" ? DECIMAL(precision, scale) : DUCK_TYPES[type];
+}
+
 /** The statement that makes an empty table for a queue's rows. */
 export function createTable(
   { name, fields }: TableShape,
   columnOf = (field: Field): string => field.name,
 ): string {
-  const columns = fields.map((field) => `${sqlName(columnOf(field))} ${DUCK_TYPES[field.type].toString()}`);
+  const columns = fields.map((field) => `${sqlName(columnOf(field))} ${duckTypeOf(field).toString()}`);
   return `create table ${sqlName(name)} (${columns.join(", ")})`;
 }
 

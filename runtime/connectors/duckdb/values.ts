@@ -39,7 +39,7 @@ export function columnReader(
     const builder = new ColumnBuilder(CHAR, chunk.rowCount);
     fillColumn(duckdb.data_chunk_get_vector(chunk.chunk, column), type, chunk.rowCount, builder, () => {});
     builder.length = chunk.rowCount;
-    return valuesOf("char", builder.finish()) as (row: number) => Value;
+    return valuesOf({ type: "char" }, builder.finish()) as (row: number) => Value;
   }
   const vector = chunk.getColumnVector(column);
   return (row) => valueOf(vector.getItem(row), type);

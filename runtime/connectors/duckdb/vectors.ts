@@ -5,11 +5,14 @@ import type { Column } from "../../batch/batch.js";
 import { copyBytes } from "../../batch/buffers.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
 import { viewOf } from "../../core/bytes.js";
+import { BOOL } from "../../core/types/bool.js";
+import { CHAR } from "../../core/types/char.js";
+import { DATE } from "../../core/types/date.js";
+import { DATETIME } from "../../core/types/datetime.js";
 import { INT, storeWhole } from "../../core/types/int.js";
 import { NUM } from "../../core/types/num.js";
 import type { ValueType } from "../../core/types/type.js";
-import { FIELD_TYPES, TYPES } from "../../core/types/types.js";
-import { DUCK_TYPES } from "./types.js";
+import { valueTypeOf, type Typed } from "../../core/types/types.js";
 
 // Text has a slot of 16 bytes: its length, and then either all of it, or four bytes and the address of the whole.
 const [SLOT, INLINE_TEXT, ADDRESS] = [16, 12, 8];
@@ -18,9 +21,16 @@ const PAGE = 4096;
 const WORD = 2 ** 32;
 
 /** Copies a column to a vector of its type. */
-export function fillVector(vector: duckdb.Vector, { kind, width }: ValueType, column: Column): void {
-  const { valid, data } = column;
-  copyTo(vector, width !== 0 ? data : kind === "text" ? textSlots(vector, column) : listSlots(column));
+export function fillVector(vector: duckdb.Vector, field: Typed, column: Column): void {
+  const [{ valid, data }, { kind, width }] = [column, valueTypeOf(field)];
+  copyTo(
+    vector,
+    width !== 0
+      ? narrowed(data, width, field.precision ? unitBytes(field.precision) : width)
+      : kind === "text"
+        ? textSlots(vector, column)
+        : listSlots(column),
+  );
   if (valid.includes(0)) {
     const bits = new Uint8Array(Math.ceil(valid.length / 64) * 8);
     for (let row = 0; row < valid.length; row++)
@@ -32,6 +42,19 @@ export function fillVector(vector: duckdb.Vector, { kind, width }: ValueType, co
   duckdb.list_vector_reserve(vector, data.length / 8);
   duckdb.list_vector_set_size(vector, data.length / 8);
   copyTo(duckdb.list_vector_get_child(vector), data);
+}
+
+/** The bytes in which DuckDB holds a decimal of so many digits. */
+function unitBytes(precision: number): number {
+  return precision <= 4 ? 2 : precision <= 9 ? 4 : precision <= 18 ? 8 : 16;
+}
+
+/** Whole numbers that are known to fit, in fewer bytes each. */
+function narrowed(data: Uint8Array, width: number, narrow: number): Uint8Array {
+  if (narrow === width) return data;
+  const [source, target] = [viewOf(data), new (narrow === 2 ? Int16Array : Int32Array)(data.length / width)];
+  for (let row = 0; row < target.length; row++) target[row] = source.getInt32(row * width, true);
+  return new Uint8Array(target.buffer);
 }
 
 let spare = new DataView(new ArrayBuffer(0));
@@ -81,26 +104,43 @@ function copyTo(vector: duckdb.Vector, { buffer, byteOffset, length }: Uint8Arra
   duckdb.copy_data_to_vector(vector, 0, buffer as ArrayBuffer, byteOffset, length);
 }
 
+/** The vectors whose bytes are just those of a column. */
+const SAME_TYPES = new Map<DuckDBTypeId, ValueType>([
+  [DuckDBTypeId.DOUBLE, NUM],
+  [DuckDBTypeId.BIGINT, INT],
+  [DuckDBTypeId.VARCHAR, CHAR],
+  [DuckDBTypeId.BOOLEAN, BOOL],
+  [DuckDBTypeId.DATE, DATE],
+  [DuckDBTypeId.TIMESTAMP, DATETIME],
+  [DuckDBTypeId.TIMESTAMP_TZ, DATETIME],
+]);
+
+/** The bytes of each of a vector's values, if they can be copied to a column of a type. */
+function widthFor(own: DuckDBType, type: ValueType): number | undefined {
+  if (own.typeId === DuckDBTypeId.DECIMAL)
+    return type.width !== 0 && type.scale === own.scale ? unitBytes(own.width) : undefined;
+  if (own.typeId === DuckDBTypeId.INTEGER) return type === INT || type === NUM ? 4 : undefined;
+  return SAME_TYPES.get(own.typeId) === type ? type.width || SLOT : undefined;
+}
+
 /** Copies the rows of a vector that holds the builder's type, and says whether it was one. A value out of range goes to `other`. */
 export function fillColumn(
   vector: duckdb.Vector,
-  { typeId }: DuckDBType,
+  own: DuckDBType,
   rows: number,
   builder: ColumnBuilder,
   other: (row: number) => void,
 ): boolean {
   const { type, valid, view } = builder;
-  const own = typeId === DuckDBTypeId.TIMESTAMP_TZ ? DuckDBTypeId.TIMESTAMP : typeId;
-  const isSame = FIELD_TYPES.some((name) => TYPES[name] === type && DUCK_TYPES[name].typeId === own);
-  const isNarrow = typeId === DuckDBTypeId.INTEGER && (type === INT || type === NUM);
-  if (!(isSame || isNarrow) || type.kind === "list") return false;
-  const data = duckdb.vector_get_data(vector, rows * (isNarrow ? 4 : type.width || SLOT));
+  const width = widthFor(own, type);
+  if (width === undefined) return false;
+  const data = duckdb.vector_get_data(vector, rows * width);
   const validity: Uint8Array | null = duckdb.vector_get_validity(vector, Math.ceil(rows / 64) * 8);
   valid.fill(1);
   for (let row = 0; validity !== null && row < rows; row++)
     valid[row] = ((validity[row >> 3] as number) >> (row & 7)) & 1;
   if (type.width === 0) fillText(viewOf(data), rows, builder);
-  else if (isNarrow) widen(viewOf(data), rows, builder);
+  else if (width !== type.width) resize(viewOf(data), width, rows, builder);
   else builder.data.set(data);
   const isInRange = type.width === 0 ? undefined : type.isInRange;
   for (let row = 0; isInRange !== undefined && row < rows; row++)
@@ -108,11 +148,18 @@ export function fillColumn(
   return true;
 }
 
-function widen(source: DataView, rows: number, { type, view }: ColumnBuilder): void {
-  for (let row = 0; row < rows; row++) {
-    const value = source.getInt32(row * 4, true);
-    if (type === NUM) view.setFloat64(row * 8, value, true);
-    else storeWhole(view, row, value);
+/** Copies whole numbers of another width. One that is too wide becomes a number that no decimal has. */
+function resize(source: DataView, width: number, rows: number, { type, view }: ColumnBuilder): void {
+  for (let row = 0, from = 0, to = 0; row < rows; row++, from += width, to += type.width) {
+    const low = width === 2 ? source.getInt16(from, true) : source.getInt32(from, true);
+    const high = width <= 4 ? low >> 31 : source.getInt32(from + 4, true);
+    const fits =
+      width < 16 ||
+      (source.getInt32(from + 8, true) === high >> 31 && source.getInt32(from + 12, true) === high >> 31);
+    view.setInt32(to, low, true);
+    view.setInt32(to + 4, fits ? high : 2 ** 31 - 1, true);
+    if (type === NUM) view.setFloat64(to, low, true);
+    if (type.width === 16) storeWhole(view, row * 2 + 1, high >> 31);
   }
 }
 

@@ -14,6 +14,7 @@ const PARSED = 4;
 
 /** Some rows of JSON, with a column for each field. */
 export class JsonCells implements Cells {
+  readonly spellsNumbers = true;
   readonly size: number;
   readonly bytes: number;
   private readonly text: Buffer;

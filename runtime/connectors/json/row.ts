@@ -8,6 +8,8 @@ import { walk, type JsonText } from "./split.js";
 
 // `JSON.parse` rounds long whole numbers and amounts, turns huge ones into Infinity, and refuses Python's NaN.
 const MAY_BE_ALTERED = /(?<![\d.])(?:\d{16}|\d{12,15}\.\d)|\d[eE][+-]?\d{3}|NaN|Infinity/;
+/** It also rounds a long fraction, unless that is just how its double prints. */
+const MAY_BE_LONG = /[\d.]{17}/;
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:Infinity|NaN|(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)/g;
 
 /** Marks a number that is kept as its digits. */
@@ -56,13 +58,13 @@ function unquoted(key: string): string {
 }
 
 function withMarks(text: string): string {
-  return MAY_BE_ALTERED.test(text) ? text.replaceAll(TOKEN, mark) : text;
+  return MAY_BE_ALTERED.test(text) || MAY_BE_LONG.test(text) ? text.replaceAll(TOKEN, mark) : text;
 }
 
 function mark(token: string): string {
-  return token.startsWith('"') || !MAY_BE_ALTERED.test(token)
-    ? token
-    : JSON.stringify({ [DIGITS_KEY]: token });
+  const isAltered =
+    MAY_BE_ALTERED.test(token) || (MAY_BE_LONG.test(token) && String(Number(token)) !== token);
+  return token.startsWith('"') || !isAltered ? token : JSON.stringify({ [DIGITS_KEY]: token });
 }
 
 function isObject(value: unknown): value is Readonly<Record<string, unknown>> {

@@ -61,6 +61,7 @@ const FIXED: Readonly<Partial<Record<string, Shape>>> = {
 const CREATED = {
   num: "float",
   int: "bigint",
+  decimal: "decimal",
   char: "nvarchar",
   bool: "bit",
   date: "date",
@@ -89,7 +90,11 @@ export function columnOf(row: ReadonlyArray<string | null>): MsColumn {
 export function columnFor(field: Field, name: string): MsColumn {
   if (field.type === "array")
     throw new PlaypenError(`SQL Server has no arrays, so the field ${field.name} cannot be written to it`);
-  return { name, isNullable: true, ...typed(CREATED[field.type], -1, 0, 6) };
+  return {
+    name,
+    isNullable: true,
+    ...typed(CREATED[field.type], -1, field.precision ?? 0, field.scale ?? 6),
+  };
 }
 
 function typed(

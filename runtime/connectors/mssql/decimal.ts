@@ -1,16 +1,9 @@
-const NUMBER = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
-const MOST_DIGITS = 38;
+import { attempt } from "../../connect/errors.js";
+import { Decimal } from "../../core/decimal.js";
 
-/** A number in units of `10 ** -scale`, rounded half away from zero. Nothing if no decimal could hold it. */
+/** A number in units of `10 ** -scale`, rounded half away from zero. Nothing if it is none. */
 export function unitsOf(text: string, scale: number): bigint | undefined {
-  const [, sign, whole = "", fraction = "", exponent = "0"] = NUMBER.exec(text) ?? [];
-  if (whole + fraction === "") return undefined;
-  const digits = (whole + fraction).replace(/^0+/, "");
-  const kept = digits.length + Number(exponent) - fraction.length + scale;
-  if (digits === "" || kept < 0) return 0n;
-  if (kept > MOST_DIGITS) return undefined;
-  const units = BigInt(digits.slice(0, kept).padEnd(kept, "0")) + ((digits[kept] ?? "0") >= "5" ? 1n : 0n);
-  return sign === "-" ? -units : units;
+  return attempt(() => BigInt(Decimal.from(text).round(scale).units));
 }
 
 /** A `decimal` on the wire: a sign, then the units with the lowest byte first. */
@@ -26,7 +19,7 @@ export function decimalBytes(units: bigint, precision: number): Buffer {
 export function decimalText(bytes: Buffer, scale: number): string {
   let units = 0n;
   for (let at = bytes.length - 4; at > 0; at -= 4) units = (units << 32n) | BigInt(bytes.readUInt32LE(at));
-  return pointed(bytes[0] === 1 ? units : -units, scale);
+  return Decimal.fromUnits(bytes[0] === 1 ? units : -units, scale).toString();
 }
 
 /** A `money` on the wire, which has its high half first. */
@@ -40,10 +33,8 @@ export function moneyBytes(units: bigint): Buffer {
 /** The digits of a `money` or `smallmoney` from the wire. */
 export function moneyText(bytes: Buffer): string {
   const first = BigInt(bytes.readInt32LE());
-  return pointed(bytes.length === 4 ? first : (first << 32n) + BigInt(bytes.readUInt32LE(4)), 4);
-}
-
-function pointed(units: bigint, scale: number): string {
-  const digits = String(units < 0n ? -units : units).padStart(scale + 1, "0");
-  return `${units < 0n ? "-" : ""}${scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`}`;
+  return Decimal.fromUnits(
+    bytes.length === 4 ? first : (first << 32n) + BigInt(bytes.readUInt32LE(4)),
+    4,
+  ).toString();
 }

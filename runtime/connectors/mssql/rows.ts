@@ -4,6 +4,7 @@ import type { DbColumn } from "../../connect/database/database.js";
 import { tableWriteOptions } from "../../connect/database/options.js";
 import { frameWriter, type ByteTarget, type Writer } from "../../connect/format.js";
 import { parseOptions, type RawOptions } from "../../connect/options.js";
+import { isDecimal } from "../../core/decimal.js";
 import { atPlace, grouped, quote, ValueError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
 import { hintsOf } from "./bulk.js";
@@ -35,7 +36,7 @@ export function rowEncoder(
     return cells.map(({ name, column, encode, needed }) => {
       const value: unknown = Reflect.get(row, name);
       try {
-        if (value !== null) return encode(value as never);
+        if (value !== null) return encode((isDecimal(value) ? value.toString() : value) as never);
         if (needed !== undefined) throw new ValueError(`the value is missing, but ${needed}`);
         return null;
       } catch (error) {

@@ -5,7 +5,7 @@ import type { BatchWriter, ByteTarget, Workspace } from "../../connect/format.js
 import { sqlText } from "../../connect/sql/quote.js";
 import { ValueError } from "../../core/errors.js";
 import { headerOf, type TableShape } from "../../core/table.js";
-import { TYPES } from "../../core/types/types.js";
+import { valueTypeOf } from "../../core/types/types.js";
 import { DuckError, Session } from "../duckdb/session.js";
 import { TableLoader } from "../duckdb/table-loader.js";
 import { createTable } from "../duckdb/types.js";
@@ -34,7 +34,7 @@ export async function openParquet(
   });
   // Otherwise a group with no missing value in a column would declare it required, and store it in another way.
   await session.run("set global disabled_optimizers = 'statistics_propagation'");
-  const fixedBytes = table.fields.reduce((sum, { type }) => sum + TYPES[type].width, 0);
+  const fixedBytes = table.fields.reduce((sum, field) => sum + valueTypeOf(field).width, 0);
   const joiner = new ParquetJoiner(target);
   const joining: Array<Promise<void>> = [];
   let group: { own: Session; name: string; loader: TableLoader } | undefined;

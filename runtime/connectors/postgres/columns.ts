@@ -1,4 +1,5 @@
 import type { DbColumn } from "../../connect/database/database.js";
+import type { NativeNumber } from "../../connect/values/forms.js";
 
 /** A column, and the type that it has or that its domain stands for. */
 export interface PgColumn extends DbColumn {
@@ -67,7 +68,7 @@ export function readable(column: string, typeId: number, isForDay: boolean, isIs
     : `replace(to_json(${moment}) #>> '{}', 'T', ' ')`;
 }
 
-/** Whether the id of a type is that of an integer, a float, `money` or `numeric`. */
-export function isNumberType(typeId: number): boolean {
-  return [20, 21, 23, 700, 701, 790, 1700].includes(typeId);
+/** How the type of an id holds numbers, if it is an integer, a float, `money` or `numeric`. */
+export function nativeNumber(typeId: number): NativeNumber | undefined {
+  return typeId === 701 ? "double" : [20, 21, 23, 700, 790, 1700].includes(typeId) ? "exact" : undefined;
 }

@@ -24,7 +24,7 @@ import { sqlTokens } from "../../connect/sql/tokens.js";
 import { PlaypenError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
 import { FOREIGN_KEYS_SQL } from "./catalogue.js";
-import { COLUMNS_SQL, describeType, isNumberType, readable, type PgColumn } from "./columns.js";
+import { COLUMNS_SQL, describeType, nativeNumber, readable, type PgColumn } from "./columns.js";
 import { readCopy } from "./copy-text.js";
 import { PgLoading, type LoadSession } from "./load.js";
 import { Watchdog } from "./watchdog.js";
@@ -175,7 +175,7 @@ export class PgConnection implements Connection, LoadSession {
       { name: query.name, chunks },
       table,
       placements,
-      types.map(isNumberType),
+      types.map(nativeNumber),
       options,
       context,
     );

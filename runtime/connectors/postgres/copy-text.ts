@@ -5,6 +5,7 @@ import { delimitedBlocks } from "../../connect/text/decode.js";
 import type { TextStyle } from "../../connect/text/encode.js";
 import { sampleForms } from "../../connect/text/layout.js";
 import { TextWindow } from "../../connect/text/window.js";
+import type { NativeNumber } from "../../connect/values/forms.js";
 import type { TableShape } from "../../core/table.js";
 
 /**
@@ -29,18 +30,18 @@ export async function* readCopy(
   source: ByteSource,
   table: TableShape,
   placements: readonly Placement[],
-  /** For each column, whether it has a number type. */
-  isNumber: readonly boolean[],
+  /** For each column, its number type if it has one. */
+  natives: ReadonlyArray<NativeNumber | undefined>,
   options: TextOptions,
   context: ReadContext,
 ): AsyncGenerator<Block> {
   const window = new TextWindow(source, "utf-8", false);
   try {
-    const { length: width } = isNumber;
+    const { length: width } = natives;
     const header = { delimiter: ",", headers: [], width, namedWidth: width, placements, preamble: 0 };
     const forms = (await sampleForms(window, table, header)).map((form, at) => ({
       ...form,
-      isNative: isNumber[placements[at]?.column ?? -1] ?? false,
+      native: natives[placements[at]?.column ?? -1],
     }));
     const plan = {
       name: source.name,

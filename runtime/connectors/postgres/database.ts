@@ -4,7 +4,9 @@ import type { FieldType } from "../../core/types/types.js";
 import { PgConnection } from "./connection.js";
 import { stageCopy } from "./copy-text.js";
 
-const COLUMNS: Readonly<Record<FieldType, Pick<DbColumn, "type" | "kind" | "size" | "scale">>> = {
+const COLUMNS: Readonly<
+  Record<Exclude<FieldType, "decimal">, Pick<DbColumn, "type" | "kind" | "size" | "scale">>
+> = {
   num: { type: "double precision", kind: "double" },
   int: { type: "bigint", kind: "integer", size: 64 },
   char: { type: "text", kind: "text" },
@@ -22,7 +24,13 @@ export function postgres(login: Login): Database {
     connect: () => PgConnection.open(login),
     quote: sqlName,
     placeholder: (index) => `$${index + 1}`,
-    columnFor: ({ type }, name) => ({ name, isNullable: true, ...COLUMNS[type] }),
+    columnFor: ({ type, precision: size, scale }, name) => ({
+      name,
+      isNullable: true,
+      ...(type === "decimal"
+        ? { type: `numeric(${size},${scale})`, kind: "decimal", size, scale }
+        : COLUMNS[type]),
+    }),
     // PostgreSQL would spell a date in its own style, but JSON has ISO.
     retype: ({ name, kind }, to) =>
       to.kind === "text" && ["date", "timestamp", "time"].includes(kind)

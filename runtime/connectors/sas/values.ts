@@ -30,7 +30,7 @@ export function fieldReader(dataSet: DataSet, column: StoredColumn, type: Field[
 
 function conversion({ kind }: StoredColumn, type: Field["type"]): (value: number) => Value {
   if (type === "bool") return (value) => value !== 0;
-  if (type === "num" || type === "int" || type === "array") return (value) => value;
+  if (type === "num" || type === "int" || type === "decimal" || type === "array") return (value) => value;
   if (kind === "date") return fromDate;
   if (kind === "datetime") return fromDateTime;
   if (kind === "time") return fromTime;

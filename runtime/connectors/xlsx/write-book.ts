@@ -2,28 +2,36 @@ import type { Readable } from "node:stream";
 import { ZipFile } from "yazl";
 import type { ByteTarget } from "../../connect/format.js";
 import { escapeText } from "./notation.js";
-import { MAIN_NAMESPACE } from "./write-sheet.js";
+import { MAIN_NAMESPACE, MOST_PLACES } from "./write-sheet.js";
 
 const SCHEMAS = "http://schemas.openxmlformats.org";
 const RELATIONSHIPS = `${SCHEMAS}/officeDocument/2006/relationships`;
 const CONTENT = "application/vnd.openxmlformats-officedocument.spreadsheetml";
 
+const FIRST_OWN_FORMAT = 164;
+const OWN_FORMATS = [
+  String.raw`yyyy\-mm\-dd`,
+  String.raw`yyyy\-mm\-dd\ hh:mm:ss`,
+  ...Array.from({ length: MOST_PLACES }, (_, at) => `0.${"0".repeat(at + 1)}`),
+].map((code, at) => `<numFmt numFmtId="${FIRST_OWN_FORMAT + at}" formatCode="${code}"/>`);
+
 // In the order of `STYLES`, after the default.
 const CELL_FORMATS = [
   [0, 0],
   [0, 1],
-  [164, 0],
-  [165, 0],
+  [FIRST_OWN_FORMAT, 0],
+  [FIRST_OWN_FORMAT + 1, 0],
   [1, 0],
   [49, 0],
+  ...Array.from({ length: MOST_PLACES }, (_, at) => [FIRST_OWN_FORMAT + 2 + at, 0]),
 ].map(
   ([format, font]) =>
     `<xf numFmtId="${format}" fontId="${font}" fillId="0" borderId="0" xfId="0" applyNumberFormat="1" applyFont="1"/>`,
 );
 
 const STYLES_XML =
-  `<styleSheet xmlns="${MAIN_NAMESPACE}"><numFmts count="2"><numFmt numFmtId="164" formatCode="yyyy\\-mm\\-dd"/>` +
-  '<numFmt numFmtId="165" formatCode="yyyy\\-mm\\-dd\\ hh:mm:ss"/></numFmts><fonts count="2"><font><sz val="11"/><name val="Calibri"/></font>' +
+  `<styleSheet xmlns="${MAIN_NAMESPACE}"><numFmts count="${OWN_FORMATS.length}">${OWN_FORMATS.join("")}</numFmts>` +
+  '<fonts count="2"><font><sz val="11"/><name val="Calibri"/></font>' +
   '<font><b/><sz val="11"/><name val="Calibri"/></font></fonts><fills count="2"><fill><patternFill patternType="none"/></fill>' +
   '<fill><patternFill patternType="gray125"/></fill></fills><borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>' +
   '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>' +

@@ -2,6 +2,7 @@ import type { Column } from "../../batch/batch.js";
 import { valuesOf } from "../../batch/rows.js";
 import type { BatchWriter, ByteTarget } from "../../connect/format.js";
 import { epochDays, microsOfDay, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
+import { Decimal } from "../../core/decimal.js";
 import { atPlace, count, grouped, ValueError } from "../../core/errors.js";
 import { headerOf, type TableShape } from "../../core/table.js";
 import { numText } from "../../core/types/num.js";
@@ -12,8 +13,11 @@ const LONGEST_TEXT = 32_767;
 const LARGEST_WHOLE = 999_999_999_999_999n;
 const [SMALLEST_NUMBER, LARGEST_NUMBER] = [2.2251e-308, 9.99999999999999e307];
 
+/** The most places that Excel shows. There is a style for each number of them. */
+export const MOST_PLACES = 30;
+
 /** The workbook's cell styles, by their position in `styles.xml`. */
-export const STYLES = { header: 1, date: 2, datetime: 3, whole: 4, text: 5 } as const;
+export const STYLES = { header: 1, date: 2, datetime: 3, whole: 4, text: 5, onePlace: 6 } as const;
 
 /** The namespace of a workbook's own XML. */
 export const MAIN_NAMESPACE = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
@@ -29,9 +33,9 @@ export function sheetWriter(target: ByteTarget, table: TableShape): BatchWriter 
   };
   return {
     write({ length, columns }): Promise<void> {
-      const fields = table.fields.map(({ type }, at) => ({
-        type,
-        valueAt: valuesOf(type, columns[at] as Column),
+      const fields = table.fields.map((field, at) => ({
+        type: field.type,
+        valueAt: valuesOf(field, columns[at] as Column),
       }));
       for (let row = 0; row < length; row++) {
         number++;
@@ -65,7 +69,10 @@ class SheetCells {
     this.letters = fields.map((_, column) => columnLetters(column));
     // A date in a column that is too narrow shows as ####.
     const widths = fields.map((field) =>
-      Math.min(60, Math.max(field.type === "datetime" ? 20 : 14, headerOf(field).length + 2)),
+      Math.min(
+        60,
+        Math.max(field.type === "datetime" || field.type === "decimal" ? 20 : 14, headerOf(field).length + 2),
+      ),
     );
     this.text =
       `<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n<worksheet xmlns="${MAIN_NAMESPACE}"><sheetViews><sheetView workbookViewId="0">` +
@@ -92,6 +99,15 @@ class SheetCells {
       throw new ValueError(`Excel keeps 15 digits, and would round ${value}; use a char field`);
     }
     this.cell(` s="${STYLES.whole}"`, value?.toString());
+  }
+
+  decimal(value: Decimal | null): void {
+    if (value === null) return this.cell("", undefined);
+    if (!value.equals(value.toNumber().toPrecision(15)))
+      throw new ValueError(`Excel keeps 15 digits, and would round ${value.toString()}; use a char field`);
+    const style =
+      value.places === 0 ? STYLES.whole : STYLES.onePlace + Math.min(value.places, MOST_PLACES) - 1;
+    this.cell(` s="${style}"`, value.toString());
   }
 
   char(value: string | null): void {

@@ -9,7 +9,7 @@ interface Described {
 export type Formatter = (column: DataView, index: number, out: DataView, at: number) => number;
 
 /** The room that a `Formatter` needs. */
-export const LONGEST_TEXT = 32;
+export const LONGEST_TEXT = 44;
 
 /** The bytes that need no second look in a number: its decimal mark and its thousands mark. Each is -1 if there is none. */
 export interface Marks {
@@ -22,8 +22,10 @@ export const PLAIN_MARKS: Marks = { decimal: 0x2e, group: -1 };
 
 /** A type whose values each take `width` bytes of a column. */
 export interface FixedType<Value = unknown> extends Described {
-  readonly kind: "int8" | "int32" | "int64" | "float64";
-  readonly width: 1 | 4 | 8;
+  readonly kind: "int8" | "int32" | "int64" | "int128" | "float64";
+  readonly width: 1 | 4 | 8 | 16;
+  /** For a decimal number, the places that its units stand for. */
+  readonly scale?: number;
   load(this: void, column: DataView, index: number): Value;
   store(this: void, column: DataView, index: number, value: Value): void;
   /** For a type that does not use every pattern of its bytes. */

@@ -1,15 +1,26 @@
 import { isDate, isDateTime } from "../calendar.js";
+import { isDecimal } from "../decimal.js";
 import { ARRAY, isArray } from "./array.js";
 import { BOOL, isBool } from "./bool.js";
 import { CHAR, isChar } from "./char.js";
 import { DATE } from "./date.js";
 import { DATETIME } from "./datetime.js";
+import { decimalType } from "./decimal.js";
 import { INT, isInt } from "./int.js";
 import { isNum, NUM } from "./num.js";
 import type { ValueType } from "./type.js";
 
 /** The types that `dictionary.csv` can give a field. */
-export const TYPES = {
+export type FieldType = "num" | "int" | "decimal" | "char" | "bool" | "date" | "datetime" | "array";
+
+/** A type, with its digits if it is `decimal`. */
+export interface Typed {
+  readonly type: FieldType;
+  readonly precision?: number | undefined;
+  readonly scale?: number | undefined;
+}
+
+const PLAIN_TYPES = {
   num: NUM,
   int: INT,
   char: CHAR,
@@ -17,16 +28,28 @@ export const TYPES = {
   date: DATE,
   datetime: DATETIME,
   array: ARRAY,
-} satisfies Record<string, ValueType>;
+};
+const decimalTypes: Record<string, ValueType> = {};
 
-/** The name of one of those. */
-export type FieldType = keyof typeof TYPES;
+/** How a column holds the values of a field. */
+export function valueTypeOf(field: Typed): ValueType {
+  const { type, precision = 0, scale = 0 } = field;
+  return type === "decimal"
+    ? (decimalTypes[typeName(field)] ??= decimalType(precision, scale))
+    : PLAIN_TYPES[type];
+}
+
+/** A type as `dictionary.csv` spells it. */
+export function typeName({ type, precision, scale }: Typed): string {
+  return type === "decimal" ? `decimal(${precision},${scale})` : type;
+}
 
 /** All that marshalling needs of each, which keeps the rest out of a browser's bundle. `wanted` completes "must be …". */
 export const RULES: Record<FieldType, { is: (value: unknown) => boolean; wireType: number; wanted: string }> =
   {
     num: { is: isNum, wireType: 1, wanted: "a number" },
     int: { is: isInt, wireType: 1, wanted: "a bigint that fits in 64 bits, such as 42n" },
+    decimal: { is: isDecimal, wireType: 2, wanted: 'a Decimal, such as Decimal.from("12.50")' },
     char: { is: isChar, wireType: 2, wanted: "a string" },
     bool: { is: isBool, wireType: 0, wanted: "true or false" },
     date: { is: isDate, wireType: 2, wanted: "a date as YYYY-MM-DD (see isoDate)" },

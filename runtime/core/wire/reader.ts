@@ -1,9 +1,13 @@
 import { readText, viewOf } from "../bytes.js";
 import { dateFromDays, daysInBytes, isDateTime } from "../calendar.js";
+import { Decimal } from "../decimal.js";
 import { ValueError } from "../errors.js";
+import type { Rule } from "../rules.js";
 
 const PACKED_VALUES_TAG = 0x0a;
 const ONE_VALUE_TAG = 0x09;
+/** Other languages' decimals may print with an exponent. */
+const DECIMAL = /^[+-]?\d{1,99}(?:\.\d{1,99})?(?:e[+-]?\d\d?)?$/i;
 
 /**
  * Reads protobuf fields, never past the end of the message that it is in. Each typed method reads
@@ -56,6 +60,19 @@ export class WireReader {
   datetime(field: number): string | null {
     const text = this.text(field);
     return text === null || isDateTime(text) ? text : this.unsound(text);
+  }
+
+  decimal(field: number, scale: number): Decimal | string | null {
+    const text = this.text(field);
+    if (text === null) return null;
+    if (!DECIMAL.test(text)) return this.unsound(text);
+    const value = Decimal.from(text);
+    const cut = value.round(scale, "down");
+    return cut === value || cut.equals(value) ? cut : value;
+  }
+
+  ruled<Value>(value: Value, rule: Rule): Value {
+    return value === null || !this.isSound || rule(value) ? value : this.unsound(value);
   }
 
   required<Value>(value: Value): Value {

@@ -1,4 +1,5 @@
 import { grown, viewOf, writeText } from "../bytes.js";
+import { Decimal } from "../decimal.js";
 
 const LONGEST_VARINT = 5;
 const ARRAY_VALUES_TAG = 0x0a;
@@ -37,6 +38,10 @@ export class WireWriter {
     const end = writeText(this.bytes, start, value);
     this.bytes[start - 1] = end - start;
     return end - start < 0x80 ? end : this.leave(start, end);
+  }
+
+  decimal(at: number, field: number, value: Decimal, scale: number): number {
+    return this.text(at, field, value.round(scale).toString());
   }
 
   /** Writes a `NumArray` message. The wrapper keeps an empty array apart from a missing one. */

@@ -6,6 +6,7 @@ import type { Run } from "../run/run.js";
 import { Queue } from "./queue.js";
 import { Scheduler } from "./scheduler.js";
 import { Signals } from "./signals.js";
+import { UniqueKeys } from "./unique-keys.js";
 
 /** What the steps of a run share. */
 export interface Flow {
@@ -16,6 +17,7 @@ export interface Flow {
   readonly signals: Signals;
   readonly params: Params;
   readonly queues: ReadonlyMap<string, Queue>;
+  readonly keys: UniqueKeys;
   /** By the name of an `in` step, its source once that has been found. */
   readonly sources: Map<string, Source>;
 }
@@ -25,6 +27,7 @@ export function createFlow(process: Process, run: Run, outputs: Outputs): Flow {
   const scheduler = new Scheduler((error) => run.fail(error));
   const signals = new Signals(process.steps, scheduler);
   const queues = new Map(process.queues.map((spec) => [spec.name, new Queue(spec, run.job.bufferlen)]));
+  const sources = new Map<string, Source>();
   return {
     process,
     run,
@@ -33,6 +36,7 @@ export function createFlow(process: Process, run: Run, outputs: Outputs): Flow {
     signals,
     params: run.params((name) => signals.fact(name)),
     queues,
-    sources: new Map(),
+    keys: new UniqueKeys(process, run, sources),
+    sources,
   };
 }

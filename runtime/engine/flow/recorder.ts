@@ -51,6 +51,7 @@ export class Recorder {
         if (scheduler.isStopped) throw new Stopped();
         record.rowsOut += event.rows;
         run.countRows(event.queue, event.rows);
+        if (event.keys !== undefined) this.flow.keys.add(event.queue, step, event.keys);
         if (event.exit === undefined) break;
         queues.get(event.queue)?.put(event.exit);
         return scheduler.notify();

@@ -91,6 +91,7 @@ export class SegmentDriver {
         await writer?.close();
         await blamed(context, (async () => judgeRejects(context))());
       }
+      for (const { step } of this.contexts) this.flow.keys.end(step);
       for (const context of this.contexts) context.end();
     } catch (error) {
       this.fail(error);

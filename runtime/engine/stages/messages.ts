@@ -51,8 +51,14 @@ export type StepEvent = { readonly step: string } & (
   | { readonly kind: "read"; readonly rows: number; readonly skipped: number; readonly weight: number }
   | { readonly kind: "received"; readonly queue: string; readonly rows: number }
   | { readonly kind: "filtered"; readonly rows: number }
-  /** It has the rows themselves if a step outside the segment reads them. */
-  | { readonly kind: "sent"; readonly queue: string; readonly rows: number; readonly exit: Rows | undefined }
+  /** It has the rows themselves if a step outside the segment reads them, and their `keysOf` if they have a key. */
+  | {
+      readonly kind: "sent";
+      readonly queue: string;
+      readonly rows: number;
+      readonly exit: Rows | undefined;
+      readonly keys: Batch | undefined;
+    }
   | { readonly kind: "output"; readonly rows: Batch | Encoded }
   | { readonly kind: "reject"; readonly row: RowRef; readonly reason: string; readonly values: unknown }
   | { readonly kind: "log"; readonly line: string }

@@ -3,6 +3,7 @@ import { memoized } from "../../batch/compile.js";
 import { rowReader } from "../../batch/rows.js";
 import { SpillQueue } from "../../batch/spill-queue.js";
 import { StepError } from "../../connect/errors.js";
+import { isDecimal } from "../../core/decimal.js";
 import type { TableShape } from "../../core/table.js";
 import { queueNamed, type QueueSpec } from "../process.js";
 import { filterOf, type Kept } from "./filter.js";
@@ -91,7 +92,11 @@ export class NodeStage implements Stage<Rows> {
   reject(row: number, reason: string): void {
     const { step, process, run } = this.context;
     const { rows, kept } = this.current as NonNullable<NodeStage["current"]>;
-    const values = this.wholeRows(queueNamed(process, rows.queue).table)(kept.batch)(row);
+    const whole = this.wholeRows(queueNamed(process, rows.queue).table)(kept.batch)(row);
+    // An event is plain data.
+    const values = Object.fromEntries(
+      Object.entries(whole).map(([name, value]) => [name, isDecimal(value) ? value.toString() : value]),
+    );
     this.held.clear();
     void this.context.send({
       kind: "reject",

@@ -1,7 +1,8 @@
 import { sizeOf } from "../../batch/batch.js";
+import { keysOf } from "../../batch/keys.js";
 import { SpillQueue } from "../../batch/spill-queue.js";
 import { inStep } from "../../connect/errors.js";
-import type { Step } from "../process.js";
+import { queueNamed, type Step } from "../process.js";
 import { decodeStage, encodeStage } from "./ends.js";
 import type { Rows, Setup, Task } from "./messages.js";
 import { NodeStage, type Language } from "./node.js";
@@ -87,7 +88,8 @@ export class Pipeline {
     const { queue, batch } = rows;
     if (batch.length === 0) return;
     const exit = this.setup.exits.includes(queue) ? rows : undefined;
-    void this.site.send({ kind: "sent", step: step.name, queue, rows: batch.length, exit });
+    const keys = keysOf(queueNamed(this.site.process, queue).table, batch);
+    void this.site.send({ kind: "sent", step: step.name, queue, rows: batch.length, exit, keys });
     for (const reader of readers)
       if (reader.step.input?.[0] === queue) reader.waiting.push(rows, sizeOf(batch));
   }

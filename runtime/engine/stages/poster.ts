@@ -10,11 +10,14 @@ import {
 import { ColumnBuilder, gatherColumn } from "../../batch/column-builder.js";
 import { compile, memoized } from "../../batch/compile.js";
 import { didYouMean } from "../../connect/errors.js";
-import { misfit, misfits } from "../../core/check.js";
+import { viewOf } from "../../core/bytes.js";
+import { misfits } from "../../core/check.js";
+import { isDecimal } from "../../core/decimal.js";
 import { atPlace, quote, show, ValueError, type PlaypenError } from "../../core/errors.js";
+import { ruleOf, type Rule } from "../../core/rules.js";
 import type { Field, TableShape } from "../../core/table.js";
 import type { ValueType } from "../../core/types/type.js";
-import { TYPES } from "../../core/types/types.js";
+import { valueTypeOf } from "../../core/types/types.js";
 import { MisuseError } from "../failure.js";
 import type { NodeStage } from "./node.js";
 
@@ -66,6 +69,7 @@ export class Poster {
   private readonly sources = new Int32Array(BATCH_ROWS);
   private readonly misfits: Array<[Field, unknown]> = [];
   private readonly types: readonly ValueType[];
+  private readonly rules: ReadonlyArray<Rule | undefined>;
   private readonly names: ReadonlySet<string>;
   /** Nearly every call has the names of the one before, and comparing beats looking up. */
   private readonly lastNames: string[] = [];
@@ -75,7 +79,8 @@ export class Poster {
     private readonly unread: readonly number[],
     private readonly send: (batch: Batch, isFinal: boolean) => void,
   ) {
-    this.types = table.fields.map(({ type }) => TYPES[type]);
+    this.types = table.fields.map(valueTypeOf);
+    this.rules = table.fields.map(ruleOf);
     this.names = new Set(table.fields.map(({ name }) => name));
   }
 
@@ -115,14 +120,28 @@ export class Poster {
   set(index: number, value: unknown): void {
     const field = this.table.fields[index] as Field;
     const type = this.types[index] as ValueType;
-    const isPlain = !field.required && field.arraylen === undefined;
-    if (isPlain ? value !== null && !type.is(value) : misfit(field, value) !== undefined)
-      return void this.misfits.push([field, value]);
+    const fits =
+      value === null
+        ? !field.required
+        : type.is(value) &&
+          (this.rules[index]?.(value) ?? true) &&
+          !(field.required && Number.isNaN(value)) &&
+          !((value as unknown[]).length > (field.arraylen ?? Infinity));
+    if (!fits) return void this.misfits.push([field, value]);
     const builder = (this.builders[index] ??= new ColumnBuilder(type, this.room));
     if (builder.length < this.length) builder.gather(this.origin(index), this.sources, this.length);
     const { size } = builder;
     builder.push(value);
     this.bytes += builder.size - size;
+  }
+
+  /** For the compiled code: checks a copied field that is required here, but not in the input. */
+  require(index: number): void {
+    const [field, row] = [this.table.fields[index] as Field, this.sources[this.length] as number];
+    const { valid, data } = this.origin(index) as Column;
+    if (valid[row] === 0) this.misfits.push([field, null]);
+    else if (field.type === "num" && Number.isNaN(viewOf(data).getFloat64(row * 8, true)))
+      this.misfits.push([field, NaN]);
   }
 
   /** Takes back all but the first rows. */
@@ -185,9 +204,11 @@ export class Poster {
       { ...this.table, fields },
       Object.fromEntries(this.misfits.map(([{ name }, value]) => [name, value])),
     );
-    const isOfKind = ([{ type }, value]: [Field, unknown]): boolean =>
-      value === null ||
-      (TYPES[type].kind === "list" ? Array.isArray(value) : typeof value === TYPES[type].typeOf);
+    const isOfKind = ([field, value]: [Field, unknown]): boolean => {
+      const { kind, typeOf } = valueTypeOf(field);
+      if (typeOf !== "object") return value === null || typeof value === typeOf;
+      return value === null || (kind === "list" ? Array.isArray(value) : isDecimal(value));
+    };
     return this.misfits.every(isOfKind) ? new ValueError(problem) : this.misuse(problem);
   }
 
@@ -213,24 +234,33 @@ export function own(object: object, name: string): unknown {
 
 /** Compiles the code that calls `set` for each field of a post that its input row's column cannot stand for. */
 function applier(output: TableShape, input: TableShape | undefined, held: Input["held"]): Apply {
-  const copied = new Set(input?.fields.map(({ name }) => name));
-  const lines = output.fields.map(({ name, type, required }, index) => {
+  const copied = new Map(input?.fields.map((field) => [field.name, field]));
+  const helpers: Record<string, unknown> = { own };
+  const lines = output.fields.map((field, index) => {
+    const { name, required } = field;
     const key = JSON.stringify(name);
     const given = name in Object.prototype ? `own(changes, ${key})` : `changes[${key}]`;
-    const { width } = TYPES[type];
+    const [{ width, kind }, rule] = [
+      (helpers[`type${index}`] = valueTypeOf(field)),
+      (helpers[`rule${index}`] = ruleOf(field)),
+    ];
     // Here each field has calls of its own, which V8 can inline.
-    const store = `if ((column = builders[${index}])?.length === at && at < column.valid.length && value === value && ${type}.is(value)) {
-      ${type}.store(column.view, at, value); column.valid[at] = 1; column.length = at + 1; poster.bytes += ${width}; } else`;
+    const store = `if ((column = builders[${index}])?.length === at && at < column.valid.length && value === value && type${index}.is(value)${rule ? ` && rule${index}(value)` : ""}) {
+      type${index}.store(column.view, at, value); column.valid[at] = 1; column.length = at + 1; poster.bytes += ${width}; } else`;
     const set = `{ ${width === 0 ? "" : store} poster.set(${index}, value); }`;
-    const isList = TYPES[type].kind === "list";
-    if (!copied.has(name) && required) return `value = ${given} ?? null; ${set}`;
-    const mayHaveChanged = copied.has(name) && (held === undefined || (isList && held.includes(name)));
-    if (!mayHaveChanged) return `if ((value = ${given}) !== undefined) ${set}`;
+    const origin = copied.get(name);
+    if (origin === undefined && required) return `value = ${given} ?? null; ${set}`;
+    const orCopy = required && origin && !origin.required ? `else poster.require(${index});` : "";
+    const mayHaveChanged = origin && (held === undefined || (kind === "list" && held.includes(name)));
+    if (!mayHaveChanged) return `if ((value = ${given}) !== undefined) ${set} ${orCopy}`;
     const either = `if ((value = ${given}) === undefined) value = row[${key}] ?? null;`;
-    return `${either} ${isList ? "" : `if (!Object.is(value, original[${key}]))`} ${set}`;
+    return kind === "list"
+      ? `${either} ${set}`
+      : `${either} if (!Object.is(value, original[${key}])) ${set} ${orCopy}`;
   });
-  return compile<(...helpers: unknown[]) => Apply>(
-    ["own", ...Object.keys(TYPES)],
-    `return (changes, row, original, poster) => { const { builders, length: at } = poster; let value, column; ${lines.join("\n")} };`,
-  )(own, ...Object.values(TYPES));
+  return compile<(given: typeof helpers) => Apply>(
+    ["helpers"],
+    `const { ${Object.keys(helpers).join(", ")} } = helpers;
+    return (changes, row, original, poster) => { const { builders, length: at } = poster; let value, column; ${lines.join("\n")} };`,
+  )(helpers);
 }

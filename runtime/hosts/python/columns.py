@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
 from functools import lru_cache
 from itertools import accumulate, repeat
 from typing import Callable
@@ -15,13 +16,19 @@ def rows_of(kind: type, sizes: list[int], body: bytes) -> list:
     whole = memoryview(body)
     starts = accumulate((size + -size % 8 for size in sizes), initial=0)
     _, *arrays = (whole[start : start + size] for start, size in zip(starts, sizes))
-    columns = [values_of(field.type, *arrays[3 * at : 3 * at + 3]) for at, field in enumerate(kind._fields.values())]
+    columns = [values_of(field, *arrays[3 * at : 3 * at + 3]) for at, field in enumerate(kind._fields.values())]
     return builder_of(kind)(zip(*columns))
 
 
-def values_of(kind: str, validity: memoryview, data: memoryview, offsets: memoryview) -> list:
-    valid = validity.tobytes()
-    if kind in CODES:
+def values_of(field, validity: memoryview, data: memoryview, offsets: memoryview) -> list:
+    kind, valid = field.type, validity.tobytes()
+    if kind == "decimal":
+        units = data.cast("q").tolist()
+        if len(units) > len(valid):
+            units = [high << 64 | low % 2**64 for low, high in zip(units[::2], units[1::2])]
+        # Unlike arithmetic, text does not depend on the context's precision.
+        values = list(map(Decimal, map(f"{{}}e-{field.scale}".format, units)))
+    elif kind in CODES:
         values = data.cast(CODES[kind]).tolist()
     else:
         ends = offsets.cast("i").tolist()

@@ -6,6 +6,7 @@ This side asks and the other answers, in order.
 
 from __future__ import annotations
 
+import decimal
 import gc
 import importlib
 import inspect
@@ -28,6 +29,7 @@ from sources import pin_sources
 LENGTHS = struct.Struct("<II")
 LIFELINE = 3
 FLUSH_BYTES = 256 * 1024
+DECIMAL_DIGITS = 120
 
 
 def die_with_parent() -> None:
@@ -98,6 +100,9 @@ class Host:
             pin_sources(start["sources"])
         self.api = importlib.import_module("playpen.node")
         self.base = importlib.import_module(f"playpen.node_{name}").BaseNode
+        if any(field.type == "decimal" for kind in (*self.base._queues.values(), *dict(self.base._outputs).values()) for field in kind._fields.values()):
+            # The usual 28 digits would round a sum or a product of two fields, and say nothing.
+            decimal.getcontext().prec = decimal.DefaultContext.prec = DECIMAL_DIGITS
         self.faults = (self.api.MisuseError, importlib.import_module("playpen.values").FieldTypeError, NameError, ImportError, NotImplementedError)
         self.cursor = self.api.Cursor(self.refuse)
         # A thread that the node has started may never pass its error on.

@@ -76,7 +76,7 @@ class Output(Generic[Input]):
         # On a class with __getattr__ every lookup is slow, so Post has all that it needs at hand.
         given: dict[str, object] = {}
         fields, copied = self._fields, self._copied
-        floats = {name: float for name, field in fields.items() if field.type == "num"}
+        floats = {name: float for name, field in fields.items() if field.type == "num" and field.min is None and field.max is None}
         required = [name for name, field in fields.items() if field.required]
         # A list can change with no assignment.
         lists = [name for name in copied if fields[name].type == "array"]
@@ -92,6 +92,8 @@ class Output(Generic[Input]):
                 for name in required:
                     if row is None or name not in row._fields:
                         given.setdefault(name)
+                    elif not row._fields[name].required:
+                        given.setdefault(name, getattr(row, name, None))
                 for name, value in given.items():
                     if type(value) is not floats.get(name) or value - value:
                         value = given[name] = checked(name, fields[name], value)

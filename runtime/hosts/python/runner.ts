@@ -3,6 +3,7 @@ import { memoized } from "../../batch/compile.js";
 import { packBatch, packedSize } from "../../batch/packing.js";
 import { StepError } from "../../connect/errors.js";
 import type { JsonValue } from "../../connect/values/json.js";
+import { Decimal } from "../../core/decimal.js";
 import { PlaypenError } from "../../core/errors.js";
 import type { Field, TableShape } from "../../core/table.js";
 import { queueNamed } from "../../engine/process.js";
@@ -10,6 +11,7 @@ import { isThreaded } from "../../engine/sizing.js";
 import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
 import { postersOf, type Poster } from "../../engine/stages/poster.js";
 import { Interpreter } from "./interpreter.js";
+import { pythonName } from "./names.js";
 
 /** What `host.py` asks for, and waits to have answered. */
 type Question =
@@ -83,8 +85,7 @@ export class PythonRunner implements NodeRunner {
   private post({ output, isFinal, posts }: Post): void {
     const poster = this.posters[output] as Poster;
     const fieldOf = memoized(
-      (key: string) =>
-        poster.table.fields.find(({ name }) => name.toLowerCase() === key.toLowerCase()) as Field,
+      (key: string) => poster.table.fields.find(({ name }) => pythonName(name) === key) as Field,
     );
     poster.mark = isFinal ? undefined : 0;
     for (let at = 0; at < posts.length; at += 2) {
@@ -164,5 +165,6 @@ export class PythonRunner implements NodeRunner {
 function valueOf({ type }: Field, value: unknown): unknown {
   if (Array.isArray(value)) return value.map(Number);
   if (typeof value !== "string") return value;
+  if (type === "decimal") return Decimal.from(value);
   return type === "int" ? BigInt(value) : type === "num" ? Number(value) : value;
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from datetime import date, datetime, timezone
+from decimal import Decimal
 from typing import NamedTuple, Optional
 
 
@@ -12,6 +13,11 @@ class Field(NamedTuple):
     type: str
     required: bool = False
     arraylen: Optional[int] = None
+    precision: int = 0
+    scale: int = 0
+    values: Optional[tuple] = None
+    min: Optional[str] = None
+    max: Optional[str] = None
 
 
 class FieldError(ValueError):
@@ -30,14 +36,22 @@ def show(value: object) -> str:
 
 def checked(name: str, field: Field, value: object) -> object:
     """A value as JSON holds it exactly. Raises if it does not fit its field."""
-    kind, required, arraylen = field
+    kind, required, arraylen, precision, scale, values, least, most = field
     if required and (value is None or value != value):
         raise FieldError(f"field {name} is required, but is {'missing' if value is None else 'NaN'}")
     if value is None:
         return None
     if arraylen is not None and isinstance(value, (list, tuple)) and len(value) > arraylen:
         raise FieldError(f"field {name} has {len(value)} elements, but its arraylen is {arraylen}")
-    return _SPELLERS[kind](name, value)
+    spelt = _decimal(name, value, precision, scale) if kind == "decimal" else _SPELLERS[kind](name, value)
+    if values is not None and spelt not in values:
+        raise FieldError(f"field {name} is {show(spelt)}, which is not among its values: {', '.join(values[:12])}")
+    read = {"num": float, "int": int, "decimal": Decimal}.get(kind, str)
+    if least is not None and not read(spelt) >= read(least):
+        raise FieldError(f"field {name} is {spelt}, but its min is {least}")
+    if most is not None and not read(spelt) <= read(most):
+        raise FieldError(f"field {name} is {spelt}, but its max is {most}")
+    return spelt
 
 
 def _refuse(name: str, wanted: str, value: object, kind: type[Exception] = FieldTypeError) -> Exception:
@@ -60,6 +74,21 @@ def _int(name: str, value: object) -> str:
     if not -(2**63) <= int(value) < 2**63:
         raise _refuse(name, "an int that fits in 64 bits", value, FieldError)
     return str(int(value))
+
+
+def _decimal(name: str, value: object, precision: int, scale: int) -> str:
+    if not isinstance(value, Decimal):
+        if not isinstance(value, numbers.Integral) or isinstance(value, bool):
+            raise _refuse(name, "a decimal.Decimal or an int", value)
+        value = Decimal(int(value))
+    if not value.is_finite():
+        raise _refuse(name, "a finite Decimal", value, FieldError)
+    if value and value.adjusted() >= precision - scale:
+        raise FieldError(f"field {name} is {value}, but decimal({precision},{scale}) has only {precision - scale} digits before the point")
+    text = f"{value:.{scale}f}"
+    if Decimal(text) != value:
+        raise FieldError(f"field {name} is {value}, but decimal({precision},{scale}) has only {scale} places; use quantize")
+    return text
 
 
 def _bool(name: str, value: object) -> bool:

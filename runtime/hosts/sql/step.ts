@@ -1,4 +1,9 @@
-import { DuckDBDateValue, DuckDBTimestampValue, type DuckDBPreparedStatement } from "@duckdb/node-api";
+import {
+  DuckDBDateValue,
+  DuckDBDecimalValue,
+  DuckDBTimestampValue,
+  type DuckDBPreparedStatement,
+} from "@duckdb/node-api";
 import { parseOptions } from "../../connect/options.js";
 import type { Params } from "../../connect/params/params.js";
 import type { RawRows } from "../../connect/values/raw-rows.js";
@@ -9,6 +14,7 @@ import { TableLoader } from "../../connectors/duckdb/table-loader.js";
 import { createTable } from "../../connectors/duckdb/types.js";
 import { epochDays, epochMicros } from "../../core/calendar.js";
 import { grouped, PlaypenError } from "../../core/errors.js";
+import { MOST_DIGITS } from "../../core/types/decimal.js";
 import { isInt } from "../../core/types/int.js";
 import type { Inbox } from "../../engine/flow/inbox.js";
 import type { StepContext } from "../../engine/flow/step-context.js";
@@ -94,6 +100,14 @@ function binderOf({ template, type }: SqlBinding, params: Params): Binder {
   if (type === "datetime") {
     const time = new DuckDBTimestampValue(epochMicros(params.datetime(template)));
     return (statement, at) => statement.bindTimestamp(at, time);
+  }
+  if (type === "decimal") {
+    const { units, places } = params.decimal(template);
+    const digits = Math.max(places, String(units).replace("-", "").length);
+    if (digits > MOST_DIGITS)
+      throw new PlaypenError(`${template} has more than the limit of ${MOST_DIGITS} digits`);
+    return (statement, at) =>
+      statement.bindDecimal(at, new DuckDBDecimalValue(BigInt(units), digits, places));
   }
   const value = params[type](template);
   return (statement, at) => {

@@ -18,7 +18,12 @@ const slots = new Slots();
 function withBatch<Each extends Item>(item: Each, change: (batch: never) => unknown): Each {
   const own: Item = item;
   if ("batch" in own) return { ...item, batch: change(own.batch as never) };
-  if ("exit" in own && own.exit) return { ...item, exit: withBatch(own.exit, change) };
+  if ("exit" in own)
+    return {
+      ...item,
+      exit: own.exit && withBatch(own.exit, change),
+      keys: own.keys && change(own.keys as never),
+    };
   const isBatch = "kind" in own && own.kind === "output" && !("bytes" in own.rows);
   return isBatch ? { ...item, rows: change(own.rows as never) } : item;
 }

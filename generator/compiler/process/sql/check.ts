@@ -2,6 +2,7 @@ import { DuckDBTypeId } from "@duckdb/node-api";
 import { quote, sqlName, sqlText, type SqlBinding } from "../../../../runtime/entries/basics.js";
 import { DuckError, type Session } from "../../../../runtime/entries/duckdb.js";
 import { lineOf, SourceError, type Diagnostics } from "../../diagnostics.js";
+import { nameKey } from "../../name-map.js";
 import type { Schema, TableDef } from "../../schema/model.js";
 import { resultProblems, type ResultColumn } from "./result.js";
 import { evidentType, SAMPLES, typeOfSlot, type BindingType } from "./slot-type.js";
@@ -86,10 +87,18 @@ export class QueryCheck {
     }
   }
 
-  private typeOfSlot(slot: Slot, index: number): Promise<BindingType> {
+  /** In a query that names a decimal field, a number is bound exactly, as its literal would be. */
+  private async typeOfSlot(slot: Slot, index: number): Promise<BindingType> {
     const withSlot = (sql: string): Rendered =>
       this.render({ slot: (at) => (at === index ? sql : this.sample(at)) });
-    return typeOfSlot(slot, {
+    const hasDecimals = this.schema.fields
+      .values()
+      .some(
+        ({ name, type }) =>
+          type === "decimal" &&
+          this.text.tokens.some(({ text }) => nameKey(text.replaceAll('"', "")) === nameKey(name)),
+      );
+    const type = await typeOfSlot(slot, {
       inferred: () =>
         this.session
           .use(
@@ -102,6 +111,7 @@ export class QueryCheck {
         return columns instanceof DuckError ? Infinity : resultProblems(columns, this.target).length;
       },
     });
+    return type === "numeric" && hasDecimals ? "decimal" : type;
   }
 
   private async refuseAmbiguousSlashes(): Promise<void> {
@@ -117,7 +127,7 @@ export class QueryCheck {
 
   private sample(index: number): string {
     const type = this.types[index];
-    return (type && SAMPLES.get(type)) ?? "null";
+    return (type && (type === "decimal" ? "0.5" : SAMPLES.get(type))) ?? "null";
   }
 
   private render(edits: Partial<Edits> = {}): Rendered {

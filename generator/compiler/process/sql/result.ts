@@ -1,26 +1,13 @@
-import { didYouMean, list, quote, type FieldType } from "../../../../runtime/entries/basics.js";
+import { didYouMean, list, quote, typeName } from "../../../../runtime/entries/basics.js";
 import { NameMap } from "../../name-map.js";
 import type { TableDef } from "../../schema/model.js";
+import { SPELLINGS } from "../../schema/spellings.js";
 
 /** A column of a query's result, as DuckDB describes it. */
 export interface ResultColumn {
   readonly name: string;
   readonly type: string;
 }
-
-const NUMBER = String.raw`(?:U?(?:TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\))`;
-const TIME = /^(?:DATE|TIMESTAMP.*|VARCHAR)$/;
-
-/** The result types that each field type can take. Whether each value fits is seen in the run. */
-const FITS: Readonly<Record<FieldType, RegExp>> = {
-  num: new RegExp(`^${NUMBER}$`),
-  int: new RegExp(`^${NUMBER}$`),
-  char: /^(?:VARCHAR|UUID|JSON|ENUM\(.*\))$/s,
-  bool: /^BOOLEAN$/,
-  date: TIME,
-  datetime: TIME,
-  array: new RegExp(String.raw`^(?:${NUMBER}|"NULL")\[\d*\]$`),
-};
 
 /** Says what keeps a result's columns from going to a table's fields. */
 export function resultProblems(columns: readonly ResultColumn[], table: TableDef): string[] {
@@ -30,12 +17,12 @@ export function resultProblems(columns: readonly ResultColumn[], table: TableDef
     const field = fields.get(name);
     if (seen.claim(name, true)) return [`the result has two columns named ${quote(name)}`];
     if (field === undefined) {
-      const hint = /^\w+$/.test(name) ? didYouMean(name, fields.names()) : '; name it with "as"';
+      const hint = /^\p{XIDC}+$/u.test(name) ? didYouMean(name, fields.names()) : '; name it with "as"';
       return [`the result column ${quote(name)} is not a field of ${table.name}${hint}`];
     }
-    if (type === '"NULL"' || FITS[field.type].test(type)) return [];
+    if (type === '"NULL"' || SPELLINGS[field.type].results.test(type)) return [];
     return [
-      `the result column ${quote(name)} is ${type}, which does not fit the ${field.type} field; cast it`,
+      `the result column ${quote(name)} is ${type}, which does not fit the ${typeName(field)} field; cast it`,
     ];
   });
   const absent = table.fields

@@ -8,22 +8,22 @@ import {
   parseClear,
   quote,
   reasonOf,
-  type FieldType,
 } from "../../../../runtime/entries/basics.js";
 import { SourceError, type Place } from "../../diagnostics.js";
 import { literal } from "../../emit/escape.js";
 import { NameMap } from "../../name-map.js";
-import type { FieldDef, TableDef } from "../../schema/model.js";
+import { hasField, type FieldDef, type TableDef } from "../../schema/model.js";
+import { SPELLINGS, type WhereType } from "../../schema/spellings.js";
 import type { ParamUse } from "../options.js";
 import type { Value } from "../syntax.js";
-import { apply, demand, term, type Term, type WhereType } from "./operations.js";
+import { apply, demand, numberTerm, term, type Term } from "./operations.js";
 import { parseWhere, type Expression } from "./parse.js";
 
 /** A `where` option as TypeScript. */
 export interface CompiledWhere {
   readonly source: string;
   readonly tables: readonly TableDef[];
-  /** Statements that read the parameters, once for each run. */
+  /** Statements that read the parameters and exact numbers, once for each run. */
   readonly constants: readonly string[];
   /** A boolean expression over `row`, those constants and the functions of `op`. */
   readonly test: string;
@@ -32,19 +32,10 @@ export interface CompiledWhere {
   readonly params: readonly ParamUse[];
 }
 
-const FIELD_TYPES: Readonly<Record<FieldType, WhereType>> = {
-  num: "number",
-  int: "number",
-  char: "text",
-  bool: "bool",
-  date: "date",
-  datetime: "datetime",
-  array: "array",
-};
-
 /** The method of `Params` that reads each type. */
 const READERS: Readonly<Partial<Record<WhereType, string>>> = {
   number: "numeric",
+  decimal: "decimal",
   text: "char",
   bool: "bool",
   date: "date",
@@ -70,7 +61,7 @@ class Compiler {
   private readonly fields: NameMap<FieldDef>;
 
   constructor(private readonly tables: readonly TableDef[]) {
-    const common = tables[0]?.fields.filter((field) => tables.every(({ fields }) => fields.includes(field)));
+    const common = tables[0]?.fields.filter((field) => tables.every((table) => hasField(table, field)));
     this.fields = new NameMap(common?.map((field) => [field.name, field]));
   }
 
@@ -83,7 +74,12 @@ class Compiler {
         place,
       );
     if (kind === "name") return this.name(text, place);
-    if (kind === "number") return term("number", numberCode(text, place), place);
+    if (kind === "number") {
+      const code = numberCode(text, place);
+      return numberTerm("number", place, (type) =>
+        type === "number" ? code : this.define(`op.decimal(${literal(text)})`),
+      );
+    }
     const template = kind === "param" && /^\w/.test(text) ? `\${${text}}` : text;
     if (!this.noteParams(template, place)) return textTerm(text, place);
     return {
@@ -109,7 +105,7 @@ class Compiler {
       );
     }
     this.used.add(field.name);
-    return term(FIELD_TYPES[field.type], `row.${field.name}`, place);
+    return { ...term(SPELLINGS[field.type].where, `row.${field.name}`, place), field };
   }
 
   private noteParams(template: string, place: Place): boolean {
@@ -124,9 +120,12 @@ class Compiler {
 
   private constant(template: string, type: WhereType): string | undefined {
     const reader = READERS[type];
-    if (reader === undefined) return undefined;
-    const name = `param${this.constants.length + 1}`;
-    this.constants.push(`const ${name} = params.${reader}(${literal(template)});`);
+    return reader && this.define(`params.${reader}(${literal(template)})`);
+  }
+
+  private define(code: string): string {
+    const name = `${code.startsWith("op.") ? "number" : "param"}${this.constants.length + 1}`;
+    this.constants.push(`const ${name} = ${code};`);
     return name;
   }
 }
@@ -145,6 +144,7 @@ function textTerm(text: string, place: Place): Term {
   const spellings: Partial<Record<WhereType, string | undefined>> = { text, date, datetime: instant };
   return {
     type: "text",
+    text,
     alsoType: date ? "date" : instant && "datetime",
     place,
     as(type: WhereType): string | undefined {

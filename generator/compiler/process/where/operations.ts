@@ -1,8 +1,6 @@
-import { count, didYouMean, quote } from "../../../../runtime/entries/basics.js";
+import { count, didYouMean, list, quote, type Field } from "../../../../runtime/entries/basics.js";
 import { SourceError, type Place } from "../../diagnostics.js";
-
-/** The types of `where`. `int` and `num` are both numbers, which compare exactly. */
-export type WhereType = "number" | "text" | "bool" | "date" | "datetime" | "array" | "nil";
+import type { WhereType } from "../../schema/spellings.js";
 
 /** A compiled piece of an expression. */
 export interface Term {
@@ -11,9 +9,14 @@ export interface Term {
   /** A second type that it can take: quoted text that spells a date has one. */
   readonly alsoType?: WhereType | undefined;
   readonly place: Place;
+  /** The field that it is, or the quoted text. */
+  readonly field?: Field;
+  readonly text?: string;
   /** Its code as a value of `type`, or nothing if it cannot be one. */
   as(type: WhereType): string | undefined;
 }
+
+type NumberType = "number" | "decimal";
 
 type Signature = readonly [runtimeName: string, operands: readonly WhereType[], result: WhereType];
 
@@ -44,6 +47,7 @@ const FUNCTIONS = [...new Set(SIGNATURES.map(([name]) => name)), "min", "max"].f
 
 const TITLES: Readonly<Record<WhereType, string>> = {
   number: "a number",
+  decimal: "a number",
   text: "text",
   bool: "true or false",
   date: "a date",
@@ -52,14 +56,28 @@ const TITLES: Readonly<Record<WhereType, string>> = {
   nil: "nil",
 };
 
-/** A term of one fixed type. A date can also stand for the instant at which it starts. */
+/** A term of one fixed type. A date can also stand for the instant at which it starts, and a number for a decimal. */
 export function term(type: WhereType, code: string, place: Place): Term {
+  if (isNumber(type)) return numberTerm(type, place, () => code);
   const widened = type === "date" ? `op.startOfDay(${code})` : undefined;
   return {
     type,
     place,
     as: (wanted) => (wanted === type ? code : wanted === "datetime" ? widened : undefined),
   };
+}
+
+/** A number whose code depends on whether it meets a decimal, beside which literals and parameters are read exactly. */
+export function numberTerm(type: NumberType, place: Place, code: (type: NumberType) => string): Term {
+  return {
+    type,
+    place,
+    as: (wanted) => (isNumber(wanted) ? code(type === "decimal" ? type : wanted) : undefined),
+  };
+}
+
+function isNumber(type: WhereType | undefined): type is NumberType {
+  return type === "number" || type === "decimal";
 }
 
 /** A term's code as a value of `type`, which it must be able to take. */
@@ -79,11 +97,21 @@ export function apply(written: string, operands: readonly Term[], place: Place):
   const call = (runtimeName: string, types: readonly WhereType[]): string =>
     `op.${runtimeName}(${operands.map((operand, at) => demand(operand, types[at % types.length] ?? "nil")).join(", ")})`;
 
+  const exactness = operands.some(({ type }) => type === "decimal") ? "decimal" : "number";
+  const calculation = (runtimeName: string, types: readonly WhereType[]): Term =>
+    numberTerm(exactness, place, (type) =>
+      call(
+        runtimeName,
+        types.map((each) => (isNumber(each) ? type : each)),
+      ),
+    );
+
   if (name === "&&" || name === "||")
     return term("bool", call(name === "&&" ? "and" : "or", ["bool"]), place);
   const comparison = COMPARISONS.get(name);
   if (comparison !== undefined) {
     const isEquality = name === "==" || name === "!=";
+    if (isEquality) checkValues(operands);
     const other = operands.some(({ type }) => type === "nil")
       ? operands.find(({ type }) => type !== "nil")
       : undefined;
@@ -94,10 +122,25 @@ export function apply(written: string, operands: readonly Term[], place: Place):
   if (name === "min" || name === "max") {
     if (operands.length < 2) throw new SourceError(place, `${name} takes two or more values`);
     const type = commonType(operands, false, place);
-    return term(type, call(type === "number" ? `${name}<number | bigint>` : name, [type]), place);
+    return isNumber(type)
+      ? calculation(`${name}<rt.Numeric>`, [type])
+      : term(type, call(name, [type]), place);
   }
   const [runtimeName, types, result] = signatureOf(name, operands, place);
-  return term(result, call(runtimeName, types), place);
+  return result === "number"
+    ? calculation(runtimeName, types)
+    : term(result, call(runtimeName, types), place);
+}
+
+/** Refuses text that a field's `values` rule out, since the test would have the same answer for every row. */
+function checkValues(operands: readonly Term[]): void {
+  const { name, values } = operands.find(({ field }) => field?.values)?.field ?? {};
+  const { text, place } = operands.find((operand) => operand.text !== undefined) ?? {};
+  if (values === undefined || text === undefined || place === undefined || values.includes(text)) return;
+  throw new SourceError(
+    place,
+    `${quote(text)} is not a value of ${name}${didYouMean(text, values) || `; its values are ${list(values)}`}`,
+  );
 }
 
 function signatureOf(name: string, operands: readonly Term[], place: Place): Signature {
@@ -111,7 +154,10 @@ function signatureOf(name: string, operands: readonly Term[], place: Place): Sig
       `${name} takes ${count(named[0][1].length, "value")}, got ${operands.length}`,
     );
   const leader = operands.findIndex(({ type }) => type !== undefined);
-  return sized.find(([, types]) => types[leader] === operands[leader]?.type) ?? sized[0];
+  return (
+    sized.find(([, types]) => types[leader] === operands[leader]?.type?.replace("decimal", "number")) ??
+    sized[0]
+  );
 }
 
 /** The type in which some terms are compared with each other. */
@@ -134,5 +180,5 @@ function commonType(operands: readonly Term[], isEquality: boolean, place: Place
       `${TITLES[types.includes("nil") ? "nil" : type]} cannot be compared this way`,
     );
   }
-  return type;
+  return type === "number" && types.includes("decimal") ? "decimal" : type;
 }

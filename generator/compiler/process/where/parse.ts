@@ -25,7 +25,7 @@ const TOKEN = [
   String.raw`(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`,
   [`"`, `'`].map((mark) => String.raw`${mark}(?:${PARAM_TOKEN.source}|\\[^]|[^\\${mark}])*${mark}`).join("|"),
   String.raw`${PARAM_TOKEN.source}|(?:var|env|dyn|opt)(?:\.\w+)+`,
-  String.raw`[A-Za-z_]\w*`,
+  String.raw`[\p{XIDS}_]\p{XIDC}*`,
   String.raw`[=!<>]=|&&|\|\||<>|\S`,
 ]
   .map((source) => `(${source})`)
@@ -61,7 +61,7 @@ class Parser {
   private at = 0;
 
   constructor(private readonly source: Value) {
-    this.tokens = [...source.text.matchAll(new RegExp(TOKEN, "g"))].map((match) => ({
+    this.tokens = [...source.text.matchAll(new RegExp(TOKEN, "gu"))].map((match) => ({
       kind: KINDS[match.slice(1).findIndex((group) => group !== undefined)] ?? "mark",
       text: match[0],
       index: match.index,
