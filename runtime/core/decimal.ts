@@ -16,9 +16,9 @@ const TENS = Array.from({ length: 80 }, (_, power) => narrowed(10n ** BigInt(pow
 /** An exact decimal number. It never changes. Compare two with `equals` or `compare`. */
 export class Decimal {
   /** Its digits as a whole number: 12.50 has 1250. */
-  readonly units: number | bigint;
+  declare readonly units: number | bigint;
   /** How many of them stand after the point. */
-  readonly places: number;
+  declare readonly places: number;
 
   private constructor(units: Units, places: number) {
     this.units = units;
@@ -29,10 +29,8 @@ export class Decimal {
   static from(value: DecimalLike): Decimal {
     if (value instanceof Decimal) return value;
     if (typeof value === "bigint") return new Decimal(narrowed(value), 0);
-    if (typeof value !== "string") {
-      const hint = typeof value === "number" ? "; put it in quotes, or use Decimal.fromNumber" : "";
-      throw new TypeError(`expected a Decimal, its text or a bigint, got ${show(value)}${hint}`);
-    }
+    if (typeof value !== "string")
+      throw new TypeError(`expected a Decimal, text or a bigint, got ${show(value)}; see Decimal.fromNumber`);
     const [, sign, whole = "", fraction = "", exponent = 0] = TEXT.exec(value) ?? [];
     const [digits, places] = [whole + fraction, fraction.length - Number(exponent)];
     if (digits === "" || Math.abs(places) > MOST_PLACES)
@@ -43,8 +41,7 @@ export class Decimal {
 
   /** A number as it prints, rounded to so many places: 1.005 gives 1.01. */
   static fromNumber(value: number, places: number, mode: Rounding = "half-up"): Decimal {
-    if (typeof value !== "number") throw new TypeError(`expected a number, got ${show(value)}`);
-    if (!Number.isFinite(value)) throw new ValueError(`a Decimal cannot be ${value}`);
+    if (!Number.isFinite(value)) throw new ValueError(`expected a finite number, got ${show(value)}`);
     const scaled = value * Number(ten(checked(places)));
     const nearest = Math.floor(scaled + 0.5);
     // The product is so near the exact one that only a near tie could go the other way.
@@ -62,13 +59,11 @@ export class Decimal {
   }
 
   plus(other: DecimalLike): Decimal {
-    const that = Decimal.from(other);
-    const places = Math.max(this.places, that.places);
-    return new Decimal(sum(this.widened(places), that.widened(places)), places);
+    return this.add(Decimal.from(other), 1);
   }
 
   minus(other: DecimalLike): Decimal {
-    return this.plus(Decimal.from(other).negated());
+    return this.add(Decimal.from(other), -1);
   }
 
   /** The exact product, which has the places of both. */
@@ -140,7 +135,7 @@ export class Decimal {
   /** Throws, since `+` would join two as text and `<` would compare them as text. */
   valueOf(): never {
     throw new TypeError(
-      `the Decimal ${this.toString()} cannot be used as a number; use its methods, such as plus, compare or toNumber`,
+      `the Decimal ${this.toString()} cannot be used as a number; use plus, compare or toNumber`,
     );
   }
 
@@ -151,6 +146,11 @@ export class Decimal {
   /** How Node's `console.log` shows it. */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return `Decimal(${this.toString()})`;
+  }
+
+  private add(that: Decimal, sign: number): Decimal {
+    const places = Math.max(this.places, that.places);
+    return new Decimal(sum(this.widened(places), product(that.widened(places), sign)), places);
   }
 
   private widened(places: number): Units {
@@ -165,7 +165,7 @@ export function isDecimal(value: unknown): value is Decimal {
 
 /** Whether a number has no more than `scale` places, not counting last zeros, and then no more than `precision` digits. */
 export function hasDigits(value: Decimal, precision: number, scale: number): boolean {
-  const cut = value.round(scale, "down");
+  const cut = value.places === scale ? value : value.round(scale, "down");
   const limit = ten(precision);
   const isShort = typeof cut.units === "number" && precision > 15;
   return (

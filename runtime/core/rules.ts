@@ -1,6 +1,6 @@
 // The limits that a field puts on the values of its type.
 import { Decimal, hasDigits } from "./decimal.js";
-import { count, list, quote, show } from "./errors.js";
+import { count, list, show } from "./errors.js";
 import { fieldAt, type Field, type TableShape } from "./table.js";
 import { typeName, type Typed } from "./types/types.js";
 
@@ -45,14 +45,9 @@ export function breach(field: Field, value: unknown): string | undefined {
     return `has ${count(value.length, "element")}, but its arraylen is ${arraylen}`;
   const excess = value instanceof Decimal ? excessOf(field, value) : undefined;
   if (excess !== undefined || (ruleOf(field)?.(value) ?? true)) return excess;
-  const shown = typeof value === "string" && values !== undefined ? quote(value) : String(value);
-  if (values !== undefined) {
-    const twin = values.find((each) => each.toLowerCase() === String(value).trim().toLowerCase());
-    return `is ${shown}, which is not among its values: ${list(values)}${twin ? `; it must be spelt ${quote(twin)}` : ""}`;
-  }
-  if (min !== undefined && !ruleOf({ ...field, max: undefined })?.(value))
-    return `is ${shown}, but its min is ${min}`;
-  return `is ${shown}, but its max is ${max}`;
+  if (values !== undefined) return `is ${show(value)}, which is not among its values: ${list(values)}`;
+  const isLow = ruleOf({ ...field, max: undefined })?.(value) === false;
+  return `is ${String(value)}, but its ${isLow ? `min is ${min}` : `max is ${max}`}`;
 }
 
 /** Says why a number does not fit a `decimal` type, or nothing if it does. */

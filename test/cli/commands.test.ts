@@ -11,7 +11,7 @@ test("a new playpen runs, compiles, and takes the new field that its README desc
   pen.ok("new", ".");
   assert.is(pen.typeErrors(), "");
   pen.ok("-C", "src/nodes", "run", "example");
-  assertHas(pen.read("output/example/watchlist.csv"), '00103,"Sample Tools, Ltd",45,3525\n');
+  assertHas(pen.read("output/example/watchlist.csv"), '00103,"Sample Tools, Ltd",45,3525.00\n');
 
   const readme = pen.read("README.md");
   const edit = (path: string, from: string | RegExp, to: string) =>

@@ -7,6 +7,7 @@ import { infer } from "../../generator/tools/infer/infer.js";
 import { proposeFields } from "../../generator/tools/infer/propose.js";
 import { withRows } from "../../generator/tools/infer/add-table.js";
 import { DICTIONARY_SHEET } from "../../generator/compiler/schema/dictionary.js";
+import { typeName } from "../../runtime/core/types/types.js";
 import { ALL_TYPES, VALUES } from "../support/arbitraries.js";
 import { duck } from "../support/duckdb.js";
 import { generated } from "../support/generate.js";
@@ -49,10 +50,11 @@ const TYPES: Array<[string, ...string[]]> = [
     ["1,234"],
     ["01/03/2025"],
     ["5%", "5"],
-    ["9007199254740993", "0.5"],
   ].map((values): [string, ...string[]] => ["char", ...values]),
   ["char", "9223372036854775808", "9223372036854775809"],
-  ["char", "0.123456789012345678901"],
+  ["decimal", "9007199254740993", "0.5"],
+  ["decimal", "0.123456789012345678901"],
+  ["char", `1.${"1".repeat(38)}`],
   ["char", "2025-03-01 10:00:00.123456789"],
 ];
 
@@ -136,9 +138,9 @@ test("the result always reads its own source, with no error and no loss", async 
       );
       const { columns } = await inferred(text);
       // The fields go through the dictionary's text, as they would for a user.
-      const proposed = proposeFields(columns, []).map(({ name, type, column, format }) => ({
+      const proposed = proposeFields(columns, []).map(({ name, column, format, ...typed }) => ({
         name,
-        type,
+        type: typeName(typed),
         column,
         format,
       }));
@@ -168,6 +170,7 @@ test("a number that makes text of a column of fractions is named", async () => {
 function assertSurvives(written: string, read: unknown, type: string) {
   if (read === null) return assert.ok(written === "" || (type !== "char" && /^(NA|\.)$/.test(written)));
   if (type === "datetime") return assert.ok(String(read as string).startsWith(written));
+  if (type === "decimal") return assert.ok((read as { equals(text: string): boolean }).equals(written));
   if (type !== "num") return assert.is(String(read as string), written);
   const digits = written
     .replace(/e.*/, "")
@@ -204,7 +207,7 @@ test("every format, and a database table, gives the types that it was written wi
     "create table z as select 12345678901234567890.10::decimal(38,2) big, 1.50::decimal(9,2) small",
     pen.path("x.duckdb"),
   );
-  assertHas(pen.ok("infer", "z", "--file", "x.duckdb").stdout, "big,char\nsmall,num\n");
+  assertHas(pen.ok("infer", "z", "--file", "x.duckdb").stdout, 'big,"decimal(38,2)"\nsmall,"decimal(9,2)"\n');
   pen
     .write({
       "b.xlsx": await workbook({

@@ -23,14 +23,16 @@ test("a declared decimal is kept, one is proposed where a num would change a num
   assertHas(pen.ok("infer", "a/t.csv").stdout, 'm,"decimal(38,2)"');
   pen.ok("load", "a");
   assertHas(
-    pen.ok("load", "b/t.csv", "old.parquet").stdout,
+    pen.ok("load", "b/t.csv", "old.parquet", "--mode", "append").stdout,
     "widened the column m from DECIMAL(38,2) to decimal(38,3)",
   );
   const stored = (table: string) => sql(pen, `select m::varchar, typeof(m) from ${table} order by m`);
   assert.is(await stored("t"), "1.000,DECIMAL(38,3) 1234.567,DECIMAL(38,3) 90071992547409.930,DECIMAL(38,3)");
   assert.is(await stored("new"), "1.50,DECIMAL(9,2)");
   assert.is(await stored("old"), "1.5,DOUBLE 2.25,DOUBLE");
-  const { stdout, stderr, status } = pen.write({ "c/old.csv": "m\n90071992547409.93\n" }).gen("load", "c");
+  const { stdout, stderr, status } = pen
+    .write({ "c/old.csv": "m\n90071992547409.93\n" })
+    .gen("load", "c", "--mode", "append");
   assertHas(stdout + stderr, "a num would round");
   assert.is(status, 1);
 });

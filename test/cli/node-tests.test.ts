@@ -51,7 +51,7 @@ test("npm test runs the scaffold's test with no install step, and fails at the t
   const stub = "src/nodes/score/scoreU.ts";
   const failed = pen.write({ [stub]: pen.read(stub).replace("0.8", "0.9") }).exec("npm", ["test"]);
   assert.is(failed.status, 1);
-  assertHas(failed.stdout, /test[/\\]score\.test\.ts:16/);
+  assertHas(failed.stdout, /test[/\\]score\.test\.ts:18/);
   pen.fails("has no test with nothing in its path", "test", "nothing");
 });
 

@@ -227,7 +227,7 @@ test("--dry-run shows the lines and writes nothing, and the scaffold's test pass
   const before = pen.tree(".");
   assertHas(
     pen.ok("rename", "field", "ecl", "loss", "--dry-run").stdout,
-    "scoreU.ts:22\n  - this.out.scored.post({ pd, lgd, ecl });\n  + this.out.scored.post({ pd, lgd, loss: ecl });",
+    "scoreU.ts:26\n  - this.out.scored.post({ pd, lgd, ecl });\n  + this.out.scored.post({ pd, lgd, loss: ecl });",
   );
   assert.equal(pen.tree("."), before);
   renameSync(pen.path("src/tables.csv"), pen.path("shared.csv"));

@@ -37,8 +37,8 @@ for (const [title, path, from, to, message] of [
   [
     "a field that may now be missing",
     "src/dictionary.csv",
-    "outstanding,,true",
-    "outstanding",
+    "outstanding,true",
+    "outstanding,",
     "'input.balance' is possibly 'null'",
   ],
   [

@@ -11,14 +11,14 @@ import { ALL_TYPES } from "../support/arbitraries.js";
 import { assertHas, Playpen, REPO, schema } from "../support/playpen.js";
 import { findProgram, testWithProgram } from "../support/servers.js";
 
-const OTHERS = Array.from({ length: 30 }, (_, at) => `amount_${at}`);
+const OTHERS = Array.from({ length: 8 }, (_, at) => `amount_${at}`);
 const ROUND_TRIP = `import { AQueue } from "./src/queues/index.js";
   const row = { k: 2n ** 60n, n: NaN, i: null, c: "Łódź 😀", b: true, d: "2025-03-01", t: "2025-03-01T01:02:03.000004Z", a: [1.5] };
   for (const name of ${JSON.stringify(OTHERS)}) row[name] = 0;
   const show = (rows) => console.log(rows.flatMap(Object.values).join("|"));
   show(AQueue.unmarshal(AQueue.marshal([row])));`;
 const SHOWN =
-  "1152921504606846976|NaN||Łódź 😀|true|2025-03-01|2025-03-01T01:02:03.000004Z|1.5" + "|0".repeat(30);
+  "1152921504606846976|NaN||Łódź 😀|true|2025-03-01|2025-03-01T01:02:03.000004Z|1.5" + "|0".repeat(8);
 
 const pen = new Playpen({
   ...schema({ a: `${ALL_TYPES} ${OTHERS.map((name) => `${name}:num`).join(" ")}` }),

@@ -89,14 +89,11 @@ test("a Decimal is never taken for a primitive, nor made from a number by accide
   const [a, b] = [Decimal.from("1.50"), Decimal.from("2.00")] as never[] as number[];
   for (const misuse of [() => a + b, () => a < b, () => Number(a), () => Math.max(a, b)])
     assertHas(await messageOf(misuse), "the Decimal 1.50 cannot be used as a number");
-  assertHas(
-    await messageOf(() => Decimal.from(0.1 as never)),
-    "got 0.1; put it in quotes, or use Decimal.fromNumber",
-  );
+  assertHas(await messageOf(() => Decimal.from(0.1 as never)), "got 0.1; see Decimal.fromNumber");
   for (const bad of ["", ".", "1,5", "NaN", "1e99999999999", " 1"])
     assertHas(await messageOf(() => Decimal.from(bad)), "expected a decimal number");
   assertHas(await messageOf(() => Decimal.from("1").dividedBy("0.0", 2)), "cannot divide 1 by zero");
-  assertHas(await messageOf(() => Decimal.fromNumber(NaN, 2)), "cannot be NaN");
+  assertHas(await messageOf(() => Decimal.fromNumber(NaN, 2)), "expected a finite number, got NaN");
   assertHas(await messageOf(() => Decimal.from("1.25").round(1, "up" as never)), "the mode must be");
   assert.is(JSON.stringify([a, Decimal.fromNumber(1.005, 2)]), '["1.50","1.01"]');
   notDeepStrictEqual(a, b);
@@ -147,9 +144,9 @@ test("any value of any size comes back from bytes and from CSV", async () => {
 const good = { m: Decimal.from("0.00"), grade: "A", pd: 1, n: 9007199254740993n, day: "2020-01-01" };
 const BREACHES: Array<[string, unknown, string]> = [
   ["m", Decimal.from("1.005"), "is 1.005, but decimal(6,2) has only 2 places"],
-  ["m", Decimal.from("10000"), "is 10000, but decimal(6,2) has only 4 digits before the point"],
+  ["m", Decimal.from("10000.00"), "is 10000.00, but decimal(6,2) has only 4 digits before the point"],
   ["m", Decimal.from("-0.01"), "is -0.01, but its min is 0"],
-  ["grade", "a", 'is "a", which is not among its values: A, B; it must be spelt "A"'],
+  ["grade", "a", 'is "a", which is not among its values: A, B'],
   ["pd", 1.0000000000000002, "is 1.0000000000000002, but its max is 1"],
   ["pd", NaN, "is NaN, but its min is 0"],
   ["n", 9007199254740994n, "is 9007199254740994, but its max is 9007199254740993"],

@@ -47,7 +47,7 @@ check("create makes the documented types, and other types are read and written e
   );
   assert.is(
     types.join(),
-    "bigint,double precision,bigint,text,boolean,date,timestamp without time zone,ARRAY",
+    "bigint,double precision,bigint,text,boolean,date,timestamp without time zone,ARRAY,numeric,numeric,numeric",
   );
   await subject.sql(`create schema "Risk"; create table "Risk"."Mixed Case" (t timestamptz, n real, x uuid);
     insert into "Risk"."Mixed Case" values ('2025-03-30 04:30:00.000001+02', 0.1, '00000000-0000-0000-0000-000000000001')`);

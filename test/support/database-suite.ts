@@ -51,16 +51,16 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
   });
 
   check("a decimal goes to a column that holds it, and a double comes back at 15 digits", async () => {
-    await sql("create table narrow (m decimal(5,1)); create table doubles (m double precision)");
+    await sql("create table tenths (m decimal(5,1)); create table doubles (m double precision)");
     const write = (table: string, cell: string) =>
       playpen(`in x -> money\nout money -> ${table} DB`, { "input/x.csv": `m\n${cell}\n` });
-    await write("narrow", "1.25").runFails(/row 1, column "m": .* would round "1.25"/);
-    await write("narrow", "12345.00").runFails("cannot hold");
-    await write("narrow", "-1234.50").runs();
+    await write("tenths", "1.25").runFails(/row 1, column "m": .* would round "1.25"/);
+    await write("tenths", "12345.00").runFails("cannot hold");
+    await write("tenths", "-1234.50").runs();
     await write("doubles", "9999999999999999.99").runFails("would round 9999999999999999.99");
     await write("doubles", "0.07").runs();
     await sql("insert into doubles values (0.30000000000000004)");
-    const pen = playpen("in narrow -> money DB\nin doubles -> money DB\nout money -> y");
+    const pen = playpen("in tenths -> money DB\nin doubles -> money DB\nout money -> y");
     await pen.runs();
     assert.is(pen.read("output/p/y.csv"), "m\n-1234.50\n0.07\n0.30\n");
   });

@@ -3,9 +3,12 @@ import { valuesOf } from "../../batch/rows.js";
 import { viewOf } from "../../core/bytes.js";
 import { breach, ruleOf, type Rule } from "../../core/rules.js";
 import type { Field } from "../../core/table.js";
+import { PLAIN_MARKS, type ValueType } from "../../core/types/type.js";
+import { valueTypeOf } from "../../core/types/types.js";
 import { didYouMean } from "../errors.js";
 
-const rules = new WeakMap<Field, Rule | undefined>();
+/** A field's test, and its bounds as a column stores them. */
+const limits = new WeakMap<Field, { rule: Rule | undefined; least: number; most: number }>();
 
 /** Tells of each row of a column that lacks a required value, or breaks a rule of its field. */
 export function findBreaches(
@@ -22,17 +25,39 @@ export function findBreaches(
         tell(row, "is required, but the value is NaN");
     }
   }
-  const rule = (rules.has(field) ? rules : rules.set(field, ruleOf(field))).get(field);
+  const { rule, least, most } = limits.get(field) ?? limitsOf(field);
   if (rule === undefined) return;
-  const valueAt = valuesOf(field, column);
+  const [valueAt, view, { kind }] = [valuesOf(field, column), viewOf(data), valueTypeOf(field)];
   for (let row = 0; row < valid.length; row++) {
+    // Most values are seen to be within bounds without being made.
+    const near = storedAt(view, row, kind);
+    if (valid[row] === 0 || (near >= least && near <= most)) continue;
     const value = valueAt(row);
-    if (value === null || rule(value)) continue;
-    const problem = breach(field, value) ?? "";
-    tell(
-      row,
-      problem +
-        (field.values && !problem.includes("; it must") ? didYouMean(value as string, field.values) : ""),
-    );
+    if (!rule(value))
+      tell(row, `${breach(field, value)}${field.values ? didYouMean(value as string, field.values) : ""}`);
   }
+}
+
+function limitsOf(field: Field): NonNullable<ReturnType<typeof limits.get>> {
+  const [type, view] = [valueTypeOf(field), new DataView(new ArrayBuffer(16))];
+  const stored = (text: string): number =>
+    type.width !== 0 && type.parse(Buffer.from(text), 0, text.length, view, 0, PLAIN_MARKS)
+      ? storedAt(view, 0, type.kind)
+      : NaN;
+  const found = {
+    rule: ruleOf(field),
+    least: field.min ? stored(field.min) : -Infinity,
+    most: field.max ? stored(field.max) : Infinity,
+  };
+  limits.set(field, found);
+  return found;
+}
+
+/** The number that a column stores for a row, or NaN if a double does not hold that. */
+function storedAt(column: DataView, row: number, kind: ValueType["kind"]): number {
+  if (kind === "float64") return column.getFloat64(row * 8, true);
+  if (kind === "int32") return column.getInt32(row * 4, true);
+  const whole =
+    kind === "int64" ? column.getInt32(row * 8 + 4, true) * 2 ** 32 + column.getUint32(row * 8, true) : NaN;
+  return Math.abs(whole) < 2 ** 53 ? whole : NaN;
 }

@@ -50,7 +50,7 @@ export function decimalType(precision: number, scale: number): FixedType<Decimal
     }
   };
   const store = (column: DataView, index: number, value: Decimal): void =>
-    storeUnits(column, index, value.round(scale).units);
+    storeUnits(column, index, (value.places === scale ? value : value.round(scale)).units);
 
   return {
     kind: isWide ? "int128" : "int64",

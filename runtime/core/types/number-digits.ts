@@ -9,19 +9,27 @@ const MINUS = 0x2d;
 const POINT = 0x2e;
 const ZERO = 0x30;
 /** Each power of ten that a double holds exactly. */
-export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+export const POWERS_OF_TEN = /* @__PURE__ */ Float64Array.from({ length: 23 }, (_, power) =>
+  Number(`1e${power}`),
+);
 const ZEROS = 0x30303030;
 /** The four digits of each number below ten thousand, as they are written. */
-const QUADS = new Int32Array(10_000);
-for (let value = 0; value < 10_000; value++)
-  QUADS[value] =
-    value === 0 ? ZEROS : ((QUADS[(value / 10) | 0] as number) >>> 8) | ((ZERO + (value % 10)) << 24);
+const QUADS = /* @__PURE__ */ quads();
 const SPLITTER = 2 ** 27 + 1;
 /** Far more than the rounding error of the sums below. A choice any closer than this is declined. */
 const DOUBT = 1e-5;
 
-const asDouble = new Float64Array(1);
-const asWords = new Uint32Array(asDouble.buffer);
+const words = /* @__PURE__ */ new ArrayBuffer(8);
+const asDouble = /* @__PURE__ */ new Float64Array(words);
+const asWords = /* @__PURE__ */ new Uint32Array(words);
+
+function quads(): Int32Array {
+  const all = new Int32Array(10_000);
+  for (let value = 0; value < 10_000; value++)
+    all[value] =
+      value === 0 ? ZEROS : ((all[(value / 10) | 0] as number) >>> 8) | ((ZERO + (value % 10)) << 24);
+  return all;
+}
 
 /** Writes any number of ordinary size. */
 export function writeNumber(out: DataView, at: number, value: number): number {
