@@ -2,9 +2,7 @@
 import { PlaypenError } from "./core/errors.js";
 
 function refuse(): never {
-  throw new PlaypenError(
-    "readCsv and writeCsv work on files, so they need Node; for a Node bundle, set its platform to node",
-  );
+  throw new PlaypenError("readCsv and writeCsv need Node; for a Node bundle, set its platform to node");
 }
 
 export const readCsv = refuse;

@@ -1,5 +1,5 @@
 // Runs each page of the manual. A block under "`path`:" is a file to write or, outside src/,
-// input/ and test/, a result to compare. The `gen` lines of `sh` blocks are run in between.
+// input/ and test/, a result to compare. The `gen` and `cp` lines of `sh` blocks are run in between.
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -33,8 +33,9 @@ async function follow(page: string) {
   pen.env = { RATES_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
   for (const [, path, language, text] of markdown.matchAll(BLOCK)) {
     if (path === undefined) {
-      for (const line of language === "sh" ? (text.match(/^gen .*/gm) ?? []) : []) {
-        const run = pen.start(...line.split(" ").slice(1));
+      for (const line of language === "sh" ? (text.match(/^(?:gen|cp) .*/gm) ?? []) : []) {
+        const [command, ...args] = line.split(" ");
+        const run = command === "gen" ? pen.start(...args) : pen.spawn(command, args);
         assert.is(await run.ended, 0, `${line}\n${run.stdout}${run.stderr}`);
       }
     } else if (/^(src|input|test)\/|^config/.test(path)) {
@@ -101,6 +102,20 @@ test("the README's table generates the code beside it, and its process and node 
   });
   pen.ok("run", "p");
   assert.equal([pen.read("output/p/scored.csv"), pen.typeErrors()], ["balance,ecl\n200,100\n", ""]);
+  const [config, service] = [...readFileSync(join(REPO, "README.md"), "utf8").matchAll(BLOCK)]
+    .slice(5)
+    .map(([, , , text]) => text);
+  pen
+    .write({
+      "config.yaml": config.replace("../", ""),
+      "serve.ts": `import { ScoredQueue } from "./api/model/index.js";
+      const [request, broker] = [{ body: { balance: 1 } }, { publish: (bytes) => console.log(ScoredQueue.unmarshal(bytes)) }];\n${service}`,
+    })
+    .ok("queues");
+  assert.is(
+    pen.exec(process.execPath, ["--import", import.meta.resolve("tsx"), "serve.ts"]).stdout,
+    "[ { balance: 1, ecl: null } ]\n",
+  );
   for (const line of generated.split("\n").filter((each) => !each.includes("…")))
     assertHas(pen.read("src/queues/scored.ts"), line);
 });

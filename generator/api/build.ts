@@ -27,7 +27,7 @@ export interface Build {
 /** Generates what is stale for a process. The generator is slow to load, so it is loaded only if it has work. */
 export async function generateProcess(root: string, key: string): Promise<Preparation> {
   try {
-    const [sources, view] = [readSources(root), new DiskView(root)];
+    const [sources, view] = [await readSources(root), new DiskView(root)];
     const prepared = recallPrepared(view, key, sources);
     return prepared ? { prepared, view } : await (await import("./prepare.js")).prepare(root, key, sources);
   } catch (failure) {

@@ -3,8 +3,9 @@ import { CONNECTORS, databaseNamed, isThreaded } from "../../runtime/entries/con
 import { paths } from "../compiler/emit/names.js";
 import { unfinishedMessage } from "../compiler/emit/nodes.js";
 import { DiagnosticsError, formatDiagnostics } from "../compiler/format-diagnostics.js";
-import { findProcess, type Generation, type Sources } from "../compiler/generate.js";
+import { findProcess, type Generation } from "../compiler/generate.js";
 import type { NodeDef, ProcessDef, StepDef } from "../compiler/process/model.js";
+import type { Sources } from "../compiler/sources.js";
 import { DiskView } from "../project/disk-view.js";
 import { regenerateToRun } from "../project/regenerate.js";
 import type { NodeStub } from "../project/stubs.js";

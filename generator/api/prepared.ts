@@ -2,13 +2,13 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Feed } from "../../runtime/entries/supervisor.js";
-import type { Sources } from "../compiler/generate.js";
+import { LOCK, type Sources } from "../compiler/sources.js";
 import type { DiskView } from "../project/disk-view.js";
 import { readNote, writeNote } from "../project/notes.js";
 import type { NodeStub } from "../project/stubs.js";
 import type { Drawing } from "../tools/pages/drawing.js";
 
-/** All that `gen run` needs from generation. It depends on the two schema files and the `.strm` files alone. */
+/** All that `gen run` needs from generation. It depends on the sources alone. */
 export interface Prepared {
   readonly process: string;
   /** The path of its generated file. */
@@ -69,7 +69,9 @@ export function rememberPrepared(
 
 function digestOf(sources: Sources, generated: ReadonlyArray<string | undefined>): string {
   const hash = createHash("sha256");
-  for (const [path, bytes] of sources) hash.update(`${path} ${bytes.length}:`).update(bytes);
+  // The lock counts among the generated files.
+  for (const [path, bytes] of sources)
+    if (path !== LOCK) hash.update(`${path} ${bytes.length}:`).update(bytes);
   for (const text of generated.map((each) => each?.replaceAll("\r\n", "\n")))
     hash.update(`${text?.length}:`).update(text ?? "");
   return hash.digest("hex");

@@ -8,11 +8,12 @@ import { note, printDiagnostics, printJson, summarize } from "./print.js";
 export interface CheckArguments {
   readonly strict?: boolean;
   readonly json?: boolean;
+  readonly against?: string;
 }
 
 /** `gen check`. */
-export async function checkCommand({ strict, json }: CheckArguments): Promise<number> {
-  const { diagnostics, tables, nodes } = await checkPlaypen(findPlaypen(process.cwd()));
+export async function checkCommand({ strict, json, against }: CheckArguments): Promise<number> {
+  const { diagnostics, tables, nodes } = await checkPlaypen(findPlaypen(process.cwd()), against);
   const hasFailed = (strict ? diagnostics.items.length : diagnostics.errorCount) > 0;
   if (json) printJson({ status: hasFailed ? "failed" : "succeeded", problems: problemsOf(diagnostics) });
   else printDiagnostics(diagnostics);

@@ -13,7 +13,7 @@ const PAGE = "docs/index.html";
 /** `gen doc`. */
 export async function docCommand(): Promise<number> {
   const root = findPlaypen(process.cwd());
-  const generation = await generate(readSources(root));
+  const generation = await generate(await readSources(root));
   if (generation.diagnostics.errorCount > 0) return refuse(generation.diagnostics);
   printDiagnostics(generation.diagnostics);
   const [path, page] = [join(root, PAGE), docPage(basename(root), generation)];

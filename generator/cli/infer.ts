@@ -4,8 +4,9 @@ import { count, PlaypenError } from "../../runtime/entries/basics.js";
 import { CONNECTORS, databaseNamed } from "../../runtime/entries/connectors.js";
 import { UsageError } from "../api/usage-error.js";
 import { nameProblem, stemOf } from "../compiler/emit/names.js";
-import { DICTIONARY, generate, TABLES, type Generation, type Sources } from "../compiler/generate.js";
+import { generateSchema } from "../compiler/generate.js";
 import { isTableName } from "../compiler/process/endpoint.js";
+import { DICTIONARY, TABLES } from "../compiler/sources.js";
 import { findPlaypen, playpenAround, readSources } from "../project/find.js";
 import { replaceFile } from "../project/replace-file.js";
 import { addTable } from "../tools/infer/add-table.js";
@@ -45,8 +46,9 @@ export async function inferCommand(
   const files =
     root === undefined
       ? new Map(Object.entries(BLANK).map(([file, text]) => [file, Buffer.from(text)]))
-      : readSources(root);
-  const before = await schemaOf(files);
+      : await readSources(root);
+  // A process may already name the table that is to be added.
+  const before = await generateSchema(files);
   if (before.diagnostics.errorCount > 0) return refuse(before.diagnostics);
   const [progress, signal] = [new Progress(), interruption()];
   const onProgress: OnProgress = (reading) => {
@@ -63,8 +65,8 @@ export async function inferCommand(
   }).finally(() => progress.clear());
 
   const texts = addTable(files, before, name, stemOf(source), fields);
-  const { diagnostics } = await schemaOf(
-    new Map([...texts].map(([file, text]) => [file, Buffer.from(text)])),
+  const { diagnostics } = await generateSchema(
+    new Map([...files, ...[...texts].map(([file, text]) => [file, Buffer.from(text)] as const)]),
   );
   if (diagnostics.errorCount > 0) return refuse(diagnostics);
   for (const line of [...notes, ...columns.flatMap((column) => column.note ?? [])]) note(`note: ${line}`);
@@ -99,9 +101,4 @@ function findFile(source: string): string {
   return source.includes("://")
     ? source
     : (folders.map((folder) => resolve(folder, source)).find((path) => existsSync(path)) ?? source);
-}
-
-/** Reads the two schema files alone, since a process may already name the table that is to be added. */
-function schemaOf(files: Sources): Promise<Generation> {
-  return generate(new Map([...files].filter(([path]) => path === DICTIONARY || path === TABLES)));
 }

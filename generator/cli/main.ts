@@ -61,6 +61,14 @@ command(
     exitWith(await (await import("./new.js")).newCommand(folder, options)),
   );
 
+command("init", "add the two schema files to the project in this folder", "gen init").action(async () =>
+  exitWith((await import("./new.js")).initCommand()),
+);
+
+command("schema", "print the resolved tables and fields as JSON", "gen schema").action(async () =>
+  exitWith(await (await import("./schema.js")).schemaCommand()),
+);
+
 command("queues", "generate queues, processes, node bases and missing stubs", "gen queues")
   .option("--watch", "generate again on each save")
   .action(async ({ watch }: { watch?: boolean }) =>
@@ -99,6 +107,7 @@ command(
   "gen check --strict",
 )
   .option("--strict", "fail on warnings too")
+  .option("--against <ref>", "also fail on each change since a git ref that breaks old bytes or old readers")
   .option("--json", "print the result as JSON")
   .action(async (options: CheckArguments) =>
     exitWith(await (await import("./check.js")).checkCommand(options)),

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { regenerate } from "../project/regenerate.js";
-import { scaffold } from "../project/scaffold.js";
+import { addSchemaFiles, scaffold } from "../project/scaffold.js";
 import { printDiagnostics, summarize } from "./print.js";
 
 /** `gen new`. */
@@ -13,4 +13,12 @@ export async function newCommand(folder: string, options: { empty?: boolean }): 
     : "gen run example";
   summarize(`Made a playpen. Next, in ${folder === "." ? "this folder" : folder}:\n\n  ${next}`);
   return diagnostics.errorCount === 0 ? 0 : 1;
+}
+
+/** `gen init`. */
+export function initCommand(): number {
+  summarize(
+    `Added ${addSchemaFiles(process.cwd()).join(" and ")}. List your fields and tables there, then: gen queues`,
+  );
+  return 0;
 }

@@ -1,6 +1,7 @@
 import { count } from "../../runtime/entries/basics.js";
 import { generate } from "../compiler/generate.js";
-import { findPlaypen, readSources } from "../project/find.js";
+import { LOCK } from "../compiler/sources.js";
+import { findPlaypen, readFile, readSources } from "../project/find.js";
 import { regenerate } from "../project/regenerate.js";
 import { replaceFiles, type FileChange } from "../project/replace-file.js";
 import type { Renaming } from "../tools/rename/plan.js";
@@ -14,11 +15,11 @@ export async function renameCommand(
   { dryRun, force = false }: { dryRun?: boolean; force?: boolean },
 ): Promise<number> {
   const root = findPlaypen(process.cwd());
-  const sources = readSources(root);
+  const sources = await readSources(root);
   const before = await generate(sources);
   if (before.diagnostics.errorCount > 0) return refuse(before.diagnostics);
   const renaming = checkNames(root, wanted, before);
-  const { diagnostics, files, hasDoubts } = await planRename(root, sources, before, renaming, force);
+  const { diagnostics, files, lock, hasDoubts } = await planRename(root, sources, before, renaming, force);
   if (diagnostics.errorCount > 0) {
     refuse(diagnostics);
     if (hasDoubts)
@@ -30,7 +31,8 @@ export async function renameCommand(
   if (!dryRun) {
     // From here on Ctrl-C has to wait, or it could leave some files changed.
     interruption();
-    replaceFiles(root, files);
+    if (!sources.has(LOCK)) await regenerate(root);
+    replaceFiles(root, [...files, { path: LOCK, before: readFile(root, LOCK), after: lock }]);
     await regenerate(root);
   }
   for (const file of files) (dryRun ? say : summarize)(changedLines(file).join("\n"));

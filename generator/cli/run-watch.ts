@@ -11,7 +11,7 @@ export async function watchRuns(
   runOnce: () => Promise<number>,
   signal: AbortSignal,
 ): Promise<number> {
-  const [code, input] = [playpenSpec(root, /^src\/|^config\.yaml$/), join(root, "input")];
+  const [code, input] = [playpenSpec(root, /^src\/(?!queues\.lock$)|^config\.yaml$/), join(root, "input")];
   const data = (): string[] =>
     (existsSync(input) ? readdirSync(input, { recursive: true, withFileTypes: true }) : [])
       .filter((entry) => !entry.isDirectory() && !entry.name.startsWith("."))
@@ -26,7 +26,7 @@ export async function watchRuns(
       error instanceof UsageError ? Promise.reject(error) : printFailure(error),
     );
     if (!signal.aborted) tell("Watching src/ and input/ for changes. Ctrl-C stops.");
-    return status === 0 ? [join(root, paths.queueIndex)] : [];
+    return status === 0 ? [join(root, paths.queues, "index.ts")] : [];
   };
   await watchFiles(spec, rerun, signal);
   return 0;

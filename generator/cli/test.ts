@@ -14,7 +14,7 @@ import { printDiagnostics } from "./print.js";
 /** `gen test`. Node 20 cannot run TypeScript, so each test file is bundled as a process is. */
 export async function testCommand(words: readonly string[], { check }: { check: boolean }): Promise<number> {
   const root = findPlaypen(process.cwd());
-  const generation = await regenerateToRun(root, readSources(root));
+  const generation = await regenerateToRun(root, await readSources(root));
   printDiagnostics(generation.diagnostics);
   if (generation.changes === undefined) return 1;
   const files = userFiles(root, /\.test\.ts$/).filter(

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { Diagnostics } from "../compiler/diagnostics.js";
 import { findPlaypen } from "../project/find.js";
 import { regenerate } from "../project/regenerate.js";
@@ -12,18 +12,20 @@ import { report } from "./queues.js";
 export async function watchCommand(): Promise<number> {
   const root = findPlaypen(process.cwd());
   tell("Watching src/ for changes. Ctrl-C stops.");
-  let hadErrors = false;
+  let [hadErrors, sought] = [false, new Set<string>()];
   const rebuild = async (): Promise<string[]> => {
-    const generation = await regenerate(root);
+    const generation = await regenerate(root, (sought = new Set()));
     if (report(generation) !== 0) return [];
     const errors = Diagnostics.of(playpenTypeErrors(root, generation));
     printDiagnostics(errors);
     if (hadErrors && errors.errorCount === 0) summarize("No type errors.");
     hadErrors = errors.errorCount > 0;
-    return [...generation.files.keys()].map((path) => join(root, path));
+    return [...generation.files.keys()].map((path) => resolve(root, path));
   };
+  const own = playpenSpec(root, /^src\/[^/]+\.strm$/i);
+  const others = (): string[] => [...sought].map((path) => resolve(root, path));
   await watchFiles(
-    playpenSpec(root, /^src\/[^/]+\.(?:csv|strm)$/i),
+    { ...own, others },
     () => rebuild().catch((error: unknown) => (printFailure(error), [])),
     interruption(),
   );

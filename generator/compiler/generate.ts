@@ -1,23 +1,16 @@
-import { isUtf8 } from "node:buffer";
 import { Diagnostics, pathOf, SourceFile, type Diagnostic } from "./diagnostics.js";
 import { emitNodeBase, emitNodeStub } from "./emit/nodes.js";
 import { emitProcess } from "./emit/processes.js";
 import { emitPython, emitPythonStub } from "./emit/python.js";
 import { emitQueues } from "./emit/queues.js";
+import { lockText, type Lock } from "./lock/lock-file.js";
 import { byCodeUnit } from "./name-map.js";
 import type { NodeDef, ProcessDef } from "./process/model.js";
 import { collectNodes } from "./process/nodes.js";
 import { readProcesses } from "./process/read-processes.js";
 import type { FieldDef, TableDef } from "./schema/model.js";
 import { readSchema } from "./schema/read-schema.js";
-
-/** The path of the file that defines the fields. */
-export const DICTIONARY = "src/dictionary.csv";
-/** The path of the file that groups them into tables. */
-export const TABLES = "src/tables.csv";
-
-/** The schema files and `.strm` files of a playpen, by their path from its root. */
-export type Sources = ReadonlyMap<string, Uint8Array>;
+import { decode, LOCK, openInputs, type Sources } from "./sources.js";
 
 /** All that a playpen's sources give. With an error among the diagnostics, there are no files. */
 export interface Generation {
@@ -30,7 +23,13 @@ export interface Generation {
   readonly processFiles: readonly SourceFile[];
   /** The files whose errors have been passed over, since the one process that was asked for does not need them. */
   readonly skipped: readonly string[];
-  /** The generated files, by path. */
+  /** The `package` of `config.yaml`. */
+  readonly package: string | undefined;
+  /** The lock as it was found, and as it should be. */
+  readonly locks: { readonly before: Lock; readonly after: Lock } | undefined;
+  /** For each file of an `emit` entry, its `out`. */
+  readonly outs: ReadonlyMap<string, string>;
+  /** The generated files, by path. The lock is one of them. */
   readonly files: ReadonlyMap<string, string>;
   /** The first version of each file that is the user's, by path. */
   readonly stubs: ReadonlyMap<string, string>;
@@ -42,21 +41,53 @@ export interface Generation {
  */
 export async function generate(sources: Sources, needed?: string): Promise<Generation> {
   const diagnostics = new Diagnostics();
+  const inputs = await openInputs((path) => sources.get(path), diagnostics);
+  const { own, includes, settings } = inputs;
+  const schema = diagnostics.errorCount === 0 ? readSchema(own, includes, diagnostics) : undefined;
+  const fields = schema?.fields.values() ?? [];
+  const tables = schema?.tables.values() ?? [];
+  const targets =
+    diagnostics.errorCount === 0 && settings?.emit.length
+      ? await (
+          await import("./targets/targets.js")
+        ).emitTargets(inputs, { fields, tables, package: settings.package }, diagnostics)
+      : undefined;
   const open = (path: string): SourceFile | undefined => decode(path, sources.get(path), diagnostics);
-  const [dictionary, tablesFile] = [open(DICTIONARY), open(TABLES)];
-  const schema = dictionary && tablesFile && readSchema(dictionary, tablesFile, diagnostics);
   const processPaths = [...sources.keys()].filter((path) => /\.strm$/i.test(path)).toSorted(byCodeUnit);
   const processFiles = processPaths.flatMap((path) => open(path) ?? []);
   const processes = await readProcesses(processFiles, schema, diagnostics);
   const earlier = [...diagnostics.items];
   const nodes = collectNodes(processes, diagnostics);
-  const fields = schema?.fields.values() ?? [];
-  const tables = schema?.tables.values() ?? [];
-  const model = { diagnostics, fields, tables, processes, nodes, processFiles, skipped: [] };
-  if (diagnostics.errorCount === 0) return emit(model);
+  const {
+    files = new Map<string, string>(),
+    outs = new Map<string, string>(),
+    folders = [],
+    plain = [],
+  } = targets ?? {};
+  const locks = schema && { before: schema.lock, after: { tables: schema.locked, folders, files: plain } };
+  const model = {
+    diagnostics,
+    fields,
+    tables,
+    processes,
+    nodes,
+    processFiles,
+    skipped: [],
+    package: settings?.package,
+    locks,
+    outs,
+  };
+  if (diagnostics.errorCount === 0) return emit(model, files);
   const chosen = needed === undefined ? undefined : findProcess(processes, needed);
   const part = chosen === undefined ? model : narrow(model, chosen, earlier);
-  return part.diagnostics.errorCount === 0 ? emit(part) : { ...part, files: new Map(), stubs: new Map() };
+  return part.diagnostics.errorCount === 0
+    ? emit(part, files)
+    : { ...part, files: new Map(), stubs: new Map() };
+}
+
+/** Generates as if the playpen had no processes. */
+export function generateSchema(sources: Sources): Promise<Generation> {
+  return generate(new Map([...sources].filter(([path]) => !/\.strm$/i.test(path))));
 }
 
 /** The process that a key in lower case means: by its name, or else by its file's. */
@@ -77,7 +108,7 @@ function narrow(model: Model, chosen: ProcessDef, earlier: readonly Diagnostic[]
   const [diagnostics, skipped] = [new Diagnostics(), new Set<string>()];
   for (const item of [...earlier, ...gathering.items]) {
     const path = pathOf(item);
-    if ([DICTIONARY, TABLES, ...chosen.sources].includes(path)) diagnostics.add([item]);
+    if (!/\.strm$/i.test(path) || chosen.sources.includes(path)) diagnostics.add([item]);
     else if (item.severity === "error") skipped.add(path);
   }
   for (const path of skipped)
@@ -91,14 +122,17 @@ function narrow(model: Model, chosen: ProcessDef, earlier: readonly Diagnostic[]
   return { ...model, diagnostics, processes: [chosen], nodes: own, skipped: [...skipped] };
 }
 
-function emit(model: Model): Generation {
-  const { tables, processes, nodes } = model;
+function emit(model: Model, emitted: ReadonlyMap<string, string>): Generation {
+  const { tables, processes, nodes, locks } = model;
   const [inTypeScript, inPython] = [
     nodes.filter(({ kind }) => kind === "node"),
     nodes.filter(({ kind }) => kind === "python"),
   ];
+  // The lock is written first, since bytes must never have a number that it lacks.
   const files = [
-    ...emitQueues(tables),
+    ...(locks ? [[LOCK, lockText(locks.after)] as const] : []),
+    ...emitQueues(tables, model.package),
+    ...emitted,
     ...processes.map(emitProcess),
     ...inTypeScript.map(emitNodeBase),
     ...emitPython(inPython),
@@ -112,26 +146,7 @@ export function withTypes(generation: Generation): Generation {
   const nodes = generation.nodes.filter(({ kind }) => kind === "node");
   return {
     ...generation,
-    files: new Map([...emitQueues(generation.tables), ...nodes.map(emitNodeBase)]),
+    files: new Map([...emitQueues(generation.tables, generation.package), ...nodes.map(emitNodeBase)]),
     stubs: new Map(nodes.map(emitNodeStub)),
   };
-}
-
-function decode(
-  path: string,
-  bytes: Uint8Array | undefined,
-  diagnostics: Diagnostics,
-): SourceFile | undefined {
-  if (bytes === undefined) {
-    diagnostics.error(path, "the file is missing");
-    return undefined;
-  }
-  const file = new SourceFile(path, new TextDecoder().decode(bytes));
-  if (isUtf8(bytes) && !bytes.includes(0)) return file;
-  const offset = Math.max(0, file.text.indexOf("\ufffd"));
-  diagnostics.error(
-    file.at(offset),
-    'the file is not UTF-8; save it as UTF-8 ("CSV UTF-8" in a spreadsheet)',
-  );
-  return undefined;
 }

@@ -1,9 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { codeOf, explain } from "../../runtime/entries/basics.js";
+import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { attempt, codeOf, explain } from "../../runtime/entries/basics.js";
 import { hasHeader } from "../compiler/emit/header.js";
+import { paths } from "../compiler/emit/names.js";
 import { isUntouched } from "../compiler/emit/seal.js";
 import type { Generation } from "../compiler/generate.js";
+import { LOCK } from "../compiler/sources.js";
 import { replaceFile } from "./replace-file.js";
 import { STUB_PATH, stubsOnDisk } from "./stubs.js";
 
@@ -20,14 +22,19 @@ export interface Changes {
 }
 
 /** Compares a generation with the disk, and adds to its diagnostics what is in the way or unused. */
-export function findChanges(root: string, { files, stubs, diagnostics, skipped }: Generation): Changes {
+export function findChanges(
+  root: string,
+  { files, stubs, diagnostics, skipped, locks }: Generation,
+): Changes {
+  // A user's template gives no header, so the lock says which of its files are ours.
+  const listed = new Set([LOCK, ...(locks?.before.files ?? [])]);
   const stale = [...files].flatMap(([path, text]) => {
     const present = readIfPresent(root, path);
-    if (present !== undefined && !hasHeader(present)) {
-      diagnostics.error(
-        path,
-        "a generated file belongs here, but this one lacks the generated header; move it away",
-      );
+    if (present !== undefined && present !== text && !hasHeader(present) && !listed.has(path)) {
+      const why = locks?.after.files.includes(path)
+        ? "no template has written this one"
+        : "this one lacks the generated header";
+      diagnostics.error(path, `a generated file belongs here, but ${why}; move it away`);
     }
     return present === text ? [] : [path];
   });
@@ -36,12 +43,27 @@ export function findChanges(root: string, { files, stubs, diagnostics, skipped }
     return present === undefined || (present !== text && isUntouched(present)) ? [path] : [];
   });
   // What belongs to a file that could not be read may still be wanted.
-  if (skipped.length > 0) return { stale, leftover: [], newStubs, spareStubs: [] };
-  const unused = stubsOnDisk(root).filter((path) => !stubs.has(path));
-  const spareStubs = unused.filter((path) => isUntouched(readIfPresent(root, path) ?? ""));
-  const leftover = candidates(root).filter(
-    (path) => !files.has(path) && !STUB_PATH.test(path) && hasHeader(readIfPresent(root, path) ?? ""),
+  const isWhole = skipped.length === 0;
+  const spareStubs = (isWhole ? stubsOnDisk(root) : []).filter(
+    (path) => !stubs.has(path) && isUntouched(readIfPresent(root, path) ?? ""),
   );
+  const folders = new Set([...(locks?.before.folders ?? []), ...(locks?.after.folders ?? [])]);
+  const found = [
+    ...(isWhole ? ownFolders(root) : []),
+    ...[...folders].flatMap((folder) => targetFolders(root, folder)),
+  ].flatMap((folder) => entries(root, folder, false));
+  const leftover = [
+    ...new Set(
+      found.filter(
+        (path) =>
+          !files.has(path) &&
+          /\.(?:ts|py|proto|json|sql)$/.test(path) &&
+          !STUB_PATH.test(path) &&
+          hasHeader(readIfPresent(root, path) ?? ""),
+      ),
+    ),
+    ...[...listed].filter((path) => !files.has(path) && readIfPresent(root, path) !== undefined),
+  ];
   return { stale, leftover, newStubs, spareStubs };
 }
 
@@ -58,7 +80,7 @@ export function applyChanges(
   ): void => {
     for (const path of paths) {
       try {
-        action(join(root, path), path);
+        action(resolve(root, path), path);
       } catch (error) {
         // Another `gen` at work in the same playpen got there first.
         if (codeOf(error) !== "EEXIST" || doing !== "create") throw explain(`cannot ${doing} ${path}`, error);
@@ -67,7 +89,12 @@ export function applyChanges(
   };
   each([...leftover, ...spareStubs], "remove", (file) => {
     rmSync(file, { force: true });
-    if (readdirSync(dirname(file)).length === 0) rmdirSync(dirname(file));
+    for (
+      let folder = dirname(file);
+      readdirSync(folder).length === 0 && basename(folder) !== "src";
+      folder = dirname(folder)
+    )
+      rmdirSync(folder);
   });
   const folders = new Set([...stale, ...newStubs].map((path) => dirname(path)));
   each([...folders], "make", (folder) => mkdirSync(folder, { recursive: true }));
@@ -79,29 +106,47 @@ export function applyChanges(
   });
 }
 
-/** The files in the folders that generation writes to. */
-function candidates(root: string): string[] {
-  const entries = (folder: string, wantFolders: boolean): string[] =>
-    (existsSync(join(root, folder)) ? readdirSync(join(root, folder), { withFileTypes: true }) : [])
-      .filter((entry) => entry.isDirectory() === wantFolders)
-      .map(({ name }) => `${folder}/${name}`);
-  const folders = [
-    "src/queues",
+/** The folders of a playpen that generation writes to. */
+function ownFolders(root: string): string[] {
+  return [
+    ...withSubfolders(root, paths.queues),
     "src/processes",
     "src/python",
-    "src/python/playpen",
-    ...entries("src/nodes", true),
+    paths.pythonPackage,
+    ...entries(root, "src/nodes", true),
   ];
-  return folders
-    .flatMap((folder) => entries(folder, false))
-    .filter((path) => /\.(?:ts|py|proto)$/.test(path));
 }
 
+function targetFolders(root: string, out: string): string[] {
+  return [out, ...withSubfolders(root, `${out}/core`)];
+}
+
+function withSubfolders(root: string, folder: string): string[] {
+  return [folder, ...entries(root, folder, true).flatMap((inner) => withSubfolders(root, inner))];
+}
+
+function entries(root: string, folder: string, wantFolders: boolean): string[] {
+  return (attempt(() => readdirSync(resolve(root, folder), { withFileTypes: true })) ?? [])
+    .filter((entry) => entry.isDirectory() === wantFolders)
+    .map(({ name }) => (folder === "." ? name : `${folder}/${name}`));
+}
+
+/** What has been read, with the state of each file at the time. Watch mode would otherwise read them all on each save. */
+const known = new Map<string, { stamp: string; text: string }>();
+/** A file that is younger than this could change again without changing its stamp. */
+const SETTLED_MS = 50;
+
 function readIfPresent(root: string, path: string): string | undefined {
+  const file = resolve(root, path);
   try {
-    return existsSync(join(root, path))
-      ? readFileSync(join(root, path), "utf8").replaceAll("\r\n", "\n")
-      : undefined;
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (stats === undefined) return undefined;
+    const [stamp, last] = [`${stats.ino} ${stats.size} ${stats.ctimeMs}`, known.get(file)];
+    if (last?.stamp === stamp) return last.text;
+    const isSettled = Date.now() - stats.ctimeMs > (stats.ctimeMs % 1000 === 0 ? 2000 : SETTLED_MS);
+    const text = readFileSync(file, "utf8").replaceAll("\r\n", "\n");
+    if (isSettled) known.set(file, { stamp, text });
+    return text;
   } catch (error) {
     throw explain(`cannot read ${path}`, error);
   }

@@ -2,20 +2,17 @@ import {
   accessSync,
   constants,
   existsSync,
+  lstatSync,
   readdirSync,
   readFileSync,
   realpathSync,
   statSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { explain, isWithin, PlaypenError } from "../../runtime/entries/basics.js";
 import { SourceFile } from "../compiler/diagnostics.js";
 import { byCodeUnit } from "../compiler/name-map.js";
-
-/** Whether a file in `src/` is one that generation reads. Editors' hidden copies are not. */
-function isSourceName(name: string): boolean {
-  return name === "dictionary.csv" || name === "tables.csv" || /^[^.~].*\.strm$/i.test(name);
-}
+import { gatherSources } from "../compiler/sources.js";
 
 /** The root of the playpen that a folder is in, if it is in one. */
 export function playpenAround(folder: string): string | undefined {
@@ -33,21 +30,34 @@ export function findPlaypen(start: string): string {
   );
 }
 
-/** The paths of a playpen's sources, from its root. */
-export function sourcePaths(root: string): string[] {
-  return attempt("src", () => readdirSync(join(root, "src")))
-    .filter(isSourceName)
-    .map((name) => `src/${name}`);
+/** Reads a playpen's sources. `sought` hears of every path that is tried, whether or not there is such a file. */
+export async function readSources(root: string, sought?: Set<string>): Promise<Map<string, Uint8Array>> {
+  const find = (path: string): Buffer | undefined => {
+    sought?.add(path);
+    return isFile(resolve(root, path)) ? readFile(root, path) : undefined;
+  };
+  // Editors' hidden copies are no processes.
+  const names = attempt("src", () => readdirSync(join(root, "src"))).filter((name) =>
+    /^[^.~].*\.strm$/i.test(name),
+  );
+  return new Map([
+    ...(await gatherSources(find)),
+    ...names.map((name) => [`src/${name}`, readFile(root, `src/${name}`)] as const),
+  ]);
 }
 
-/** Reads a playpen's sources. */
-export function readSources(root: string): Map<string, Uint8Array> {
-  return new Map(sourcePaths(root).map((path) => [path, readFile(root, path)]));
+/** Whether there is a file, or a link that should lead to one. */
+function isFile(path: string): boolean {
+  try {
+    return !lstatSync(path).isDirectory();
+  } catch {
+    return false;
+  }
 }
 
 /** Reads a file of a playpen. */
 export function readFile(root: string, path: string): Buffer {
-  return attempt(path, () => readFileSync(join(root, path)));
+  return attempt(path, () => readFileSync(resolve(root, path)));
 }
 
 /** Reads a file of the user's code, to point into it. */

@@ -1,4 +1,5 @@
-import { generate, type Generation, type Sources } from "../compiler/generate.js";
+import { generate, type Generation } from "../compiler/generate.js";
+import type { Sources } from "../compiler/sources.js";
 import { applyChanges, findChanges, type Changes } from "./changes.js";
 import { readSources } from "./find.js";
 import { linkPackages } from "./link.js";
@@ -9,9 +10,9 @@ export interface Regeneration extends Generation {
   readonly changes: Changes | undefined;
 }
 
-/** Generates a playpen's files and stubs, and writes those that have changed. */
-export async function regenerate(root: string): Promise<Regeneration> {
-  const result = write(root, await generate(readSources(root)), true);
+/** Generates a playpen's files and stubs, and writes those that have changed. `sought` hears where it looks for sources. */
+export async function regenerate(root: string, sought?: Set<string>): Promise<Regeneration> {
+  const result = write(root, await generate(await readSources(root, sought)), true);
   if (result.changes !== undefined) reportUnusedStubs(root, [...result.stubs.keys()], result.diagnostics);
   return result;
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { explain, PACKAGE_ROOT, PlaypenError } from "../../runtime/entries/basics.js";
+import { DICTIONARY, TABLES } from "../compiler/sources.js";
 
 const TEMPLATE = join(PACKAGE_ROOT, "playpen-template");
 
@@ -26,6 +27,25 @@ export function scaffold(folder: string, shown: string, withExample: boolean): v
   } catch (error) {
     throw explain(`cannot make a playpen in ${shown}`, error);
   }
+}
+
+/** Writes those of the two schema files that a project lacks, each with only its header. Gives their paths. */
+export function addSchemaFiles(folder: string): string[] {
+  const lacking = [DICTIONARY, TABLES].filter((path) => !existsSync(join(folder, path)));
+  if (lacking.length === 0) throw new PlaypenError(`${DICTIONARY} and ${TABLES} are here already`);
+  for (const path of lacking) {
+    try {
+      mkdirSync(join(folder, dirname(path)), { recursive: true });
+      writeFileSync(
+        join(folder, path),
+        withoutExample(path, readFileSync(join(TEMPLATE, path), "utf8")) ?? "",
+        { flag: "wx" },
+      );
+    } catch (error) {
+      throw explain(`cannot write ${path}`, error);
+    }
+  }
+  return lacking;
 }
 
 function withoutExample(path: string, text: string): string | undefined {

@@ -3,6 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { watch } from "chokidar";
+import { attempt } from "../../runtime/entries/basics.js";
 import { userFiles } from "./find.js";
 
 /** An editor's save can be several events, and the file is only whole after the last. */
@@ -15,6 +16,8 @@ export interface WatchSpec {
   readonly folders: readonly string[];
   /** The files that matter, as they are now. */
   files(): string[];
+  /** More files, which the last rebuild has looked for. It may have written them too. */
+  others?(): string[];
 }
 
 /**
@@ -44,10 +47,20 @@ export async function watchFiles(
   const poll = setInterval(notice, POLL_MS);
   try {
     await once(watcher, "ready");
-    for (let built: string | undefined, products: readonly string[] = []; !signal.aborted;) {
+    for (let built: string | undefined, products: readonly string[] = [], read = ""; !signal.aborted;) {
       let seen = events;
-      const stamp = stampOf(spec);
-      if (stamp !== built || !products.every((path) => existsSync(path))) products = await rebuild();
+      const stamp = stampOf(() => spec.files());
+      const others = (): string[] => spec.others?.() ?? [];
+      const [before, started] = [stampOf(others), Date.now()];
+      if (stamp !== built || before !== read || !products.every((path) => existsSync(path))) {
+        products = await rebuild();
+        const sources = others().filter((path) => !products.includes(path) && existsSync(path));
+        watcher.add(sources);
+        // One that was saved during the rebuild may not have been read.
+        read = sources.some((path) => (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) > started)
+          ? ""
+          : stampOf(others);
+      }
       built = stamp;
       if (events === seen) await new Promise<void>((resolve) => (wake = resolve));
       for (let tries = 0; events !== seen && tries < 20; tries++) {
@@ -61,9 +74,12 @@ export async function watchFiles(
   }
 }
 
-function stampOf(spec: WatchSpec): string {
+function stampOf(files: () => string[]): string {
   try {
-    const stats = spec.files().map((file) => ({ file, stat: statSync(file, { throwIfNoEntry: false }) }));
+    const stats = files().map((file) => ({
+      file,
+      stat: attempt(() => statSync(file, { throwIfNoEntry: false })),
+    }));
     return stats.map(({ file, stat }) => [file, stat?.ino, stat?.size, stat?.mtimeMs].join()).join("\n");
   } catch (error) {
     // A file went away mid-save. The rebuild reports it if it stays away.

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { TableShape } from "../core/table.js";
-import type { Database, Login } from "./database/database.js";
+import type { Database, Login, SqlDialect } from "./database/database.js";
 import type { Format, Manifest, Piece, ReadContext, SourceColumn, Workspace, Writer } from "./format.js";
 import type { RawOptions } from "./options.js";
 import type { Expanded, Params } from "./params/params.js";
@@ -62,12 +62,14 @@ export interface Server extends Manifest {
   /** The options of an output, beyond those of every database. */
   readonly writeOptions?: z.ZodObject;
   open(login: Login): Promise<Database>;
+  dialect(): Promise<SqlDialect>;
 }
 
 /** A kind of database that is a local file. */
 export interface Embedded extends Manifest {
   readonly kind: "embedded";
   open(file: string, run: Context): Promise<Database>;
+  dialect(): Promise<SqlDialect>;
 }
 
 /** A way to read or write rows. Its manifest is quick to load, and loads any client library on first use. */

@@ -1,6 +1,10 @@
 // Text as UTF-8, with only what both Node and browsers have.
 import { quote, ValueError } from "./errors.js";
 
+// Declared here, a copy of this file compiles with neither Node's types nor the DOM's.
+declare const TextEncoder: new () => { encodeInto(text: string, bytes: Uint8Array): { written: number } };
+declare const TextDecoder: new (label: string, options: object) => { decode(bytes: Uint8Array): string };
+
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
@@ -77,6 +81,6 @@ function encodeAt(bytes: Uint8Array, at: number, text: string): number {
 
 /** Returns text that UTF-8 can hold, and refuses the rest, which encoders would silently alter. */
 export function wellFormed(text: string): string {
-  if (text.isWellFormed()) return text;
+  if ((text as string & { isWellFormed(): boolean }).isWellFormed()) return text;
   throw new ValueError(`${quote(text)} holds half of a surrogate pair, which UTF-8 cannot store`);
 }

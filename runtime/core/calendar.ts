@@ -23,6 +23,10 @@ const knownDates = new Set<string>();
 const DASH = 0x2d;
 const TIME = /^.{10}T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{6}Z$/;
 
+/** What follows the day in the ISO forms of an instant. */
+export const ISO_CLOCK = String.raw`(?:[T ]((?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d)?)(?:(?<=:..:..)[.,](\d{1,6})0*)?(?:Z|([+-](?:[01]\d|2[0-3]))(?::?([0-5]\d))?)?)?$`;
+const ISO_TIME = new RegExp(`^(.{10})${ISO_CLOCK}`);
+
 /** How many days a month (1 to 12) has. */
 export function daysInMonth(year: number, month: number): number {
   if (month !== 2) return 30 + ((month + (month >> 3)) & 1);
@@ -75,6 +79,15 @@ export function daysInBytes(bytes: Uint8Array, at: number): number {
 /** Whether a value is a real instant in the `IsoDateTime` form. */
 export function isDateTime(value: unknown): value is IsoDateTime {
   return typeof value === "string" && TIME.test(value) && startsWithDate(value);
+}
+
+/** The instant that text spells in any ISO form, unless it is finer than a microsecond. No zone means UTC. */
+export function instantIn(value: unknown): IsoDateTime | undefined {
+  const [, day, clock = "00:00", fraction = "", hours = "+00", minutes = "00"] =
+    (typeof value === "string" && ISO_TIME.exec(value)) || [];
+  const second = isDate(day) && (new Date(`${day}T${clock}${hours}:${minutes}`).toJSON() as string | null);
+  const instant = second && `${second.slice(0, -4)}${fraction.padEnd(6, "0")}Z`;
+  return isDateTime(instant) ? instant : undefined;
 }
 
 /** Writes a whole number with leading zeros. */

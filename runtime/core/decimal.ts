@@ -1,4 +1,4 @@
-import { quote, show, ValueError } from "./errors.js";
+import { expected, ValueError } from "./errors.js";
 
 /** What becomes of the digits that a result has no places for. `half-up` takes halves away from zero, and `down` cuts. */
 export type Rounding = "half-up" | "half-even" | "down" | "floor" | "ceiling";
@@ -29,19 +29,18 @@ export class Decimal {
   static from(value: DecimalLike): Decimal {
     if (value instanceof Decimal) return value;
     if (typeof value === "bigint") return new Decimal(narrowed(value), 0);
-    if (typeof value !== "string")
-      throw new TypeError(`expected a Decimal, text or a bigint, got ${show(value)}; see Decimal.fromNumber`);
+    if (typeof value !== "string") throw expected("a Decimal or its text (see Decimal.fromNumber)", value);
     const [, sign, whole = "", fraction = "", exponent = 0] = TEXT.exec(value) ?? [];
     const [digits, places] = [whole + fraction, fraction.length - Number(exponent)];
     if (digits === "" || Math.abs(places) > MOST_PLACES)
-      throw new ValueError(`expected a decimal number such as "12.50", got ${quote(value)}`);
+      throw expected('a decimal number such as "12.50"', value);
     const units = digits.length <= 15 ? Number(sign + digits) + 0 : narrowed(BigInt(sign + digits));
     return places < 0 ? new Decimal(product(units, ten(-places)), 0) : new Decimal(units, places);
   }
 
   /** A number as it prints, rounded to so many places: 1.005 gives 1.01. */
   static fromNumber(value: number, places: number, mode: Rounding = "half-up"): Decimal {
-    if (!Number.isFinite(value)) throw new ValueError(`expected a finite number, got ${show(value)}`);
+    if (!Number.isFinite(value)) throw expected("a finite number", value);
     const scaled = value * Number(ten(checked(places)));
     const nearest = Math.floor(scaled + 0.5);
     // The product is so near the exact one that only a near tie could go the other way.
@@ -59,11 +58,11 @@ export class Decimal {
   }
 
   plus(other: DecimalLike): Decimal {
-    return this.add(Decimal.from(other), 1);
+    return this.#add(Decimal.from(other), 1);
   }
 
   minus(other: DecimalLike): Decimal {
-    return this.add(Decimal.from(other), -1);
+    return this.#add(Decimal.from(other), -1);
   }
 
   /** The exact product, which has the places of both. */
@@ -85,8 +84,7 @@ export class Decimal {
 
   /** The number with exactly so many places. */
   round(places: number, mode: Rounding = "half-up"): Decimal {
-    if (checked(places) === this.places) return this;
-    if (places > this.places) return new Decimal(this.widened(places), places);
+    if (checked(places) >= this.places) return new Decimal(this.#widened(places), places);
     return new Decimal(quotient(this.units, ten(this.places - places), mode), places);
   }
 
@@ -102,7 +100,7 @@ export class Decimal {
   compare(other: DecimalLike): -1 | 0 | 1 {
     const that = Decimal.from(other);
     const places = Math.max(this.places, that.places);
-    return order(this.widened(places), that.widened(places));
+    return order(this.#widened(places), that.#widened(places));
   }
 
   /** Whether they are the same number, as 1.5 and 1.50 are. */
@@ -148,12 +146,12 @@ export class Decimal {
     return `Decimal(${this.toString()})`;
   }
 
-  private add(that: Decimal, sign: number): Decimal {
+  #add(that: Decimal, sign: number): Decimal {
     const places = Math.max(this.places, that.places);
-    return new Decimal(sum(this.widened(places), product(that.widened(places), sign)), places);
+    return new Decimal(sum(this.#widened(places), product(that.#widened(places), sign)), places);
   }
 
-  private widened(places: number): Units {
+  #widened(places: number): Units {
     return places === this.places ? this.units : product(this.units, ten(places - this.places));
   }
 }
@@ -165,17 +163,22 @@ export function isDecimal(value: unknown): value is Decimal {
 
 /** Whether a number has no more than `scale` places, not counting last zeros, and then no more than `precision` digits. */
 export function hasDigits(value: Decimal, precision: number, scale: number): boolean {
-  const cut = value.places === scale ? value : value.round(scale, "down");
-  const limit = ten(precision);
-  const isShort = typeof cut.units === "number" && precision > 15;
+  const { units, places } = value.places === scale ? value : atScale(value, scale);
   return (
-    (isShort || (cut.units < limit && -cut.units < limit)) && (value.places <= scale || cut.equals(value))
+    places === scale &&
+    ((typeof units === "number" && precision > 15) || (units < 0 ? -units : units) < ten(precision))
   );
+}
+
+/** The same number with so many places, unless that would change it. */
+export function atScale(value: Decimal, scale: number): Decimal {
+  const cut = value.round(scale, "down");
+  return value.places <= scale || cut.equals(value) ? cut : value;
 }
 
 function checked(places: number): number {
   if (Number.isInteger(places) && places >= 0 && places <= MOST_PLACES) return places;
-  throw new TypeError(`places must be a whole number from 0 to ${MOST_PLACES}, got ${show(places)}`);
+  throw expected(`0 to ${MOST_PLACES} places`, places);
 }
 
 function narrowed(units: bigint): Units {
@@ -218,5 +221,5 @@ function goesOut(mode: Rounding, half: number, sign: number, whole: Units): bool
   if (mode === "half-even") return half > 0 || (half === 0 && BigInt(whole) % 2n !== 0n);
   if (mode === "down" || mode === "floor" || mode === "ceiling")
     return mode === (sign < 0 ? "floor" : "ceiling");
-  throw new TypeError(`the mode must be half-up, half-even, down, floor or ceiling, got ${show(mode)}`);
+  throw expected("half-up, half-even, down, floor or ceiling", mode);
 }

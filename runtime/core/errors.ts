@@ -1,10 +1,30 @@
+/** Why a queue class has refused a value or some bytes. Unlike messages, these do not change. */
+export type ErrorCode =
+  | "required"
+  | "wrong_type"
+  | "not_in_values"
+  | "below_min"
+  | "above_max"
+  | "too_many_digits"
+  | "too_long"
+  | "unknown_field"
+  | "damaged"
+  | "wrong_schema"
+  | "bad_row";
+
 /** A mistake in the user's files or set-up. Its message is printed alone, with no stack trace. */
 export class PlaypenError extends Error {
   override name = "PlaypenError";
+  declare code?: ErrorCode | undefined;
 }
 
 /** A value that does not fit its field. Whoever knows the row's place adds it. */
-export class ValueError extends PlaypenError {}
+export class ValueError extends PlaypenError {
+  constructor(message: string, code: ErrorCode = "wrong_type") {
+    super(message);
+    this.code = code;
+  }
+}
 
 const LONGEST_ECHO = 60;
 const MOST_SHOWN = 8;
@@ -23,7 +43,7 @@ export function show(value: unknown, isInner = false): string {
   if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
   if (value instanceof Date && !Number.isNaN(value.getTime())) return `the Date ${value.toISOString()}`;
   if (Reflect.get(value, Symbol.toStringTag) === "Decimal")
-    return quote((value as { toString(): string }).toString()).replaceAll('"', "");
+    return (value as { toString(): string }).toString();
   const kind = (value as { constructor?: { name?: string } }).constructor?.name ?? "Object";
   if (isInner || (kind !== "Array" && kind !== "Object")) return `[${kind}]`;
   const keys = Object.keys(value);
@@ -32,6 +52,11 @@ export function show(value: unknown, isInner = false): string {
     .map((key) => `${kind === "Array" ? "" : `${key}: `}${show(Reflect.get(value, key), true)}`);
   const inside = [...parts, ...(keys.length > MOST_SHOWN ? ["…"] : [])].join(", ");
   return kind === "Array" ? `[${inside}]` : `{${inside && ` ${inside} `}}`;
+}
+
+/** The error for a value of the wrong kind. */
+export function expected(what: string, value: unknown): ValueError {
+  return new ValueError(`expected ${what}, got ${show(value)}`);
 }
 
 /** Groups a whole number's digits, the same way in every locale. */
@@ -53,5 +78,5 @@ export function list(names: Iterable<string>): string {
 
 /** Adds a row's place to a `ValueError`, and leaves any other error as it is. */
 export function atPlace(place: string, error: unknown): unknown {
-  return error instanceof ValueError ? new ValueError(`${place}: ${error.message}`) : error;
+  return error instanceof ValueError ? new ValueError(`${place}: ${error.message}`, error.code) : error;
 }

@@ -1,6 +1,9 @@
 // `playpen-gen/core`: what a generated queue imports. It runs in Node and in browsers, and has no dependency.
 export { isDate, isDateTime, type IsoDate, type IsoDateTime } from "./calendar.js";
+export type { Fault } from "./check.js";
 export { Decimal, isDecimal } from "./decimal.js";
+export { PlaypenError, type ErrorCode } from "./errors.js";
+export { fromJson, toJson, validate, type Json } from "./json.js";
 export { ruleAt, type Rule } from "./rules.js";
 export type { Table, Unchecked } from "./table.js";
 export { isArray } from "./types/array.js";

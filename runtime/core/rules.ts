@@ -1,7 +1,7 @@
 // The limits that a field puts on the values of its type.
 import { Decimal, hasDigits } from "./decimal.js";
-import { count, list, show } from "./errors.js";
-import { fieldAt, type Field, type TableShape } from "./table.js";
+import { count, list, show, type ErrorCode } from "./errors.js";
+import type { Field, TableShape } from "./table.js";
 import { typeName, type Typed } from "./types/types.js";
 
 /** Whether a value of the right type keeps to its field's rules. */
@@ -16,22 +16,25 @@ export function ruleOf({ type, values, min, max }: Field): Rule | undefined {
     return (value) => allowed.has(value);
   }
   if (min === undefined && max === undefined) return undefined;
-  if (type === "decimal") {
-    const [least, most] = [min, max].map((text) => (text === undefined ? text : Decimal.from(text)));
-    return (value) =>
-      (least === undefined || least.compare(value as Decimal) <= 0) &&
-      (most === undefined || most.compare(value as Decimal) >= 0);
-  }
-  const read: (text: string) => Ordered = type === "num" ? Number : type === "int" ? BigInt : String;
-  const [least, most] = [min, max].map((text) => (text === undefined ? text : read(text)));
-  return (value) =>
-    (least === undefined || (value as Ordered) >= least) &&
-    (most === undefined || (value as Ordered) <= most);
+  const read: (text: string) => unknown =
+    type === "decimal"
+      ? (text): Decimal => Decimal.from(text)
+      : type === "num"
+        ? Number
+        : type === "int"
+          ? BigInt
+          : String;
+  const [least, most] = [min, max].map((text) => text && read(text));
+  const isOrdered = (a: unknown, b: unknown): boolean =>
+    a === undefined ||
+    b === undefined ||
+    (type === "decimal" ? (a as Decimal).compare(b as Decimal) <= 0 : (a as Ordered) <= (b as Ordered));
+  return (value) => isOrdered(least, value) && isOrdered(value, most);
 }
 
 /** For generated code: the test of the rules and digits of the field at `index`. */
 export function ruleAt(table: TableShape, index: number): Rule {
-  const field = fieldAt(table, index);
+  const field = table.fields[index] as Field;
   const [rule = (): boolean => true, { type, precision = 0, scale = 0 }] = [ruleOf(field), field];
   return type === "decimal"
     ? (value): boolean => hasDigits(value as Decimal, precision, scale) && rule(value)
@@ -39,15 +42,18 @@ export function ruleAt(table: TableShape, index: number): Rule {
 }
 
 /** Says which of its field's rules a value breaks, or nothing if it breaks none. */
-export function breach(field: Field, value: unknown): string | undefined {
+export function breach(field: Field, value: unknown): [ErrorCode, string] | undefined {
   const { values, min, max, arraylen = Infinity } = field;
   if (Array.isArray(value) && value.length > arraylen)
-    return `has ${count(value.length, "element")}, but its arraylen is ${arraylen}`;
-  const excess = value instanceof Decimal ? excessOf(field, value) : undefined;
-  if (excess !== undefined || (ruleOf(field)?.(value) ?? true)) return excess;
-  if (values !== undefined) return `is ${show(value)}, which is not among its values: ${list(values)}`;
-  const isLow = ruleOf({ ...field, max: undefined })?.(value) === false;
-  return `is ${String(value)}, but its ${isLow ? `min is ${min}` : `max is ${max}`}`;
+    return ["too_long", `has ${count(value.length, "element")}, but its arraylen is ${arraylen}`];
+  const excess = value instanceof Decimal && excessOf(field, value);
+  if (excess) return ["too_many_digits", excess];
+  if (ruleOf(field)?.(value) !== false) return undefined;
+  if (values) return ["not_in_values", `is ${show(value)}, which is not among its values: ${list(values)}`];
+  const but = `is ${String(value)}, but its `;
+  return ruleOf({ ...field, max: undefined })?.(value) === false
+    ? ["below_min", `${but}min is ${min}`]
+    : ["above_max", `${but}max is ${max}`];
 }
 
 /** Says why a number does not fit a `decimal` type, or nothing if it does. */

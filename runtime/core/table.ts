@@ -5,6 +5,8 @@ import type { WireWriter } from "./wire/writer.js";
 /** A field, as `dictionary.csv` declares it and a table marks it. */
 export interface Field extends Typed {
   readonly name: string;
+  /** Its number in the marshalled bytes, where that is not its position from 1. */
+  readonly number?: number;
   readonly required?: boolean;
   /** Whether it is part of its table's key. */
   readonly key?: boolean;
@@ -31,8 +33,10 @@ export interface TableShape {
 
 /** What the generator writes for each table: its shape, and straight-line code to marshal its rows. */
 export interface Table<Row extends object = object> extends TableShape {
-  /** A hash of the table's name and its fields' names, types and order. */
-  readonly fingerprint: bigint;
+  /** What a batch's `schema` holds. It changes only when old and new bytes could not be read as each other. */
+  readonly id: bigint;
+  /** The other ids that it has had. Each has the reason why such bytes are refused, unless they can be read. */
+  readonly otherIds?: ReadonlyArray<readonly [id: bigint, reason?: string]>;
   /** Whether every value fits its field. */
   accepts(row: Unchecked<Row>): boolean;
   /** Roughly how many bytes of memory the row holds. */

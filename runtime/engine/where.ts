@@ -131,9 +131,8 @@ export const remainder = arithmetic(
 );
 export const divide = lift2((a: Numeric, b: Numeric) => {
   const pair = decimals(a, b);
-  return pair && pair[1].units !== 0
-    ? pair[0].dividedBy(pair[1], QUOTIENT_PLACES)
-    : toNumber(a) / toNumber(b);
+  if (pair === undefined) return toNumber(a) / toNumber(b);
+  return pair[1].units === 0 ? null : pair[0].dividedBy(pair[1], QUOTIENT_PLACES);
 });
 export const negate = lift((value: Numeric) => (isDecimal(value) ? value.negated() : -value));
 export const abs = lift((value: Numeric) => (lt(value, 0) ? negate(value) : value));

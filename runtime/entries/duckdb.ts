@@ -1,3 +1,4 @@
 // For the generator: DuckDB, which checks and parses SQL.
 export * from "../connectors/duckdb/session.js";
 export * from "../connectors/duckdb/types.js";
+export * from "../hosts/sql/macros.js";

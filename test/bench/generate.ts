@@ -40,16 +40,32 @@ pen.write({
 pen.ok("queues");
 report("Checking them, with a node", await race({ "gen check": () => timeGen(["check"], pen.root) }));
 
+pen.write({
+  "page.hbs": "# {{name}}\n{{#each fields}}\n- {{name}} ({{typeName}}): {{descr}}\n{{/each}}\n",
+  "config.yaml": `emit:
+    - { target: typescript, out: out/model }
+    - { target: zod, out: out/zod }
+    - { target: json-schema, out: out/json }
+    - { target: sql, dialect: pg, out: out/ddl }
+    - { template: page.hbs, out: "out/docs/{table}.md" }`,
+});
+const afresh = () => {
+  for (const path of ["src/queues", "src/queues.lock", "out"])
+    rmSync(pen.path(path), { recursive: true, force: true });
+  return timeGen(["queues"], pen.root);
+};
+report("Generating them with every target", await race({ "gen queues": afresh }));
+
 const watch = pen.start("watch");
 const builds = () => watch.stdout.split("Generated").length - 1;
 await until("the first build", () => builds() === 1);
 const save = async () => {
-  await setTimeout(1500);
+  await setTimeout(2500);
   const started = performance.now();
   const built = once(watch.child.stdout, "data");
   appendFileSync(pen.path("src/tables.csv"), `\nextra${builds()}\nfield1\n`);
   await built;
   return { seconds: (performance.now() - started) / 1000 };
 };
-report("Watch, from a save to the files written, 500 tables", await race({ "gen watch": save }, 7));
+report("Watch, from a save to the files written, with every target", await race({ "gen watch": save }, 7));
 watch.child.kill();

@@ -23,7 +23,7 @@ test("a new playpen runs, compiles, and takes the new field that its README desc
   pen.ok("queues");
   assert.is(pen.typeErrors(), "");
   pen.ok("run", "example");
-  assertHas(pen.read("output/example/scored.csv"), /ecl,stage\n[^]*30000,3\n/);
+  assertHas(pen.read("output/example/scored.csv"), /ecl,stage\n[^]*30000.00,3\n/);
 });
 
 test("git would commit only the user's files, and none holds a path of the machine", () => {

@@ -51,8 +51,11 @@ test("a breach in an input names its place, value and rule, also in a field that
 });
 
 test("truncate drops places, but never a digit before the point", async () => {
-  const pen = playpen("in x -> sums truncate\nout sums -> y", "a,1.999,,\nb,-0.009,,\n");
-  assert.is(await output(pen), "1.99\n0.00\n");
+  const pen = playpen(
+    "in x -> sums truncate\nout sums -> y",
+    "a,1.999,,\nb,-0.009,,\nc,0.29999999999999716,,\n",
+  );
+  assert.is(await output(pen), "1.99\n0.00\n0.30\n");
   await pen
     .write({ "input/x.csv": "amount\n1000000000000000000\n" })
     .runFails("has only 18 digits before the point");
@@ -116,6 +119,35 @@ test("where and SQL compare and add exactly", async () => {
   ).runFails('row 1 of the result: column "amount" is "1234567890123456769.15", but');
 });
 
+test("SQL divides, averages and multiplies decimals exactly, and points out a misspelt value", async () => {
+  const selects = {
+    "round(amount / 1.2, 2) as amount from loans into sums where id = 'a'": "594.43",
+    "-round(-amount / ${var.n} / 0.4 * 2, 2) as amount from loans into sums where id = 'a'": "1188.85",
+    "round(avg(amount) filter (pd / 2 > 0), 2) as amount from loans into sums": "0.58",
+    "max(m) as amount from (select round(avg(amount) over (partition by pd), 2) m from loans where pd > 0) into sums":
+      "0.58",
+    "(amount / 1)::decimal(18,2) as amount from loans into sums where id = 'd'": "1234567890123456.78",
+    "round(amount::decimal(18,2) * 0.9234567891, 2) as amount from loans into sums where id = 'd'":
+      "1140070099739369.00",
+  };
+  for (const [select, result] of Object.entries(selects))
+    assert.is(
+      await output(
+        playpen(
+          `in x -> loans\nsql select ${select};\nout sums -> y`,
+          "a,713.31,,\nb,0.57,,1\nc,0.58,,1\nd,1234567890123456.78,,\n",
+        ),
+        { vars: select.includes("$") ? { n: "3" } : {} },
+      ),
+      `${result}\n`,
+    );
+  const { printed } = await playpen(
+    "in x -> loans\nsql from loans into copy where stage not in ('arrears', 'Performing');\nout copy -> y",
+    "",
+  ).runs();
+  assertHas(printed, 'warning: "Performing" is not a value of stage; did you mean "performing"?');
+});
+
 const POSTS = "a,1,,0.5\nb,1,,\nc,1,,0.5\nd,1,,0.5\ne,1,,0.5\n";
 
 for (const threads of ["", "threads=2"]) {
@@ -176,13 +208,13 @@ test("the type check knows the values, and refuses an operator between Decimals"
   await pen.runs("p", { check: true });
   pen.write(
     body(
-      'this.out.copy.post({ stage: "arears" });\nif (row.amount === row.amount?.abs()) return;\nif (row.amount! < row.amount!) return;',
+      'this.out.copy.post({ stage: "arears" });\nif (row.amount === row.amount?.abs()) return;\nif (row.amount! < row.amount!) return;\n[row.amount!].sort().includes(row.amount!);',
     ),
   );
   const message = await pen.runFails(/nU.ts:4:\d+: error: .*"arears"/, "p", { check: true });
   assertHas(
     message,
-    /nU.ts:5:16: error: === does not compare the values of two Decimals; use a.equals\(b\)[^]*nU.ts:6:17: error: .*a.compare\(b\) < 0/,
+    /nU.ts:5:16: error: === does not compare the values of two Decimals; use a.equals\(b\)[^]*nU.ts:6:17: error: .*a.compare\(b\) < 0[^]*sort does not[^]*includes does not/,
   );
 });
 

@@ -17,6 +17,8 @@ const ROUND_TRIP = `import { AQueue } from "./src/queues/index.js";
   for (const name of ${JSON.stringify(OTHERS)}) row[name] = 0;
   const show = (rows) => console.log(rows.flatMap(Object.values).join("|"));
   show(AQueue.unmarshal(AQueue.marshal([row])));`;
+/** The page's own code, and what Vite adds to any page. */
+const PAGE_BYTES = 1000;
 const SHOWN =
   "1152921504606846976|NaN||Łódź 😀|true|2025-03-01|2025-03-01T01:02:03.000004Z|1.5" + "|0".repeat(8);
 
@@ -63,7 +65,10 @@ testWithProgram("chromium", "apt-get install chromium")(
     const browser = await chromium.launch({ executablePath: findProgram("chromium") });
     try {
       for (const content of [outputFiles[0].text, asset]) {
-        assert.ok(Buffer.byteLength(content) < 20_000, `${Buffer.byteLength(content)} bytes`);
+        assert.ok(
+          Buffer.byteLength(content) <= 20 * 1024 + PAGE_BYTES,
+          `${Buffer.byteLength(content)} bytes`,
+        );
         const [page, lines] = [await browser.newPage({ offline: true }), [] as string[]];
         page.on("console", (message) => lines.push(message.text()));
         const refused = page.waitForEvent("console", (message) => message.text().includes("Csv"));

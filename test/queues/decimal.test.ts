@@ -89,12 +89,12 @@ test("a Decimal is never taken for a primitive, nor made from a number by accide
   const [a, b] = [Decimal.from("1.50"), Decimal.from("2.00")] as never[] as number[];
   for (const misuse of [() => a + b, () => a < b, () => Number(a), () => Math.max(a, b)])
     assertHas(await messageOf(misuse), "the Decimal 1.50 cannot be used as a number");
-  assertHas(await messageOf(() => Decimal.from(0.1 as never)), "got 0.1; see Decimal.fromNumber");
+  assertHas(await messageOf(() => Decimal.from(0.1 as never)), "(see Decimal.fromNumber), got 0.1");
   for (const bad of ["", ".", "1,5", "NaN", "1e99999999999", " 1"])
     assertHas(await messageOf(() => Decimal.from(bad)), "expected a decimal number");
   assertHas(await messageOf(() => Decimal.from("1").dividedBy("0.0", 2)), "cannot divide 1 by zero");
   assertHas(await messageOf(() => Decimal.fromNumber(NaN, 2)), "expected a finite number, got NaN");
-  assertHas(await messageOf(() => Decimal.from("1.25").round(1, "up" as never)), "the mode must be");
+  assertHas(await messageOf(() => Decimal.from("1.25").round(1, "up" as never)), "expected half-up");
   assert.is(JSON.stringify([a, Decimal.fromNumber(1.005, 2)]), '["1.50","1.01"]');
   notDeepStrictEqual(a, b);
 });
@@ -160,7 +160,7 @@ test("rules hold both ways, also for bytes that another library has written", as
     Batch.encode(
       Batch.fromObject({
         rows: [{ ...row, m: String(row.m), n: String(row.n) }],
-        schema: String(RuledQueue.table.fingerprint),
+        schema: String(RuledQueue.table.id),
       }),
     ).finish();
   deepStrictEqual(RuledQueue.unmarshal(theirs({ ...good, m: "0E-8" })), [good]);
@@ -175,7 +175,7 @@ test("rules hold both ways, also for bytes that another library has written", as
   }
   assertHas(
     await messageOf(() => RuledQueue.unmarshal(theirs({ ...good, m: "1,5" }))),
-    'must be a Decimal, such as Decimal.from("12.50"), got "1,5"',
+    'must be a Decimal, or its digits as a string in JSON, got "1,5"',
   );
   assertHas(await messageOf(() => RuledQueue.marshal([{ ...good, m: 1.5 }])), "must be a Decimal");
 });

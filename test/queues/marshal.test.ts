@@ -37,7 +37,7 @@ for (const [at, fields] of tables.entries()) {
       const plain = mapValues(rows, (value) =>
         typeof value === "bigint" ? String(value) : Array.isArray(value) ? { values: value } : value,
       );
-      const message = { rows: plain, schema: String(queue.table.fingerprint) };
+      const message = { rows: plain, schema: String(queue.table.id) };
       deepStrictEqual(
         batch.toObject(batch.decode(queue.marshal(rows)), { longs: String, arrays: true }),
         message,
@@ -87,7 +87,7 @@ test("marshal refuses a value that does not fit, and names its row and field", a
     c: 5,
     b: 1,
     d: "2025-02-30",
-    t: "2025-03-01T00:00:00Z",
+    t: "2025-03-01T00:00:00.0000001Z",
     a: [null],
   };
   for (const [name, value] of [...Object.entries(wrong), ["n", undefined]]) {
@@ -102,7 +102,7 @@ test("marshal refuses a value that does not fit, and names its row and field", a
 test("unmarshal refuses a value that another writer let through", async () => {
   const batch = root.lookupType("AllBatch");
   const bytesOf = (rows) =>
-    batch.encode(batch.fromObject({ rows, schema: String(AllQueue.table.fingerprint) })).finish();
+    batch.encode(batch.fromObject({ rows, schema: String(AllQueue.table.id) })).finish();
   assertHas(
     await messageOf(() => AllQueue.unmarshal(bytesOf([{ k: 1 }, {}]))),
     'row 2: field "k" is required',

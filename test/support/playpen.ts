@@ -29,6 +29,7 @@ const OUR_FAULT = /internal error|dist[/\\](runtime|generator|chunks)/;
 const PROGRESS = /^(?!error|warning).*: .*\d rows, .* (?:left|so far)\n/gm;
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "playpen-test-")));
+let bundles = 0;
 const stores = new Map<string, string | undefined>();
 const running = new Set<ReturnType<typeof spawn>>();
 // No test may see the settings, secrets, certificates or cloud account of whoever runs it.
@@ -269,7 +270,7 @@ export class Playpen {
   async queues() {
     const { status, problems } = await generate({ playpen: this.root });
     assert.is(status, "succeeded", JSON.stringify(problems));
-    const outfile = this.path("queues.mjs");
+    const outfile = this.path(`queues${bundles++}.mjs`);
     buildSync({
       entryPoints: [this.path("src/queues/index.ts")],
       outfile,

@@ -61,13 +61,17 @@ export function jsonName(name: string): string {
 }
 
 /** The names of a table's generated types. */
-export function tableNames(table: string): Record<"row" | "queue" | "message" | "batch" | "file", string> {
+export function tableNames(
+  table: string,
+): Record<"row" | "queue" | "message" | "batch" | "schema" | "json" | "file", string> {
   const [stem, ascii] = [pascalCase(table), pascalCase(protoName(table))];
   return {
     row: `${stem}Row`,
     queue: `${stem}Queue`,
     message: `${ascii}Row`,
     batch: `${ascii}Batch`,
+    schema: `${stem}Schema`,
+    json: `${stem}Json`,
     file: table.toLowerCase(),
   };
 }
@@ -106,8 +110,10 @@ export function pythonNameProblem(name: string, isOutputField: boolean): string 
 /** The paths of generated files and stubs, from the playpen's root. */
 export const paths = {
   queue: (table: string): string => `src/queues/${table.toLowerCase()}.ts`,
-  queueIndex: "src/queues/index.ts",
-  proto: "src/queues/queues.proto",
+  queues: "src/queues",
+  /** Protobuf's tools expect a package's file in folders of its name. */
+  proto: (protoPackage?: string): string =>
+    ["src/queues", ...(protoPackage?.split(".") ?? []), "queues.proto"].join("/"),
   process: (name: string): string => `src/processes/${name.toLowerCase()}.ts`,
   nodeBase: (node: string): string => `src/nodes/${node.toLowerCase()}/${node.toLowerCase()}.ts`,
   nodeStub: (node: string): string => `src/nodes/${node.toLowerCase()}/${node.toLowerCase()}U.ts`,

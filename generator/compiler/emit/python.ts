@@ -6,7 +6,7 @@ import type { NodeDef } from "../process/model.js";
 import { hasField, type FieldDef, type TableDef } from "../schema/model.js";
 import { SPELLINGS } from "../schema/spellings.js";
 import { literal, pythonLiteral } from "./escape.js";
-import { header } from "./header.js";
+import { header, SCHEMA_HEADER } from "./header.js";
 import { pascalCase, paths, pythonNodeModule, tableNames } from "./names.js";
 import { EXAMPLE_FIELDS, uncopiedFields, unfinishedMessage } from "./nodes.js";
 import { render } from "./render.js";
@@ -16,7 +16,6 @@ import { sealed } from "./seal.js";
 export function emitPython(nodes: readonly NodeDef[]): Array<[string, string]> {
   if (nodes.length === 0) return [];
   const tables = [...new Set(nodes.flatMap(tablesOf))].toSorted((a, b) => byCodeUnit(a.name, b.name));
-  const schemaHeader = header(["src/tables.csv", "src/dictionary.csv"]);
   const support = (name: string): [string, string] => {
     const code = readFileSync(join(PACKAGE_ROOT, "runtime/hosts/python", name), "utf8").replaceAll(
       "\r\n",
@@ -25,10 +24,10 @@ export function emitPython(nodes: readonly NodeDef[]): Array<[string, string]> {
     return [name, `# ${header(["its own runtime"])}\n${code}`];
   };
   const files: Array<[string, string]> = [
-    ["__init__.py", `# ${schemaHeader}\n`],
+    ["__init__.py", `# ${SCHEMA_HEADER}\n`],
     support("values.py"),
     support("node.py"),
-    ["queues.py", render("queues.py", { header: schemaHeader, tables: tables.map(tableView) })],
+    ["queues.py", render("queues.py", { header: SCHEMA_HEADER, tables: tables.map(tableView) })],
     ...nodes.map((node): [string, string] => [
       `${pythonNodeModule(node.name)}.py`,
       render("node-base.py", nodeView(node)),

@@ -1,59 +1,60 @@
-import { createHash } from "node:crypto";
 import { ruleOf, typeName, VERSION, type Field } from "../../../runtime/entries/basics.js";
-import { byCodeUnit } from "../name-map.js";
-import type { FieldDef, TableDef } from "../schema/model.js";
+import { declarationOf, type FieldDef, type TableDef } from "../schema/model.js";
 import { describeRules } from "../schema/rules.js";
 import { SPELLINGS } from "../schema/spellings.js";
 import { docText, literal, objectLiteral, oneLine, union } from "./escape.js";
-import { header } from "./header.js";
+import { SCHEMA_HEADER } from "./header.js";
 import { paths, protoName, tableNames } from "./names.js";
+import { inOrder, textFor } from "./per-table.js";
 import { render } from "./render.js";
 
 const ROW_BYTES = 32;
-const HEADER = header(["src/tables.csv", "src/dictionary.csv"]);
 
-type Rendered = { readonly queueFile: string; readonly messages: string };
-
-/** The last generation's text for each table, by all that it depends on. A save in watch mode changes few. */
-let lastRendered = new Map<string, Rendered>();
+/** How queue classes reach the core. Those that have their own copy import no package, and have no CSV methods. */
+export interface QueueStyle {
+  readonly hasOwnCore: boolean;
+  /** What the path of an import ends with. */
+  readonly ending: string;
+}
 
 /** The files under `src/queues`. */
-export function emitQueues(tables: readonly TableDef[]): Array<[string, string]> {
-  const earlier = lastRendered;
-  lastRendered = new Map();
-  const views = tables
-    .toSorted((a, b) => byCodeUnit(a.name.toLowerCase(), b.name.toLowerCase()))
-    .map((table) => {
-      const key = JSON.stringify([
-        table.name,
-        table.descr,
-        table.fields.map((field) => [declarationOf(field), field.descr, table.origins.get(field.name)]),
-      ]);
-      const rendered = earlier.get(key) ?? renderTable(table);
-      lastRendered.set(key, rendered);
-      return { ...rendered, ...tableNames(table.name), name: table.name };
-    });
+export function emitQueues(
+  tables: readonly TableDef[],
+  protoPackage: string | undefined,
+): Array<[string, string]> {
+  const messages = inOrder(tables).map((table) =>
+    textFor(table, "proto", () => render("messages.proto", tableView(table))),
+  );
   return [
-    ...views.map(({ name, queueFile }): [string, string] => [paths.queue(name), queueFile]),
-    [paths.queueIndex, render("queue-index.ts", { header: HEADER, tables: views })],
-    [paths.proto, render("queues.proto", { header: HEADER, tables: views })],
+    ...emitClasses(tables, paths.queues, { hasOwnCore: false, ending: ".js" }),
+    [
+      paths.proto(protoPackage),
+      render("queues.proto", { header: SCHEMA_HEADER, package: protoPackage, messages }),
+    ],
   ];
 }
 
-function renderTable(table: TableDef): Rendered {
-  const view = tableView(table);
-  return { queueFile: render("queue.ts", view), messages: render("messages.proto", view) };
-}
-
-/** A field as the runtime has it. */
-function declarationOf({ descr: _descr, place: _place, isBroken: _isBroken, ...field }: FieldDef): Field {
-  return field;
-}
-
-/** Sixteen hex digits that change with a table's name, or its fields' names, types or order. */
-export function fingerprintOf({ name, fields }: TableDef): string {
-  const shape = `${name}(${fields.map((field) => `${field.name}:${typeName(field)}`).join(",")})`;
-  return createHash("sha256").update(shape.toLowerCase()).digest("hex").slice(0, 16);
+/** A file for each table's class, and their index. */
+export function emitClasses(
+  tables: readonly TableDef[],
+  folder: string,
+  style: QueueStyle,
+): Array<[string, string]> {
+  const sorted = inOrder(tables);
+  const index = render("queue-index.ts", {
+    header: SCHEMA_HEADER,
+    ...style,
+    tables: sorted.map(({ name }) => tableNames(name)),
+  });
+  return [
+    ...sorted.map((table): [string, string] => [
+      `${folder}/${table.name.toLowerCase()}.ts`,
+      textFor(table, `class ${style.hasOwnCore}${style.ending}`, () =>
+        render("queue.ts", { ...tableView(table), ...style }),
+      ),
+    ]),
+    [`${folder}/index.ts`, index],
+  ];
 }
 
 /** Whether a table's straight-line code is past what TypeScript's flow analysis follows. Its types are checked all the same. */
@@ -61,8 +62,14 @@ function isWide({ fields }: TableDef): boolean {
   return fields.length > 400;
 }
 
+const views = new WeakMap<TableDef, object>();
+
 function tableView(table: TableDef): object {
-  const { name, descr, fields } = table;
+  return views.get(table) ?? (views.set(table, makeView(table)).get(table) as object);
+}
+
+function makeView(table: TableDef): object {
+  const { name, descr, fields, id, otherIds, reserved } = table;
   const sizes = fields.flatMap((field) => {
     if (field.type !== "char" && field.type !== "array") return [];
     const length = field.required ? `row.${field.name}.length` : `row.${field.name}?.length ?? 0`;
@@ -70,14 +77,19 @@ function tableView(table: TableDef): object {
   });
   return {
     ...tableNames(name),
-    header: HEADER,
+    header: SCHEMA_HEADER,
     version: VERSION,
     isWide: isWide(table),
     name,
     nameLiteral: literal(name),
     doc: docText(descr) || `A row of \`${name}\`.`,
     comment: oneLine(descr),
-    fingerprint: `0x${fingerprintOf(table)}`,
+    id,
+    otherIds: otherIds.map(
+      (other) =>
+        `[${other.id}n${other.reason && `, ${literal(`since they were written, ${other.reason}`)}`}]`,
+    ),
+    reserved: reserved.join(", "),
     fixedBytes: fields.reduce((sum, { type }) => sum + SPELLINGS[type].bytes, ROW_BYTES),
     sizes,
     rules: fields.flatMap((field, index) => (hasRule(field) ? { name: field.name, index } : [])),
@@ -92,7 +104,7 @@ function hasRule(field: Field): boolean {
 function fieldView(table: TableDef, field: FieldDef, index: number): object {
   const { name, type, required, arraylen, values, scale, descr } = field;
   const { ts, is, proto, note, write, read } = SPELLINGS[type];
-  const [value, number, rule] = [`row.${name}`, index + 1, hasRule(field) && `${name}Rule`];
+  const [value, number, rule] = [`row.${name}`, field.number ?? index + 1, hasRule(field) && `${name}Rule`];
   const call = (callee: string, ...parts: Array<string | number | undefined>): string =>
     `${callee}(${parts.filter((part) => part !== undefined).join(", ")})`;
   const isOfType = call(`rt.${required && type === "num" ? "isKnownNum" : is}`, value, arraylen);
@@ -119,7 +131,7 @@ function fieldView(table: TableDef, field: FieldDef, index: number): object {
     tsType: required ? tsType : `${tsType} | null`,
     declaration: objectLiteral({ ...declarationOf(field) }),
     check: required ? fits : `(${value} === null || ${rule ? `(${fits})` : fits})`,
-    encode: required ? encode : `if (${value} !== null) ${encode}`,
+    encode,
     decode: required ? `wire.required(${decode})` : decode,
   };
 }

@@ -1,16 +1,91 @@
-import type { Diagnostics, SourceFile } from "../diagnostics.js";
+import { typeName } from "../../../runtime/entries/basics.js";
+import { lineOf, type Diagnostics } from "../diagnostics.js";
+import { readLock, type Lock, type LockedTable } from "../lock/lock-file.js";
+import { numberIncludedTables, numberOwnTables } from "../lock/number-tables.js";
+import { NameMap } from "../name-map.js";
 import { readBlocks } from "./blocks.js";
 import { readDictionary } from "./dictionary.js";
-import type { Schema } from "./model.js";
+import { declarationOf, type FieldDef, type Schema, type SchemaFiles, type TableDef } from "./model.js";
 import { resolveTables } from "./resolve.js";
 
-/** Reads both schema files. Gives nothing if one cannot be read far enough to check against. */
+/** A playpen's schema, with its lock as it was found and its tables' entries as they should be now. */
+export interface LockedSchema extends Schema {
+  readonly lock: Lock;
+  readonly locked: NameMap<LockedTable>;
+}
+
+/** Reads a playpen's own schema files on top of those that it includes. Gives nothing if one cannot be read far enough to check against. */
 export function readSchema(
-  dictionary: SourceFile,
-  tables: SourceFile,
+  own: SchemaFiles,
+  includes: readonly SchemaFiles[],
   diagnostics: Diagnostics,
-): Schema | undefined {
-  const fields = readDictionary(dictionary, diagnostics);
-  const blocks = fields && readBlocks(tables, fields, diagnostics);
-  return fields && blocks && { fields, tables: resolveTables(blocks, fields, diagnostics) };
+): LockedSchema | undefined {
+  const schema: Schema = { fields: new NameMap(), tables: new NameMap() };
+  for (const files of includes) {
+    const tables = readFiles(files, schema, diagnostics);
+    if (tables === undefined) return undefined;
+    for (const table of numberIncludedTables(tables, files, diagnostics))
+      addTable(table, schema, true, diagnostics);
+  }
+  const all = readFiles(own, schema, diagnostics);
+  if (all === undefined) return undefined;
+  const lock = readLock(own.lock, diagnostics);
+  const { tables, locked } = numberOwnTables(
+    all.filter(({ name }) => !schema.tables.has(name)),
+    lock,
+    diagnostics,
+  );
+  for (const table of [...all.filter(({ name }) => schema.tables.has(name)), ...tables])
+    addTable(table, schema, false, diagnostics);
+  return { ...schema, lock, locked };
+}
+
+/** Adds the files' fields to the schema, and gives their tables. */
+function readFiles(
+  { dictionary, tables }: SchemaFiles,
+  schema: Schema,
+  diagnostics: Diagnostics,
+): TableDef[] | undefined {
+  const fields = dictionary ? readDictionary(dictionary, diagnostics) : new NameMap<FieldDef>();
+  if (fields === undefined) return undefined;
+  for (const field of fields.values()) {
+    const first = schema.fields.claim(field.name, field);
+    const difference = first && !first.isBroken && !field.isBroken && differenceOf(first, field);
+    if (difference)
+      diagnostics.error(
+        field.place,
+        `the field ${field.name} is defined otherwise at ${lineOf(first.place)}: ${difference}`,
+      );
+  }
+  const blocks = tables ? readBlocks(tables, schema.fields, diagnostics) : [];
+  return blocks && resolveTables(blocks, schema.fields, schema.tables, diagnostics);
+}
+
+function addTable(table: TableDef, { tables }: Schema, hasNumbers: boolean, diagnostics: Diagnostics): void {
+  const first = tables.claim(table.name, table);
+  if (first === undefined || first.isBroken || table.isBroken) return;
+  const spell = ({ name, nofanout, fields }: TableDef): string =>
+    `${name}${nofanout ? " (nofanout)" : ""} has ${fields.map((field) => field.name + (field.key ? " key" : field.required ? " required" : "")).join(", ")}`;
+  const numbers = ({ id, fields }: TableDef): string => [id, ...fields.map(({ number }) => number)].join();
+  const difference =
+    spell(first) !== spell(table)
+      ? `there, ${spell(first)}`
+      : hasNumbers && numbers(first) !== numbers(table) && "their locks give it other ids or numbers";
+  if (difference)
+    diagnostics.error(
+      table.place,
+      `the table ${table.name} is defined otherwise at ${lineOf(first.place)}: ${difference}`,
+    );
+}
+
+/** How two definitions of a field differ, in anything but their descriptions. */
+function differenceOf(first: FieldDef, second: FieldDef): string | undefined {
+  const [there, here] = [first, second].map(
+    (field) => new Map<string, unknown>(Object.entries({ ...declarationOf(field), type: typeName(field) })),
+  );
+  const spell = (value: unknown): string => JSON.stringify(value) ?? "not set";
+  const key = [...(there?.keys() ?? []), ...(here?.keys() ?? [])].find(
+    (each) => spell(there?.get(each)) !== spell(here?.get(each)),
+  );
+  return key && `its ${key} is ${spell(there?.get(key))} there, and ${spell(here?.get(key))} here`;
 }

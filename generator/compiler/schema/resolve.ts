@@ -1,4 +1,5 @@
 import {
+  closest,
   didYouMean,
   grouped,
   headerOf,
@@ -9,23 +10,35 @@ import {
 } from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
 import { jsonName, nameProblem, pascalCase, protoName } from "../emit/names.js";
-import { NameMap } from "../name-map.js";
+import { nameKey, NameMap } from "../name-map.js";
 import { MARKERS, type Block, type Entry } from "./blocks.js";
 import type { FieldDef, TableDef } from "./model.js";
 
-/** Works out every table's fields from its parents and its own rows. */
+/** Works out every table's fields from its parents and its own rows. A parent may be among the `included` tables. */
 export function resolveTables(
   blocks: readonly Block[],
   fields: NameMap<FieldDef>,
+  included: NameMap<TableDef>,
   diagnostics: Diagnostics,
-): NameMap<TableDef> {
-  const resolver = new Resolver(nameBlocks(blocks, diagnostics), fields, diagnostics);
-  return new NameMap(blocks.map((block) => [block.name.text, resolver.resolve(block)]));
+): TableDef[] {
+  const named = nameBlocks(blocks, included, diagnostics);
+  const resolver = new Resolver(named, fields, included, diagnostics);
+  return blocks
+    .map((block) => resolver.resolve(block))
+    .filter((_, at) => named.get(blocks[at]?.name.text ?? "") === blocks[at]);
 }
 
-function nameBlocks(blocks: readonly Block[], diagnostics: Diagnostics): NameMap<Block> {
+function nameBlocks(
+  blocks: readonly Block[],
+  included: NameMap<TableDef>,
+  diagnostics: Diagnostics,
+): NameMap<Block> {
   const byName = new NameMap<Block>();
-  const byClass = new Map<string, Block>();
+  const byClass = new Map<string, Pick<Block, "name">>(
+    included
+      .values()
+      .map(({ name, place }) => [pascalCase(protoName(name)), { name: { text: name, place } }]),
+  );
   for (const block of blocks) {
     const { text, place } = block.name;
     const problem = nameProblem("table", text);
@@ -36,7 +49,7 @@ function nameBlocks(blocks: readonly Block[], diagnostics: Diagnostics): NameMap
         place,
         `the table ${quote(text)} is already defined, as ${quote(twin.name.text)} at ${lineOf(twin.name.place)}`,
       );
-    } else if (rival !== undefined) {
+    } else if (rival !== undefined && nameKey(rival.name.text) !== nameKey(text)) {
       const other = `${quote(rival.name.text)} at ${lineOf(rival.name.place)}`;
       diagnostics.error(
         place,
@@ -50,14 +63,13 @@ function nameBlocks(blocks: readonly Block[], diagnostics: Diagnostics): NameMap
 
 class Resolver {
   private readonly resolved = new Map<Block, TableDef>();
-  /** For each table, the fields that it or a parent marks as required. A key is not among them, since it is not inherited. */
-  private readonly required = new Map<TableDef | undefined, ReadonlySet<FieldDef>>();
   /** The tables being resolved, each a parent of the one before. */
   private readonly path: Block[] = [];
 
   constructor(
     private readonly blocks: NameMap<Block>,
     private readonly fields: NameMap<FieldDef>,
+    private readonly included: NameMap<TableDef>,
     private readonly diagnostics: Diagnostics,
   ) {}
 
@@ -81,7 +93,9 @@ class Resolver {
       block.entries.flatMap(({ text, markers }) => (markers.includes(marker) && this.fields.get(text)) || []);
     const keys = new Set(marked("key"));
     const passedOn = parents.flatMap((parent) =>
-      [...(this.required.get(parent) ?? [])].filter((field) => inherited.has(field)),
+      (parent?.marked ?? [])
+        .flatMap((name) => this.fields.get(name) ?? [])
+        .filter((field) => inherited.has(field)),
     );
     const required = new Set([...passedOn, ...marked("required")]);
     const fields = [...new Set([...inherited.keys(), ...own])].map((field): FieldDef =>
@@ -103,21 +117,33 @@ class Resolver {
       );
     }
     const isBroken = !isSound() || fields.some((field) => field.isBroken);
-    const table = { name: name.text, descr, nofanout, fields, origins, place: name.place, isBroken };
+    const table = {
+      name: name.text,
+      descr,
+      nofanout,
+      fields,
+      origins,
+      place: name.place,
+      isBroken,
+      marked: [...required].map((field) => field.name),
+      id: "0x0",
+      otherIds: [],
+      reserved: [],
+    };
     this.resolved.set(block, table);
-    this.required.set(table, required);
     return table;
   }
 
   private parent({ text, place }: Word): TableDef | undefined {
     const block = this.blocks.get(text);
     if (block === undefined) {
+      if (this.included.has(text)) return this.included.get(text);
       const hint = /[\s,;]/.test(text)
         ? "; give each parent a cell of its own, and quote a description that has commas"
         : "";
       this.diagnostics.error(
         place,
-        `unknown parent table ${quote(text)}${didYouMean(text, this.blocks.names()) || hint}`,
+        `unknown parent table ${quote(text)}${didYouMean(text, [...this.blocks.names(), ...this.included.names()]) || hint}`,
       );
     } else if (this.path.includes(block)) {
       const cycle = [...this.path.slice(this.path.indexOf(block)), block].map(({ name }) => name.text);
@@ -170,11 +196,16 @@ class Resolver {
   private field({ text, place }: Entry): FieldDef | undefined {
     const field = this.fields.get(text);
     if (field !== undefined) return field;
-    const [, start, last] = /^(.+)\s(\S+)$/.exec(text) ?? [];
-    const near = didYouMean(last ?? text, last === undefined ? this.fields.names() : MARKERS).replace(
-      '"',
-      last === undefined ? '"' : `"${start} `,
+    const [name = "", ...words] = text.split(/\s+/);
+    const markers = new Set(
+      words.map((word) => (/^(?:primary|unique|pk)$/i.test(word) ? "key" : closest(word, MARKERS))),
     );
+    const near =
+      words.length === 0 || !this.fields.has(name)
+        ? didYouMean(text, this.fields.names())
+        : markers.has(undefined)
+          ? `; a field's markers are ${list(MARKERS)}`
+          : `; did you mean "${[name, ...markers].join(" ")}"?`;
     this.diagnostics.error(place, `unknown field ${quote(text)}${near || "; define it in dictionary.csv"}`);
     return undefined;
   }

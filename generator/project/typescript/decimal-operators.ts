@@ -1,7 +1,9 @@
 import {
   isBinaryExpression,
+  isCallExpression,
   isCaseClause,
   isLiteralExpression,
+  isPropertyAccessExpression,
   SyntaxKind,
   type Expression,
   type Node,
@@ -9,6 +11,7 @@ import {
 import type { Program, Type } from "typescript/sync";
 
 const COMPARISONS = new Set(["===", "!==", "==", "!=", "<", "<=", ">", ">="]);
+const SEARCHES = /^(?:includes|indexOf|lastIndexOf)$/;
 
 /** Where a file compares two `Decimal`s with an operator. The compiler allows that, but it would compare the objects. */
 export function decimalComparisons(
@@ -24,6 +27,18 @@ export function decimalComparisons(
         operands: [node.left, node.right],
       });
     if (isCaseClause(node)) pairs.push({ operator: "case", at: node, operands: [node.expression] });
+    if (isCallExpression(node) && isPropertyAccessExpression(node.expression)) {
+      const [method, { length }] = [node.expression.name.getText(), node.arguments];
+      const isByValue = SEARCHES.test(method)
+        ? length === 1
+        : /^(?:sort|toSorted)$/.test(method) && length === 0;
+      if (isByValue)
+        pairs.push({
+          operator: method,
+          at: node.expression.name,
+          operands: length === 0 ? [node] : [...node.arguments],
+        });
+    }
     node.forEachChild(visit);
   };
   program.getSourceFile(path)?.forEachChild(visit);
@@ -39,11 +54,19 @@ export function decimalComparisons(
   return pairs
     .filter(
       ({ operator, operands }) =>
-        (COMPARISONS.has(operator) || operator === "case") && operands.every(mayBeDecimal),
+        (COMPARISONS.has(operator) || /^(?!in(?:stanceof)?$)\w+$/.test(operator)) &&
+        operands.every(mayBeDecimal),
     )
-    .filter(({ operands }) => operands.every((operand) => isDecimal(checker.getTypeAtLocation(operand))))
+    .filter(({ operator, operands }) =>
+      operands.every((operand) => {
+        const type = checker.getTypeAtLocation(operand);
+        return /sort/i.test(operator)
+          ? type !== undefined && /^\(?Decimal\b[^{]*\[\]$/.test(checker.typeToString(type))
+          : isDecimal(type);
+      }),
+    )
     .map(({ operator, at }) => ({
       position: at.getStart(),
-      message: `${operator} does not compare the values of two Decimals; use ${/[<>]/.test(operator) ? `a.compare(b) ${operator} 0` : `${operator.startsWith("!") ? "!" : ""}a.equals(b)`}`,
+      message: `${operator} does not compare the values of two Decimals; use ${/sort/i.test(operator) ? "(a, b) => a.compare(b)" : /[<>]/.test(operator) ? `a.compare(b) ${operator} 0` : `${operator.startsWith("!") ? "!" : ""}a.equals(b)`}`,
     }));
 }

@@ -122,7 +122,10 @@ class TypeCheck {
 
   private describe(error: CompilerError, program?: Program): Finding[] {
     const { fileName, pos, code } = error;
-    const message = flattenDiagnosticMessage(error, "\n  ");
+    const message = flattenDiagnosticMessage(error, "\n  ").replace(
+      /(?<=type 'DecimalLike')\.$/,
+      '; write a number as text, such as "1.19", or use Decimal.fromNumber',
+    );
     if (fileName === undefined) return [{ place: "tsconfig.json", message }];
     const stub = this.probes.get(resolve(fileName));
     if (stub !== undefined) return [{ place: stub, message: NO_NODE_CLASS }];

@@ -1,9 +1,10 @@
 import { PlaypenError, typeName } from "../../../runtime/entries/basics.js";
 import { SourceFile } from "../../compiler/diagnostics.js";
-import { DICTIONARY, TABLES, type Generation, type Sources } from "../../compiler/generate.js";
+import { type Generation } from "../../compiler/generate.js";
 import { TABLES_SHEET } from "../../compiler/schema/blocks.js";
 import { DICTIONARY_SHEET } from "../../compiler/schema/dictionary.js";
 import { sheetLayout, type SheetSpec } from "../../compiler/schema/sheet.js";
+import { DICTIONARY, TABLES, type Sources } from "../../compiler/sources.js";
 import type { Proposal } from "./propose.js";
 
 /** A row of a schema file, by column. An empty one separates blocks. */

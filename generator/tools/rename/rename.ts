@@ -2,13 +2,16 @@ import { didYouMean, PlaypenError, quote } from "../../../runtime/entries/basics
 import { lineOf, type Diagnostic, type Diagnostics } from "../../compiler/diagnostics.js";
 import { fieldNameProblem, nameProblem, pascalCase } from "../../compiler/emit/names.js";
 import { isUntouched } from "../../compiler/emit/seal.js";
-import { generate, type Generation, type Sources } from "../../compiler/generate.js";
+import { generate, type Generation } from "../../compiler/generate.js";
+import type { Lock } from "../../compiler/lock/lock-file.js";
 import { byCodeUnit, NameMap } from "../../compiler/name-map.js";
+import { DICTIONARY, LOCK, TABLES, type Sources } from "../../compiler/sources.js";
 import { findChanges } from "../../project/changes.js";
 import { readCode, readFile, userFiles } from "../../project/find.js";
 import type { FileChange } from "../../project/replace-file.js";
 import { playpenTypeErrors } from "../../project/typescript/check-playpen.js";
 import { UserCode } from "../../project/typescript/project.js";
+import { renameInLock } from "./lock.js";
 import { checkNodeNames, renameNode } from "./node.js";
 import { Plan, type Renaming } from "./plan.js";
 import { listSheets, renameInProcesses, renameSignals } from "./processes.js";
@@ -20,6 +23,8 @@ import { renameInTypeScript } from "./typescript.js";
 export interface Rename {
   readonly diagnostics: Diagnostics;
   readonly files: readonly FileChange[];
+  /** The lock as it must be afterwards, so that the table or field keeps its id or number. */
+  readonly lock: Uint8Array;
   /** Whether a use that cannot be followed is among its errors. */
   readonly hasDoubts: boolean;
 }
@@ -36,6 +41,9 @@ export function checkNames(root: string, wanted: Renaming, generation: Generatio
     const hint = names(other).has(from) ? `; it is a ${other}` : didYouMean(from, names(kind).names());
     throw new PlaypenError(`there is no ${kind} ${quote(from)}${hint}`);
   }
+  const home = [...(kind === "field" ? fields : tables)].find(({ name }) => name === old)?.place.file.path;
+  if (home !== DICTIONARY && home !== TABLES)
+    throw new PlaypenError(`${old} is included from ${home}; rename it in that playpen`);
   if (taken !== undefined && (taken !== old || old === to))
     throw new PlaypenError(`there is a ${kind} ${taken} already`);
   const problem = kind === "field" && to !== "" ? fieldNameProblem(to) : nameProblem("table", to);
@@ -58,14 +66,20 @@ export async function planRename(
   const result = (files: readonly FileChange[] = []): Rename => ({
     diagnostics,
     files,
+    lock,
     hasDoubts: plan.hasDoubts,
   });
+  const lock = Buffer.from(renameInLock(before.locks?.after as Lock, renaming));
   const generateEdited = (): Promise<Generation> =>
-    generate(new Map([...sources].map(([path, bytes]) => [path, plan.apply(path, bytes)])));
+    generate(new Map([...sources].map(([path, bytes]) => [path, plan.apply(path, bytes)])).set(LOCK, lock));
   if (renaming.kind === "node") {
     renameNode(plan, root, before);
   } else {
-    renameInSchema(plan, before.fields, before.tables);
+    renameInSchema(
+      plan,
+      before.fields,
+      before.tables.find(({ place }) => place.file.path === TABLES)?.place.file,
+    );
     await renameInProcesses(plan, before);
     const signals =
       renaming.kind === "table"

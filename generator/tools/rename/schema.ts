@@ -1,17 +1,21 @@
 import { looseName } from "../../../runtime/entries/connectors.js";
-import { Diagnostics } from "../../compiler/diagnostics.js";
+import { Diagnostics, SourceFile } from "../../compiler/diagnostics.js";
 import { NameMap } from "../../compiler/name-map.js";
 import { readBlocks } from "../../compiler/schema/blocks.js";
 import { DICTIONARY_SHEET } from "../../compiler/schema/dictionary.js";
-import type { FieldDef, TableDef } from "../../compiler/schema/model.js";
+import type { FieldDef } from "../../compiler/schema/model.js";
 import { readSheet, sheetLayout, type SheetLayout } from "../../compiler/schema/sheet.js";
 import type { Plan } from "./plan.js";
 
 /** Renames a field or a table in the two schema files, which must have no errors. */
-export function renameInSchema(plan: Plan, fields: readonly FieldDef[], tables: readonly TableDef[]): void {
+export function renameInSchema(
+  plan: Plan,
+  fields: readonly FieldDef[],
+  tables: SourceFile | undefined,
+): void {
   const isField = plan.renaming.kind === "field";
   const byName = new NameMap(fields.map((field) => [field.name, field]));
-  const blocks = tables[0] && readBlocks(tables[0].place.file, byName, new Diagnostics());
+  const blocks = tables && readBlocks(tables, byName, new Diagnostics());
   const words = (blocks ?? []).flatMap(({ name, parents, entries }) =>
     isField ? entries : [name, ...parents],
   );

@@ -151,6 +151,16 @@ export interface Database {
   stage(target: ByteTarget, table: TableShape, columns: readonly DbColumn[], options: RawOptions): Writer;
 }
 
+/** How a kind of database spells a table's definition. It needs no connection. */
+export interface SqlDialect extends Pick<Database, "quote" | "columnFor"> {
+  /** Text as a literal. */
+  literal(text: string): string;
+  /** The type of a column of text that is a key or has `values`, where `columnFor`'s will not do. */
+  comparedText?(field: Field): string;
+  /** The kinds of column that can hold NaN. */
+  readonly holdsNaN: ReadonlyArray<DbColumn["kind"]>;
+}
+
 /** How to reach and log in to a server. */
 export interface Login {
   readonly host: string;

@@ -34,7 +34,10 @@ export function findBreaches(
     if (valid[row] === 0 || (near >= least && near <= most)) continue;
     const value = valueAt(row);
     if (!rule(value))
-      tell(row, `${breach(field, value)}${field.values ? didYouMean(value as string, field.values) : ""}`);
+      tell(
+        row,
+        `${breach(field, value)?.[1]}${field.values ? didYouMean(value as string, field.values) : ""}`,
+      );
   }
 }
 

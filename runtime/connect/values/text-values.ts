@@ -7,7 +7,7 @@ import {
   parseWith,
   type Moment,
 } from "../../core/date-text.js";
-import { Decimal } from "../../core/decimal.js";
+import { Decimal, hasDigits } from "../../core/decimal.js";
 import { count, PlaypenError, quote } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
 import { MOST_DIGITS, ROUNDED_FROM } from "../../core/types/decimal.js";
@@ -148,7 +148,12 @@ export class TextValues {
       throw new CellError(index, `${problem} ${count(precision - scale, "digit")} before the point`);
     if (fraction > scale && !this.options.truncate)
       throw new CellError(index, `${problem} ${count(scale, "place")}; the truncate flag drops the others`);
-    return toDecimal(number, scale);
+    if (fraction <= scale) return toDecimal(number, scale);
+    // 100.30 - 100 is 0.29999999999999716 in doubles, and cutting that would lose a cent.
+    const near = toDecimal(number, scale + 7)
+      .round(scale + 6)
+      .round(scale, "down");
+    return hasDigits(near, precision, scale) ? near : toDecimal(number, scale);
   }
 
   /** Reads the digits of a source's own number type, which no option or form bears on. */

@@ -9,7 +9,7 @@ import { refuseUnknown, type RawOptions } from "../../connect/options.js";
 import { StagedFile } from "../../connect/staging/staged-file.js";
 import { atPlace, PlaypenError } from "../../core/errors.js";
 import type { Table } from "../../core/table.js";
-import { checkRow } from "../../core/wire/marshal.js";
+import { checkRow } from "../../core/check.js";
 import { csv } from "./connector.js";
 import { csvReadOptions, csvWriteOptions } from "./options.js";
 
@@ -35,7 +35,7 @@ export async function* readRows<Row extends object>(
       for (const rows of cut(piece)) {
         const { batch, bad } = rows.decode();
         yield rowsOf(reader, sliceBatch(batch, 0, bad[0]?.after ?? batch.length));
-        if (bad[0] !== undefined) throw new PlaypenError(bad[0].reason);
+        if (bad[0] !== undefined) throw Object.assign(new PlaypenError(bad[0].reason), { code: "bad_row" });
       }
     }
   } finally {

@@ -6,4 +6,5 @@ export const duckdb: Embedded = {
   name: "duckdb",
   title: "DuckDB",
   open: async (file, run) => (await import("./database.js")).duckdbFile(file, run),
+  dialect: async () => (await import("./dialect.js")).DIALECT,
 };

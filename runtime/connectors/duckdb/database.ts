@@ -4,9 +4,8 @@ import type { Context } from "../../connect/connector.js";
 import type { Database } from "../../connect/database/database.js";
 import { fileIdentity, followLinks, isPresent } from "../../connect/files/paths.js";
 import { frameWriter } from "../../connect/format.js";
-import { sqlName } from "../../connect/sql/quote.js";
+import { DIALECT } from "./dialect.js";
 import { FileHandle } from "./file-handle.js";
-import { columnOf, duckTypeOf } from "./types.js";
 
 /** A DuckDB file: in the playpen's root unless its path is absolute, or it is only in `input/`. */
 export function duckdbFile(file: string, run: Context): Database {
@@ -20,9 +19,8 @@ export function duckdbFile(file: string, run: Context): Database {
     file: followLinks(path),
     isAbsent: !existsSync(path),
     connect: (purpose) => handle.connect(purpose),
-    quote: sqlName,
+    ...DIALECT,
     placeholder: (index) => `$${index + 1}`,
-    columnFor: (field, name) => columnOf(name, duckTypeOf(field).toString(), true),
     stage: frameWriter,
   };
 }

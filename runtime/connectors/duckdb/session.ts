@@ -62,6 +62,8 @@ export class Session {
     readOnly,
   }: SessionOptions = {}): Promise<Session> {
     const instance = await DuckDBInstance.create(file ?? ":memory:", {
+      // A new file then opens in the DuckDB that its readers are likely to have.
+      ...(file !== undefined && { storage_compatibility_version: "v1.2.0" }),
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
       threads: String(threads),

@@ -4,7 +4,7 @@ import { rowTooWide } from "../../connect/format.js";
 import { MAX_COLUMNS } from "../../connect/limits.js";
 import { gridRows, type Cells } from "../../connect/values/cells.js";
 import type { Value } from "../../connect/values/source-value.js";
-import { PlaypenError, ValueError } from "../../core/errors.js";
+import { list, PlaypenError, ValueError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
 import { JsonCells } from "./cells.js";
 import { FlatScanner, type Step } from "./flat.js";
@@ -101,7 +101,7 @@ export class Shapes {
 
   private match(keys: readonly string[]): Array<Placement | undefined> {
     const match = this.matcher.match(keys);
-    if (match.doubts.length > 0) throw new ValueError(this.matcher.problem(keys, { ...match, missing: [] }));
+    if (match.doubts.length > 0) throw new ValueError(list(match.doubts));
     for (const key of keys) if (this.allKeys.size < MAX_COLUMNS) this.allKeys.add(key);
     const missing = new Set(match.missing);
     let found = 0;

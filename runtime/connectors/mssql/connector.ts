@@ -8,4 +8,5 @@ export const mssql: Server = {
   title: "SQL Server",
   writeOptions: bulkOptions,
   open: async (login) => (await import("./database.js")).sqlServer(login),
+  dialect: async () => (await import("./dialect.js")).DIALECT,
 };

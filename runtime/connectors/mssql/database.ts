@@ -1,7 +1,7 @@
 import type { Database, Login } from "../../connect/database/database.js";
 import { PlaypenError, quote } from "../../core/errors.js";
-import { bracket, columnFor } from "./columns.js";
 import { MsConnection } from "./connection.js";
+import { DIALECT } from "./dialect.js";
 import { DEFAULT_PORT } from "./driver.js";
 import { stageRows } from "./rows.js";
 
@@ -11,9 +11,8 @@ export function sqlServer(login: Login): Database {
     identity: `mssql ${login.user}@${login.host}:${login.port ?? DEFAULT_PORT}/${login.database ?? ""}`,
     location: `mssql ${login.host}:${login.port ?? DEFAULT_PORT}/${login.database ?? ""}`,
     connect: () => MsConnection.open(login),
-    quote: bracket,
+    ...DIALECT,
     placeholder: (index) => `@p${index}`,
-    columnFor,
     lacksArrays: true,
     retype({ name, kind }, to): string {
       // SQL Server turns a float into text with only six digits.

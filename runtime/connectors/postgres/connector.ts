@@ -8,4 +8,5 @@ export const pg: Server = {
   title: "PostgreSQL",
   decoder: delimitedDecoder,
   open: async (login) => (await import("./database.js")).postgres(login),
+  dialect: async () => (await import("./dialect.js")).DIALECT,
 };

@@ -18,10 +18,10 @@ const DAY_SECONDS = 86_400;
 
 // A million is 15,625 times 64. With the low six bits set aside, every instant is exact in a double, so no bigint is made.
 const ODD_PART = 15_625;
-const HIGH_UNIT = 2 ** 26;
+const HIGH_UNIT = 0x400_0000;
 
-const spelling = new Uint8Array(LONGEST_TEXT);
-const spellingView = viewOf(spelling);
+const spelling = /* @__PURE__ */ new Uint8Array(LONGEST_TEXT);
+const spellingView = /* @__PURE__ */ viewOf(spelling);
 
 /** An instant in UTC, held as microseconds from the start of 1970. */
 export const DATETIME: FixedType<IsoDateTime> = {

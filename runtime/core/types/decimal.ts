@@ -12,7 +12,7 @@ export const MOST_DIGITS = 38;
 export const ROUNDED_FROM = 1e11;
 
 const [MINUS, POINT, E] = [0x2d, 0x2e, 0x65];
-const [EXACT_DIGITS, WORD] = [15, 2 ** 32];
+const [EXACT_DIGITS, WORD] = [15, 0x1_0000_0000];
 
 /** A decimal number, held as a count of its last place's units. */
 export function decimalType(precision: number, scale: number): FixedType<Decimal> {

@@ -4,7 +4,7 @@ import type { FixedType } from "./type.js";
 
 const [MINUS, ZERO] = [0x2d, 0x30];
 const [EXACT_DIGITS, MOST_DIGITS] = [15, 19];
-const WORD = 2 ** 32;
+const WORD = 0x1_0000_0000;
 
 /** Whether a value fits an `int` field. */
 export function isInt(value: unknown): value is bigint {

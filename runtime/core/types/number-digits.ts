@@ -15,7 +15,7 @@ export const POWERS_OF_TEN = /* @__PURE__ */ Float64Array.from({ length: 23 }, (
 const ZEROS = 0x30303030;
 /** The four digits of each number below ten thousand, as they are written. */
 const QUADS = /* @__PURE__ */ quads();
-const SPLITTER = 2 ** 27 + 1;
+const SPLITTER = 0x800_0001;
 /** Far more than the rounding error of the sums below. A choice any closer than this is declined. */
 const DOUBT = 1e-5;
 

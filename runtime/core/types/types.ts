@@ -45,21 +45,16 @@ export function typeName({ type, precision, scale }: Typed): string {
 }
 
 /** All that marshalling needs of each, which keeps the rest out of a browser's bundle. `wanted` completes "must be …". */
-export const RULES: Record<FieldType, { is: (value: unknown) => boolean; wireType: number; wanted: string }> =
-  {
-    num: { is: isNum, wireType: 1, wanted: "a number" },
-    int: { is: isInt, wireType: 1, wanted: "a bigint that fits in 64 bits, such as 42n" },
-    decimal: { is: isDecimal, wireType: 2, wanted: 'a Decimal, such as Decimal.from("12.50")' },
-    char: { is: isChar, wireType: 2, wanted: "a string" },
-    bool: { is: isBool, wireType: 0, wanted: "true or false" },
-    date: { is: isDate, wireType: 2, wanted: "a date as YYYY-MM-DD (see isoDate)" },
-    datetime: {
-      is: isDateTime,
-      wireType: 2,
-      wanted: "a time as YYYY-MM-DDThh:mm:ss.ffffffZ (see isoDateTime)",
-    },
-    array: { is: isArray, wireType: 2, wanted: "an array of numbers" },
-  };
+export const RULES: Record<FieldType, [is: (value: unknown) => boolean, wanted: string, wireType: number]> = {
+  num: [isNum, "a number", 1],
+  int: [isInt, "a bigint that fits in 64 bits, such as 42n", 1],
+  decimal: [isDecimal, "a Decimal, or its digits as a string in JSON", 2],
+  char: [isChar, "a string", 2],
+  bool: [isBool, "true or false", 0],
+  date: [isDate, "a date as YYYY-MM-DD (see isoDate)", 2],
+  datetime: [isDateTime, "a time as YYYY-MM-DDThh:mm:ss.ffffffZ (see isoDateTime)", 2],
+  array: [isArray, "an array of numbers", 2],
+};
 
 /** All their names. */
-export const FIELD_TYPES = Object.keys(RULES) as readonly FieldType[];
+export const FIELD_TYPES = /* @__PURE__ */ Object.keys(RULES) as readonly FieldType[];

@@ -1,6 +1,6 @@
 import { readText, viewOf } from "../bytes.js";
 import { dateFromDays, daysInBytes, isDateTime } from "../calendar.js";
-import { Decimal } from "../decimal.js";
+import { atScale, Decimal } from "../decimal.js";
 import { ValueError } from "../errors.js";
 
 const PACKED_VALUES_TAG = 0x0a;
@@ -22,7 +22,8 @@ export class WireReader {
   #limit: number;
 
   constructor(bytes: Uint8Array) {
-    if (bytes.length >= 2 ** 31) throw new ValueError("the bytes are past protobuf's limit of 2 GiB");
+    if (bytes.length >= 2 ** 31)
+      throw new ValueError("the bytes are past protobuf's limit of 2 GiB", "too_long");
     this.#bytes = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     this.#view = viewOf(bytes);
     this.#limit = bytes.length | 0;
@@ -64,10 +65,7 @@ export class WireReader {
   decimal(field: number, scale: number): Decimal | string | null {
     const text = this.text(field);
     if (text === null) return null;
-    if (!DECIMAL.test(text)) return this.#unsound(text);
-    const value = Decimal.from(text);
-    const cut = value.round(scale, "down");
-    return cut === value || cut.equals(value) ? cut : value;
+    return DECIMAL.test(text) ? atScale(Decimal.from(text), scale) : this.#unsound(text);
   }
 
   ruled<Value>(value: Value, rule: (value: Value) => boolean): Value {
@@ -133,7 +131,7 @@ export class WireReader {
   }
 
   fail(what: string): never {
-    throw new ValueError(`the bytes are cut or damaged: ${what} at byte ${this.#at}`);
+    throw new ValueError(`the bytes are cut or damaged: ${what} at byte ${this.#at}`, "damaged");
   }
 
   /** Moves past the next field if it has this tag and eight bytes. Gives where they start, or -1. */

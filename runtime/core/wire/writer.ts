@@ -6,7 +6,7 @@ const ARRAY_VALUES_TAG = 0x0a;
 
 /**
  * Writes protobuf fields into the room that `open` has set aside. Each method takes the position to
- * write at and the field's number, and returns the next position, which so stays in a register.
+ * write at and the field's number, and returns the next position, which so stays in a register. A missing value is not written.
  */
 export class WireWriter {
   /** How many bytes have been kept since the last `take`. */
@@ -17,35 +17,40 @@ export class WireWriter {
   // A plain integer is much quicker to read than an array's length.
   #capacity = 1024;
 
-  num(at: number, field: number, value: number): number {
+  num(at: number, field: number, value: number | null): number {
+    if (value === null) return at;
     const start = this.#varint(at, field * 8 + 1);
     this.#view.setFloat64(start, value, true);
     return start + 8;
   }
 
-  int(at: number, field: number, value: bigint): number {
+  int(at: number, field: number, value: bigint | null): number {
+    if (value === null) return at;
     const start = this.#varint(at, field * 8 + 1);
     this.#view.setBigInt64(start, value, true);
     return start + 8;
   }
 
-  bool(at: number, field: number, value: boolean): number {
+  bool(at: number, field: number, value: boolean | null): number {
+    if (value === null) return at;
     return this.#varint(this.#varint(at, field * 8), value ? 1 : 0);
   }
 
-  text(at: number, field: number, value: string): number {
+  text(at: number, field: number, value: string | null): number {
+    if (value === null) return at;
     const start = this.enter(at, field * 8 + 2);
     const end = writeText(this.#bytes, start, value);
     this.#bytes[start - 1] = end - start;
     return end - start < 0x80 ? end : this.leave(start, end);
   }
 
-  decimal(at: number, field: number, value: Decimal, scale: number): number {
-    return this.text(at, field, value.round(scale).toString());
+  decimal(at: number, field: number, value: Decimal | null, scale: number): number {
+    return this.text(at, field, value && value.round(scale).toString());
   }
 
   /** Writes a `NumArray` message. The wrapper keeps an empty array apart from a missing one. */
-  array(at: number, field: number, values: readonly number[]): number {
+  array(at: number, field: number, values: readonly number[] | null): number {
+    if (values === null) return at;
     const size = values.length * 8;
     if (size === 0) return this.#varint(this.#varint(at, field * 8 + 2), 0);
     const wrapper = this.#varint(this.#varint(at, field * 8 + 2), 1 + varintSize(size) + size);

@@ -11,9 +11,9 @@ import { ColumnBuilder, gatherColumn } from "../../batch/column-builder.js";
 import { compile, memoized } from "../../batch/compile.js";
 import { didYouMean } from "../../connect/errors.js";
 import { viewOf } from "../../core/bytes.js";
-import { misfits } from "../../core/check.js";
+import { faultsOf, normalized, refusal } from "../../core/check.js";
 import { isDecimal } from "../../core/decimal.js";
-import { atPlace, quote, show, ValueError, type PlaypenError } from "../../core/errors.js";
+import { atPlace, quote, show, type PlaypenError } from "../../core/errors.js";
 import { ruleOf, type Rule } from "../../core/rules.js";
 import type { Field, TableShape } from "../../core/table.js";
 import type { ValueType } from "../../core/types/type.js";
@@ -127,7 +127,10 @@ export class Poster {
           (this.rules[index]?.(value) ?? true) &&
           !(field.required && Number.isNaN(value)) &&
           !((value as unknown[]).length > (field.arraylen ?? Infinity));
-    if (!fits) return void this.misfits.push([field, value]);
+    if (!fits) {
+      const mended = normalized(field, value);
+      return Object.is(mended, value) ? void this.misfits.push([field, value]) : this.set(index, mended);
+    }
     const builder = (this.builders[index] ??= new ColumnBuilder(type, this.room));
     if (builder.length < this.length) builder.gather(this.origin(index), this.sources, this.length);
     const { size } = builder;
@@ -200,16 +203,18 @@ export class Poster {
   /** A value of the wrong kind is a fault in the code. One that is missing or out of range may be the row's. */
   private misfit(): PlaypenError {
     const fields = this.misfits.map(([field]) => field);
-    const problem = misfits(
-      { ...this.table, fields },
-      Object.fromEntries(this.misfits.map(([{ name }, value]) => [name, value])),
+    const problem = refusal(
+      faultsOf(
+        { ...this.table, fields },
+        Object.fromEntries(this.misfits.map(([{ name }, value]) => [name, value])),
+      ),
     );
     const isOfKind = ([field, value]: [Field, unknown]): boolean => {
       const { kind, typeOf } = valueTypeOf(field);
       if (typeOf !== "object") return value === null || typeof value === typeOf;
       return value === null || (kind === "list" ? Array.isArray(value) : isDecimal(value));
     };
-    return this.misfits.every(isOfKind) ? new ValueError(problem) : this.misuse(problem);
+    return this.misfits.every(isOfKind) ? problem : this.misuse(problem.message);
   }
 
   private misuse(problem: string): MisuseError {

@@ -20,6 +20,7 @@ import type { Inbox } from "../../engine/flow/inbox.js";
 import type { StepContext } from "../../engine/flow/step-context.js";
 import { queueNamed, type SqlBinding, type SqlStep } from "../../engine/process.js";
 import { queriedFields, usesFacts } from "../../engine/step-options.js";
+import { DIVIDE, MACROS } from "./macros.js";
 import { sqlOptions } from "./options.js";
 
 type Binder = (statement: DuckDBPreparedStatement, position: number) => void;
@@ -39,6 +40,7 @@ export function planSql(context: StepContext<SqlStep>): () => AsyncGenerator<Raw
       spillFolder: scratch.newPath("sql"),
     });
     try {
+      if (step.query.includes(DIVIDE)) await session.run(MACROS);
       const loaders: TableLoader[] = [];
       for (const table of tables) {
         const fields = queriedFields(step, table);

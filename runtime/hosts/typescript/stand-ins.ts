@@ -2,7 +2,7 @@ import { didYouMean } from "../../connect/errors.js";
 import type { JsonValue } from "../../connect/values/json.js";
 import { atPlace, PlaypenError, quote } from "../../core/errors.js";
 import type { Table } from "../../core/table.js";
-import { checkRow } from "../../core/wire/marshal.js";
+import { checkRow } from "../../core/check.js";
 import type { NodeStep, Process } from "../../engine/process.js";
 import { own } from "../../engine/stages/poster.js";
 import { Node, type NodeClass, type NodeTypes } from "./node.js";

@@ -1,9 +1,9 @@
 import { DuckDBTypeId } from "@duckdb/node-api";
-import { quote, sqlName, sqlText, type SqlBinding } from "../../../../runtime/entries/basics.js";
+import { didYouMean, quote, sqlName, sqlText, type SqlBinding } from "../../../../runtime/entries/basics.js";
 import { DuckError, type Session } from "../../../../runtime/entries/duckdb.js";
 import { lineOf, SourceError, type Diagnostics } from "../../diagnostics.js";
-import { nameKey } from "../../name-map.js";
-import type { Schema, TableDef } from "../../schema/model.js";
+import type { FieldDef, Schema, TableDef } from "../../schema/model.js";
+import { withExactDecimals } from "./exact.js";
 import { resultProblems, type ResultColumn } from "./result.js";
 import { evidentType, SAMPLES, typeOfSlot, type BindingType } from "./slot-type.js";
 import type { Edits, QueryText, Rendered, Slot } from "./text.js";
@@ -19,6 +19,7 @@ export class QueryCheck {
     private readonly text: QueryText,
     private readonly target: TableDef,
     private readonly schema: Schema,
+    private readonly hasDecimals: boolean,
     private readonly diagnostics: Diagnostics,
   ) {
     this.types = text.slots.map(evidentType);
@@ -34,10 +35,13 @@ export class QueryCheck {
     if (columns instanceof DuckError) throw locate(columns, text, rendered);
     for (const problem of resultProblems(columns, this.target)) diagnostics.error(text.into.place, problem);
     await this.refuseAmbiguousSlashes();
-    const query = await orderedByKeys(
-      this.session,
-      this.render({ slot: (index) => `$${index + 1}` }).sql.trim(),
-    );
+    this.warnOfValues();
+    const ordered = (edits: Partial<Edits>): Promise<string> =>
+      orderedByKeys(this.session, this.render(edits).sql.trim());
+    const written = await ordered({ slot: (index) => `$${index + 1}` });
+    const query = this.hasDecimals
+      ? await withExactDecimals(this.session, written, await ordered({}))
+      : written;
     return {
       query,
       bindings: text.slots.map(({ template }, index) => ({ template, type: this.types[index] ?? "char" })),
@@ -87,17 +91,10 @@ export class QueryCheck {
     }
   }
 
-  /** In a query that names a decimal field, a number is bound exactly, as its literal would be. */
+  /** In a query over decimals, a number is bound exactly, as its literal would be. */
   private async typeOfSlot(slot: Slot, index: number): Promise<BindingType> {
     const withSlot = (sql: string): Rendered =>
       this.render({ slot: (at) => (at === index ? sql : this.sample(at)) });
-    const hasDecimals = this.schema.fields
-      .values()
-      .some(
-        ({ name, type }) =>
-          type === "decimal" &&
-          this.text.tokens.some(({ text }) => nameKey(text.replaceAll('"', "")) === nameKey(name)),
-      );
     const type = await typeOfSlot(slot, {
       inferred: () =>
         this.session
@@ -111,7 +108,28 @@ export class QueryCheck {
         return columns instanceof DuckError ? Infinity : resultProblems(columns, this.target).length;
       },
     });
-    return type === "numeric" && hasDecimals ? "decimal" : type;
+    return type === "numeric" && this.hasDecimals ? "decimal" : type;
+  }
+
+  /** Points out text that a field's `values` rule out. It is no error, since the name may be the query's own. */
+  private warnOfValues(): void {
+    let [field, isCompared]: [FieldDef | undefined, boolean] = [undefined, false];
+    for (const [at, { kind, text }] of this.text.tokens.entries()) {
+      const value = kind === "string" && !text.includes("$") && text.slice(1, -1).replaceAll("''", "'");
+      if (value !== false && isCompared && field?.values?.includes(value) === false)
+        this.diagnostics.warning(
+          this.text.placeOf(at),
+          `${quote(value)} is not a value of ${field.name}${didYouMean(value, field.values)}`,
+        );
+      if (/^(?:=|>|in)$/i.test(text)) isCompared = true;
+      else if (
+        kind !== "space" &&
+        kind !== "string" &&
+        !/^(?:[<!(]|not)$/i.test(text) &&
+        !(text === "," && isCompared)
+      )
+        [field, isCompared] = [this.schema.fields.get(text.replaceAll('"', "")), false];
+    }
   }
 
   private async refuseAmbiguousSlashes(): Promise<void> {

@@ -38,7 +38,15 @@ export async function sqlStep(
     const [target, ...tables] = [...outputs, ...sides].map(({ queue }) => queue.table);
     if (scope.isSound && target !== undefined && ![target, ...tables].some(({ isBroken }) => isBroken)) {
       for (const table of tables) await session.run(createTable(table));
-      const checked = await new QueryCheck(session, text, target, scope.schema, diagnostics).run();
+      const hasDecimals = tables.some(({ fields }) => fields.some(({ type }) => type === "decimal"));
+      const checked = await new QueryCheck(
+        session,
+        text,
+        target,
+        scope.schema,
+        hasDecimals,
+        diagnostics,
+      ).run();
       const named = namedColumns(await parseQuery(session, checked.query));
       const all = new Set(tables.flatMap(({ fields }) => fields.map(({ name }) => name)));
       const fields = named && [...all].filter((name) => named.has(name.toLowerCase()));

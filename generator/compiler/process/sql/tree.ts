@@ -9,6 +9,7 @@ export interface TreeNode {
   readonly table_name?: string;
   readonly schema_name?: string;
   readonly function_name?: string;
+  readonly arguments?: ReadonlyArray<{ readonly expression: TreeNode }>;
   readonly schema?: string;
   readonly ref_type?: string;
   readonly column_name_alias?: readonly string[];
@@ -128,11 +129,15 @@ export async function orderedByKeys(session: Session, sql: string): Promise<stri
     { type: "ORDER_MODIFIER", orders },
     ...modifiers.filter(isLimit),
   ];
-  const statements = [{ ...tree, node: { ...tree.node, modifiers: ordered } }];
+  return sqlOf(session, { ...tree, node: { ...tree.node, modifiers: ordered } });
+}
+
+/** A tree as SQL. */
+export function sqlOf(session: Session, tree: Tree): Promise<string> {
   return scalar(
     session,
     "select json_deserialize_sql($1::varchar::json)",
-    JSON.stringify({ error: false, statements }),
+    JSON.stringify({ error: false, statements: [tree] }),
   );
 }
 

@@ -1,0 +1,90 @@
+import type Handlebars from "handlebars";
+import { didYouMean, quote } from "../../../runtime/entries/basics.js";
+import { SourceError, SourceFile, type Place } from "../diagnostics.js";
+import { pascalCase } from "../emit/names.js";
+import { describeSchema, type Model } from "./describe.js";
+
+const HELPERS = {
+  eq: (a: unknown, b: unknown): boolean => a === b,
+  json: (value: unknown): string => JSON.stringify(value),
+  join: (items: unknown, between: unknown): string =>
+    Array.isArray(items) ? items.join(typeof between === "string" ? between : ", ") : "",
+  upper: (text: unknown): string => String(text).toUpperCase(),
+  lower: (text: unknown): string => String(text).toLowerCase(),
+  pascal: (text: unknown): string => pascalCase(String(text)),
+};
+
+const BUILT_IN = ["each", "if", "unless", "with", "lookup", "log", "length", "table", "inline"];
+
+let last = new Map<string, Handlebars.TemplateDelegate>();
+
+/** Fills in a user's template: once, or for each table if `out` has `{table}`. */
+export async function fillTemplate(
+  { template, place }: { template: string; place: Place },
+  file: SourceFile | undefined,
+  out: string,
+  model: Model,
+): Promise<Array<[string, string]>> {
+  if (file === undefined) throw new SourceError(place, `there is no template ${quote(template)}`);
+  const other = /\{(?!table\})[^}]*\}/.exec(out);
+  if (other !== null) throw new SourceError(place, `out may hold {table}, but not ${other[0]}`);
+  const { default: handlebars } = await import("handlebars");
+  const data = describeSchema(model);
+  const noEscape = !/\.(?:x?html?|xml|svg)$/i.test(out);
+  try {
+    const key = `${noEscape} ${file.text}`;
+    if (!last.has(key) && data.tables.length > 0)
+      checkNames(
+        handlebars.parse(file.text),
+        [
+          ...BUILT_IN,
+          ...Object.keys({ ...HELPERS, ...data, ...data.tables[0], ...data.tables[0]?.fields[0] }),
+        ],
+        file,
+      );
+    const fill = last.get(key) ?? handlebars.compile(file.text, { noEscape, strict: true });
+    if (data.tables.length > 0) last = new Map([...last].slice(-20)).set(key, fill);
+    const text = (context: object): string => fill(context, { helpers: HELPERS }).replaceAll("\r\n", "\n");
+    if (!out.includes("{table}")) return [[out, text(data)]];
+    return data.tables.map((table) => [
+      out.replaceAll("{table}", table.name),
+      text({ ...data, ...table, table }),
+    ]);
+  } catch (error) {
+    if (error instanceof SourceError) throw error;
+    const { message, lineNumber, column = 0 } = error as Error & { lineNumber?: number; column?: number };
+    const line = lineNumber ?? Number(/ on line (\d+)/.exec(message)?.[1] ?? 1);
+    throw new SourceError(
+      placeIn(file, line, column),
+      `the template is not valid: ${message
+        .replace(/ - \d+:\d+$/, "")
+        .replace(/ on line \d+:\n.*\n.*\n/, ": ")
+        .replace(" in [object Object]", " here")}`,
+    );
+  }
+}
+
+/** Handlebars takes a misspelt name in `#each` or `#if` for an empty value. */
+function checkNames(node: unknown, known: readonly string[], file: SourceFile): void {
+  if (typeof node !== "object" || node === null) return;
+  const { type, data, parts = [], blockParams = [], loc } = node as hbs.AST.PathExpression & hbs.AST.Program;
+  const unknown =
+    type === "PathExpression" && !data && parts.find((part) => !known.includes(part) && !/^\d+$/.test(part));
+  if (unknown)
+    throw new SourceError(
+      placeIn(file, loc.start.line, loc.start.column),
+      `${quote(unknown)} is neither a helper nor a name in what gen schema prints${didYouMean(unknown, known)}`,
+    );
+  for (const [key, child] of Object.entries(node))
+    if (key !== "name" || !type.startsWith("Partial")) checkNames(child, [...known, ...blockParams], file);
+}
+
+function placeIn(file: SourceFile, line: number, column: number): Place {
+  const before = file.text.split("\n").slice(0, line - 1);
+  return file.at(
+    Math.min(
+      file.text.length,
+      before.reduce((sum, { length }) => sum + length + 1, column),
+    ),
+  );
+}
