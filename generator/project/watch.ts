@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { watch } from "chokidar";
-import { attempt } from "../../runtime/entries/basics.js";
+import { attempt, isWithin } from "../../runtime/entries/basics.js";
 import { userFiles } from "./find.js";
 
 /** An editor's save can be several events, and the file is only whole after the last. */
@@ -47,21 +47,22 @@ export async function watchFiles(
   const poll = setInterval(notice, POLL_MS);
   try {
     await once(watcher, "ready");
-    for (let built: string | undefined, products: readonly string[] = [], read = ""; !signal.aborted;) {
+    for (let built: Stamps | undefined, products = new Set<string>(); !signal.aborted;) {
       let seen = events;
-      const stamp = stampOf(() => spec.files());
       const others = (): string[] => spec.others?.() ?? [];
-      const [before, started] = [stampOf(others), Date.now()];
-      if (stamp !== built || before !== read || !products.every((path) => existsSync(path))) {
-        products = await rebuild();
-        const sources = others().filter((path) => !products.includes(path) && existsSync(path));
-        watcher.add(sources);
-        // One that was saved during the rebuild may not have been read.
-        read = sources.some((path) => (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) > started)
-          ? ""
-          : stampOf(others);
+      // What a rebuild writes is no reason for another, unless it reads that too.
+      const stamps = stampsOf(() => [...spec.files().filter((path) => !products.has(path)), ...others()]);
+      if (built === undefined || differ(built, stamps) || ![...products].every((path) => existsSync(path))) {
+        products = new Set(await rebuild());
+        for (const path of products) stamps.delete(path);
+        for (const [path, stamp] of stampsOf(others)) if (!stamps.has(path)) stamps.set(path, stamp);
+        watcher.add(
+          others().filter(
+            (path) => stamps.get(path) && !spec.folders.some((folder) => isWithin(folder, path)),
+          ),
+        );
       }
-      built = stamp;
+      built = stamps;
       if (events === seen) await new Promise<void>((resolve) => (wake = resolve));
       for (let tries = 0; events !== seen && tries < 20; tries++) {
         seen = events;
@@ -74,17 +75,20 @@ export async function watchFiles(
   }
 }
 
-function stampOf(files: () => string[]): string {
-  try {
-    const stats = files().map((file) => ({
-      file,
-      stat: attempt(() => statSync(file, { throwIfNoEntry: false })),
-    }));
-    return stats.map(({ file, stat }) => [file, stat?.ino, stat?.size, stat?.mtimeMs].join()).join("\n");
-  } catch (error) {
-    // A file went away mid-save. The rebuild reports it if it stays away.
-    return String(error);
-  }
+/** For each file, text that changes when it does. It is empty if there is no such file. */
+type Stamps = Map<string, string>;
+
+function stampsOf(files: () => string[]): Stamps {
+  const stampOf = (file: string): string => {
+    const stat = attempt(() => statSync(file, { throwIfNoEntry: false }));
+    return stat ? [stat.ino, stat.size, stat.mtimeMs].join() : "";
+  };
+  // A folder may go away mid-save. The rebuild reports it if it stays away.
+  return new Map((attempt(files) ?? []).map((file) => [file, stampOf(file)]));
+}
+
+function differ(a: Stamps, b: Stamps): boolean {
+  return [...a.keys(), ...b.keys()].some((path) => (a.get(path) ?? "") !== (b.get(path) ?? ""));
 }
 
 const GENERATED = /^src\/(?:queues\/|processes\/|nodes\/([^/]+)\/\1\.ts$|python\/playpen\/)/;

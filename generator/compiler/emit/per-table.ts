@@ -1,7 +1,7 @@
 import { byCodeUnit } from "../name-map.js";
-import { declarationOf, type TableDef } from "../schema/model.js";
+import { declarationOf, type FieldDef, type TableDef } from "../schema/model.js";
 
-const keys = new WeakMap<TableDef, string>();
+const keys = new WeakMap<TableDef | FieldDef, string>();
 /** For each table, all that its text depends on, and each kind of text as it was last made. */
 const made = new Map<string, { key: string; texts: Map<string, string> }>();
 
@@ -10,13 +10,7 @@ export function textFor(table: TableDef, kind: string, make: () => string): stri
   const { name, descr, id, otherIds, reserved, fields, origins } = table;
   const key =
     keys.get(table) ??
-    JSON.stringify([
-      descr,
-      id,
-      otherIds,
-      reserved,
-      fields.map((field) => [declarationOf(field), field.descr, origins.get(field.name)]),
-    ]);
+    JSON.stringify([descr, id, otherIds, reserved, [...origins]]) + fields.map(keyOf).join();
   const last = made.get(name);
   const entry = last?.key === key ? last : { key, texts: new Map<string, string>() };
   const text = entry.texts.get(kind) ?? make();
@@ -24,6 +18,12 @@ export function textFor(table: TableDef, kind: string, make: () => string): stri
   made.set(name, entry);
   entry.texts.set(kind, text);
   return text;
+}
+
+function keyOf(field: FieldDef): string {
+  const key = keys.get(field) ?? JSON.stringify([declarationOf(field), field.descr]);
+  keys.set(field, key);
+  return key;
 }
 
 /** Tables in the order of their names. */

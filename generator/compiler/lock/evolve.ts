@@ -39,6 +39,10 @@ export function evolve(
   before: LockedTable | undefined,
   isTaken: (id: string) => boolean,
 ): Evolution {
+  if (before !== undefined && isAsLocked(table, before)) {
+    const numbering = { id: before.ids.join(), otherIds: [], reserved: [] };
+    return { locked: before, numbering, numbers: before.fields.map(({ number }) => number) };
+  }
   const { fields, numbers } = numberFields(table, before);
   const now = statesOf(fields);
   const { id, versions } =
@@ -60,6 +64,20 @@ export function evolve(
         .toSorted((a, b) => a - b),
     },
   };
+}
+
+/** Whether a table has never lost a field or an id, and is just as the lock has it. Most are. */
+function isAsLocked({ name, fields }: TableShape, locked: LockedTable): boolean {
+  const isSame = (field: Field, own: LockedField | undefined): boolean =>
+    own?.name === field.name &&
+    own.type === typeName(field) &&
+    own.state === (field.required ? "required" : "optional");
+  const isPlain = locked.name === name && locked.ids.length === 1 && locked.versions.length === 0;
+  return (
+    isPlain &&
+    fields.length === locked.fields.length &&
+    fields.every((field, at) => isSame(field, locked.fields[at]))
+  );
 }
 
 /** Whether a field in this state is in its table. */
@@ -148,18 +166,9 @@ function chooseId(
   const left = before.ids.map((id) => ({ id, states: then }));
   const versions = [...before.versions, ...left];
   const unmet = requirements(then, now, fields);
-  // Taking out the very field that has just forced a new id is an undo, though removing a field would keep an id.
-  const [last, entered] = before.versions.slice(-2);
-  const isUndo =
-    last &&
-    entered &&
-    versionText(entered) === versionText({ ...entered, states: then }) &&
-    haveSameFields(last.states, now) &&
-    !haveSameFields(then, now);
-  const kept =
-    isUndo && last.id !== entered.id && retypings(versions, last.id, now, fields).length === 0
-      ? undefined
-      : before.ids.find((id) => unmet.length + retypings(versions, id, now, fields).length === 0);
+  const kept = undoesRetyping(before, fields)
+    ? undefined
+    : before.ids.find((id) => unmet.length + retypings(versions, id, now, fields).length === 0);
   if (kept !== undefined)
     return { id: kept, versions: [...before.versions, ...left.filter(({ id }) => id !== kept)] };
   const resumed = before.versions.findLast(
@@ -173,8 +182,22 @@ function chooseId(
   };
 }
 
-function haveSameFields(a: Version["states"], b: Version["states"]): boolean {
-  return [...a.keys(), ...b.keys()].every((number) => isLive(a.get(number)) === isLive(b.get(number)));
+/** Whether the last change gave a removed field's name to another type, and this one takes that field out again. */
+function undoesRetyping({ versions, fields: before }: LockedTable, fields: readonly LockedField[]): boolean {
+  const [[left, entered], now] = [versions.slice(-2), statesOf(fields)];
+  if (
+    left === undefined ||
+    entered === undefined ||
+    versionText(entered) !== versionText({ ...entered, states: statesOf(before) })
+  )
+    return false;
+  const hasRetyped = [...left.states].some(([number, state]) => state === "removed" && !now.has(number));
+  const hasChanged = before.some(({ number, state }) => isLive(state) && !isLive(now.get(number)));
+  return (
+    hasRetyped &&
+    hasChanged &&
+    fields.every(({ number, state }) => isLive(state) === isLive(left.states.get(number)))
+  );
 }
 
 /** Why bytes that have an id cannot be read as the table is now. */
@@ -193,13 +216,20 @@ function obstacles(
   ];
 }
 
-/** The fields that have ever had another type under an id. */
+/** The fields that have ever had another type under an id, or may have. */
 function retypings(
   versions: readonly Version[],
   id: string,
   now: Version["states"],
   fields: readonly LockedField[],
 ): string[] {
+  const numbers = new Set(fields.map(({ number }) => number));
+  if (
+    versions.some(
+      (version) => version.id === id && [...version.states.keys()].some((number) => !numbers.has(number)),
+    )
+  )
+    return ["the lock has lost a field's line, so its type is not known"];
   return fields.flatMap(({ name, number, type }) => {
     const isGone =
       !isLive(now.get(number)) && versions.some((version) => version.id === id && version.states.has(number));

@@ -148,15 +148,16 @@ export function versionText({ id, states }: Version): string {
 export function lockText({ tables, folders, files }: Lock): string {
   const block = (lines: readonly string[]): string =>
     lines.length === 0 ? "" : `\n${[...new Set(lines)].join("\n")}\n`;
-  const blocks = tables
-    .values()
-    .map(({ name, ids, fields, versions }) =>
-      block([
-        ...ids.map((id) => `table ${name} ${id}`),
-        ...versions.map((version) => `version ${name} ${versionText(version)}`),
-        ...fields.map((field) => `field ${name} ${field.name} ${field.number} ${field.type} ${field.state}`),
-      ]),
-    );
+  const blocks = tables.values().map(({ name, ids, fields, versions }) =>
+    block([
+      ...ids.map((id) => `table ${name} ${id}`),
+      // A version that comes again keeps its latest place.
+      ...[
+        ...new Set(versions.map((version) => `version ${name} ${versionText(version)}`).toReversed()),
+      ].toReversed(),
+      ...fields.map((field) => `field ${name} ${field.name} ${field.number} ${field.type} ${field.state}`),
+    ]),
+  );
   return (
     HEADER +
     block([...folders.map((path) => `folder ${path}`), ...files.map((path) => `file ${path}`)]) +

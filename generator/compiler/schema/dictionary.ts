@@ -34,8 +34,13 @@ const COLUMNS = [
 /** The columns of `dictionary.csv`. */
 export const DICTIONARY_SHEET = { columns: COLUMNS, needed: ["name", "type"] } as const;
 
+/** By its path, the last dictionary that had nothing to report. Most saves in watch mode leave it as it was. */
+const clean = new Map<string, { text: string; fields: NameMap<FieldDef> }>();
+
 /** Reads `dictionary.csv`. Gives nothing if the file cannot be read at all. */
 export function readDictionary(file: SourceFile, diagnostics: Diagnostics): NameMap<FieldDef> | undefined {
+  const [last, before] = [clean.get(file.path), diagnostics.items.length];
+  if (last?.text === file.text) return last.fields;
   const rows = readSheet(file, DICTIONARY_SHEET, diagnostics);
   if (rows === undefined) return undefined;
   const fields = new NameMap<FieldDef>();
@@ -49,6 +54,7 @@ export function readDictionary(file: SourceFile, diagnostics: Diagnostics): Name
       );
     }
   }
+  if (diagnostics.items.length === before) clean.set(file.path, { text: file.text, fields });
   return fields;
 }
 

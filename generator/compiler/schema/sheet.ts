@@ -155,11 +155,9 @@ function readRows(
   start: number,
   most: number,
 ): { rows: Word[][]; ends: number[]; unclosedAt?: number } {
-  const { records, isWhole } = parseRecords(
-    withPlainComments(file.text.slice(start), delimiter),
-    delimiter,
-    most < 0 ? {} : { to_line: most + 1 },
-  );
+  const plain = withPlainComments(file.text.slice(start), delimiter);
+  const { records, isWhole } =
+    most < 0 ? parseLines(plain, delimiter) : parseRecords(plain, delimiter, { to_line: most + 1 });
   const ends: number[] = [];
   let offset = start;
   const rows = records.map((cells) => {
@@ -193,6 +191,16 @@ function joinDigits(words: Word[]): Word[] {
   return first && second
     ? words.toSpliced(at, 2, { text: `${first.text},${second.text}`, place: first.place })
     : words;
+}
+
+/** A field's row comes again in each table that has it, so each distinct line is parsed once, unless a cell spans lines. */
+function parseLines(text: string, delimiter: string): ReturnType<typeof parseRecords> {
+  const lines = text.replace(/\n$/, "").split("\n");
+  const distinct = [...new Set(lines)];
+  const { records, isWhole } = parseRecords(`${distinct.join("\n")}\n`, delimiter, {});
+  if (!isWhole || records.length !== distinct.length) return parseRecords(text, delimiter, {});
+  const byLine = new Map(distinct.map((line, at) => [line, records[at] ?? []]));
+  return { records: lines.map((line) => byLine.get(line) ?? []), isWhole };
 }
 
 /** The rows up to the end, or else up to the first that cannot be read. */

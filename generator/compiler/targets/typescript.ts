@@ -27,7 +27,7 @@ export function emitTypeScript(
     ...emitClasses(tables, out, { hasOwnCore: true, ending }),
     ...core.map(([path, text]): [string, string] => [
       `${out}/core/${path}`,
-      `// ${header(["its own core"])}\n${text.replaceAll(/(?<= from "\.[^"]*)\.js(?=")/g, ending)}`,
+      `// ${header(["its own core"])}\n${text.replaceAll(/\.js";$/gm, `${ending}";`)}`,
     ]),
   ];
 }
