@@ -103,7 +103,9 @@ function unrecorded(process: string, name: string, refusal: unknown): RunResult 
 }
 
 async function settingsOf(root: string, given: LocalRun, generated: Generated, build: Build): Promise<Ready> {
-  const warn = (text: string): void => void (generated.prepared.warnings.includes(text) || given.warn(text));
+  const warn = (text: string): void => {
+    if (!generated.prepared.warnings.includes(text)) given.warn(text);
+  };
   const [job, config] = [await readJob(given), await loadConfig("", warn)];
   const fingerprint =
     given.broker === undefined

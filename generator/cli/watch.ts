@@ -12,9 +12,9 @@ import { report } from "./queues.js";
 export async function watchCommand(): Promise<number> {
   const root = findPlaypen(process.cwd());
   tell("Watching src/ for changes. Ctrl-C stops.");
-  let [hadErrors, sought] = [false, new Set<string>()];
-  const rebuild = async (): Promise<string[]> => {
-    const generation = await regenerate(root, (sought = new Set()));
+  let hadErrors = false;
+  const rebuild = async (seek: (path: string) => void): Promise<string[]> => {
+    const generation = await regenerate(root, seek);
     if (report(generation) !== 0) return [];
     const errors = Diagnostics.of(playpenTypeErrors(root, generation));
     printDiagnostics(errors);
@@ -22,11 +22,9 @@ export async function watchCommand(): Promise<number> {
     hadErrors = errors.errorCount > 0;
     return [...generation.files.keys()].map((path) => resolve(root, path));
   };
-  const own = playpenSpec(root, /^src\/[^/]+\.strm$/i);
-  const others = (): string[] => [...sought].map((path) => resolve(root, path));
   await watchFiles(
-    { ...own, others },
-    () => rebuild().catch((error: unknown) => (printFailure(error), [])),
+    playpenSpec(root, /^src\/[^/]+\.strm$/i),
+    (seek) => rebuild(seek).catch((error: unknown) => (printFailure(error), [])),
     interruption(),
   );
   return 0;

@@ -36,6 +36,8 @@ const SETTINGS = z.object(
   { error: "must hold lines of key: value" },
 );
 
+const GENERATING = ["emit", "include", "package"];
+
 /** One entry of `emit`. */
 export type Emit = (z.output<(typeof TARGETS)[keyof typeof TARGETS]> | z.output<typeof TEMPLATE>) & {
   readonly place: Place;
@@ -54,7 +56,11 @@ type Path = readonly PropertyKey[];
 /** Reads a `config.yaml`. Gives nothing if it has an error. */
 export function readSettings(file: SourceFile, diagnostics: Diagnostics): Settings | undefined {
   const document = parseDocument(file.text, { prettyErrors: false });
-  for (const { pos, message } of document.errors) diagnostics.error(file.at(pos[0]), message);
+  for (const { pos, message } of document.errors)
+    diagnostics.error(
+      file.at(pos[0]),
+      /[{@]/.test(file.text.charAt(pos[0])) ? "put a value that holds { or starts with @ in quotes" : message,
+    );
   if (document.errors.length > 0) return undefined;
   const placeOf = (path: Path): Place => {
     const parent: unknown = document.getIn(path.slice(0, -1), true);
@@ -93,15 +99,20 @@ export function readSettings(file: SourceFile, diagnostics: Diagnostics): Settin
   try {
     value = document.toJS() ?? {};
   } catch (error) {
-    return void diagnostics.error(file.at(0), reasonOf(error));
+    diagnostics.error(file.at(0), reasonOf(error));
+    return undefined;
   }
   const settings = check(SETTINGS, value, []);
   if (settings === undefined) return undefined;
   for (const key of Object.keys(value as object).filter((each) => !Object.hasOwn(SETTINGS.shape, each)))
-    diagnostics.warning(
-      placeOf([key]),
-      `${key} is not a setting, and is ignored${didYouMean(key, Object.keys(SETTINGS.shape))}`,
-    );
+    // To pass over one of these would remove what it has generated.
+    if (didYouMean(key, GENERATING) !== "")
+      diagnostics.error(placeOf([key]), `${key} is not a setting${didYouMean(key, GENERATING)}`);
+    else
+      diagnostics.warning(
+        placeOf([key]),
+        `${key} is not a setting, and is ignored${didYouMean(key, Object.keys(SETTINGS.shape))}`,
+      );
   const emit = (settings.emit ?? []).flatMap((entry, index): Emit | [] => {
     const [at, names] = [["emit", index], Object.keys(TARGETS)];
     const name = typeof entry.target === "string" ? entry.target : "";

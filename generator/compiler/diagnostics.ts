@@ -109,3 +109,10 @@ export function lineOf({ file, offset }: Place): string {
 export function pathOf({ place }: Diagnostic): string {
   return typeof place === "string" ? place : place.file.path;
 }
+
+/** Reports the first mark of a merge conflict in a file, if it has one. */
+export function hasMergeMark(file: SourceFile, mend: string, diagnostics: Diagnostics): boolean {
+  const mark = /^(?:<{7}|={7}|>{7})(?: |$)/m.exec(file.text);
+  if (mark !== null) diagnostics.error(file.at(mark.index), `this is a merge mark; ${mend}`);
+  return mark !== null;
+}

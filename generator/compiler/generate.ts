@@ -64,7 +64,7 @@ export async function generate(sources: Sources, needed?: string): Promise<Gener
     folders = [],
     plain = [],
   } = targets ?? {};
-  const locks = schema && { before: schema.lock, after: { tables: schema.locked, folders, files: plain } };
+  const locks = schema && { before: schema.lock, after: { ...schema.locked, folders, files: plain } };
   const model = {
     diagnostics,
     fields,

@@ -6,6 +6,7 @@ import { paths } from "../compiler/emit/names.js";
 import { isUntouched } from "../compiler/emit/seal.js";
 import type { Generation } from "../compiler/generate.js";
 import { LOCK } from "../compiler/sources.js";
+import { hashOf, readEmitted, recordEmitted } from "./emitted.js";
 import { replaceFile } from "./replace-file.js";
 import { STUB_PATH, stubsOnDisk } from "./stubs.js";
 
@@ -48,31 +49,38 @@ export function findChanges(
     (path) => !stubs.has(path) && isUntouched(readIfPresent(root, path) ?? ""),
   );
   const folders = new Set([...(locks?.before.folders ?? []), ...(locks?.after.folders ?? [])]);
+  const emitted = readEmitted(root);
+  const isOfSchema = (path: string): boolean =>
+    /\/core\/|(?:^|\/)index\.ts$/.test(path) ||
+    locks?.before.tables.has(basename(path).replace(/\..*/, "")) === true;
   const found = [
-    ...(isWhole ? ownFolders(root) : []),
-    ...[...folders].flatMap((folder) => targetFolders(root, folder)),
-  ].flatMap((folder) => entries(root, folder, false));
-  const leftover = [
-    ...new Set(
-      found.filter(
-        (path) =>
-          !files.has(path) &&
-          /\.(?:ts|py|proto|json|sql)$/.test(path) &&
-          !STUB_PATH.test(path) &&
-          hasHeader(readIfPresent(root, path) ?? ""),
-      ),
-    ),
-    ...[...listed].filter((path) => !files.has(path) && readIfPresent(root, path) !== undefined),
-  ];
+    ...(isWhole ? ownFolders(root) : []).flatMap((folder) => entries(root, folder, false)),
+    ...[...folders]
+      .flatMap((out) => targetFolders(root, out))
+      .flatMap((folder) => entries(root, folder, false))
+      .filter(isOfSchema),
+  ].filter((path) => /\.(?:ts|py|proto|json|sql)$/.test(path) && !STUB_PATH.test(path));
+  const leftover = [...new Set([...found, ...emitted.keys(), ...listed])].filter((path) => {
+    const present = files.has(path) ? undefined : readIfPresent(root, path);
+    if (present === undefined) return false;
+    if (hasHeader(present) || hashOf(present) === emitted.get(path)) return true;
+    if (listed.has(path))
+      diagnostics.warning(
+        path,
+        "no template writes this file any more; it may have been edited, so it is kept",
+      );
+    return false;
+  });
   return { stale, leftover, newStubs, spareStubs };
 }
 
 /** Brings the disk in line with a generation. */
 export function applyChanges(
   root: string,
-  { files, stubs }: Generation,
+  generation: Generation,
   { stale, leftover, newStubs, spareStubs }: Changes,
 ): void {
+  const { files, stubs } = generation;
   const each = (
     paths: readonly string[],
     doing: string,
@@ -99,6 +107,7 @@ export function applyChanges(
   const folders = new Set([...stale, ...newStubs].map((path) => dirname(path)));
   each([...folders], "make", (folder) => mkdirSync(folder, { recursive: true }));
   each(stale, "write", (file, path) => replaceFile(file, files.get(path) ?? ""));
+  each([".playpen"], "write to", () => recordEmitted(root, generation));
   each(newStubs, "create", (file, path) => {
     // Its owner may have saved it in the meantime.
     if (isUntouched(readIfPresent(root, path) ?? "")) replaceFile(file, stubs.get(path) ?? "");

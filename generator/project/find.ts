@@ -9,7 +9,7 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { explain, isWithin, PlaypenError } from "../../runtime/entries/basics.js";
+import { explain, isPresent, isWithin, PlaypenError } from "../../runtime/entries/basics.js";
 import { SourceFile } from "../compiler/diagnostics.js";
 import { byCodeUnit } from "../compiler/name-map.js";
 import { gatherSources } from "../compiler/sources.js";
@@ -30,11 +30,16 @@ export function findPlaypen(start: string): string {
   );
 }
 
-/** Reads a playpen's sources. `sought` hears of every path that is tried, whether or not there is such a file. */
-export async function readSources(root: string, sought?: Set<string>): Promise<Map<string, Uint8Array>> {
+/** Reads a playpen's sources. `seek` hears of every path that is tried, whether or not there is such a file. */
+export async function readSources(
+  root: string,
+  seek?: (path: string) => void,
+): Promise<Map<string, Uint8Array>> {
   const find = (path: string): Buffer | undefined => {
-    sought?.add(path);
-    return isFile(resolve(root, path)) ? readFile(root, path) : undefined;
+    seek?.(resolve(root, path));
+    return isFile(resolve(root, path)) && isPresent(resolve(root, path), path)
+      ? readFile(root, path)
+      : undefined;
   };
   // Editors' hidden copies are no processes.
   const names = attempt("src", () => readdirSync(join(root, "src"))).filter((name) =>

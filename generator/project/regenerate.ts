@@ -10,9 +10,9 @@ export interface Regeneration extends Generation {
   readonly changes: Changes | undefined;
 }
 
-/** Generates a playpen's files and stubs, and writes those that have changed. `sought` hears where it looks for sources. */
-export async function regenerate(root: string, sought?: Set<string>): Promise<Regeneration> {
-  const result = write(root, await generate(await readSources(root, sought)), true);
+/** Generates a playpen's files and stubs, and writes those that have changed. `seek` hears where it looks for sources. */
+export async function regenerate(root: string, seek?: (path: string) => void): Promise<Regeneration> {
+  const result = write(root, await generate(await readSources(root, seek)), true);
   if (result.changes !== undefined) reportUnusedStubs(root, [...result.stubs.keys()], result.diagnostics);
   return result;
 }

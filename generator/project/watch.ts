@@ -16,17 +16,15 @@ export interface WatchSpec {
   readonly folders: readonly string[];
   /** The files that matter, as they are now. */
   files(): string[];
-  /** More files, which the last rebuild has looked for. It may have written them too. */
-  others?(): string[];
 }
 
 /**
  * Calls `rebuild` now, and again after each save or when a file that it has given is deleted, never twice at once.
- * Ends when `signal` aborts.
+ * It tells `seek` of any other file just before it looks for that. Ends when `signal` aborts.
  */
 export async function watchFiles(
   spec: WatchSpec,
-  rebuild: () => Promise<readonly string[]>,
+  rebuild: (seek: (path: string) => void) => Promise<readonly string[]>,
   signal: AbortSignal,
 ): Promise<void> {
   const watcher = watch([...spec.folders], {
@@ -47,20 +45,23 @@ export async function watchFiles(
   const poll = setInterval(notice, POLL_MS);
   try {
     await once(watcher, "ready");
+    const sought: Stamps = new Map();
     for (let built: Stamps | undefined, products = new Set<string>(); !signal.aborted;) {
       let seen = events;
-      const others = (): string[] => spec.others?.() ?? [];
       // What a rebuild writes is no reason for another, unless it reads that too.
-      const stamps = stampsOf(() => [...spec.files().filter((path) => !products.has(path)), ...others()]);
+      const stamps = stampsOf(() => [
+        ...spec.files().filter((path) => !products.has(path)),
+        ...sought.keys(),
+      ]);
       if (built === undefined || differ(built, stamps) || ![...products].every((path) => existsSync(path))) {
-        products = new Set(await rebuild());
+        for (const path of sought.keys()) stamps.delete(path);
+        sought.clear();
+        products = new Set(await rebuild((path) => sought.set(path, sought.get(path) ?? stampOf(path))));
         for (const path of products) stamps.delete(path);
-        for (const [path, stamp] of stampsOf(others)) if (!stamps.has(path)) stamps.set(path, stamp);
-        watcher.add(
-          others().filter(
-            (path) => stamps.get(path) && !spec.folders.some((folder) => isWithin(folder, path)),
-          ),
-        );
+        for (const [path, stamp] of sought) {
+          stamps.set(path, products.has(path) ? stampOf(path) : stamp);
+          if (stamp !== "" && !spec.folders.some((folder) => isWithin(folder, path))) watcher.add(path);
+        }
       }
       built = stamps;
       if (events === seen) await new Promise<void>((resolve) => (wake = resolve));
@@ -78,11 +79,12 @@ export async function watchFiles(
 /** For each file, text that changes when it does. It is empty if there is no such file. */
 type Stamps = Map<string, string>;
 
+function stampOf(file: string): string {
+  const stat = attempt(() => statSync(file, { throwIfNoEntry: false }));
+  return stat ? [stat.ino, stat.size, stat.mtimeMs].join() : "";
+}
+
 function stampsOf(files: () => string[]): Stamps {
-  const stampOf = (file: string): string => {
-    const stat = attempt(() => statSync(file, { throwIfNoEntry: false }));
-    return stat ? [stat.ino, stat.size, stat.mtimeMs].join() : "";
-  };
   // A folder may go away mid-save. The rebuild reports it if it stays away.
   return new Map((attempt(files) ?? []).map((file) => [file, stampOf(file)]));
 }

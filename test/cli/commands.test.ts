@@ -34,7 +34,7 @@ test("git would commit only the user's files, and none holds a path of the machi
   const files = pen.exec("git", ["ls-files", "--others", "--exclude-standard"]).stdout.trim().split("\n");
   assert.equal(
     files.filter((file) => /\.ts$|^output|^node_modules/.test(file)),
-    ["src/nodes/score/scoreU.ts", "test/score.test.ts"],
+    ["src/nodes/score/score.ts", "src/nodes/score/scoreU.ts", "test/score.test.ts"],
   );
   for (const text of [...files.map((file) => pen.read(file)), ...Object.values(pen.tree("src"))]) {
     assert.not(text.includes(REPO) || text.includes(pen.root));
@@ -46,6 +46,7 @@ test("gen new --empty has no example, and gen new refuses a folder with files", 
   pen.ok("new", "--empty", "bare");
   assert.equal(Object.keys(pen.tree("bare/src")), [
     "dictionary.csv",
+    "queues.lock",
     "queues/index.ts",
     "queues/queues.proto",
     "tables.csv",
@@ -80,7 +81,7 @@ test("every command's --help has an example of that command, and the manual has 
         .match(/(?<=^  )(?!help)[a-z]+/gm) ?? [];
     return 1 + commands.reduce((sum, command) => sum + check(...words, command), 0);
   };
-  assert.is(check(), 16);
+  assert.is(check(), 18);
 });
 
 test("only changed files are written, and only generated ones are removed", () => {

@@ -81,7 +81,7 @@ test("--against lists each change that breaks old bytes or old readers", () => {
   });
   assertHas(
     pen.ok("queues").stderr,
-    "has lost note and gained memo, so stored batches will read memo as missing. If it is the same field, undo the edit and run: gen rename field note memo",
+    "has lost note and gained memo, so stored batches have no value for memo. If it is the same field, undo the edit and run: gen rename field note memo",
   );
   const { stderr } = pen.fails("4 errors", "check", "--against", "HEAD");
   for (const change of [
@@ -127,6 +127,29 @@ test("an included table has the id and numbers of its own lock, from a folder or
     assert.not.match(pen.read("src/queues.lock"), "table loans");
     pen.fails("price is included from", "rename", "field", "price", "quote");
   }
+});
+
+test("a table follows the renames of the fields that it includes, a swap too", async () => {
+  const common = new Playpen({
+    "src/dictionary.csv": "name,type\na,int\nb,int\nc,int\n",
+    "src/tables.csv": "name\nt\na\nb\nc\n",
+  }).withStubs();
+  const files = { "src/tables.csv": "name,inherit\nmine,t\n" };
+  const include = (more = {}) => including(`../${common.root.replace(/.*[/\\]/, "")}`, { ...files, ...more });
+  let pen = include();
+  const bytes = (await pen.queues()).MineQueue.marshal([{ a: 1n, b: 2n, c: 3n }]);
+  for (const [renames, row] of [
+    [["a x", "b a", "x b"], { b: 1n, a: 2n, c: 3n }],
+    [["c d"], { b: 1n, a: 2n, d: 3n }],
+    [["d c", "b d"], { d: 1n, a: 2n, c: 3n }],
+  ] as const) {
+    for (const names of renames) common.ok("rename", "field", ...names.split(" "));
+    pen = include({ "src/queues.lock": pen.read("src/queues.lock") });
+    assert.equal((await pen.queues()).MineQueue.unmarshal(bytes), [row]);
+    pen.ok("check", "--strict");
+  }
+  pen.write({ "src/tables.csv": "name\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n" });
+  pen.fails("src/tables.csv:2:1: error: this is a merge mark", "queues");
 });
 
 test("a missing, unlocked, stale or conflicting include is an error at its line", () => {

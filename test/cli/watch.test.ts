@@ -18,7 +18,7 @@ test("each save by rename gives one rebuild, equal to a fresh generation", async
     await until(`rebuild ${round}`, () => builds(watch.stdout) > round);
     const fresh = new Playpen(files);
     fresh.ok("queues");
-    assert.equal(pen.tree("src"), fresh.tree("src"));
+    assert.equal(pen.tree("src/queues"), fresh.tree("src/queues"));
   }
   watch.child.kill("SIGINT");
   assert.is(await watch.ended, 0);

@@ -62,14 +62,15 @@ async function build(version: Version): Promise<Built> {
   new Function(
     "module",
     "require",
-    transformSync(files.get("src/queues/loans.ts")!, { loader: "ts", format: "cjs" }).code,
+    transformSync(String(files.get("src/queues/loans.ts")), { loader: "ts", format: "cjs" }).code,
   )(module, () => core);
   const queue = module.exports.LoansQueue;
-  const rename = (from: string, to: string) => renameInLock(locks!.after, { kind: "field", from, to });
+  const rename = (from: string, to: string) =>
+    renameInLock(locks?.after as never, { kind: "field", from, to });
   return {
     ...version,
-    lock: files.get("src/queues.lock")!,
-    proto: files.get("src/queues/queues.proto")!,
+    lock: String(files.get("src/queues.lock")),
+    proto: String(files.get("src/queues/queues.proto")),
     queue,
     id: queue.table.id,
     rename,
@@ -85,7 +86,7 @@ function expectedRow(reader: Version, writer: Version) {
     reader.fields.map((field) => [
       field.name,
       writer.fields.some(({ meaning }) => meaning === field.meaning)
-        ? valueOf(writer.fields.find(({ meaning }) => meaning === field.meaning)!)
+        ? valueOf(writer.fields.find(({ meaning }) => meaning === field.meaning) as never)
         : null,
     ]),
   );
@@ -251,7 +252,7 @@ test("after a compatible change, buf finds nothing, and protobuf-es reads new by
   const registry = createFileRegistry(fromBinary(FileDescriptorSetSchema, stdout));
   for (const [at, [old, changed]] of pairs.entries()) {
     const { rows } = fromBinary(
-      registry.getMessage(`v${at}.LoansBatch`)!,
+      registry.getMessage(`v${at}.LoansBatch`) as never,
       changed.queue.marshal([rowOf(changed)]),
     ) as never as { rows: object[] };
     const values = old.fields.map(({ name }) => (Object.hasOwn(rows[0], name) ? rows[0][name] : null));

@@ -108,7 +108,7 @@ test("any row comes back from JSON text, and validate lists every fault with its
 
 const near = (text: string) =>
   fc
-    .tuple(fc.nat(text.length), fc.nat(1), fc.constantFrom(..."0123456789.-", "", "00"))
+    .tuple(fc.nat(text.length), fc.nat(1), fc.constantFrom(..."0123456789.-".split(""), "", "00"))
     .map(([at, cut, put]) => text.slice(0, at) + put + text.slice(at + cut));
 const EDGES =
   "0 -0 1 7 -7 -250 10 9999 -10.5 -10.50 99.05 0.05 0.999 9007199254740993 9223372036854775807 -9223372036854775808 2000-02-28 2000-02-29 2100-02-28 2024-12-31 0001-01-01 2020-01-01T00:00:00Z 2020-01-02T00:00:00.000001Z 2020-01-01T01:00+01:00 2020-01-01T23:59:59,1230000-0130 NaN Infinity -Infinity open".split(
@@ -285,9 +285,12 @@ test("targets are checked and cleaned, and a file of the user's is never touched
       "queues",
     );
   own.write({ "config.yaml": "" }).ok("queues");
-  const left = Object.keys(own.tree(".")).filter((path) => !/^(?:src\/[^/]+$|node_modules)/.test(path));
+  const left = Object.keys(own.tree(".")).filter(
+    (path) => !/^(?:src\/[^/]+$|node_modules|\.playpen)/.test(path),
+  );
   assert.equal(left, [
     "config.yaml",
+    "docs/loans.html",
     "docs/mine.html",
     "json/mine.json",
     "page.hbs",
@@ -295,6 +298,35 @@ test("targets are checked and cleaned, and a file of the user's is never touched
     "src/queues/mine.ts",
     "src/queues/queues.proto",
   ]);
+});
+
+test("a shared folder keeps a copy, another playpen's file and an edited page", () => {
+  const own = new Playpen(FILES).withStubs();
+  const kept = {
+    "ddl/pg/001_init.sql": own.read("ddl/pg/loans.sql"),
+    "ddl/pg/theirs.sql": own.read("ddl/pg/loans.sql"),
+    "docs/loans.html": "mine",
+  };
+  own
+    .write({ ...kept, "config.yaml": "emits: []" })
+    .fails('emits is not a setting; did you mean "emit"?', "queues");
+  assertHas(
+    own.write({ "config.yaml": "" }).ok("queues").stderr,
+    "docs/loans.html: warning: no template writes",
+  );
+  for (const [path, text] of Object.entries(kept)) assert.is(own.read(path), text);
+  assert.not.ok(own.has("ddl/pg/loans.sql"));
+});
+
+test("a template's helpers leave a missing value empty, and eq takes a block", () => {
+  const own = new Playpen({
+    "src/dictionary.csv": "name,type,min\na,int,1\nb,char\n",
+    "src/tables.csv": "name\nt\na\nb\n",
+    "config.yaml": "emit: [{ template: t.hbs, out: t.txt }]",
+    "t.hbs":
+      '{{#each fields}}{{upper min}}{{#eq type "int"}}Y{{else}}N{{/eq}}{{#if (eq name "b")}}!{{/if}}{{/each}}',
+  });
+  assert.is(own.withStubs().read("t.txt"), "1YN!");
 });
 
 test("a bad entry or template is an error with its file and line, and nothing is written", () => {
@@ -313,6 +345,8 @@ test("a bad entry or template is an error with its file and line, and nothing is
     ["template: none.hbs, out: x", "", 'config.yaml:2:5: error: there is no template "none.hbs"'],
     ["template: t.hbs, out: src/tables.csv", "", "is among the playpen's own files"],
     ["target: zodd, out: x", "", 'config.yaml:2:7: error: unknown target "zodd"; did you mean "zod"?'],
+    ["template: t.hbs, out: d/{table}.md", "", "put a value that holds { or starts with @ in quotes"],
+    ["template: t.hbs, out: x", "{{#upper package}}{{/upper}}", "upper does not take a block"],
     ["target: zod", "", "config.yaml:2:5: error: out is missing"],
     ["target: sql, out: x, dialect: mysql", "", "dialect must be one of pg, mssql, duckdb"],
     ["target: sql, out: x, dialect: mssql", "", "src/dictionary.csv:17:1: error: SQL Server has no arrays"],

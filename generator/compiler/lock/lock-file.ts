@@ -1,6 +1,6 @@
 // `src/queues.lock` as text. Each line stands by itself, and keeps its place, so that branches merge.
-import { Diagnostics, lineOf, SourceError, SourceFile, type Place } from "../diagnostics.js";
-import { nameKey, NameMap } from "../name-map.js";
+import { Diagnostics, hasMergeMark, lineOf, SourceError, SourceFile, type Place } from "../diagnostics.js";
+import { byCodeUnit, nameKey, NameMap } from "../name-map.js";
 
 /** A field that has left its table is `removed`. One whose name has gone to another type is `replaced`. */
 const STATES = ["required", "optional", "removed", "replaced"] as const;
@@ -13,6 +13,7 @@ const HEADER = `# Kept by gen queues. Commit it: stored batches and other servic
 const TABLE = /^table (\S+) (0x[\da-f]{16})$/;
 const FIELD = /^field (\S+) (\S+) ([1-9]\d{0,7}) (\S+) (required|optional|removed|replaced)$/;
 const VERSION = /^version (\S+) (0x[\da-f]{16})((?: \d+[!-]?)+)$/;
+const ORIGIN = /^(renamed|included) (\S+) (\S+)$/;
 const OUTPUT = /^(folder|file) (.+)$/;
 
 /** A number, and the field that it belongs to for good. */
@@ -40,22 +41,24 @@ export interface LockedTable {
 /** A lock. It also remembers where `emit` has written, so that what is no longer generated can be removed. */
 export interface Lock {
   readonly tables: NameMap<LockedTable>;
+  /** The origin of each own field that has been renamed, and of each included field that a table has. */
+  readonly origins: Map<string, string>;
+  readonly included: Map<string, string>;
   readonly folders: string[];
   readonly files: string[];
 }
 
 /** Reads a lock. With no file, it is empty. */
 export function readLock(file: SourceFile | undefined, diagnostics: Diagnostics): Lock {
-  const lock: Lock = { tables: new NameMap(), folders: [], files: [] };
+  const lock: Lock = {
+    tables: new NameMap(),
+    origins: new Map(),
+    included: new Map(),
+    folders: [],
+    files: [],
+  };
   if (file === undefined) return lock;
-  const mark = /^(?:<{7}|={7}|>{7})/m.exec(file.text);
-  if (mark !== null) {
-    diagnostics.error(
-      file.at(mark.index),
-      "this is a merge mark; remove the marks, and keep the lines of both sides",
-    );
-    return lock;
-  }
+  if (hasMergeMark(file, "remove the marks, and keep the lines of both sides", diagnostics)) return lock;
   const reader = new Reader(lock);
   for (const { 0: line, index } of file.text.matchAll(/^[^#\n].*/gm))
     diagnostics.attempt(() => reader.read(line.trim(), file.at(index)));
@@ -76,7 +79,12 @@ class Reader {
 
   read(line: string, place: Place): void {
     const [whole, first = "", second = "", third = "", type = "", state] =
-      FIELD.exec(line) ?? TABLE.exec(line) ?? VERSION.exec(line) ?? OUTPUT.exec(line) ?? [];
+      FIELD.exec(line) ??
+      TABLE.exec(line) ??
+      VERSION.exec(line) ??
+      ORIGIN.exec(line) ??
+      OUTPUT.exec(line) ??
+      [];
     if (line === "") return;
     if (whole === undefined)
       throw new SourceError(place, "this is not a line of a lock; restore the file from version control");
@@ -89,6 +97,7 @@ class Reader {
     if (line.startsWith("table")) this.open(first).table.ids.push(second);
     else if (line.startsWith("version"))
       this.open(first).table.versions.push({ id: second, states: statesIn(third) });
+    else if (third !== "") this.lock[first === "renamed" ? "origins" : "included"].set(second, third);
     else this.lock[first === "file" ? "files" : "folders"].push(second);
   }
 
@@ -145,7 +154,7 @@ export function versionText({ id, states }: Version): string {
 }
 
 /** A lock's text. */
-export function lockText({ tables, folders, files }: Lock): string {
+export function lockText({ tables, origins, included, folders, files }: Lock): string {
   const block = (lines: readonly string[]): string =>
     lines.length === 0 ? "" : `\n${[...new Set(lines)].join("\n")}\n`;
   const blocks = tables.values().map(({ name, ids, fields, versions }) =>
@@ -161,6 +170,8 @@ export function lockText({ tables, folders, files }: Lock): string {
   return (
     HEADER +
     block([...folders.map((path) => `folder ${path}`), ...files.map((path) => `file ${path}`)]) +
+    block([...origins].map((pair) => `renamed ${pair.join(" ")}`).toSorted(byCodeUnit)) +
+    block([...included].map((pair) => `included ${pair.join(" ")}`).toSorted(byCodeUnit)) +
     blocks.join("")
   );
 }

@@ -2,7 +2,7 @@ import { Diagnostics } from "../diagnostics.js";
 import { byCodeUnit, nameKey, NameMap } from "../name-map.js";
 import type { SchemaFiles, TableDef } from "../schema/model.js";
 import { evolve, isLive, type Evolution } from "./evolve.js";
-import { readLock, type Lock, type LockedTable } from "./lock-file.js";
+import type { Lock, LockedTable } from "./lock-file.js";
 
 /** Gives a playpen's own tables their ids and numbers, and brings their lock up to date. Tables that are gone stay in it. */
 export function numberOwnTables(
@@ -24,7 +24,7 @@ export function numberOwnTables(
     if (gone !== undefined && renamed.size < renamed.add(`${gone} ${fresh}`).size) {
       diagnostics.warning(
         table.place,
-        `${table.name} has lost ${gone} and gained ${fresh}, so stored batches will read ${fresh} as missing. If it is the same field, undo the edit and run: gen rename field ${gone} ${fresh}`,
+        `${table.name} has lost ${gone} and gained ${fresh}, so stored batches have no value for ${fresh}. If it is the same field, undo the edit and run: gen rename field ${gone} ${fresh}`,
       );
     }
     return withNumbers(table, evolution);
@@ -37,9 +37,10 @@ export function numberOwnTables(
 export function numberIncludedTables(
   tables: readonly TableDef[],
   { folder, lock: file, place }: SchemaFiles,
+  lock: Lock,
+  followed: Lock,
   diagnostics: Diagnostics,
 ): TableDef[] {
-  const lock = readLock(file, diagnostics);
   const mend = "run gen queues in the playpen that it belongs to, and commit the lock";
   if (file === undefined && tables.length > 0)
     diagnostics.error(
@@ -49,7 +50,7 @@ export function numberIncludedTables(
   return tables.map((table) => {
     if (table.isBroken || file === undefined) return table;
     const old = lock.tables.get(table.name);
-    const evolution = evolve(table, old, () => false);
+    const evolution = evolve(table, followed.tables.get(table.name), () => false);
     if (
       JSON.stringify([old?.ids, old?.fields]) !==
       JSON.stringify([evolution.locked.ids, evolution.locked.fields])

@@ -1,6 +1,7 @@
 import { typeName } from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics } from "../diagnostics.js";
-import { readLock, type Lock, type LockedTable } from "../lock/lock-file.js";
+import { readLock, type Lock } from "../lock/lock-file.js";
+import { followRenames, originOf, usedOrigins } from "../lock/renames.js";
 import { numberIncludedTables, numberOwnTables } from "../lock/number-tables.js";
 import { NameMap } from "../name-map.js";
 import { readBlocks } from "./blocks.js";
@@ -8,10 +9,10 @@ import { readDictionary } from "./dictionary.js";
 import { declarationOf, type FieldDef, type Schema, type SchemaFiles, type TableDef } from "./model.js";
 import { resolveTables } from "./resolve.js";
 
-/** A playpen's schema, with its lock as it was found and its tables' entries as they should be now. */
+/** A playpen's schema, with its lock as it was found and as it should be now. */
 export interface LockedSchema extends Schema {
   readonly lock: Lock;
-  readonly locked: NameMap<LockedTable>;
+  readonly locked: Lock;
 }
 
 /** Reads a playpen's own schema files on top of those that it includes. Gives nothing if one cannot be read far enough to check against. */
@@ -21,33 +22,47 @@ export function readSchema(
   diagnostics: Diagnostics,
 ): LockedSchema | undefined {
   const schema: Schema = { fields: new NameMap(), tables: new NameMap() };
+  const included = new Map<string, string>();
   for (const files of includes) {
-    const tables = readFiles(files, schema, diagnostics);
+    const { tables, names } = readFiles(files, schema, diagnostics);
     if (tables === undefined) return undefined;
-    for (const table of numberIncludedTables(tables, files, diagnostics))
+    const lock = readLock(files.lock, diagnostics);
+    for (const table of numberIncludedTables(
+      tables,
+      files,
+      lock,
+      followRenames(lock, tables, included),
+      diagnostics,
+    ))
       addTable(table, schema, true, diagnostics);
+    for (const name of names) included.set(name, originOf(lock, name));
   }
-  const all = readFiles(own, schema, diagnostics);
+  const { tables: all } = readFiles(own, schema, diagnostics);
   if (all === undefined) return undefined;
   const lock = readLock(own.lock, diagnostics);
   const { tables, locked } = numberOwnTables(
     all.filter(({ name }) => !schema.tables.has(name)),
-    lock,
+    followRenames(lock, all, included),
     diagnostics,
   );
   for (const table of [...all.filter(({ name }) => schema.tables.has(name)), ...tables])
     addTable(table, schema, false, diagnostics);
-  return { ...schema, lock, locked };
+  return {
+    ...schema,
+    lock,
+    locked: { ...lock, tables: locked, included: usedOrigins(locked.values(), included) },
+  };
 }
 
-/** Adds the files' fields to the schema, and gives their tables. */
+/** Adds the files' fields to the schema, and gives their tables and the names of the fields that are new to it. */
 function readFiles(
   { dictionary, tables }: SchemaFiles,
   schema: Schema,
   diagnostics: Diagnostics,
-): TableDef[] | undefined {
+): { tables: TableDef[] | undefined; names: string[] } {
   const fields = dictionary ? readDictionary(dictionary, diagnostics) : new NameMap<FieldDef>();
-  if (fields === undefined) return undefined;
+  if (fields === undefined) return { tables: undefined, names: [] };
+  const names = fields.values().flatMap(({ name }) => (schema.fields.has(name) ? [] : name));
   for (const field of fields.values()) {
     const first = schema.fields.claim(field.name, field);
     const difference = first && !first.isBroken && !field.isBroken && differenceOf(first, field);
@@ -58,7 +73,7 @@ function readFiles(
       );
   }
   const blocks = tables ? readBlocks(tables, schema.fields, diagnostics) : [];
-  return blocks && resolveTables(blocks, schema.fields, schema.tables, diagnostics);
+  return { tables: blocks && resolveTables(blocks, schema.fields, schema.tables, diagnostics), names };
 }
 
 function addTable(table: TableDef, { tables }: Schema, hasNumbers: boolean, diagnostics: Diagnostics): void {

@@ -223,7 +223,10 @@ class Resolver {
       this.diagnostics.error(name.place, `the array ${quote(key)} cannot be a key of ${name.text}`);
     const clashes: Array<[string, (field: FieldDef) => string]> = [
       ["the same name in protobuf libraries", (field) => jsonName(protoName(field.name))],
-      ["the same header", (field) => headerOf(field).toLowerCase()],
+      [
+        "the same header, by their names or their column cells in dictionary.csv",
+        (field) => headerOf(field).toLowerCase(),
+      ],
     ];
     for (const [what, keyOf] of clashes) {
       const seen = new Map<string, FieldDef>();

@@ -2,7 +2,7 @@ import { CsvError, parse } from "csv-parse/sync";
 import { didYouMean, quote } from "../../../runtime/entries/basics.js";
 import { looseName } from "../../../runtime/entries/connectors.js";
 import { HEADER_ROWS } from "../../../runtime/entries/data.js";
-import type { Diagnostics, SourceFile, Word } from "../diagnostics.js";
+import { hasMergeMark, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const ALIASES: Readonly<Record<string, string>> = { desc: "descr", description: "descr" };
@@ -53,6 +53,7 @@ export function readSheet<Column extends string>(
   spec: SheetSpec<Column>,
   diagnostics: Diagnostics,
 ): Array<SheetRow<Column>> | undefined {
+  if (/^<{7} /m.test(file.text) && hasMergeMark(file, "resolve the conflict", diagnostics)) return undefined;
   const header = findHeader(file, spec);
   if (header === undefined) {
     diagnostics.error(file.at(0), `no header found; the first row should be ${spec.columns.join(",")}`);

@@ -4,14 +4,24 @@ import { SourceError, SourceFile, type Place } from "../diagnostics.js";
 import { pascalCase } from "../emit/names.js";
 import { describeSchema, type Model } from "./describe.js";
 
+type Value = string | number | boolean | null | undefined;
+
 const HELPERS = {
-  eq: (a: unknown, b: unknown): boolean => a === b,
+  /** As a block, it chooses between its two parts. */
+  eq(
+    this: unknown,
+    a: unknown,
+    b: unknown,
+    { fn, inverse }: Partial<Handlebars.HelperOptions>,
+  ): boolean | string {
+    return (a === b ? fn : inverse)?.(this) ?? a === b;
+  },
   json: (value: unknown): string => JSON.stringify(value),
   join: (items: unknown, between: unknown): string =>
     Array.isArray(items) ? items.join(typeof between === "string" ? between : ", ") : "",
-  upper: (text: unknown): string => String(text).toUpperCase(),
-  lower: (text: unknown): string => String(text).toLowerCase(),
-  pascal: (text: unknown): string => pascalCase(String(text)),
+  upper: (text: Value): string => String(text ?? "").toUpperCase(),
+  lower: (text: Value): string => String(text ?? "").toLowerCase(),
+  pascal: (text: Value): string => pascalCase(String(text ?? "")),
 };
 
 const BUILT_IN = ["each", "if", "unless", "with", "lookup", "log", "length", "table", "inline"];
@@ -59,6 +69,7 @@ export async function fillTemplate(
       `the template is not valid: ${message
         .replace(/ - \d+:\d+$/, "")
         .replace(/ on line \d+:\n.*\n.*\n/, ": ")
+        .replace(/Expecting .*got 'EOF'/, "a block or a {{ is never closed")
         .replace(" in [object Object]", " here")}`,
     );
   }
@@ -67,13 +78,25 @@ export async function fillTemplate(
 /** Handlebars takes a misspelt name in `#each` or `#if` for an empty value. */
 function checkNames(node: unknown, known: readonly string[], file: SourceFile): void {
   if (typeof node !== "object" || node === null) return;
-  const { type, data, parts = [], blockParams = [], loc } = node as hbs.AST.PathExpression & hbs.AST.Program;
+  const {
+    type,
+    data,
+    parts = [],
+    blockParams = [],
+    loc,
+  } = node as hbs.AST.Node & Partial<Omit<hbs.AST.PathExpression, "type"> & hbs.AST.Program>;
   const unknown =
     type === "PathExpression" && !data && parts.find((part) => !known.includes(part) && !/^\d+$/.test(part));
   if (unknown)
     throw new SourceError(
       placeIn(file, loc.start.line, loc.start.column),
       `${quote(unknown)} is neither a helper nor a name in what gen schema prints${didYouMean(unknown, known)}`,
+    );
+  const { path } = node as { path?: hbs.AST.PathExpression };
+  if (type === "BlockStatement" && path?.original !== "eq" && Object.hasOwn(HELPERS, path?.original ?? ""))
+    throw new SourceError(
+      placeIn(file, loc.start.line, loc.start.column),
+      `${path?.original} does not take a block; leave out the #`,
     );
   for (const [key, child] of Object.entries(node))
     if (key !== "name" || !type.startsWith("Partial")) checkNames(child, [...known, ...blockParams], file);

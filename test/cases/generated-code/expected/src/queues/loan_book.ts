@@ -22,7 +22,7 @@ export interface LoanBookRow {
   readonly curve: readonly number[] | null;
 }
 
-/** Turns rows of `loan_book` into bytes and files, and back. */
+/** Turns rows of `loan_book` into bytes, JSON and files, and back. */
 export class LoanBookQueue {
   /** Encodes rows as the protobuf message `LoanBookBatch`. */
   static marshal(rows: Iterable<LoanBookRow>): Uint8Array {
@@ -32,6 +32,21 @@ export class LoanBookQueue {
   /** Decodes a `LoanBookBatch`. Throws if the bytes are cut, damaged or another table's. */
   static unmarshal(bytes: Uint8Array): LoanBookRow[] {
     return rt.unmarshal(table, bytes);
+  }
+
+  /** A row as a value that `JSON.stringify` keeps whole. */
+  static toJson(row: LoanBookRow): rt.Json<LoanBookRow> {
+    return rt.toJson(table, row);
+  }
+
+  /** The row that a JSON value stands for. Throws if it has a fault. */
+  static fromJson(value: unknown): LoanBookRow {
+    return rt.fromJson(table, value);
+  }
+
+  /** Every fault for which `fromJson` would throw. */
+  static validate(value: unknown): rt.Fault[] {
+    return rt.validate(table, value);
   }
 
   /** Reads the rows of a CSV file. Throws at the first bad one. */
@@ -48,7 +63,7 @@ export class LoanBookQueue {
     return csv.writeCsv(table, path, rows, options);
   }
 
-  /** The table's name, fields and fingerprint, with the code that the runtime calls. */
+  /** The table's name, fields and id, with the code that the runtime calls. */
   static get table(): rt.Table<LoanBookRow> {
     return table;
   }
@@ -56,7 +71,7 @@ export class LoanBookQueue {
 
 const table: rt.Table<LoanBookRow> = {
   name: "loan_book",
-  fingerprint: 0x66c25f2e716e3de6n,
+  id: 0x66c25f2e716e3de6n,
   fields: [
     { name: "id", type: "int", required: true },
     { name: "amount", type: "num", column: "Amount (USD)" },
@@ -89,12 +104,12 @@ const table: rt.Table<LoanBookRow> = {
   encode(row: LoanBookRow, wire: rt.WireWriter, start: number): number {
     let at = start;
     at = wire.int(at, 1, row.id);
-    if (row.amount !== null) at = wire.num(at, 2, row.amount);
-    if (row.name !== null) at = wire.text(at, 3, row.name);
-    if (row.active !== null) at = wire.bool(at, 4, row.active);
-    if (row.opened !== null) at = wire.text(at, 5, row.opened);
-    if (row.seen !== null) at = wire.text(at, 6, row.seen);
-    if (row.curve !== null) at = wire.array(at, 7, row.curve);
+    at = wire.num(at, 2, row.amount);
+    at = wire.text(at, 3, row.name);
+    at = wire.bool(at, 4, row.active);
+    at = wire.text(at, 5, row.opened);
+    at = wire.text(at, 6, row.seen);
+    at = wire.array(at, 7, row.curve);
     return at;
   },
 
