@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { assertHas, Playpen, until } from "../support/playpen.js";
+import { assertHas, Playpen, stopRunning, until } from "../support/playpen.js";
 
 const DICTIONARY = "name,type,required,max\nid,int,true\nprice,num,,9\ncost,num\nnote,char\nx,num\ny,num\n";
 const TABLES = "name\nloans\nid\nprice\ncost\nnote\n";
@@ -233,4 +233,5 @@ test("gen init adds two files to a project and changes none, and a scaffold igno
   );
 });
 
+test.after.each(stopRunning);
 test.run();
