@@ -33,6 +33,7 @@ export const HOSTS: Hosts = {
   node: async (stage) => new TypeScriptRunner(stage),
   python: async (stage) => new (await import("./hosts/python/runner.js")).PythonRunner(stage),
   sql: async (context) => (await import("./hosts/sql/step.js")).planSql(context),
+  sorter: async (run, table, by) => (await import("./hosts/sql/sorter.js")).openSorter(run, table, by),
   threads: async (size, run, withCode) => new ThreadPool(size, run, withCode),
   workers: async (placement, run) =>
     (await (await import("./hosts/nats/remote.js")).RemotePool.connect(placement, run)).start(),

@@ -5,4 +5,5 @@ export type { Fault } from "./core/check.js";
 export { addDays, addMonths, daysBetween, endOfMonth, isoDate, isoDateTime } from "./core/dates.js";
 export { Decimal, type DecimalLike, type Rounding } from "./core/decimal.js";
 export { PlaypenError, type ErrorCode } from "./core/errors.js";
+export type { Random } from "./hosts/typescript/random.js";
 export type { CsvOptions } from "./csv.js";

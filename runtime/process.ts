@@ -2,4 +2,11 @@
 export type { Params } from "./connect/params/params.js";
 export type { Operations, Process } from "./engine/process.js";
 export type { Numeric } from "./engine/where.js";
-export { Node, type Output, type OutputNeeding } from "./hosts/typescript/node.js";
+export {
+  GroupNode,
+  Node,
+  type Group,
+  type GroupOutput,
+  type Output,
+  type OutputNeeding,
+} from "./hosts/typescript/node.js";

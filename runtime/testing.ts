@@ -31,6 +31,7 @@ export type TestRows<Inputs> = {
 export interface TestSettings<Fact extends string = string> {
   readonly var?: Readonly<Record<string, string>>;
   readonly opt?: JsonValue;
+  readonly seed?: number;
   readonly facts?: Readonly<Record<Fact, JsonValue>>;
 }
 
@@ -60,7 +61,12 @@ export async function runNode<Declared extends Statement>(
 
   process.env.TZ = "UTC";
   const folder = mkdtempSync(join(tmpdir(), "playpen-node-"));
-  const job = { ...DEFAULT_JOB, vars: settings.var ?? {}, opts: settings.opt ?? {} };
+  const job = {
+    ...DEFAULT_JOB,
+    vars: settings.var ?? {},
+    opts: settings.opt ?? {},
+    seed: settings.seed ?? DEFAULT_JOB.seed,
+  };
   const run = new Run(
     {
       root: process.cwd(),

@@ -9,6 +9,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { CONNECTORS } from "../runtime/builtins.js";
 import { dialectsOf } from "../runtime/connect/dialects.js";
+import { FRAMES_PATH, testWithFrames } from "./support/frames.js";
 import { startNats, startWorker, stopWorkers } from "./support/nats.js";
 import { assertHas, node, Playpen, REPO, schema } from "./support/playpen.js";
 import { testWithProgram } from "./support/servers.js";
@@ -30,7 +31,7 @@ await once(server.listen(0, "127.0.0.1").unref(), "listening");
 async function follow(page: string) {
   const markdown = readFileSync(page, "utf8");
   const pen = new Playpen(/^gen new \. /m.test(markdown) ? {} : { "package.json": '{ "type": "module" }' });
-  pen.env = { RATES_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  pen.env = { PATH: FRAMES_PATH, RATES_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
   for (const [, path, language, text] of markdown.matchAll(BLOCK)) {
     if (path === undefined) {
       for (const line of language === "sh" ? (text.match(/^(?:gen|cp) .*/gm) ?? []) : []) {
@@ -51,24 +52,27 @@ async function follow(page: string) {
 }
 
 for (const page of PAGES.filter((each) => /^`[^`\n]+`:$/m.test(readFileSync(each, "utf8")))) {
-  test(`the examples of ${page.slice(REPO.length + 1)} run`, async () => {
-    const pen = await follow(page);
-    if (page.endsWith("nodes.md")) {
-      assert.equal(
-        [requests, pen.read("output/rates/rates.csv")],
-        [["/rates?day=2025-03-31"], "grade,rate\nA,0.25\n"],
-      );
-    } else if (page.endsWith("running.md")) {
-      pen
-        .write({
-          ...schema({ a: "n:num" }),
-          ...node("none", ""),
-          "src/p.strm": "node none()(a)\nout a -> ${var.month}_${opt.stress.factor} exec_when=audit",
-        })
-        .ok("run", "p");
-      assert.ok(pen.has("output/p/2025-03_1.5.csv"));
-    }
-  });
+  (page.endsWith("tutorial.md") ? testWithFrames : test)(
+    `the examples of ${page.slice(REPO.length + 1)} run`,
+    async () => {
+      const pen = await follow(page);
+      if (page.endsWith("nodes.md")) {
+        assert.equal(
+          [requests, pen.read("output/rates/rates.csv")],
+          [["/rates?day=2025-03-31"], "grade,rate\nA,0.25\n"],
+        );
+      } else if (page.endsWith("running.md")) {
+        pen
+          .write({
+            ...schema({ a: "n:num" }),
+            ...node("none", ""),
+            "src/p.strm": "node none()(a)\nout a -> ${var.month}_${opt.stress.factor} exec_when=audit",
+          })
+          .ok("run", "p");
+        assert.ok(pen.has("output/p/2025-03_1.5.csv"));
+      }
+    },
+  );
 }
 
 testWithProgram("nats-server", "apt-get install nats-server")(

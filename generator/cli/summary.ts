@@ -1,5 +1,11 @@
 import { count, grouped, list } from "../../runtime/entries/basics.js";
-import type { Published, RunRecord, StepRecord } from "../../runtime/entries/supervisor.js";
+import {
+  describeCheck,
+  type Published,
+  type RunRecord,
+  type StepRecord,
+} from "../../runtime/entries/supervisor.js";
+import { groupBy } from "../compiler/name-map.js";
 import { isTalking, note, printError, summarize } from "./print.js";
 
 const COUNTS = {
@@ -12,6 +18,12 @@ const COUNTS = {
 
 /** Prints how a run ended: its counts and outputs, or its error and what it left. */
 export function printSummary(record: RunRecord): void {
+  const { checks = [] } = record;
+  // A failed check is never left unsaid, even when something else has stopped the run.
+  for (const check of checks.filter(({ status }) => status === "failed")) {
+    const text = describeCheck(check, `output/${record.name}/_run`);
+    if (!record.error?.includes(text)) note(`${check.severity === "warn" ? "warning" : "error"}: ${text}`);
+  }
   if (record.error !== undefined) {
     printError(record.error);
     note([`${record.name} failed.`, ...aftermath(record)].join(" "));
@@ -30,7 +42,17 @@ export function printSummary(record: RunRecord): void {
   ]);
   const ending = [
     ...passedOver,
-    ...new Set(record.outputs.map((output) => whatWasDone(output, record))),
+    ...(checks.length === 0
+      ? []
+      : [
+          `${checks.filter(({ status }) => status === "passed").length} of ${count(checks.length, "check")} passed`,
+        ]),
+    ...new Set(
+      [...groupBy(record.outputs, ({ node }) => node).values()].flatMap((outputs) =>
+        whatWasDone(outputs, record),
+      ),
+    ),
+    ...steps.flatMap(([, { removed }]) => (removed ? `Removed ${list(removed)}` : [])),
     ...rejects,
     `${record.name} succeeded in ${record.seconds.toFixed(2)} s`,
   ];
@@ -39,7 +61,8 @@ export function printSummary(record: RunRecord): void {
   if (!isTalking()) for (const line of rejects) note(`warning: ${line}`);
 }
 
-function whatWasDone({ node, target }: Published, { effects, nodes }: RunRecord): string {
+function whatWasDone(outputs: readonly Published[], { effects, nodes }: RunRecord): string {
+  const [node = "", target] = [outputs[0]?.node, list(targetsOf(outputs))];
   const effect = effects?.[node];
   if (effect === undefined) return `Wrote ${target}`;
   const { where, removed, addedColumns } = effect;
@@ -58,7 +81,7 @@ function whatWasDone({ node, target }: Published, { effects, nodes }: RunRecord)
 
 /** What a failed run has left at its targets. */
 function aftermath({ outputs, unsettled = [], inDoubt, earlierRuns = [] }: RunRecord): string[] {
-  const [published, waiting] = [outputs, unsettled].map((each) => targetsOf(each).join(", "));
+  const [published, waiting] = [outputs, unsettled].map((each) => list(targetsOf(each)));
   return [
     published
       ? `Already published: ${published}.`

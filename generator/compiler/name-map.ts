@@ -43,6 +43,7 @@ export function byCodeUnit(a: string, b: string): number {
 
 export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
   const groups = new Map<string, Item[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  for (const item of items)
+    if (groups.get(keyOf(item))?.push(item) === undefined) groups.set(keyOf(item), [item]);
   return groups;
 }

@@ -56,6 +56,7 @@ const schema = section({
       })
       .optional(),
     bufferlen: amount.optional(),
+    seed: z.int({ error: "must be a whole number" }).optional(),
     memory: z
       .string(sizeError)
       .regex(/^(?=.*[1-9])\d+(?:\.\d+)?\s*[kmgt]i?b$/i, sizeError)
@@ -132,6 +133,7 @@ function layOver(job: Job, { system = {}, processoptions = {} }: JobOptions): Jo
     nodes: { ...job.nodes, ...system.nodes },
     bufferlen: system.bufferlen ?? job.bufferlen,
     memory: system.memory ?? job.memory,
+    seed: system.seed ?? job.seed,
   };
 }
 

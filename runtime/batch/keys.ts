@@ -1,5 +1,6 @@
 // The values of a table's key fields, with a hash of them for each row.
 import { viewOf } from "../core/bytes.js";
+import { quote } from "../core/errors.js";
 import type { Field, TableShape } from "../core/table.js";
 import { valueTypeOf } from "../core/types/types.js";
 import { NO_OFFSETS, type Batch, type Column } from "./batch.js";
@@ -19,15 +20,15 @@ export function keysOf({ fields }: TableShape, { length, columns, places }: Batc
   return { length, columns: [...keys, hashed], places };
 }
 
-function mix(hashes: Int32Array, { data, offsets }: Column, field: Field): void {
+function mix(hashes: Int32Array, { valid, data, offsets }: Column, field: Field): void {
   const [{ width, kind }, view] = [valueTypeOf(field), viewOf(data)];
   for (let row = 0; 2 * row < hashes.length; row++) {
     let at = width === 0 ? (offsets[row] as number) : row * width;
     const end = width === 0 ? (offsets[row + 1] as number) : at + width;
     let first = (hashes[2 * row] as number) + (end - at);
     let second = (hashes[2 * row + 1] as number) - (end - at);
-    // -0 is the same key as 0.
-    if (kind === "float64" && view.getFloat64(at, true) === 0) at = end;
+    // -0 is the same key as 0, and neither NaN nor a missing value has bytes of its own.
+    if (valid[row] === 0 || (kind === "float64" && !view.getFloat64(at, true))) at = end;
     while (at < end) {
       const isWord = at + 4 <= end;
       const word = isWord ? view.getInt32(at, true) : view.getUint8(at);
@@ -43,4 +44,11 @@ function mix(hashes: Int32Array, { data, offsets }: Column, field: Field): void 
 function stirred(value: number, factor: number): number {
   const spread = Math.imul(value ^ (value >>> 16), factor);
   return spread ^ (spread >>> 13);
+}
+
+/** The values of some fields in a row, as a message shows them. */
+export function showKey(fields: readonly Field[], values: readonly unknown[]): string {
+  const shown = (value: unknown, type: string): string =>
+    value === null ? "missing" : type === "char" ? quote(value as string) : (value as number).toString();
+  return fields.map(({ name, type }, at) => `${name}=${shown(values[at], type)}`).join(", ");
 }

@@ -50,10 +50,32 @@ export interface Store extends Manifest {
   readonly writeOptions: readonly z.ZodObject[];
   openSource(endpoint: Endpoint): Source | Promise<Source>;
   openSink(endpoint: Endpoint): Sink | Promise<Sink>;
+  /** The files that an input's pattern matches, in the order of their names. Nothing if one has the pattern for its name. */
+  findSources(endpoint: Endpoint): Promise<Match[] | undefined>;
+  /** The files that are at an output's path, in which each `SLOT` stands for any text. */
+  findTargets(endpoint: Endpoint): Promise<Occupant[]>;
   /** The local file that an output would write. */
   fileOf?(endpoint: Pick<Endpoint, "path" | "options" | "run">): LocalFile;
   /** Finds one of its changes again, from the journal of a run that has stopped. */
   recover(plan: Plan, run: Context): Recovery | Promise<Recovery>;
+}
+
+/** One of the files of an input. */
+export interface Match {
+  /** Its path from the last folder of the pattern that has no wildcard. */
+  readonly name: string;
+  readonly size: number;
+  readonly version: string | undefined;
+  open(): Source | Promise<Source>;
+}
+
+/** Stands in an output's path for the value of a field. No file's name has it. */
+export const SLOT = "\0";
+
+/** A file that is where an output may write. */
+export interface Occupant extends Pick<Sink, "name" | "identity" | "target"> {
+  /** Prepares to remove it. */
+  removal(): Change;
 }
 
 /** A kind of database that is reached with a login. */
@@ -84,7 +106,9 @@ export interface Source {
   /** For a file: its bytes, and the share of them that has become rows. */
   readonly progress?: { readonly size: number; readonly share: number } | undefined;
   /** Names a line or row, for messages. */
-  place(place: number): string;
+  readonly place: (place: number) => string;
+  /** If it is several files, the names of those that it has begun to read. */
+  readonly files?: readonly string[];
   /** Lists its columns, whatever the table is. */
   columns(): Promise<SourceColumn[]>;
   read(context: ReadContext): AsyncIterable<Piece>;

@@ -5,7 +5,7 @@ import { embeddedOptions, serverOptions, tableReadOptions, tableWriteOptions } f
 import { didYouMean } from "./errors.js";
 import { fileOptions, writerOf } from "./files/file-kind.js";
 import { databaseNamed, formatNamed, formatOf, formatsIn, storeOf } from "./lookup.js";
-import { rejectOptions } from "./options.js";
+import { fileInputOptions, inputOptions, partitionOptions } from "./options.js";
 
 /** Whether a statement reads or writes. */
 export type Direction = "in" | "out";
@@ -41,7 +41,7 @@ export function dialectsOf(
   if (database !== undefined) {
     const [reach, extra = []] =
       database.kind === "server" ? [serverOptions, database.writeOptions] : [embeddedOptions];
-    const own = direction === "in" ? [tableReadOptions, rejectOptions] : [tableWriteOptions, extra].flat();
+    const own = direction === "in" ? [tableReadOptions, inputOptions] : [tableWriteOptions, extra].flat();
     return [{ title: `a ${database.title} ${direction}put`, schemas: [reach, ...own] }];
   }
   if (db !== undefined && formatNamed(connectors, db) === undefined) {
@@ -58,7 +58,10 @@ export function dialectsOf(
     );
   const isOpen = db === undefined && /\*(?:\.gz)?$/i.test(path);
   const stores = path.startsWith("*") ? connectors.filter((each) => each.kind === "store") : [store];
-  const own = direction === "in" ? [rejectOptions] : stores.flatMap(({ writeOptions }) => writeOptions);
+  const own =
+    direction === "in"
+      ? [inputOptions, fileInputOptions]
+      : [partitionOptions, ...stores.flatMap(({ writeOptions }) => writeOptions)];
   return (isOpen ? usable : [formatOf(connectors, path, db)]).map((format) => ({
     title: `a ${store.scheme ? "" : "local "}${format.title} ${direction}put`,
     schemas: [fileOptions, (direction === "in" ? format.reader : writerOf(format)).options, ...own],

@@ -88,3 +88,6 @@ export function inStep(step: string, error: unknown): Error {
   }
   return error instanceof Error ? error : new StepError(step, `${step}: ${show(error)}`);
 }
+
+/** An input that is not there, which the flag `optional` allows. */
+export class AbsentError extends PlaypenError {}

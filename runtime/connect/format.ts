@@ -24,7 +24,16 @@ export interface Block {
 }
 
 /** What a source yields: a block if it can be split, and otherwise rows that it has cut into cells itself. */
-export type Piece = Block | RawRows;
+export type Piece = (Block | RawRows) & { file?: FileTag | undefined };
+
+/** Which of a source's several files a piece is from. */
+export interface FileTag {
+  /** Its position among them. */
+  readonly index: number;
+  /** Its name, and the field that is to hold that. */
+  readonly name: string;
+  readonly field: string | undefined;
+}
 
 /** Cuts the blocks of one source into cells. */
 export type BlockDecoder = (block: Block) => Iterable<RawRows>;

@@ -3,6 +3,7 @@ import { PlaypenError } from "../core/errors.js";
 import type { TableShape } from "../core/table.js";
 import type { Connector, Embedded, Server, Store } from "./connector.js";
 import type { BlockDecoder, Format, Piece } from "./format.js";
+import { tableOfFiles } from "./many-files.js";
 import { RawRows } from "./values/raw-rows.js";
 
 /** The formats among some connectors. The first is the default. */
@@ -59,10 +60,13 @@ export function cutter(
   connectors: readonly Connector[],
   table: TableShape,
 ): (piece: Piece) => Iterable<RawRows> {
-  let decoder: BlockDecoder | undefined;
+  let [decoder, file]: [BlockDecoder | undefined, number | undefined] = [undefined, undefined];
   return (piece) => {
     if (piece instanceof RawRows) return [piece];
-    decoder ??= connectors.find(({ name }) => name === piece.connector)?.decoder?.(piece.plan, table);
+    if (piece.file?.index !== file) [decoder, file] = [undefined, piece.file?.index];
+    decoder ??= connectors
+      .find(({ name }) => name === piece.connector)
+      ?.decoder?.(piece.plan, tableOfFiles(table, piece.file?.field));
     return (decoder as BlockDecoder)(piece);
   };
 }

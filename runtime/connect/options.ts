@@ -127,3 +127,12 @@ export const rejectOptions = z.object({
   on_error: oneOf("stop", "reject").default("stop"),
   max_rejects: rejectLimit.default({ rows: 1000 }),
 });
+
+/** The options of every input. */
+export const inputOptions = rejectOptions.extend({ optional: flag(), min_rows: wholeNumber(0).default(0) });
+
+/** The options of every input from files. */
+export const fileInputOptions = z.object({ filename: z.string().optional() });
+
+/** The options of every output to files. */
+export const partitionOptions = z.object({ others: oneOf("keep", "remove").optional() });

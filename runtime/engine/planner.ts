@@ -30,8 +30,8 @@ export function planSegments(
     (step.kind !== "node" && step.kind !== "python") || isThreaded(step);
 
   /** The one step that gives this one its first input, if that is all of a queue's rows. */
-  const feederOf = ({ input: [queue, merged] = [] }: Step): Step | undefined => {
-    if (queue === undefined || merged !== undefined) return undefined;
+  const feederOf = ({ input: [queue, merged] = [], grouping }: Step): Step | undefined => {
+    if (queue === undefined || merged !== undefined || grouping !== undefined) return undefined;
     const [writer, other] = writersOf(queue);
     return other || (queueNamed(process, queue).nofanout && readersOf(queue).length > 1) ? undefined : writer;
   };

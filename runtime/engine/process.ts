@@ -49,6 +49,16 @@ export interface StepBase {
   /** The options that are read at run time, as written. */
   readonly options?: Readonly<Record<string, string>>;
   readonly where?: Where;
+  readonly grouping?: Grouping;
+}
+
+/** How a node takes its first input, if in groups. With no fields to go by, all of it is one. */
+export interface Grouping {
+  readonly by: readonly string[];
+  /** The fields that sort each group. A `-` before one reverses it. */
+  readonly order?: readonly string[];
+  /** Whether the rows of each key come together already. */
+  readonly isSorted?: boolean;
 }
 
 /** An `in` statement. */
@@ -64,6 +74,8 @@ export interface OutputStep extends StepBase {
   readonly kind: "out";
   readonly path: string;
   readonly execWhen?: readonly string[];
+  /** The fields that its path has as `{field}`. */
+  readonly partitions?: readonly string[];
   /** In a process that a tool has made: what it writes, which the tool publishes itself. */
   readonly sink?: Sink;
 }
@@ -77,6 +89,8 @@ export interface NodeStep extends StepBase {
 /** A Python node. Its code is found by its name. */
 export interface PythonStep extends StepBase {
   readonly kind: "python";
+  /** Whether its statement asks for tables in place of rows. */
+  readonly takesTables?: boolean;
 }
 
 /** A value for one of a query's placeholders: text with parameters in it, and the type to read it as. */
@@ -85,11 +99,12 @@ export interface SqlBinding {
   readonly type: "char" | "numeric" | "decimal" | "int" | "bool" | "date" | "datetime";
 }
 
-/** A `sql` statement. */
+/** A `sql` statement, or a `check`, which has no output. */
 export interface SqlStep extends StepBase {
   readonly kind: "sql";
   /** A checked query over the step's `sides`, with `$1`, `$2`, … for its `bindings`. */
   readonly query: string;
+  readonly isCheck?: boolean;
   readonly bindings?: readonly SqlBinding[];
   /** The only fields that the query can read, if it names each one that it does. */
   readonly fields?: readonly string[] | undefined;

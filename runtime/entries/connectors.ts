@@ -2,6 +2,7 @@
 export * from "../builtins.js";
 export * from "../connect/columns.js";
 export * from "../connect/dialects.js";
+export * from "../connect/files/pattern.js";
 export * from "../connect/lookup.js";
 export * from "../connect/options.js";
 export * from "../connect/secrets/login.js";

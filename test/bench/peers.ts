@@ -5,7 +5,7 @@ import { duck } from "../support/duckdb.js";
 import { Playpen } from "../support/playpen.js";
 import { timeNode, timeProgram, type Sample } from "./measure.js";
 
-const PYTHON = process.env.BENCH_PYTHON ?? "python3";
+export const PYTHON = process.env.BENCH_PYTHON ?? "python3";
 const PEAK = "open(3, 'w').write(open('/proc/self/status').read())";
 
 /** A contender that runs SQL in a DuckDB process of its own, on two threads. */

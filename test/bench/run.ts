@@ -9,6 +9,7 @@ const ALL = [
   "shapes",
   "readers",
   "rules",
+  "month-end",
   "start",
   "scale",
   "marshal",

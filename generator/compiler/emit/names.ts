@@ -9,7 +9,7 @@ const WINDOWS_DEVICE = /^(?:con|prn|aux|nul|com\d|lpt\d)$/i;
 
 /** Class names that would hide something that a stub needs, or that its author may want. */
 const TAKEN_CLASS_NAMES = new Set(
-  `BaseNode Input Array BigInt Blob Boolean Buffer Date Error Event File Function Headers Infinity Intl Iterable
+  `BaseNode Input Group Array BigInt Blob Boolean Buffer Date Error Event File Function Headers Infinity Intl Iterable
    Iterator JSON Map Math NaN Number Object Omit Partial Pick Promise Proxy Readonly Record Reflect RegExp Request
    Required Response Set String Symbol URL WeakMap WeakSet`.split(/\s+/),
 );

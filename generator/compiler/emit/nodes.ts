@@ -1,6 +1,6 @@
 import type { NodeDef } from "../process/model.js";
 import { hasField, type FieldDef, type TableDef } from "../schema/model.js";
-import { docText, literal, literals, union } from "./escape.js";
+import { docText, literal, literals, objectLiteral, union } from "./escape.js";
 import { header } from "./header.js";
 import { nodeClassName, paths, tableNames } from "./names.js";
 import { render } from "./render.js";
@@ -20,6 +20,7 @@ export function emitNodeBase(node: NodeDef): [string, string] {
     inputDoc:
       input.length === 0 ? "The node has no input, so `worker` is never called." : `A row of ${inputNames}.`,
     inputType: input.map((table) => tableNames(table.name).row).join(" | ") || "never",
+    by: node.grouping?.by.map((field) => `\`${field}\``).join(" and ") ?? "",
     sides: sides.map(portView),
     outputs: outputs.map((table) => outputView(node, table)),
     setsig: union(node.setsig),
@@ -49,6 +50,7 @@ export function emitNodeStub(node: NodeDef): [string, string] {
     file: node.name.toLowerCase(),
     className: nodeClassName(node.name),
     hasInput: node.input.length > 0,
+    takesGroups: node.grouping !== undefined,
     sides: node.sides.map(portView),
     outputs,
     unfinished: unfinished === undefined ? "" : literal(unfinished),
@@ -83,6 +85,7 @@ function statementView(node: NodeDef): string[] {
     ...(["signals", "setsig", "getdyn", "setdyn"] as const).flatMap((key) =>
       node[key].length === 0 ? [] : [`${key}: ${literals(node[key])}`],
     ),
+    ...(node.grouping ? [`grouping: ${objectLiteral({ ...node.grouping })}`] : []),
     ...(node.isThreaded ? ["isThreaded: true"] : []),
   ];
 }
@@ -94,6 +97,14 @@ function portView({ name, descr }: TableDef): object {
 function outputView(node: NodeDef, table: TableDef): object {
   const { row } = tableNames(table.name);
   const needed = uncopiedFields(node, table).flatMap(({ name, required }) => (required ? name : []));
+  const ungrouped = table.fields.filter(
+    (field) => node.input.some((input) => hasField(input, field)) && !node.grouping?.by.includes(field.name),
+  );
+  if (node.grouping)
+    return {
+      ...portView(table),
+      type: `rt.GroupOutput<${row}, Input, ${union(needed)}, ${union(ungrouped.map(({ name }) => name))}>`,
+    };
   return {
     ...portView(table),
     type: needed.length === 0 ? `rt.Output<${row}>` : `rt.OutputNeeding<${row}, ${union(needed)}>`,

@@ -42,6 +42,7 @@ function stepView(step: StepDef): object {
     getdyn: step.getdyn.map(({ text }) => text),
     setdyn: step.setdyn.map(({ text }) => text),
     execWhen: step.execWhen,
+    partitions: step.partitions,
     params: [...new Set(step.params.map(({ param }) => param.text))],
   };
   const properties = [
@@ -50,6 +51,9 @@ function stepView(step: StepDef): object {
     ...(kind === "node" ? [`class: ${nodeImportName(name)}`] : []),
     ...(step.path === undefined ? [] : [`path: ${literal(step.path)}`]),
     ...(step.sql === undefined ? [] : [`query: ${literal(step.sql.query)}`]),
+    ...(step.sql?.isCheck ? ["isCheck: true"] : []),
+    ...(step.grouping ? [`grouping: ${objectLiteral({ ...step.grouping })}`] : []),
+    ...(step.takesTables ? ["takesTables: true"] : []),
     ...(step.sql?.fields === undefined ? [] : [`fields: ${literals(step.sql.fields)}`]),
     ...(step.sql?.bindings?.length
       ? [`bindings: [${step.sql.bindings.map((each) => objectLiteral({ ...each })).join(", ")}]`]

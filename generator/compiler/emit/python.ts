@@ -26,6 +26,7 @@ export function emitPython(nodes: readonly NodeDef[]): Array<[string, string]> {
   const files: Array<[string, string]> = [
     ["__init__.py", `# ${SCHEMA_HEADER}\n`],
     support("values.py"),
+    support("draws.py"),
     support("node.py"),
     ["queues.py", render("queues.py", { header: SCHEMA_HEADER, tables: tables.map(tableView) })],
     ...nodes.map((node): [string, string] => [
@@ -42,12 +43,18 @@ export function emitPythonStub(node: NodeDef): [string, string] {
   const view = {
     module: pythonNodeModule(node.name),
     hasInput: node.input.length > 0,
+    takesGroups: Boolean(node.grouping?.by.length),
+    takesTables: node.takesTables,
     sides: node.sides.map(({ name }) => pythonName(name)),
     outputs: node.outputs.map((table) => {
       const uncopied = uncopiedFields(node, table);
       return {
         name: pythonName(table.name),
         examples: uncopied.slice(0, EXAMPLE_FIELDS).map(({ name }) => pythonName(name)),
+        columns: uncopied
+          .slice(0, EXAMPLE_FIELDS)
+          .map(({ name }) => `${name}=...`)
+          .join(", "),
         forwards: uncopied.length === 0,
       };
     }),
@@ -109,6 +116,7 @@ function nodeView(node: NodeDef): object {
         : rowTypes.length === 1
           ? rowTypes.join()
           : `Union[${rowTypes.join(", ")}]`,
+    takesGroups: Boolean(node.grouping?.by.length),
     reads: [...new Set([...node.input, ...node.sides])].map(port),
     sides: node.sides.map(port),
     outputs: node.outputs.map((table) => ({

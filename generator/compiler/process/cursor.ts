@@ -14,6 +14,7 @@ export const KEYWORDS = [
   "output",
   "node",
   "sql",
+  "check",
   "subprocess",
   "sas",
   "model",
@@ -86,7 +87,8 @@ export class Cursor {
       this.matchHere(/\s/y) === undefined &&
       this.matchHere(stop) === undefined
     ) {
-      if (this.matchHere(/\$\{|\{\{/y) === undefined) this.at++;
+      if (this.matchHere(/\$\{|\{\{/y) === undefined)
+        this.at += this.matchHere(/\{\p{XIDC}+\}/uy)?.length ?? 1;
       else this.at += (this.matchHere(PARAM) ?? this.refuse("this parameter is not closed")).length;
     }
     if (this.at === start) this.fail(what);

@@ -1,4 +1,4 @@
-import type { SqlStep, Step } from "../../../runtime/entries/basics.js";
+import type { Grouping, SqlStep, Step } from "../../../runtime/entries/basics.js";
 import type { Place, SourceFile, Word } from "../diagnostics.js";
 import type { TableDef } from "../schema/model.js";
 import type { ParamUse } from "./options.js";
@@ -39,8 +39,13 @@ export interface StepDef {
   readonly options: Readonly<Record<string, string>>;
   readonly path: string | undefined;
   readonly where: CompiledWhere | undefined;
+  readonly grouping: Grouping | undefined;
+  readonly takesTables: boolean;
+  readonly partitions: readonly string[];
   /** The query as a run gets it, and as it was written. */
-  readonly sql: (Pick<SqlStep, "query" | "bindings" | "fields"> & { readonly source: string }) | undefined;
+  readonly sql:
+    | (Pick<SqlStep, "query" | "bindings" | "fields" | "isCheck"> & { readonly source: string })
+    | undefined;
 }
 
 /** A checked process, with its subprocesses spread out. */
@@ -70,6 +75,8 @@ export interface NodeDef {
   readonly signals: readonly string[];
   readonly setdyn: readonly string[];
   readonly getdyn: readonly string[];
+  readonly grouping: Grouping | undefined;
+  readonly takesTables: boolean;
   /** Whether any process gives it `threads=`. */
   readonly isThreaded: boolean;
 }

@@ -40,10 +40,10 @@ function checkPythonNames({ input, sides, outputs }: StepDef, diagnostics: Diagn
   }
 }
 
-function signature({ kind, input, sides, outputs }: StepDef): string {
+function signature({ kind, input, sides, outputs, grouping, takesTables }: StepDef): string {
   const names = (uses: readonly QueueUse[]): string[] => uses.map(({ queue }) => queue.table.name);
   const inputs = [names(input).join(" ") || "null", ...names(sides)].join(", ");
-  return `(${inputs})(${names(outputs).join(", ")})${kind === "node" ? "" : ` lang=${kind}`}`;
+  return `(${inputs})(${names(outputs).join(", ")})${kind === "node" ? "" : ` lang=${kind}`}${grouping?.by.length ? ` by=${grouping.by.join()}` : ""}${takesTables ? " batch" : ""}`;
 }
 
 function merge(declarations: readonly [Declaration, ...Declaration[]]): NodeDef {
@@ -67,6 +67,8 @@ function merge(declarations: readonly [Declaration, ...Declaration[]]): NodeDef 
     ]),
     setdyn: all((each) => each.step.setdyn),
     getdyn: all((each) => factsNeeded(each.step)),
+    grouping: step.grouping,
+    takesTables: step.takesTables,
     isThreaded: declarations.some((each) => isThreaded(each.step)),
   };
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { didYouMean, paramsIn, quote, reasonOf, type Param } from "../../../runtime/entries/basics.js";
+import { didYouMean, list, paramsIn, quote, reasonOf, type Param } from "../../../runtime/entries/basics.js";
 import type { Diagnostics, Place, Word } from "../diagnostics.js";
 import type { Option, Value } from "./syntax.js";
 
@@ -50,6 +50,21 @@ export class OptionSet {
     if (option !== undefined && option.value === undefined)
       this.diagnostics.error(option.name.place, `${name} needs a value: ${name}=…`);
     return option?.value;
+  }
+
+  /** Takes a flag that shapes the code, and so is no parameter. It may also have one of some `words`. Nothing if it is off. */
+  takeFlag(name: string, words: readonly string[]): Word | undefined {
+    const option = this.options.get(name);
+    this.known.add(name);
+    this.options.delete(name);
+    const text = option?.value?.text.toLowerCase() ?? "true";
+    if (option === undefined || text === "false") return undefined;
+    if (text !== "true" && !words.includes(text))
+      this.diagnostics.error(
+        option.name.place,
+        `${name} stands alone, or takes ${list(["true", "false", ...words])}`,
+      );
+    return { text, place: option.name.place };
   }
 
   /** Takes an option whose value does not matter, and gives its place. */

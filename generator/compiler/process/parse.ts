@@ -65,7 +65,12 @@ class Parser {
       case "subprocess":
         return this.subprocess(keyword, depth);
       case "sql":
-        return this.sql(keyword);
+        return this.sql(keyword, undefined);
+      case "check":
+        return this.sql(
+          keyword,
+          this.cursor.expect(/(?!(?:select|with|from)\b)\p{XIDC}+/iuy, "the check's name"),
+        );
       case "sas":
       case "model":
         throw new SourceError(
@@ -130,7 +135,7 @@ class Parser {
     return { kind: "subprocess", keyword, ...ports, body, options: [...early, ...this.lastOptions()] };
   }
 
-  private sql(keyword: Word): SqlStatement {
+  private sql(keyword: Word, check: Word | undefined): SqlStatement {
     const { file, offset } = this.cursor.place;
     for (const token of sqlTokens(file.text, offset)) {
       if (token.kind === "unclosed")
@@ -138,7 +143,7 @@ class Parser {
       if (token.text !== ";") continue;
       this.cursor.moveTo(token.offset + 1);
       const query = { text: file.text.slice(offset, token.offset), place: file.at(offset) };
-      return { kind: "sql", keyword, query, options: this.lastOptions() };
+      return { kind: "sql", keyword, check, query, options: this.lastOptions() };
     }
     throw new SourceError(keyword.place, 'this query has no ";" at its end');
   }

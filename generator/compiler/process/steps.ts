@@ -4,6 +4,7 @@ import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
 import { nameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
 import { readEndpoint } from "./endpoint.js";
+import { readGrouping } from "./grouping.js";
 import type { QueueUse, StepDef } from "./model.js";
 import { OptionSet } from "./options.js";
 import type { Scope } from "./scope.js";
@@ -30,6 +31,9 @@ export const EMPTY_STEP = {
   autoNames: [],
   path: undefined,
   sql: undefined,
+  grouping: undefined,
+  takesTables: false,
+  partitions: [],
 } as const satisfies Partial<StepDraft>;
 
 const LANGUAGES = new Map<string, StepDef["kind"]>([
@@ -51,7 +55,7 @@ export function ioStep(statement: IoStatement, scope: Scope, diagnostics: Diagno
   return {
     ...EMPTY_STEP,
     ...shared,
-    ...readEndpoint(statement, options, diagnostics),
+    ...readEndpoint(statement, uses[0]?.queue.table, options, diagnostics),
     kind,
     place: keyword.place,
     within: scope.path,
@@ -83,10 +87,12 @@ export function nodeStep(statement: NodeStatement, scope: Scope, diagnostics: Di
       `this node is already named ${name.text}; use label= for a display name`,
     );
   }
+  const kind = kindOf(options.take("lang"), diagnostics);
   return {
     ...EMPTY_STEP,
     ...shared,
-    kind: kindOf(options.take("lang"), diagnostics),
+    ...readGrouping(options, input, kind === "python", diagnostics),
+    kind,
     givenName: name,
     place: name.place,
     within: scope.path,

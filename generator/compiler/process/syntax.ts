@@ -52,8 +52,10 @@ export interface SubprocessStatement extends Ports {
   readonly body: readonly Statement[] | undefined;
 }
 
-/** `sql`. */
+/** `sql` or `check`. */
 export interface SqlStatement {
+  /** The name of a check. */
+  readonly check: Word | undefined;
   readonly kind: "sql";
   readonly keyword: Word;
   /** The query, up to its semicolon. */

@@ -4,7 +4,8 @@ import { builtFile } from "../../../runtime/entries/basics.js";
 import { withoutFiles } from "./syntax.js";
 
 /** Code with none of these calls nothing later, or only from a method that the run awaits. */
-const MAY_DEFER = /=>|\bfunction\b|\.bind\(|\basync (?!(?:init|worker|term)\()|\.(?:init|worker|term)\b/;
+const MAY_DEFER =
+  /=>|\bfunction\b|\.bind\(|\basync (?!(?:init|worker|group|term)\()|\.(?:init|worker|group|term)\b/;
 
 /**
  * Has a bundle tell the run of each piece of work that could still post, so that a missing `await` fails whatever the

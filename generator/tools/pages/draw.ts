@@ -90,7 +90,9 @@ function stepBox(process: string, step: StepDef, hasFigures: boolean): Unplaced 
     panel: `step-${process}-${name}`,
     title: label || name,
     caption: [
-      [options.db, KINDS[kind], within.length > 0 && `in ${within.join(".")}`].filter(Boolean).join(" "),
+      [options.db, step.sql?.isCheck ? "check" : KINDS[kind], within.length > 0 && `in ${within.join(".")}`]
+        .filter(Boolean)
+        .join(" "),
       path,
     ]
       .filter(Boolean)

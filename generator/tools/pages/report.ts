@@ -15,8 +15,9 @@ export function reportPage(drawing: Drawing | undefined, record: RunRecord): str
       return { ...box, state: "", figures: [count(queues.get(box.name) ?? 0, "row")] };
     const step = steps.get(box.name);
     if (step === undefined) return { ...box, state: "", figures: [] };
+    const check = record.checks?.find((each) => each.name === box.name);
     const state =
-      box.name === record.failedNode
+      box.name === record.failedNode || check?.status === "failed"
         ? "failed"
         : step.disabled
           ? "off"
@@ -25,8 +26,9 @@ export function reportPage(drawing: Drawing | undefined, record: RunRecord): str
             : step.rejected > 0
               ? "rejects"
               : "";
-    const source = inputs.find(({ node }) => node === box.name)?.source;
-    const caption = source === undefined ? box.caption : box.caption.replace(/(?<= · ).*/s, () => source);
+    const [{ source } = { source: undefined }, another] = inputs.filter(({ node }) => node === box.name);
+    const caption =
+      source === undefined || another ? box.caption : box.caption.replace(/(?<= · ).*/s, () => source);
     return { ...box, caption, state, figures: figuresOf(step, state) };
   };
   return render("page.html", {
@@ -40,6 +42,12 @@ export function reportPage(drawing: Drawing | undefined, record: RunRecord): str
       earlierRuns: (record.earlierRuns ?? []).map((run) => ({
         started: run.startedAt,
         targets: run.outputs.map(({ target }) => target).join(", "),
+      })),
+      checks: (record.checks ?? []).map(({ sample = "", file = "", rows, ...check }) => ({
+        ...check,
+        sample,
+        file,
+        found: rows === 0 ? "" : count(rows, "row"),
       })),
       inputs,
       outputs,

@@ -3,6 +3,7 @@ import { CONNECTORS, formatOf } from "../../../runtime/entries/connectors.js";
 import { Diagnostics, type Word } from "../../compiler/diagnostics.js";
 import type { Generation } from "../../compiler/generate.js";
 import { NameMap } from "../../compiler/name-map.js";
+import { PARTITION } from "../../compiler/process/endpoint.js";
 import { parseProcess } from "../../compiler/process/parse.js";
 import type { Option, SqlStatement, Statement, Value } from "../../compiler/process/syntax.js";
 import { parseWhere, type Expression } from "../../compiler/process/where/parse.js";
@@ -12,9 +13,11 @@ const LIST_ITEM = /(?<=(?:^|,)\s*)\p{XIDC}+(?=\s*(?:,|$))/gu;
 
 /** The options that name fields, and how to find those names in each. */
 const FIELD_LISTS = new Map([
+  ["by", LIST_ITEM],
+  ["filename", LIST_ITEM],
+  ["order", /(?<=(?:^|,)\s*-?)\p{XIDC}+(?=\s*(?:,|$))/gu],
   ["columns", /(?<=(?:^|,)\s*)\p{XIDC}+(?=\s*=)/gu],
   ["key", LIST_ITEM],
-  ["order", LIST_ITEM],
 ]);
 
 /** Renames a field or a table in every `.strm` file, which must have no errors. */
@@ -31,13 +34,16 @@ export async function renameInProcesses(plan: Plan, { processFiles, tables }: Ge
     if (statement.kind === "about") continue;
     const queues =
       statement.kind === "sql"
-        ? [await renameInQuery(plan, statement, concerns)]
+        ? [(await renameInQuery(plan, statement, concerns)) ?? []].flat()
         : "queue" in statement
           ? [statement.queue]
           : [...statement.inputs.flat(), ...statement.outputs];
     if (!isField) for (const queue of queues) if (concerns(queue.text)) plan.respell(queue);
     if (isField && concerns(queues[0]?.text ?? ""))
       for (const option of statement.options) renameInOption(plan, option);
+    if (isField && statement.kind === "out" && concerns(statement.queue.text))
+      for (const { 1: text = "", index } of statement.path.text.matchAll(PARTITION))
+        if (plan.isOld(text)) plan.respell({ text, place: statement.path.placeOf(index + 1) });
   }
 }
 
@@ -85,10 +91,10 @@ export function withBodies(statements: readonly Statement[]): Statement[] {
 /** DuckDB is slow to load, and only a playpen with SQL needs it. */
 async function renameInQuery(
   plan: Plan,
-  { query }: SqlStatement,
+  statement: SqlStatement,
   concerns: (queue: string) => boolean,
-): Promise<Word> {
-  return (await import("./sql.js")).renameInSql(plan, query, concerns);
+): Promise<Word | undefined> {
+  return (await import("./sql.js")).renameInSql(plan, statement, concerns);
 }
 
 function renameInOption(plan: Plan, { name, value }: Option): void {

@@ -3,6 +3,7 @@ import { DuckError, Session } from "../../../runtime/entries/duckdb.js";
 import type { Word } from "../../compiler/diagnostics.js";
 import { QueryText } from "../../compiler/process/sql/text.js";
 import { parseQuery, tablesIn, type Tree } from "../../compiler/process/sql/tree.js";
+import type { SqlStatement } from "../../compiler/process/syntax.js";
 import type { Plan } from "./plan.js";
 
 const MARKER = "playpen_marker";
@@ -23,18 +24,19 @@ const ROLES = {
  */
 export async function renameInSql(
   plan: Plan,
-  query: Word,
+  { query, check }: SqlStatement,
   concerns: (queue: string) => boolean,
-): Promise<Word> {
+): Promise<Word | undefined> {
   const { kind, from, to } = plan.renaming;
-  const text = new QueryText(query);
+  const text = new QueryText(query, check !== undefined);
   const session = await Session.open();
   try {
     const parse = (instead?: [number, string]): Promise<Tree> =>
       parseQuery(session, text.render({ slot: () => "null", instead: new Map(instead && [instead]) }).sql);
     const tree = await parse();
     const queues = [...tablesIn(tree)].map(({ table_name = "" }) => table_name);
-    if (![...queues, ...(kind === "field" ? [text.into.text] : [])].some(concerns)) return text.into;
+    if (![...queues, ...(kind === "field" && text.into ? [text.into.text] : [])].some(concerns))
+      return text.into;
     const keywords = await session.use((connection) =>
       connection.runAndReadAll("from duckdb_keywords() where keyword_name = lower($1)", [to]),
     );

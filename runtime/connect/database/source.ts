@@ -1,5 +1,6 @@
 import { PlaypenError } from "../../core/errors.js";
 import type { Endpoint, Source } from "../connector.js";
+import { AbsentError } from "../errors.js";
 import { rowPlace, type Piece, type ReadContext, type SourceColumn } from "../format.js";
 import { parseOptions } from "../options.js";
 import type { Connection, Database, DbColumn, TableName } from "./database.js";
@@ -22,7 +23,7 @@ export async function openTableSource(
   const ownTable = async (probe: Connection): Promise<string> => {
     const found = await probe.findTable(tableName);
     if (found === undefined)
-      throw new PlaypenError(
+      throw new AbsentError(
         `there is no table ${name}${/^\w+\.\w{2,4}$/.test(name) ? "; for a file, add db=csv" : ""}`,
       );
     ({ columns } = found);

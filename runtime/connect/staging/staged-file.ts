@@ -104,6 +104,13 @@ export function renaming(name: string, from: string, to: string, backup?: string
   };
 }
 
+/** The change that removes a file. It has a hidden name until the run ends, so that this can be undone. */
+export function removing(name: string, path: string, scratch: Scratch): Change {
+  const hidden = temporaryBeside(path);
+  scratch.journal({ file: hidden });
+  return renaming(name, path, hidden);
+}
+
 /** Finds a rename of a run that stopped while publishing. */
 export function recoverFile({ name, from, to, stamp, backup }: FilePlan): Recovery {
   const undo = async (): Promise<void> => {

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { Context } from "../../connect/connector.js";
 import type { Connection } from "../../connect/database/database.js";
-import { reasonOf } from "../../connect/errors.js";
+import { AbsentError, reasonOf } from "../../connect/errors.js";
 import { LOCK_WAIT_MS } from "../../connect/limits.js";
 import { PlaypenError } from "../../core/errors.js";
 import { DuckConnection } from "./connection.js";
@@ -28,7 +28,7 @@ export class FileHandle {
 
   async connect(purpose: "read" | "write"): Promise<Connection> {
     if (purpose === "read" && !existsSync(this.path))
-      throw new PlaypenError(`there is no DuckDB file ${this.name}`);
+      throw new AbsentError(`there is no DuckDB file ${this.name}`);
     for (const deadline = Date.now() + LOCK_WAIT_MS; ; await setTimeout(RETRY_MS)) {
       const session = await this.inTurn(() => this.join(purpose === "write"));
       if (session !== undefined)

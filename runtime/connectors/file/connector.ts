@@ -1,7 +1,7 @@
 import type { Store } from "../../connect/connector.js";
 import { recoverFile, type FilePlan } from "../../connect/staging/staged-file.js";
-import { openFileSink, outputFile } from "./sink.js";
-import { openFileSource } from "./source.js";
+import { findFileTargets, openFileSink, outputFile } from "./sink.js";
+import { findFileSources, openFileSource } from "./source.js";
 
 /** Files on this machine's disks. */
 export const file: Store = {
@@ -11,6 +11,8 @@ export const file: Store = {
   writeOptions: [],
   openSource: openFileSource,
   openSink: openFileSink,
+  findSources: findFileSources,
+  findTargets: findFileTargets,
   fileOf: outputFile,
   recover: (plan) => recoverFile(plan as FilePlan),
 };

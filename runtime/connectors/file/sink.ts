@@ -1,9 +1,11 @@
-import { basename, isAbsolute, join, relative, resolve } from "node:path";
-import type { Endpoint, LocalFile, Sink } from "../../connect/connector.js";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import type { Endpoint, LocalFile, Occupant, Sink } from "../../connect/connector.js";
 import { isCompressed, writeAs } from "../../connect/files/file-kind.js";
+import { fileIdentity } from "../../connect/files/paths.js";
+import { filesAt } from "../../connect/files/pattern.js";
 import { checkWritable } from "../../connect/files/protected.js";
 import { formatOf, formatOfPath, isGzipName } from "../../connect/lookup.js";
-import { StagedFile } from "../../connect/staging/staged-file.js";
+import { removing, StagedFile } from "../../connect/staging/staged-file.js";
 import { stagedSink } from "../../connect/staging/staged-sink.js";
 import { PlaypenError } from "../../core/errors.js";
 
@@ -29,4 +31,15 @@ export function openFileSink(endpoint: Endpoint): Sink {
     ...stagedSink(new StagedFile(path, name, run.scratch), writeAs(path, table, options, run), run),
     file: path,
   };
+}
+
+/** The files that are at an output's path with slots in it. */
+export async function findFileTargets(endpoint: Endpoint): Promise<Occupant[]> {
+  const { root, scratch } = endpoint.run;
+  return filesAt(outputFile(endpoint)).map(({ path, name }) => ({
+    name,
+    identity: fileIdentity(path),
+    target: { key: fileIdentity(path), folder: dirname(path), needsLock: true },
+    removal: () => (checkWritable(root, path, name), removing(name, path, scratch)),
+  }));
 }

@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import type { Endpoint, LocalFile, Source } from "../../connect/connector.js";
-import { didYouMean } from "../../connect/errors.js";
+import type { Endpoint, LocalFile, Match, Source } from "../../connect/connector.js";
+import { AbsentError, didYouMean } from "../../connect/errors.js";
 import { isCompressed, readAs } from "../../connect/files/file-kind.js";
 import { localBytes } from "../../connect/files/local-bytes.js";
 import { isPresent } from "../../connect/files/paths.js";
+import { isPattern, localMatches, parsePattern } from "../../connect/files/pattern.js";
 import { formatOf, formatOfPath, isGzipName } from "../../connect/lookup.js";
 import { PlaypenError } from "../../core/errors.js";
 
@@ -53,9 +54,45 @@ export function openFileSource({ path, options, table, run, publishedAt }: Endpo
   const places = folders.map((folder) => (folder === "" ? "the playpen's root" : `${folder}/`)).join(" or ");
   const neighbours = folders.flatMap((folder) => namesIn(dirname(resolve(run.root, folder, path.text))));
   const near = path.text === path.shown ? didYouMean(basename(path.text) + usual, neighbours) : "";
-  throw new PlaypenError(
+  throw new AbsentError(
     `cannot find ${path.shown}${usual}${isAbsolute(path.text) ? "" : ` in ${places}`}${near}`,
   );
+}
+
+/** Finds the matches of a pattern, in the first of the same places that has any. */
+export async function findFileSources({
+  path,
+  options,
+  table,
+  run,
+  publishedAt,
+}: Endpoint): Promise<Match[] | undefined> {
+  const folders = isAbsolute(path.text) ? [""] : ["input", "", ...run.job.lookthroughpath];
+  if (folders.some((folder) => existsSync(resolve(run.root, folder, path.text)))) return undefined;
+  const pattern = parsePattern(path.text);
+  const shown =
+    path.text === path.shown || isPattern(path.shown) ? parsePattern(path.shown).folder : `${path.shown}: `;
+  const search = (folder: string): Array<LocalFile & { own: string }> => {
+    const base = resolve(run.root, folder, pattern.folder);
+    return localMatches(pattern, base).map((own) => ({
+      own,
+      path: join(base, own),
+      name: join(folder, shown + own).replaceAll("\\", "/"),
+    }));
+  };
+  let found = isAbsolute(path.text)
+    ? []
+    : search(relative(run.root, run.outputFolder)).filter((file) => publishedAt?.(file.path));
+  for (const folder of folders) if (found.length === 0) found = search(folder);
+  return found.map(({ own, path: file, name }) => {
+    const bytes = localBytes(file, name);
+    return {
+      name: own,
+      size: bytes.size ?? 0,
+      version: bytes.version,
+      open: () => readAs(file, bytes, table, options, run),
+    };
+  });
 }
 
 function isFile({ path, name }: LocalFile): boolean {

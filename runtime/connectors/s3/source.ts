@@ -1,7 +1,7 @@
 import type { Endpoint, Source } from "../../connect/connector.js";
+import { AbsentError } from "../../connect/errors.js";
 import { readAs } from "../../connect/files/file-kind.js";
 import { isGzipped } from "../../connect/files/gzip.js";
-import { PlaypenError } from "../../core/errors.js";
 import { explainLookup } from "./failure.js";
 import { S3Object } from "./object.js";
 
@@ -12,7 +12,7 @@ export async function openS3Source(endpoint: Endpoint): Promise<Source> {
   const version = await object
     .current()
     .catch((error: unknown) => Promise.reject(explainLookup(`cannot read ${object.name}`, error)));
-  if (version === undefined) throw new PlaypenError(`cannot read ${object.name}: there is no such object`);
+  if (version === undefined) throw new AbsentError(`cannot read ${object.name}: there is no such object`);
   const bytes = object.bytes(version);
   const isEncoded = /\bgzip\b/i.test(version.headers.ContentEncoding ?? "") && (await isGzipped(bytes));
   return readAs(path.text, bytes, table, isEncoded ? { ...options, compress: "true" } : options, run);

@@ -10,6 +10,8 @@ import type { Run } from "../run/run.js";
 import { Journal, type Commit } from "./journal.js";
 import { findRivals, markerPaths, placeMarkers } from "./markers.js";
 
+const MOST_REPORTS = 50;
+
 /** A change, and the outputs that it publishes. */
 export interface Part {
   readonly change: Change;
@@ -72,10 +74,12 @@ export async function commit(run: Run, journal: Journal, parts: readonly Part[])
       isOver ? undefined : outputsOf(parts.slice(made)),
     );
   for (const [at, { change, outputs }] of parts.entries()) {
-    report(at, false);
+    // Each report lists them all, so of thousands only some get one. The journal has every step.
+    if (at % Math.ceil(parts.length / MOST_REPORTS) === 0) report(at, false);
     try {
       await make(journal, at, change);
     } catch (error) {
+      report(at, false);
       if (error instanceof InDoubtError) run.state.inDoubt = true;
       else if (await undo(run, journal, [...parts.keys()].slice(0, at)).catch(() => false)) report(0, true);
       throw inStep(outputs[0]?.node ?? "publishing", error);

@@ -1,12 +1,12 @@
 import { existsSync, lstatSync, mkdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import type { LocalFile, Sink } from "../../connect/connector.js";
-import { inStep } from "../../connect/errors.js";
+import type { LocalFile, Occupant, Sink } from "../../connect/connector.js";
+import { inStep, StepError } from "../../connect/errors.js";
 import { fileIdentity, followLinks, isWithin } from "../../connect/files/paths.js";
 import type { Change, Target } from "../../connect/staging/change.js";
 import { renaming } from "../../connect/staging/staged-file.js";
-import { PlaypenError } from "../../core/errors.js";
-import { historyName, type Published } from "../run/record.js";
+import { list, PlaypenError } from "../../core/errors.js";
+import { historyName, type Published, type StepRecord } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { announce, commit, type Part } from "./commit.js";
 import type { Journal } from "./journal.js";
@@ -22,9 +22,17 @@ interface Entry {
 /** An output whose flags are all off. */
 interface Disabled {
   readonly node: string;
-  /** Its file, if it has one whose name can be worked out. */
-  readonly file: () => LocalFile | undefined;
+  /** Its files, as far as their names can be worked out. */
+  readonly files: () => LocalFile[];
   isAwaited: boolean;
+}
+
+/** An output that writes a file for each value. */
+export interface Partitioned {
+  readonly shown: string;
+  /** What is to become of the files at its path that the run does not write. */
+  readonly others: "keep" | "remove" | undefined;
+  find(): Promise<Occupant[]>;
 }
 
 /** The sinks of a run, which it publishes all together or not at all. */
@@ -33,6 +41,9 @@ export class Outputs {
   hasLateSinks = false;
 
   private readonly entries: Entry[] = [];
+  /** The same by their identity. */
+  private readonly writing = new Map<string, Entry[]>();
+  private readonly patterns = new Map<string, Partitioned>();
   private readonly disabled: Disabled[] = [];
   private turn: Promise<unknown> = Promise.resolve();
   private isAborted = false;
@@ -42,15 +53,21 @@ export class Outputs {
   /** Adds the sink of the statement at `position`, unless another has its target. */
   add(node: string, position: number, sink: Sink): void {
     const clashes = (other: Sink): boolean =>
-      other.identity === sink.identity &&
-      (!other.part || !sink.part || other.part.toLowerCase() === sink.part.toLowerCase());
-    const rival = this.entries.find((entry) => clashes(entry.sink));
+      !other.part || !sink.part || other.part.toLowerCase() === sink.part.toLowerCase();
+    const sharers = this.writing.get(sink.identity) ?? [];
+    const rival = sharers.find((entry) => clashes(entry.sink));
     if (rival !== undefined) {
       const hint =
         sink.part === undefined ? "two outputs cannot share a target" : "give each output its own sheet=";
       throw new PlaypenError(`${rival.node} also writes ${sink.name}; ${hint}`);
     }
-    this.entries.push({ node, position, sink, isPublished: false });
+    const entry = { node, position, sink, isPublished: false };
+    this.entries.push(entry);
+    this.writing.set(sink.identity, [...sharers, entry]);
+  }
+
+  addPattern(node: string, pattern: Partitioned): void {
+    this.patterns.set(node, pattern);
   }
 
   /** Does the checks that need every sink. They are done again, and exactly, at publishing. */
@@ -59,8 +76,8 @@ export class Outputs {
       await sink.checkBeside?.().catch((error: unknown) => Promise.reject(inStep(node, error)));
   }
 
-  addDisabled(node: string, file: Disabled["file"]): void {
-    this.disabled.push({ node, file, isAwaited: false });
+  addDisabled(node: string, files: Disabled["files"]): void {
+    this.disabled.push({ node, files, isAwaited: false });
   }
 
   /** Settles each abandoned commit that concerns this run. That may be all its work: see `Run.isComplete`. */
@@ -76,31 +93,32 @@ export class Outputs {
     }
   }
 
-  /** Publishes the finished outputs whose signals a node is waiting for. */
-  async publishEarly(signals: readonly string[]): Promise<void> {
+  /** Publishes the finished outputs whose signals a node is waiting for, if there are any, once `before` has passed. */
+  async publishEarly(signals: readonly string[], before: () => Promise<void>): Promise<void> {
     const names = new Set(signals.map((signal) => signal.toLowerCase()));
     for (const output of this.disabled) output.isAwaited ||= names.has(output.node.toLowerCase());
     const wanted = this.entries.filter(({ node }) => names.has(node.toLowerCase()));
     for (const { node, sink } of wanted) {
-      const other = this.entries.find(
-        (entry) => entry.sink.identity === sink.identity && !wanted.includes(entry),
-      );
+      const other = this.writing.get(sink.identity)?.find((entry) => !names.has(entry.node.toLowerCase()));
       if (other === undefined) continue;
       throw new PlaypenError(
         `${node} cannot be published without ${other.node}, which also fills ${sink.name}; wait for both`,
       );
     }
-    if (wanted.length > 0) await this.inTurn(wanted, false);
+    const patterns = [...this.patterns.keys()].filter((node) => names.has(node.toLowerCase()));
+    if (wanted.length + patterns.length === 0) return;
+    await before();
+    await this.inTurn(wanted, patterns, false);
   }
 
   /** The file at a path, if this run has published it. One that was waited for in vain is an error. */
   publishedAt(path: string): LocalFile | undefined {
     const identity = fileIdentity(path);
-    const sink = this.entries.find((entry) => entry.isPublished && entry.sink.identity === identity)?.sink;
+    const sink = this.writing.get(identity)?.find((entry) => entry.isPublished)?.sink;
     if (sink?.file !== undefined) return { path: sink.file, name: sink.name };
-    for (const { node, file, isAwaited } of this.disabled) {
-      const unwritten = isAwaited ? file() : undefined;
-      if (unwritten !== undefined && fileIdentity(unwritten.path) === identity)
+    for (const { node, files, isAwaited } of this.disabled) {
+      const unwritten = isAwaited ? files().find((file) => fileIdentity(file.path) === identity) : undefined;
+      if (unwritten !== undefined)
         throw new PlaypenError(
           `${unwritten.name} has not been written, since no exec_when flag of ${node} is on`,
         );
@@ -109,7 +127,7 @@ export class Outputs {
   }
 
   publishAll(): Promise<void> {
-    return this.inTurn(this.entries, true);
+    return this.inTurn(this.entries, [...this.patterns.keys()], true);
   }
 
   /** Drops every unpublished output, but for those that a later run needs to settle a commit. One that has begun ends first. */
@@ -122,21 +140,24 @@ export class Outputs {
     );
   }
 
-  private inTurn(entries: readonly Entry[], isLast: boolean): Promise<void> {
-    const done = this.turn.then(() => this.publish(entries, isLast));
+  private inTurn(entries: readonly Entry[], patterns: readonly string[], isLast: boolean): Promise<void> {
+    const done = this.turn.then(() => this.publish(entries, patterns, isLast));
     // After a failure nothing more may be published.
     this.turn = done.catch(() => (this.isAborted = true));
     return done;
   }
 
-  private async publish(all: readonly Entry[], isLast: boolean): Promise<void> {
+  private async publish(all: readonly Entry[], patterns: readonly string[], isLast: boolean): Promise<void> {
     const { run } = this;
     const entries = all.filter((entry) => !entry.isPublished).toSorted((a, b) => a.position - b.position);
     const targets = entries.map(({ sink }) => sink.target);
     // Another run may have stopped since this one began, and a target that has a fact in it was not known then.
     await this.settleEarlier(targets);
     if (this.run.isComplete) return;
-    const parts = [...(await this.prepare(entries)), ...(isLast ? this.retirements() : [])];
+    const doomed = await this.othersOf(patterns);
+    for (const { target } of doomed) targets.push(target);
+    const removals = doomed.map((occupant) => ({ change: occupant.removal(), outputs: [] }));
+    const parts = [...(await this.prepare(entries)), ...removals, ...(isLast ? this.retirements() : [])];
     const end = isLast ? { state: run.state, job: run.jobHash(), at: Date.now() } : undefined;
     const journal = parts.length === 0 ? undefined : await announce(run, parts, targets, end);
     let hasBegun = false;
@@ -151,6 +172,29 @@ export class Outputs {
     } finally {
       if (!hasBegun) journal?.remove();
     }
+  }
+
+  /** The files at the paths of partitioned outputs that are to be removed. Any others must have been said to be kept. */
+  private async othersOf(nodes: readonly string[]): Promise<Occupant[]> {
+    const doomed = new Map<string, Occupant>();
+    for (const node of nodes) {
+      const pattern = this.patterns.get(node);
+      this.patterns.delete(node);
+      if (pattern === undefined || pattern.others === "keep") continue;
+      const found = await pattern.find().catch((error: unknown) => Promise.reject(inStep(node, error)));
+      const others = found.filter(({ identity }) => !this.writing.has(identity));
+      if (others.length > 0 && pattern.others === undefined)
+        throw new StepError(
+          node,
+          `${node}: ${pattern.shown} also matches ${list(others.map(({ name }) => name))}, which this run does not write; add others=keep or others=remove`,
+        );
+      for (const other of others) doomed.set(other.identity, other);
+      if (others.length > 0)
+        (this.run.state.nodes[node] as StepRecord).removed = others.map(({ name }) =>
+          this.run.secrets.conceal(name),
+        );
+    }
+    return [...doomed.values()];
   }
 
   /** Does all that can fail with no visible effect, and gives the changes in the order that they are to be made. */
@@ -188,23 +232,23 @@ export class Outputs {
   private retirements(): Part[] {
     const { outputFolder, recordFolder } = this.run;
     const taken = new Set(this.entries.map(({ sink }) => sink.identity));
-    return this.disabled.flatMap(({ file }) => {
-      const { path = "", name = "" } = file() ?? {};
-      const folder = followLinks(dirname(path));
-      const isOurs =
-        path !== "" &&
-        isWithin(followLinks(outputFolder), folder) &&
-        !isWithin(followLinks(recordFolder), folder);
-      const stat = isOurs && existsSync(path) && !taken.has(fileIdentity(path)) ? lstatSync(path) : undefined;
-      if (stat === undefined || stat.isDirectory()) return [];
-      taken.add(fileIdentity(path));
-      mkdirSync(join(recordFolder, "history"), { recursive: true });
-      const kept = historyName(
-        Date.now(),
-        `output-${relative(outputFolder, path).replaceAll(/[/\\]/g, "-")}`,
-      );
-      return { change: renaming(name, path, join(recordFolder, "history", kept)), outputs: [] };
-    });
+    return this.disabled
+      .flatMap(({ files }) => files())
+      .flatMap(({ path, name }) => {
+        const folder = followLinks(dirname(path));
+        const isOurs =
+          isWithin(followLinks(outputFolder), folder) && !isWithin(followLinks(recordFolder), folder);
+        const stat =
+          isOurs && existsSync(path) && !taken.has(fileIdentity(path)) ? lstatSync(path) : undefined;
+        if (stat === undefined || stat.isDirectory()) return [];
+        taken.add(fileIdentity(path));
+        mkdirSync(join(recordFolder, "history"), { recursive: true });
+        const kept = historyName(
+          Date.now(),
+          `output-${relative(outputFolder, path).replaceAll(/[/\\]/g, "-")}`,
+        );
+        return { change: renaming(name, path, join(recordFolder, "history", kept)), outputs: [] };
+      });
   }
 
   private checkGoing(): void {

@@ -1,12 +1,15 @@
 // Finding what the `in` and `out` steps read and write.
 import type { Endpoint, Sink, Source } from "../../connect/connector.js";
 import { inStep } from "../../connect/errors.js";
+import { filesAt } from "../../connect/files/pattern.js";
 import type { Piece, ReadContext, Writer } from "../../connect/format.js";
 import { databaseNamed, storeOf } from "../../connect/lookup.js";
 import { openSink, openSource } from "../../connect/open.js";
 import { atPlace, PlaypenError } from "../../core/errors.js";
+import type { Hosts } from "../hosts.js";
 import { queueNamed, type InputStep, type OutputStep } from "../process.js";
 import { startsAtOnce, usesFacts } from "../step-options.js";
+import { partitionWriter, withSlots } from "./partitions.js";
 import type { StepContext } from "./step-context.js";
 
 /** Gives what a step reads, when its turn has come. */
@@ -42,30 +45,38 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
     });
     const source = found ?? (await open());
     flow.sources.set(step.name, source);
-    flow.run.state.inputs.push({ node: step.name, source: source.name });
+    let listed = 0;
+    const list = (): void => {
+      const names = source.files ?? [source.name];
+      for (; listed < names.length; listed++)
+        flow.run.state.inputs.push({ node: step.name, source: names[listed] ?? "" });
+    };
+    list();
     context.gauge.total = source.progress?.size ?? NaN;
     let since = performance.now();
     for await (const piece of source.read({ ...reader, passOver })) {
       record.seconds += (performance.now() - since) / 1000;
+      list();
       yield piece;
       since = performance.now();
     }
+    list();
     source.confirm?.();
   };
 }
 
 /** Plans an `out` statement, and gives the way to start writing. Its target is claimed now, unless a fact is part of it. */
-export async function planOutput(context: StepContext<OutputStep>): Promise<() => Promise<Writer>> {
+export async function planOutput(
+  context: StepContext<OutputStep>,
+  hosts: Hosts,
+): Promise<() => Promise<Writer>> {
   const { step, flow } = context;
-  const open = async (): Promise<Sink> => {
-    const sink = await openSink(endpointOf(context, step.input));
+  const open = async (endpoint = endpointOf(context, step.input)): Promise<Sink> => {
+    const sink = await openSink(endpoint);
     flow.outputs.add(step.name, flow.process.steps.indexOf(step), sink);
     return sink;
   };
-  const claimed = step.sink ?? (usesFacts(step) ? undefined : await open());
-  flow.outputs.hasLateSinks ||= claimed === undefined;
-  return async () => {
-    const sink = claimed ?? (await open());
+  const start = async (sink: Sink): Promise<Writer> => {
     const guarded = <Result>(work: () => Promise<Result>): Promise<Result> =>
       context
         .timed(work)
@@ -79,6 +90,13 @@ export async function planOutput(context: StepContext<OutputStep>): Promise<() =
       close: () => guarded(() => writer.close()),
     } as Writer;
   };
+  const claimed = step.sink ?? (usesFacts(step) || step.partitions ? undefined : await open());
+  flow.outputs.hasLateSinks ||= claimed === undefined;
+  if (step.partitions === undefined) return async () => start(claimed ?? (await open()));
+  return () =>
+    partitionWriter(context, endpointOf(context, step.input), hosts, async (endpoint) =>
+      start(await open(endpoint)),
+    );
 }
 
 /** Notes an `out` statement whose flags are all off. It is not checked, so its parameters need have no value. */
@@ -92,12 +110,13 @@ export function planDisabledOutput({ step, flow, record }: StepContext<OutputSte
         ...(db && { db: params.expand(db).text }),
         ...(compress && { compress: params.expand(compress).text }),
       };
-      const path = params.expandPath(step.path);
-      return databaseNamed(run.connectors, options.db)
+      const path = params.expandPath(withSlots(step));
+      const file = databaseNamed(run.connectors, options.db)
         ? undefined
         : storeOf(run.connectors, path.text).fileOf?.({ path, options, run });
+      return file === undefined ? [] : step.partitions ? filesAt(file) : [file];
     } catch (error) {
-      if (error instanceof PlaypenError) return undefined;
+      if (error instanceof PlaypenError) return [];
       throw error;
     }
   });
@@ -110,7 +129,7 @@ function endpointOf(
   const { params, run, outputs } = flow;
   const { table } = queueNamed(flow.process, queues[0]);
   return {
-    path: params.expandPath(step.path),
+    path: params.expandPath(step.kind === "out" ? withSlots(step) : step.path),
     options,
     table,
     run,

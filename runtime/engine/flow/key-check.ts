@@ -1,11 +1,10 @@
 import { closeSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import type { Batch, Column } from "../../batch/batch.js";
 import { frameOf, readFrame } from "../../batch/frames.js";
-import { keyFields } from "../../batch/keys.js";
+import { keyFields, showKey } from "../../batch/keys.js";
 import { valuesOf } from "../../batch/rows.js";
 import { explain } from "../../connect/errors.js";
 import { viewOf } from "../../core/bytes.js";
-import { quote } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
 
 const PARTITIONS = 256;
@@ -138,15 +137,11 @@ export class KeyCheck {
     ) as KeyCheck["batches"][number];
     const { columns, places } = (readFrame<Batch>(this.descriptor, at) as { value: Batch }).value;
     const fields = keyFields(this.table);
-    const texts = fields.map((field, column) =>
-      String(valuesOf(field, columns[column] as Column)(index - before)),
-    );
-    const key = fields
-      .map(
-        ({ name, type }, column) =>
-          `${name}=${type === "char" ? quote(texts[column] as string) : texts[column]}`,
-      )
-      .join(", ");
+    const values = fields.map((field, column) => valuesOf(field, columns[column] as Column)(index - before));
+    const [key, texts] = [
+      showKey(fields, values),
+      values.map((value) => (value === null ? null : (value as number).toString())),
+    ];
     return { key, identity: JSON.stringify(texts), number: index + 1, step, place: places?.[index - before] };
   }
 

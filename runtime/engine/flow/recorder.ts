@@ -81,7 +81,8 @@ export class Recorder {
   }
 
   /** Names a row by its number among its queue's rows, and its place in a source. */
-  private placeOf(step: string, { index, source = "", place = 0 }: RowRef): string {
+  private placeOf(step: string, { index, key, source = "", place = 0 }: RowRef): string {
+    if (key !== undefined) return `the group ${key} of ${this.current.get(step)?.queue}`;
     const origin = this.flow.sources.get(source)?.place(place);
     if (index === undefined) return origin ?? "";
     const { queue = "", before = 0 } = this.current.get(step) ?? {};

@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { StepError } from "../../connect/errors.js";
-import { parseOptions, rejectOptions } from "../../connect/options.js";
+import { inputOptions, parseOptions, rejectOptions } from "../../connect/options.js";
 import { count, grouped, PlaypenError } from "../../core/errors.js";
 import { numText } from "../../core/types/num.js";
 import type { Step } from "../process.js";
@@ -32,10 +32,15 @@ export function rejecterOf(context: StepContext): Reject | undefined {
   };
 }
 
-/** Fails a step that has ended with every row rejected, or with more than its share. */
-export function judgeRejects(context: StepContext): void {
+/** Fails a step that has ended with too few rows, with every row rejected, or with more than its share. */
+export function judgeCounts(context: StepContext): void {
   const { record, step, flow } = context;
   const { rejected, rowsIn, skipped, filtered } = record;
+  const { min_rows: fewest } = parseOptions(inputOptions, context.options);
+  if (rowsIn - skipped - rejected < fewest)
+    throw new PlaypenError(
+      `it has ${count(rowsIn - skipped - rejected, rejected > 0 ? "good row" : "row")}, but min_rows is ${fewest}`,
+    );
   if (rejected === 0) return;
   const { percent } = parseOptions(rejectOptions, context.options).max_rejects;
   // An input tries each row before its `where`, and a node after.

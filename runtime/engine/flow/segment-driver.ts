@@ -20,6 +20,7 @@ import {
   type Setup,
   type StepEvent,
   type Task,
+  type Rows,
 } from "../stages/messages.js";
 import { outlineOf } from "../stages/outline.js";
 import { Pipeline } from "../stages/pipeline.js";
@@ -28,9 +29,10 @@ import { awaitedFacts, usesEnv } from "../step-options.js";
 import { Dispatcher } from "./dispatcher.js";
 import { planInput, planOutput, type Pieces } from "./endpoints.js";
 import type { Flow } from "./flow.js";
+import { wholeGroups } from "./grouping.js";
 import type { Inbox } from "./inbox.js";
 import { Recorder, type Account } from "./recorder.js";
-import { judgeRejects, rejecterOf } from "./rejects.js";
+import { judgeCounts, rejecterOf } from "./rejects.js";
 import { StepContext } from "./step-context.js";
 
 /** From this many bytes on, decoding and encoding gain more from threads than it costs to start them. */
@@ -67,7 +69,7 @@ export class SegmentDriver {
     if (step.kind === "in") this.pieces = await planInput(context as StepContext<InputStep>);
     if (step.kind === "sql") this.pieces = await hosts.sql(context as StepContext<SqlStep>);
     if (step.kind === "out")
-      this.writers.set(step.name, await planOutput(context as StepContext<OutputStep>));
+      this.writers.set(step.name, await planOutput(context as StepContext<OutputStep>, hosts));
     if (!isThreaded(step) || segment.sizing === undefined || !isParallel(segment.sizing)) return;
     const { instances, alias } = segment.sizing;
     if (alias !== undefined && step.where !== undefined && usesEnv(step))
@@ -89,7 +91,7 @@ export class SegmentDriver {
       await this.work(accounts, this.setUp(accounts, sides));
       for (const { context, writer } of accounts) {
         await writer?.close();
-        await blamed(context, (async () => judgeRejects(context))());
+        await blamed(context, (async () => judgeCounts(context))());
       }
       for (const { step } of this.contexts) this.flow.keys.end(step);
       for (const context of this.contexts) context.end();
@@ -197,14 +199,26 @@ export class SegmentDriver {
         if (!("batch" in whole)) yield { ...whole, weight };
         else
           for (const part of splitDecoded(whole, blockBytes))
-            yield { ...part, weight: (weight * part.batch.length) / (whole.batch.length || 1) };
+            yield {
+              ...part,
+              file: piece.file,
+              weight: (weight * part.batch.length) / (whole.batch.length || 1),
+            };
       }
     } catch (error) {
       throw inStep(first.step.name, error);
     }
-    for await (const rows of first.read(first.input)) {
+    const [{ grouping }, input] = [first.step, this.input(dispatcher)];
+    if (grouping !== undefined) return yield* wholeGroups(first, grouping, input, this.hosts, blockBytes);
+    for await (const rows of input)
       for (const batch of segment.sizing ? splitBatch(rows.batch, Infinity, blockBytes) : [rows.batch])
         yield { ...rows, batch };
+  }
+
+  private async *input(dispatcher: Dispatcher): AsyncGenerator<Rows> {
+    const { first, segment } = this;
+    for await (const rows of first.read(first.input)) {
+      yield rows;
       // Flush before waiting for input; otherwise a cycle of waits through this segment can deadlock.
       while (segment.exits.length > 0 && dispatcher.isBusy && first.input?.isEmpty)
         await dispatcher.awaitOldest();

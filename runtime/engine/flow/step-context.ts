@@ -1,6 +1,7 @@
 import { SpillQueue } from "../../batch/spill-queue.js";
 import type { RawOptions } from "../../connect/options.js";
-import { PlaypenError } from "../../core/errors.js";
+import { list, PlaypenError } from "../../core/errors.js";
+import { checksBefore, judgeChecks } from "../checks.js";
 import type { Step } from "../process.js";
 import type { Gauge } from "../run/gauges.js";
 import type { StepRecord } from "../run/record.js";
@@ -85,7 +86,13 @@ export class StepContext<Spec extends Step = Step> {
   /** Waits for signals. An output that is waited for is published first. */
   async waitSignals(names: readonly string[]): Promise<void> {
     for (const name of names) await this.wait(this.flow.signals.signalWait(name));
-    await this.flow.outputs.publishEarly(names);
+    const { outputs, process, scheduler, run } = this.flow;
+    await outputs.publishEarly(names, async () => {
+      const checks = checksBefore(this.step, process, (name) => scheduler.hasEnded(name));
+      const holders = (): string[] => checks.filter((name) => !scheduler.hasEnded(name));
+      await this.wait({ what: `the checks ${list(checks)}`, ready: () => holders().length === 0, holders });
+      judgeChecks(run.state, run.recordName);
+    });
   }
 
   wait(wait: Wait): Promise<void> {

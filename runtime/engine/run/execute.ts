@@ -1,3 +1,4 @@
+import { judgeChecks } from "../checks.js";
 import { Outputs } from "../commit/outputs.js";
 import { createFlow } from "../flow/flow.js";
 import { planFlow } from "../flow/run-flow.js";
@@ -24,6 +25,7 @@ export async function execute(
     await outputs.checkTogether();
     await perform();
     await lastChecks();
+    judgeChecks(run.state, run.recordName);
     await outputs.publishAll();
   };
   const done = work().catch((error: unknown) => run.fail(error));

@@ -11,6 +11,7 @@ export interface Job {
   readonly nodes: Readonly<Record<string, number>>;
   readonly bufferlen: number;
   readonly memory: string;
+  readonly seed: number;
 }
 
 /** The settings of `config.yaml`. */
@@ -56,6 +57,7 @@ export const DEFAULT_JOB: Job = {
   nodes: {},
   bufferlen: 2048,
   memory: "1GiB",
+  seed: 0,
 };
 
 /** A job in the shape of a job options file. */
@@ -68,9 +70,13 @@ export function jobAsOptions({
   nodes,
   bufferlen,
   memory,
+  seed,
 }: Job): JsonValue {
   const output = { execwhen: Object.fromEntries(flags.map((flag) => [flag, true])), usedate };
-  return { system: { var: vars, lookthroughpath, output, nodes, bufferlen, memory }, processoptions: opts };
+  return {
+    system: { var: vars, lookthroughpath, output, nodes, bufferlen, memory, seed },
+    processoptions: opts,
+  };
 }
 
 /** Where a playpen keeps the options of its runs. */

@@ -12,11 +12,12 @@ import type { Effect } from "../../connect/connector.js";
 import { reasonOf } from "../../connect/errors.js";
 import type { Scratch } from "../../connect/staging/scratch.js";
 import type { JsonValue } from "../../connect/values/json.js";
+import { count } from "../../core/errors.js";
 import type { Step } from "../process.js";
 
 /** What one step did. For an input, `rowsIn` is the sum of the other four counts. */
 export interface StepRecord {
-  readonly kind: Step["kind"];
+  readonly kind: Step["kind"] | "check";
   rowsIn: number;
   rowsOut: number;
   filtered: number;
@@ -28,9 +29,22 @@ export interface StepRecord {
   aboveHeader?: number;
   /** The rows that `footer=` left out. */
   inFooter?: number;
+  /** The files that `others=remove` has found for the run to remove. */
+  removed?: readonly string[];
   disabled?: true;
   /** Whether the run stopped before the step had ended. */
   unfinished?: true;
+}
+
+/** What has come of a check. */
+export interface CheckRecord {
+  readonly name: string;
+  readonly severity: "error" | "warn";
+  status: "passed" | "failed" | "not run";
+  /** How many rows it has given, the first few as text, and the file of them all in `_run/`. */
+  rows: number;
+  sample?: string;
+  file?: string;
 }
 
 /** An output that has been published. */
@@ -60,6 +74,7 @@ export interface RunState {
   readonly queues: Record<string, number>;
   /** By the name of an output that is not simply written anew. */
   effects?: Readonly<Record<string, Effect>>;
+  checks?: CheckRecord[];
   error?: string;
   failedNode?: string;
   /** Whether the target that the error names may have changed all the same. */
@@ -132,7 +147,9 @@ export function historyName(changedAt: number, file: string): string {
 
 /** Moves the last attempt's record, logs and rejects to `history/`, under the time that it ended. */
 export function archiveRecords(recordFolder: string): void {
-  const files = readdirSync(recordFolder).filter((file) => /\.(json|jsonl|log|html)$/.test(file));
+  const files = readdirSync(recordFolder).filter((file) =>
+    /\.(json|jsonl|log|html|failures\.csv)$/.test(file),
+  );
   if (files.length === 0) return;
   const ended = Math.max(...files.map((file) => statSync(join(recordFolder, file)).mtimeMs));
   mkdirSync(join(recordFolder, "history"), { recursive: true });
@@ -168,4 +185,9 @@ function readRecord(path: string): Partial<RunRecord> {
   } catch {
     return {};
   }
+}
+
+/** What a message says of a check that has given rows. */
+export function describeCheck({ name, rows, sample, file }: CheckRecord, folder: string): string {
+  return `the check ${name} has found ${count(rows, "row")}, listed in ${folder}/${file}:\n${sample?.replaceAll(/^/gm, "    ")}`;
 }

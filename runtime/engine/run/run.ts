@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { Connector, Context } from "../../connect/connector.js";
 import { describeFailure, explain, StepError } from "../../connect/errors.js";
 import { Params } from "../../connect/params/params.js";
@@ -88,6 +88,11 @@ export class Run implements Context {
     this.failure.catch(() => {});
   }
 
+  /** `recordFolder`, as messages name it. */
+  get recordName(): string {
+    return relative(this.root, this.recordFolder).replaceAll("\\", "/");
+  }
+
   get isJournalled(): boolean {
     return this.settings.request !== undefined;
   }
@@ -169,9 +174,9 @@ export class Run implements Context {
   }
 
   /** Starts a step's entry in the record. */
-  startRecord({ name, kind }: Step): void {
-    this.state.nodes[name] = {
-      kind,
+  startRecord(step: Step): void {
+    this.state.nodes[step.name] = {
+      kind: step.kind === "sql" && step.isCheck ? "check" : step.kind,
       rowsIn: 0,
       rowsOut: 0,
       filtered: 0,

@@ -1,6 +1,8 @@
 // The stages at the two ends of a process.
 import { sliceBatch } from "../../batch/batch.js";
+import type { FileTag } from "../../connect/format.js";
 import { cutter } from "../../connect/lookup.js";
+import { fromFile } from "../../connect/many-files.js";
 import { textEncoder } from "../../connect/text/encode.js";
 import type { Decoded } from "../../connect/values/raw-rows.js";
 import { PlaypenError } from "../../core/errors.js";
@@ -15,7 +17,8 @@ export function decodeStage(context: StageContext): Stage<SourceTask> {
   const { name: queue, table } = queueNamed(context.process, step.outputs?.[0]);
   const [cut, filter] = [cutter(run.connectors, table), filterOf(context)];
   const [source, rejects] = [step.kind === "in" ? step.name : undefined, setup.rejecting.includes(step.name)];
-  const pass = ({ batch, bad, skipped }: Decoded, weight: number): void => {
+  const pass = (decoded: Decoded, weight: number, file: FileTag | undefined): void => {
+    const { batch, bad, skipped } = file ? fromFile(decoded, file, table) : decoded;
     const stop = bad.find(({ isFatal }) => isFatal || !rejects);
     const good = sliceBatch(batch, 0, stop?.after ?? batch.length);
     if (source !== undefined)
@@ -27,11 +30,12 @@ export function decodeStage(context: StageContext): Stage<SourceTask> {
   };
   return {
     async process(task): Promise<void> {
-      if ("batch" in task) return pass(task, task.weight);
+      if ("batch" in task) return pass(task, task.weight, task.file);
       for (const rows of cut(task)) {
         pass(
-          rows.decode(setup.unread.get(queue)),
+          rows.decode(task.file?.field === undefined ? setup.unread.get(queue) : []),
           (task.weight * (rows.cells.bytes ?? 0)) / task.bytes.length,
+          task.file,
         );
         await context.drain();
       }

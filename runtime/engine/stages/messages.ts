@@ -1,7 +1,7 @@
 // What a segment is given, and what it gives back. All of it is plain data, so the segment can run anywhere.
 import { sizeOf, type Batch } from "../../batch/batch.js";
 import type { Spilled } from "../../batch/spill-queue.js";
-import type { Block } from "../../connect/format.js";
+import type { Block, FileTag } from "../../connect/format.js";
 import type { Encoded, TextStyle } from "../../connect/text/encode.js";
 import type { Decoded } from "../../connect/values/raw-rows.js";
 import type { Segment } from "../planner.js";
@@ -19,7 +19,7 @@ export interface Rows {
 export type Task = Rows | SourceTask;
 
 /** Some of a source, with how far it takes the source's gauge. */
-export type SourceTask = (Block | Decoded) & { readonly weight: number };
+export type SourceTask = (Block | Decoded) & { readonly weight: number; readonly file?: FileTag | undefined };
 
 /** All that a segment needs before its first task. */
 export interface Setup extends Pick<Segment, "exits"> {
@@ -42,6 +42,8 @@ export interface Setup extends Pick<Segment, "exits"> {
 /** A row, by its index in the batch that a step has last received, or its place in a source, or both. */
 export interface RowRef {
   readonly index?: number;
+  /** In place of the rest, the key of its group. */
+  readonly key?: string;
   readonly source?: string | undefined;
   readonly place?: number | undefined;
 }

@@ -1,5 +1,7 @@
 import { sizeOf, type Batch } from "../../batch/batch.js";
 import { memoized } from "../../batch/compile.js";
+import { groupStarts, sortWithin } from "../../batch/groups.js";
+import { showKey } from "../../batch/keys.js";
 import { rowReader } from "../../batch/rows.js";
 import { SpillQueue } from "../../batch/spill-queue.js";
 import { StepError } from "../../connect/errors.js";
@@ -14,8 +16,8 @@ import { RowError, type Stage, type StageContext } from "./stage.js";
 /** A user's node, in whatever language it is written. Each call ends with all its posts sent on. */
 export interface NodeRunner {
   init(): Promise<void>;
-  /** Calls `worker` for each row. */
-  process(batch: Batch, table: TableShape): Promise<void>;
+  /** Calls `worker` for each row, or else `group` for the rows from each of the `starts` up to the next. */
+  process(batch: Batch, table: TableShape, starts: readonly number[] | undefined): Promise<void>;
   term(): Promise<void>;
   /** Sends on the posts that it has gathered. */
   flush(): void;
@@ -38,7 +40,7 @@ export class NodeStage implements Stage<Rows> {
   private readonly wholeRows = memoized((table: TableShape) => rowReader(table));
   /** The posts of a call that may yet be rejected, once they are too many for its runner to keep. */
   private readonly held: SpillQueue<Rows>;
-  private current: { rows: Rows; kept: Kept } | undefined;
+  private current: { rows: Rows; kept: Kept; starts: readonly number[] | undefined } | undefined;
 
   constructor(
     readonly context: StageContext,
@@ -59,10 +61,14 @@ export class NodeStage implements Stage<Rows> {
   }
 
   async process(rows: Rows): Promise<void> {
-    const kept = this.filter(rows);
-    this.current = { rows, kept };
-    if (kept.batch.length > 0)
-      await this.runner?.process(kept.batch, queueNamed(this.context.process, rows.queue).table);
+    const [kept, { grouping }] = [this.filter(rows), this.context.step];
+    if (kept.batch.length === 0) return;
+    const { table } = queueNamed(this.context.process, rows.queue);
+    const starts = grouping && groupStarts(table, grouping.by, kept.batch);
+    const batch =
+      starts && grouping.order ? sortWithin(table, grouping.order, kept.batch, starts) : kept.batch;
+    this.current = { rows, kept: { ...kept, batch }, starts };
+    await this.runner?.process(batch, table, starts);
   }
 
   async term(): Promise<void> {
@@ -88,23 +94,25 @@ export class NodeStage implements Stage<Rows> {
     this.isAhead = false;
   }
 
-  /** Sets a row of the current batch aside, whole and as it came, with what its call has held. */
+  /** Sets a row of the current batch aside, or the group that it starts, whole and as it came, with what its call has held. */
   reject(row: number, reason: string): void {
     const { step, process, run } = this.context;
-    const { rows, kept } = this.current as NonNullable<NodeStage["current"]>;
-    const whole = this.wholeRows(queueNamed(process, rows.queue).table)(kept.batch)(row);
-    // An event is plain data.
-    const values = Object.fromEntries(
-      Object.entries(whole).map(([name, value]) => [name, isDecimal(value) ? value.toString() : value]),
-    );
+    const { rows, kept, starts } = this.current as NonNullable<NodeStage["current"]>;
+    const rowAt = this.wholeRows(queueNamed(process, rows.queue).table)(kept.batch);
     this.held.clear();
-    void this.context.send({
-      kind: "reject",
-      step: step.name,
-      row: this.refer(row),
-      reason: run.secrets.conceal(reason),
-      values,
-    });
+    for (let at = row, end = starts?.find((start) => start > row) ?? row + 1; at < end; at++) {
+      // An event is plain data.
+      const values = Object.fromEntries(
+        Object.entries(rowAt(at)).map(([name, value]) => [name, isDecimal(value) ? value.toString() : value]),
+      );
+      void this.context.send({
+        kind: "reject",
+        step: step.name,
+        row: this.refer(row),
+        reason: run.secrets.conceal(reason),
+        values,
+      });
+    }
   }
 
   /** The error for what the node has thrown: on a row of the current batch, or at a time such as `in init`. */
@@ -117,6 +125,20 @@ export class NodeStage implements Stage<Rows> {
 
   private refer(row: number): RowRef {
     const { rows, kept } = this.current as NonNullable<NodeStage["current"]>;
+    const { by = [] } = this.context.step.grouping ?? {};
+    if (by.length > 0) {
+      const { table } = queueNamed(this.context.process, rows.queue);
+      const [whole, fields] = [
+        this.wholeRows(table)(kept.batch)(row),
+        table.fields.filter(({ name }) => by.includes(name)),
+      ];
+      return {
+        key: showKey(
+          fields,
+          fields.map(({ name }) => Reflect.get(whole, name)),
+        ),
+      };
+    }
     return { index: kept.indexes?.[row] ?? row, source: rows.source, place: kept.batch.places?.[row] };
   }
 }

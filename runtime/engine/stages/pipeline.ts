@@ -70,6 +70,7 @@ export class Pipeline {
     try {
       if (step.kind === "node" || step.kind === "python")
         stage = new NodeStage(context, this.languages[step.kind]);
+      else if (step.kind === "sql" && step.isCheck) stage = { process: async () => {} };
       else stage = step.kind === "out" ? encodeStage(context) : decodeStage(context);
     } catch (error) {
       throw inStep(step.name, error);

@@ -7,21 +7,23 @@ This side asks and the other answers, in order.
 from __future__ import annotations
 
 import decimal
+import difflib
 import gc
 import importlib
-import inspect
+import importlib.util
 import json
 import math
 import os
-import re
 import signal
 import struct
 import sys
 import traceback
 import warnings
+from functools import lru_cache, partial
 from types import SimpleNamespace
 from typing import Iterator
 
+from calls import asks_for_table, method_of
 from columns import rows_of
 from pending import pending_post
 from sources import pin_sources
@@ -59,12 +61,12 @@ class Channel:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
 
-    def tell(self, header: dict) -> None:
+    def tell(self, header: dict, body: bytes = b"") -> None:
         text = json.dumps(header, separators=(",", ":"), check_circular=False).encode()
-        self.questions.write(LENGTHS.pack(len(text), 0) + text)
+        self.questions.write(LENGTHS.pack(len(text), len(body)) + text + body)
 
-    def ask(self, header: dict) -> tuple[dict, bytes]:
-        self.tell(header)
+    def ask(self, header: dict, body: bytes = b"") -> tuple[dict, bytes]:
+        self.tell(header, body)
         return self.answer()
 
     def answer(self) -> tuple[dict, bytes]:
@@ -83,18 +85,38 @@ class Rows:
         self.host, self.side = host, side
 
     def __iter__(self) -> Iterator[object]:
+        for answer, body in self.batches():
+            yield from self.host.rows(answer, body)
+
+    def table(self) -> object:
+        name = self.host.start["sides"][self.side]
+        tables = [self.host.table(answer, body) for answer, body in self.batches()]
+        return frames().joined(tables) if tables else self.host.table({"table": name, "sizes": []}, b"")
+
+    def batches(self) -> Iterator[tuple[dict, bytes]]:
         self.host.call("open", side=self.side)
         try:
-            for rows in self.host.batches({"op": "side", "side": self.side}):
-                yield from rows
+            yield from self.host.batches({"op": "side", "side": self.side})
         finally:
             self.host.channel.tell({"op": "close", "side": self.side})
+
+
+@lru_cache(maxsize=None)
+def frames():
+    """The module for data frames, which needs pyarrow."""
+    if importlib.util.find_spec("pyarrow") is None:
+        raise ImportError(f"tables and data frames need pyarrow, which {sys.executable} lacks; install it, or name another python in config.yaml")
+    spec = importlib.util.spec_from_file_location("playpen_frames", os.path.join(os.path.dirname(__file__), "frames.py"))
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 class Host:
     def __init__(self, channel: Channel, name: str) -> None:
         self.channel, self.name = channel, name
         start, _ = channel.ask({"op": "start"})
+        self.start = start
         self.rejects, self.is_threaded, self.thread = start["rejects"], start["isThreaded"], start["thread"]
         if start["sources"]:
             pin_sources(start["sources"])
@@ -110,7 +132,12 @@ class Host:
 
         # For each output, each post's input row or -1, and then its changes.
         self.posts: list[list] = [[] for _ in self.base._outputs]
-        self.outputs = [kind(self.cursor, self.sender(posts)) for (_, kind), posts in zip(self.base._outputs, self.posts)]
+        self.outputs = [
+            kind(self.cursor, self.sender(self.posts[at]), partial(self.send_frame, at)) for at, (_, kind) in enumerate(self.base._outputs)
+        ]
+        # The rows of the batch that the current `group` or `batch` call has, and for `group` the position of each of its objects.
+        self.span: tuple[int, int] | None = None
+        self.positions: dict[int, int] = {}
         self.unsent = 0
         # While a worker call may yet be rejected: how many posts of each output came before it.
         self.marks: list[int] | None = None
@@ -124,21 +151,10 @@ class Host:
         self.at = "in init"
         getattr(user, "init", lambda: None)()
         self.call("sendFacts")
-        worker = getattr(user, "worker", lambda thread, row: None)
-        cursor = self.cursor
-        rejects, thread = self.rejects, self.thread
-        assignments = [output._given for output in self.outputs]
-        for rows in self.batches({"op": "next"}):
-            for self.at, cursor.row in enumerate(rows):
-                for given in assignments:
-                    if given:
-                        given.clear()
-                result = self.attempt(worker) if rejects else worker(thread, cursor.row)
-                if result is not None and (isinstance(result, dict) or any(result is each for each in (cursor.row, *self.outputs))):
-                    raise self.api.MisuseError("worker returned a row, which goes nowhere; send one with self.<Queue>.Post()")
-            cursor.row = None
-            for given in assignments:
-                given.clear()
+        if self.method == "worker":
+            self.run_rows(getattr(user, "worker", lambda thread, row: None))
+        else:
+            self.run_groups(getattr(user, self.method))
         self.at = "in term"
         getattr(user, "term", lambda: None)()
         pending = pending_post(user)
@@ -147,6 +163,88 @@ class Host:
         if self.refusal is not None:
             raise self.refusal
         self.call("sendFacts")
+
+    def run_rows(self, worker) -> None:
+        cursor = self.cursor
+        rejects, thread = self.rejects, self.thread
+        assignments = [output._given for output in self.outputs]
+        for answer, body in self.batches({"op": "next"}):
+            for self.at, cursor.row in enumerate(self.rows(answer, body)):
+                for given in assignments:
+                    if given:
+                        given.clear()
+                result = self.attempt(worker, thread, cursor.row) if rejects else worker(thread, cursor.row)
+                if result is not None and (isinstance(result, dict) or any(result is each for each in (cursor.row, *self.outputs))):
+                    raise self.api.MisuseError("worker returned a row, which goes nowhere; send one with self.<Queue>.Post()")
+            cursor.row = None
+            for given in assignments:
+                given.clear()
+
+    def run_groups(self, method) -> None:
+        """Calls `group` for each key, or `batch` for each batch."""
+        cursor = self.cursor
+        cursor.key = self.start["by"]
+        takes_tables = self.method == "batch" or self.start["takesTables"] or asks_for_table(method)
+
+        def call(given: object, start: int, end: int) -> None:
+            self.at, self.span = start if cursor.key else "in batch", (start, end)
+            result = self.attempt(method, given) if self.rejects else method(given)
+            if isinstance(result, (list, dict)) or hasattr(result, "columns"):
+                raise self.api.MisuseError(f"{self.method} returned rows, which go nowhere; send them with Post, PostColumns or PostFrame")
+            self.span, cursor.group = None, None
+            for output in self.outputs:
+                output._given.clear()
+
+        has_rows = False
+        for answer, body in self.batches({"op": "next"}):
+            has_rows = True
+            table = lru_cache(maxsize=None)(partial(self.table, answer, body))
+            rows = [] if takes_tables else self.rows(answer, body)
+            for start, end in zip(answer["starts"], answer["starts"][1:]):
+                part = lambda start=start, end=end, table=table: table().slice(start, end - start)
+                if takes_tables:
+                    call(part(), start, end)
+                    continue
+                cursor.group = rows[start:end]
+                self.positions = dict(zip(map(id, cursor.group), range(start, end)))
+                group = self.api.Group(cursor.group)
+                group.table = part
+                call(group, start, end)
+        if self.start["whole"] and not has_rows:
+            call(self.table({"table": self.start["whole"], "sizes": []}, b""), 0, 0)
+
+    def rows(self, answer: dict, body: bytes) -> list:
+        return rows_of(self.base._queues[answer["table"]], answer["sizes"], body)
+
+    def table(self, answer: dict, body: bytes) -> object:
+        fields = zip(self.start["names"][answer["table"]], self.base._queues[answer["table"]]._fields.values())
+        return frames().table_of(dict(fields), answer["sizes"], body)
+
+    def send_frame(self, output: int, given: object, copies: bool) -> None:
+        """Posts columns. The other side checks them against their fields' rules."""
+        if self.span is None and (copies or self.is_threaded):
+            self.refuse("PostColumns needs the rows of batch or group" if copies else "a node with threads= posts only from group or batch")
+        queue = self.start["outputs"][output]
+        fields = dict(zip(self.start["names"][queue], self.outputs[output]._fields.values()))
+        columns = given if copies else frames().columns_of(given)
+        for name in (name for name in columns if name not in fields):
+            near = difflib.get_close_matches(str(name).lower(), fields, 1)
+            raise self.api.MisuseError(f"{queue} has no field {name}" + (f"; did you mean {near[0]}?" if near else ""))
+        rows = self.span[1] - self.span[0] if copies else None
+        arrays = [frames().converted(name, fields[name], values, rows) for name, values in columns.items()]
+        rows = len(arrays[0]) if rows is None and arrays else rows
+        for name in (name for name, array in zip(columns, arrays) if len(array) != rows):
+            raise self.api.MisuseError(f"the column {name} has {len(arrays[list(columns).index(name)])} values, for {rows} rows")
+        if not rows:
+            return
+        sizes, body = frames().pack(arrays, [fields[name] for name in columns])
+        header = {"op": "frame", "output": output, "names": list(columns), "rows": rows, "sizes": sizes, "isFinal": self.marks is None}
+        fault = self.request({**header, "start": self.span[0] if copies else None}, body)[0].get("value")
+        self.has_held = self.has_held or self.marks is not None
+        if fault is not None:
+            if copies and not self.cursor.key:
+                self.at = self.span[0] + fault["row"]
+            raise importlib.import_module("playpen.values").FieldError(("" if copies else f"in row {fault['row'] + 1} of the frame, ") + fault["message"])
 
     def refuse(self, why: str) -> None:
         self.refusal = self.api.MisuseError(why)
@@ -168,19 +266,7 @@ class Host:
         kind = getattr(module, "User", None)
         if not isinstance(kind, type):
             raise self.api.MisuseError(f"src/python/{self.name}U.py must define a class User")
-        for method in (getattr(kind, name, None) for name in ("init", "worker", "term")):
-            # Calling one of these only makes an object, so its body would never run.
-            if inspect.iscoroutinefunction(method) or inspect.isgeneratorfunction(method):
-                raise self.api.MisuseError(f"{method.__name__} must be a plain method, with no async or yield")
-        if hasattr(kind, "worker"):
-            try:
-                inspect.signature(kind.__new__(kind).worker).bind(0, None)
-            except TypeError:
-                raise self.api.MisuseError("its worker must be: def worker(self, threadNum, input)") from None
-        for name in dir(kind):
-            meant = "worker" if re.fullmatch("w[orke]{3,5}s?", name.lower()) else name.lower()
-            if meant in ("init", "worker", "term") and not hasattr(kind, meant) and callable(getattr(kind, name)):
-                raise self.api.MisuseError(f"it has a method {name}, which is never called; did you mean {meant}?")
+        self.method = method_of(kind, self.start, self.api.MisuseError)
         self.refuse_unawaited()
         user = kind.__new__(kind)
         vars(user).update(
@@ -193,13 +279,15 @@ class Host:
             drain=lambda: self.call("drain"),
             log=print,
         )
+        if not hasattr(kind, "random"):
+            user.random = partial(importlib.import_module("playpen.draws").random_for, self.start["seed"], self.name)
         user.__init__()
         return user
 
-    def attempt(self, worker) -> object:
+    def attempt(self, method, *arguments: object) -> object:
         self.marks = [len(posts) for posts in self.posts]
         try:
-            result = worker(self.thread, self.cursor.row)
+            result = method(*arguments)
             if self.has_held:
                 self.call("release")
             return result
@@ -219,21 +307,24 @@ class Host:
 
     def sender(self, posts: list):
         def send(row: object, changes: dict, size: int) -> None:
-            if row is None and self.is_threaded:
+            if row is None and self.is_threaded and self.span is None:
                 self.refuse("a node with threads= posts only from worker")
-            posts.extend((-1 if row is None else self.at, changes))
+            at = -1 if row is None else self.at if self.span is None else self.positions.get(id(row))
+            if at is None:
+                raise self.api.MisuseError("Post takes only a row of the current group")
+            posts.extend((at, changes))
             self.unsent += size
             if self.unsent >= FLUSH_BYTES:
                 self.call("drain")
 
         return send
 
-    def batches(self, question: dict) -> Iterator[list]:
+    def batches(self, question: dict) -> Iterator[tuple[dict, bytes]]:
         while True:
             answer, body = self.request(question)
             if not answer:
                 return
-            yield rows_of(self.base._queues[answer["table"]], answer["sizes"], body)
+            yield answer, body
 
     def set_fact(self, name: str, value: object) -> None:
         check_json(value)
@@ -259,9 +350,9 @@ class Host:
             posts.clear()
         self.unsent, self.marks = 0, self.marks and [0] * len(self.marks)
 
-    def request(self, header: dict) -> tuple[dict, bytes]:
+    def request(self, header: dict, sent: bytes = b"") -> tuple[dict, bytes]:
         self.send_posts()
-        answer, body = self.channel.ask(header)
+        answer, body = self.channel.ask(header, sent)
         if "error" in answer:
             raise self.api.MisuseError(answer["error"])
         return answer, body
@@ -309,7 +400,7 @@ def main(name: str) -> None:
     die_with_parent()
     sys.path[0] = os.path.abspath(os.path.join("src", "python"))
     # The node may have modules of the same names.
-    del sys.modules["columns"], sys.modules["pending"], sys.modules["sources"]
+    del sys.modules["calls"], sys.modules["columns"], sys.modules["pending"], sys.modules["sources"]
     # A batch is a thousand objects that all die together, which is no reason to look for cycles.
     gc.set_threshold(20_000)
     channel = Channel()

@@ -77,10 +77,14 @@ export class Interpreter {
             `${this.command} printed something before the node started; it must be a plain Python 3 interpreter`,
           );
         }
-        wanted = LENGTHS_BYTES + bytes.readUInt32LE(0);
+        const textEnd = LENGTHS_BYTES + bytes.readUInt32LE(0);
+        wanted = textEnd + bytes.readUInt32LE(4);
         parts = [bytes];
         if (size < wanted) break;
-        yield JSON.parse(bytes.toString("utf8", LENGTHS_BYTES, wanted)) as Message;
+        const message = JSON.parse(bytes.toString("utf8", LENGTHS_BYTES, textEnd)) as Message & object;
+        yield wanted === textEnd
+          ? message
+          : { ...message, body: new Uint8Array(bytes.subarray(textEnd, wanted)) };
         [parts, size, wanted] = [[bytes.subarray(wanted)], size - wanted, LENGTHS_BYTES];
       }
     }

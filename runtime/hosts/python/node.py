@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import difflib
 import threading
-from typing import Callable, ClassVar, Dict, Generic, List, Optional, Protocol, TypeVar, Union
+from typing import TYPE_CHECKING, Callable, ClassVar, Dict, Generic, Iterator, List, Optional, Protocol, TypeVar, Union
 
+from .draws import Random
 from .values import Field, checked
+
+if TYPE_CHECKING:
+    import pyarrow
 
 Json = Union[None, bool, int, float, str, List["Json"], Dict[str, "Json"]]
 Input = TypeVar("Input")
+Item = TypeVar("Item", covariant=True)
 
 
 class MisuseError(Exception):
@@ -29,6 +34,21 @@ class Param(Protocol):
         """Reads a parameter. One that is not set stops the run, unless there is a fallback."""
 
 
+class Side(Protocol[Item]):
+    """A side input. It can be read once: row by row, or as a table."""
+
+    def __iter__(self) -> Iterator[Item]: ...
+
+    def table(self) -> pyarrow.Table: ...
+
+
+class Group(List[Input]):
+    """The rows of one key, of which there is at least one."""
+
+    __slots__ = ("table",)
+    table: Callable[[], pyarrow.Table]
+
+
 class Node:
     """What a running node has besides its queues. The process sets these before `__init__`."""
 
@@ -38,6 +58,7 @@ class Node:
     waitSignals: Callable[..., None]
     drain: Callable[[], None]
     log: Callable[..., None]
+    random: Callable[..., Random]
 
 
 class Row:
@@ -59,20 +80,23 @@ class Cursor(threading.local, Generic[Input]):
 
     def __init__(self, refuse: Callable[[str], None]) -> None:
         self.row: Optional[Input] = None
+        # In `group`: its rows as they came, and the fields of its key.
+        self.group: Optional[List[Input]] = None
+        self.key: List[str] = []
         self.refuse = refuse
 
 
 class Output(Generic[Input]):
     """An output queue. Assign its fields, then call `Post`."""
 
-    __slots__ = ("_given", "_cursor", "Post")
+    __slots__ = ("_given", "_cursor", "_frame", "Post")
     _fields: ClassVar[dict[str, Field]]
     _copied: ClassVar[list[str]]
 
-    Post: Callable[[], None]
-    """Sends a new row, and clears the assignments. Other fields are copied from the input row, or are missing."""
+    Post: Callable[..., None]
+    """Sends a new row, and clears the assignments. Other fields are copied from the input row, or are missing. In `group`, pass the row to copy."""
 
-    def __init__(self, cursor: Cursor[Input], send: Callable[[Optional[Input], dict[str, object], int], None]) -> None:
+    def __init__(self, cursor: Cursor[Input], send: Callable[[Optional[Input], dict[str, object], int], None], frame: Callable[[object, bool], None]) -> None:
         # On a class with __getattr__ every lookup is slow, so Post has all that it needs at hand.
         given: dict[str, object] = {}
         fields, copied = self._fields, self._copied
@@ -81,12 +105,14 @@ class Output(Generic[Input]):
         # A list can change with no assignment.
         lists = [name for name in copied if fields[name].type == "array"]
 
-        def Post() -> None:
+        def Post(source: Optional[Input] = None) -> None:
             row, size = cursor.row, 16
             try:
-                if row is None:
+                if source is not None or cursor.group is not None:
+                    row = self._choose(source)
+                elif row is None:
                     self._need(copied)
-                elif row._is_changed or lists:
+                if row is not None and (row._is_changed or lists):
                     for name in (copied if row._is_changed else lists):
                         given.setdefault(name, getattr(row, name, None))
                 for name in required:
@@ -102,8 +128,26 @@ class Output(Generic[Input]):
             finally:
                 given.clear()
 
-        for name, value in (("_given", given), ("_cursor", cursor), ("Post", Post)):
+        for name, value in (("_given", given), ("_cursor", cursor), ("_frame", frame), ("Post", Post)):
             object.__setattr__(self, name, value)
+
+    def PostColumns(self, /, **columns: object) -> None:
+        """Sends the rows that `batch` or `group` was given, with these columns set. Columns have their fields' own names."""
+        self._frame(columns, True)
+
+    def PostFrame(self, frame: object) -> None:
+        """Sends the rows of a data frame from pandas, polars or pyarrow. It copies nothing, so a field with no column is missing."""
+        self._frame(frame, False)
+
+    def _choose(self, source: Optional[Input]) -> Input:
+        """The row that a post in `group` copies."""
+        cursor = self._cursor
+        if cursor.group is None or not (source is None or isinstance(source, Row)):
+            raise MisuseError("Post takes a row only in group, and only a row of the input")
+        left = [] if source else [name for name in self._copied if name not in self._given and name not in cursor.key]
+        if left:
+            raise MisuseError(f"the key does not say which row to copy {', '.join(left)} from; assign each its value, or pass a row: Post(row)")
+        return source or cursor.group[0]
 
     def __setattr__(self, name: str, value: object) -> None:
         if name not in self._fields:

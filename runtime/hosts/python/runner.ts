@@ -1,4 +1,4 @@
-import type { Batch } from "../../batch/batch.js";
+import { BATCH_BYTES, BATCH_ROWS, splitBatch, type Batch } from "../../batch/batch.js";
 import { memoized } from "../../batch/compile.js";
 import { packBatch, packedSize } from "../../batch/packing.js";
 import { StepError } from "../../connect/errors.js";
@@ -6,10 +6,11 @@ import type { JsonValue } from "../../connect/values/json.js";
 import { Decimal } from "../../core/decimal.js";
 import { PlaypenError } from "../../core/errors.js";
 import type { Field, TableShape } from "../../core/table.js";
-import { queueNamed } from "../../engine/process.js";
+import { queueNamed, type PythonStep } from "../../engine/process.js";
 import { isThreaded } from "../../engine/sizing.js";
 import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
 import { postersOf, type Poster } from "../../engine/stages/poster.js";
+import { batchOf, type Frame, type FrameFault } from "./frame.js";
 import { Interpreter } from "./interpreter.js";
 import { pythonName } from "./names.js";
 
@@ -20,7 +21,8 @@ type Question =
   | { op: "getFact" | "signal"; name: string }
   | { op: "setFact"; name: string; value: JsonValue }
   | { op: "param"; name: string; fallback: JsonValue[] }
-  | { op: "waitSignals"; names: string[] };
+  | { op: "waitSignals"; names: string[] }
+  | ({ op: "frame"; output: number; isFinal: boolean } & Frame);
 
 /** Each post is the index of its input row, or -1, and then its changes. */
 type Post = { op: "post"; output: number; isFinal: boolean; posts: unknown[] };
@@ -44,6 +46,7 @@ export class PythonRunner implements NodeRunner {
   private readonly messages: AsyncGenerator<Message>;
   private readonly sides = new Map<number, AsyncGenerator<Batch>>();
   private readonly posters: readonly Poster[];
+  private input: { batch: Batch; table: TableShape } | undefined;
 
   constructor(private readonly stage: NodeStage) {
     const { step, run } = stage.context;
@@ -57,10 +60,15 @@ export class PythonRunner implements NodeRunner {
     await this.serve();
   }
 
-  async process(batch: Batch, table: TableShape): Promise<void> {
+  async process(
+    batch: Batch,
+    table: TableShape,
+    starts: readonly number[] = [0, batch.length],
+  ): Promise<void> {
+    this.input = { batch, table };
     // Python sends any field that it has changed in the row itself.
     for (const poster of this.posters) poster.begin({ batch, table, held: [] });
-    this.sendBatch(batch, table);
+    this.sendBatch(batch, table, starts);
     await this.serve();
   }
 
@@ -100,12 +108,25 @@ export class PythonRunner implements NodeRunner {
   private async handle(message: Exclude<Message, { op: "next" | "end" | "post" }>): Promise<void> {
     const { stage, python } = this;
     const { step, process, instance, run } = stage.context;
+    const tablesOf = (queues: readonly string[] = []): TableShape[] =>
+      queues.map((queue) => queueNamed(process, queue).table);
     switch (message.op) {
       case "start":
         return python.send({
           rejects: stage.rejects,
           isThreaded: isThreaded(step),
           thread: instance,
+          seed: run.job.seed,
+          by: step.grouping?.by.map(pythonName) ?? [],
+          takesTables: (step as PythonStep).takesTables ?? false,
+          whole: step.grouping?.by.length === 0 ? tablesOf(step.input)[0]?.name : null,
+          sides: tablesOf(step.sides).map(({ name }) => name),
+          outputs: tablesOf(step.outputs).map(({ name }) => name),
+          names: Object.fromEntries(
+            [step.input, step.sides, step.outputs]
+              .flatMap(tablesOf)
+              .map(({ name, fields }) => [name, fields.map((field) => field.name)]),
+          ),
           sources: run.settings.code?.python ?? null,
         });
       case "side": {
@@ -131,9 +152,18 @@ export class PythonRunner implements NodeRunner {
     }
   }
 
-  private sendBatch(batch: Batch, { name }: TableShape): void {
+  private async postFrame(frame: Extract<Question, { op: "frame" }>): Promise<FrameFault | undefined> {
+    const batch = batchOf(frame, (this.posters[frame.output] as Poster).table, this.input);
+    if ("message" in batch) return batch;
+    for (const part of splitBatch(batch, BATCH_ROWS, () => 2 * BATCH_BYTES))
+      this.stage.put(frame.output, part, frame.isFinal);
+    await this.stage.services.drain();
+    return undefined;
+  }
+
+  private sendBatch(batch: Batch, { name }: TableShape, starts?: readonly number[]): void {
     const bytes = new Uint8Array(packedSize(batch));
-    this.python.send({ table: name, sizes: packBatch(batch, bytes, 0).sizes }, bytes);
+    this.python.send({ table: name, starts, sizes: packBatch(batch, bytes, 0).sizes }, bytes);
   }
 
   private answer(question: Question): unknown {
@@ -141,6 +171,8 @@ export class PythonRunner implements NodeRunner {
     switch (question.op) {
       case "drain":
         return services.drain();
+      case "frame":
+        return this.postFrame(question);
       case "release":
         return this.stage.catchUp();
       case "sendFacts":

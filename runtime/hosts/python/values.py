@@ -34,9 +34,20 @@ def show(value: object) -> str:
     return text if len(text) <= 60 else text[:60] + "…"
 
 
+def plain(value: object) -> object:
+    """Python's own value for one of numpy's."""
+    if type(value).__module__ != "numpy":
+        return value
+    if value.dtype.kind == "M" and not value.dtype.name.endswith("[D]"):
+        micros = value.astype("datetime64[us]")
+        return micros.tolist() if (micros == value).all() or micros != micros else value
+    return value.tolist()
+
+
 def checked(name: str, field: Field, value: object) -> object:
     """A value as JSON holds it exactly. Raises if it does not fit its field."""
     kind, required, arraylen, precision, scale, values, least, most = field
+    value = plain(value)
     if required and (value is None or value != value):
         raise FieldError(f"field {name} is required, but is {'missing' if value is None else 'NaN'}")
     if value is None:

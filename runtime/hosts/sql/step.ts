@@ -1,3 +1,7 @@
+import { createReadStream } from "node:fs";
+import { rename } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
 import {
   DuckDBDateValue,
   DuckDBDecimalValue,
@@ -6,6 +10,7 @@ import {
 } from "@duckdb/node-api";
 import { parseOptions } from "../../connect/options.js";
 import type { Params } from "../../connect/params/params.js";
+import { sqlText } from "../../connect/sql/quote.js";
 import type { RawRows } from "../../connect/values/raw-rows.js";
 import { readRecords, type Records } from "../../connect/values/records.js";
 import { resultBlocks } from "../../connectors/duckdb/results.js";
@@ -19,9 +24,12 @@ import { isInt } from "../../core/types/int.js";
 import type { Inbox } from "../../engine/flow/inbox.js";
 import type { StepContext } from "../../engine/flow/step-context.js";
 import { queueNamed, type SqlBinding, type SqlStep } from "../../engine/process.js";
+import type { CheckRecord } from "../../engine/run/record.js";
 import { queriedFields, usesFacts } from "../../engine/step-options.js";
 import { DIVIDE, MACROS } from "./macros.js";
-import { sqlOptions } from "./options.js";
+import { checkOptions, sqlOptions } from "./options.js";
+
+const [SAMPLE_LINES, SAMPLE_WIDTH, SAMPLE_BYTES] = [5, 200, 64 * 1024];
 
 type Binder = (statement: DuckDBPreparedStatement, position: number) => void;
 
@@ -31,13 +39,26 @@ export function planSql(context: StepContext<SqlStep>): () => AsyncGenerator<Raw
   const binders = (): Binder[] => (step.bindings ?? []).map((binding) => binderOf(binding, flow.params));
   if (!usesFacts(step)) binders();
   const tables = (step.sides ?? []).map((side) => queueNamed(flow.process, side).table);
+  const check: CheckRecord | undefined = step.isCheck
+    ? {
+        name: step.name,
+        severity: parseOptions(checkOptions, {
+          severity: flow.params.expand(step.options?.severity ?? "error").text,
+        }).severity,
+        status: "not run",
+        rows: 0,
+      }
+    : undefined;
+  if (check !== undefined) (flow.run.state.checks ??= []).push(check);
   return async function* () {
     const { threads, truncate } = parseOptions(sqlOptions, context.options);
     const { job, scratch } = flow.run;
+    const failures = scratch.newPath("failures");
     const session = await Session.openIn(flow.run, {
       threads,
       memory: job.memory,
       spillFolder: scratch.newPath("sql"),
+      allowedFiles: [failures],
     });
     try {
       if (step.query.includes(DIVIDE)) await session.run(MACROS);
@@ -48,7 +69,8 @@ export function planSql(context: StepContext<SqlStep>): () => AsyncGenerator<Raw
         loaders.push(await TableLoader.open(session, table, fields));
       }
       await Promise.all(loaders.map((loader, at) => load(context, context.sides[at], loader)));
-      yield* await context.timed(() => query(context, session, binders(), truncate));
+      if (check === undefined) yield* await context.timed(() => query(context, session, binders(), truncate));
+      else await context.timed(() => runCheck(context, session, binders(), check, failures));
     } catch (error) {
       if (!(error instanceof DuckError)) throw error;
       const isMemory = error.kind === "Out of Memory" && !error.message.includes("temp");
@@ -91,6 +113,31 @@ async function query(
     describe: (place) => `row ${grouped(place)} of the result`,
   };
   return readRecords(records, table, { truncate });
+}
+
+/** Keeps the rows of a check's query, and notes what has come of it. The run judges all checks together. */
+async function runCheck(
+  { step, flow: { run } }: StepContext<SqlStep>,
+  session: Session,
+  binders: readonly Binder[],
+  check: CheckRecord,
+  path: string,
+): Promise<void> {
+  const rows = await session.use(async (connection) => {
+    const statement = await connection.prepare(
+      `copy (${step.query}\n) to ${sqlText(path)} (format csv, header, use_tmp_file false)`,
+    );
+    for (const [at, bind] of binders.entries()) bind(statement, at + 1);
+    return Number((await statement.runAndReadAll()).getRows()[0]?.[0]);
+  });
+  Object.assign(check, { rows, status: rows === 0 ? "passed" : "failed" });
+  if (rows === 0) return;
+  check.file = `${step.name}.failures.csv`;
+  const lines: string[] = [];
+  for await (const line of createInterface(createReadStream(path, { end: SAMPLE_BYTES })))
+    if (lines.length <= SAMPLE_LINES) lines.push(run.secrets.conceal(line).slice(0, SAMPLE_WIDTH));
+  check.sample = lines.join("\n") + (rows > SAMPLE_LINES ? "\n…" : "");
+  await rename(path, join(run.recordFolder, check.file));
 }
 
 /** Reads a parameter as the type that its place needs, and gives the function that binds it. */

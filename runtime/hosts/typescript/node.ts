@@ -1,4 +1,8 @@
 import type { JsonValue } from "../../connect/values/json.js";
+import { Random, type RandomKey } from "./random.js";
+
+/** The rows of one key, of which there is at least one. */
+export type Group<Row> = [Row, ...Row[]];
 
 /** What `post` may be given. Names that every object has, such as `constructor`, are left to `Exact`. */
 export type Changes<Row> = {
@@ -25,6 +29,19 @@ export interface Output<Row> {
 export interface OutputNeeding<Row, Needed extends keyof Row> {
   /** Sends a new row. A field left out is copied from the input row, or is missing if the input lacks it. */
   post<const Given extends Changes<Row> & Pick<Row, Needed>>(changes: Given & Exact<Given, Row>): void;
+}
+
+/** An output of a node that takes groups. `Needed` fields cannot be copied from a row, nor `Ungrouped` ones from the key. */
+export interface GroupOutput<Row, Input, Needed extends keyof Row, Ungrouped extends keyof Row> {
+  /** Sends a new row. A field left out is copied from `row`, or is missing if the input lacks it. */
+  post<const Given extends Changes<Row> & Pick<Row, Needed>>(
+    changes: Given & Exact<Given, Row>,
+    row: Input,
+  ): void;
+  /** Sends a new row with the group's key. It must give every other field that the input has. */
+  post<const Given extends Changes<Row> & Pick<Row, Needed | Ungrouped>>(
+    changes: Given & Exact<Given, Row>,
+  ): void;
 }
 
 /** The types that a generated `BaseNode` fills in. */
@@ -56,11 +73,12 @@ export interface NodeHost {
   drain(): Promise<void>;
   param(name: string, fallback: JsonValue | undefined): JsonValue;
   log(values: readonly unknown[]): void;
+  random(key: readonly unknown[]): Random;
 }
 
 /** A user's node class. */
 export interface NodeClass {
-  new (): Pick<Node<NodeTypes & { input: never }>, "init" | "worker" | "term">;
+  new (): Pick<BaseOfNodes<NodeTypes>, "init" | "term">;
 }
 
 let nextHost: NodeHost | undefined;
@@ -75,8 +93,8 @@ export function createNode(type: NodeClass, host: NodeHost): InstanceType<NodeCl
   }
 }
 
-/** The base of every node. Override `init`, `worker` and `term`; calls to them never overlap. */
-export abstract class Node<Types extends NodeTypes> {
+/** What every node has. Calls to its methods never overlap. */
+export abstract class BaseOfNodes<Types extends NodeTypes> {
   /** The inputs after the first. Each can be read once, with `for await`. */
   protected readonly in: Types["in"];
   /** The outputs. */
@@ -95,9 +113,6 @@ export abstract class Node<Types extends NodeTypes> {
 
   /** Runs once, before the first row. */
   init(): void | Promise<void> {}
-
-  /** Runs for each row of the first input. */
-  worker(_input: Types["input"]): void | Promise<void> {}
 
   /** Runs once, after the last row. */
   term(): void | Promise<void> {}
@@ -126,8 +141,28 @@ export abstract class Node<Types extends NodeTypes> {
     return this.#host.param(name, fallback);
   }
 
+  /** Random numbers that depend only on this node's name, the key and `system.seed`. */
+  protected random(...key: readonly RandomKey[]): Random {
+    return this.#host.random(key);
+  }
+
   /** Writes a line to `_run/<node>.log`. Takes what `console.log` takes. */
   protected log(...values: unknown[]): void {
     this.#host.log(values);
   }
+}
+
+/** The base of a node that takes rows. Override `init`, `worker` and `term`. */
+export abstract class Node<Types extends NodeTypes> extends BaseOfNodes<Types> {
+  /** Runs for each row of the first input. */
+  worker(_input: Types["input"]): void | Promise<void> {}
+}
+
+/** The base of a node with `by=`. Override `init`, `group` and `term`. */
+export abstract class GroupNode<Types extends NodeTypes> extends BaseOfNodes<Types> {
+  /** Is never called. */
+  declare worker?: "a node with by= has group(rows) in place of worker";
+
+  /** Runs for each key, with all its rows. */
+  abstract group(rows: Group<Types["input"]>): void | Promise<void>;
 }

@@ -5,7 +5,7 @@ import { memoized } from "../../batch/compile.js";
 import { rowReader, rowsOf } from "../../batch/rows.js";
 import { isPlainObject } from "../../connect/values/json.js";
 import { list, PlaypenError } from "../../core/errors.js";
-import type { TableShape } from "../../core/table.js";
+import type { Field, TableShape } from "../../core/table.js";
 import { headline, MisuseError, userTrace } from "../../engine/failure.js";
 import { Stopped } from "../../engine/flow/scheduler.js";
 import { refusePending } from "../../engine/pending.js";
@@ -14,7 +14,9 @@ import { isThreaded } from "../../engine/sizing.js";
 import type { NodeRunner, NodeStage } from "../../engine/stages/node.js";
 import { own, Poster, postersOf, type Current } from "../../engine/stages/poster.js";
 import { Calls } from "./calls.js";
-import { createNode, Node, type NodeClass, type NodeHost } from "./node.js";
+import { CurrentGroup } from "./group.js";
+import { BaseOfNodes, createNode, Node, type NodeClass, type NodeHost } from "./node.js";
+import { randomFor } from "./random.js";
 
 type UserNode = InstanceType<NodeClass>;
 
@@ -34,6 +36,7 @@ export class TypeScriptRunner implements NodeRunner {
       : undefined;
     return { held, reader: rowReader(table, held) };
   });
+  private group: CurrentGroup | undefined;
   private hasEnded = false;
 
   constructor(private readonly stage: NodeStage) {
@@ -43,27 +46,40 @@ export class TypeScriptRunner implements NodeRunner {
   async init(): Promise<void> {
     const { step, process } = this.stage.context;
     const type: unknown = (step as NodeStep).class;
-    if (typeof type !== "function" || !(type.prototype instanceof Node))
+    if (typeof type !== "function" || !(type.prototype instanceof BaseOfNodes))
       throw new PlaypenError("the default export of its file must be a class that extends BaseNode");
     const node = (this.node = await this.call("in its constructor", () =>
-      checkMethods(createNode(type as NodeClass, this.host())),
+      checkMethods(createNode(type as NodeClass, this.host()), step.grouping !== undefined),
     ));
     await this.call("in init", () => node.init());
-    const worker: unknown = Reflect.get(node, "worker");
+    const worker: unknown = Reflect.get(node, step.grouping ? "group" : "worker");
     const text = Function.prototype.toString.call(worker);
-    this.reads = own(process.reads ?? {}, text) as readonly string[] | undefined;
-    this.worker = (worker as UserNode["worker"]).bind(node);
+    this.reads = step.grouping
+      ? undefined
+      : (own(process.reads ?? {}, text) as readonly string[] | undefined);
+    this.worker = (worker as TypeScriptRunner["worker"]).bind(node);
     if (isAsyncFunction(worker)) this.calls.track();
   }
 
-  async process(batch: Batch, table: TableShape): Promise<void> {
+  async process(batch: Batch, table: TableShape, starts: readonly number[] | undefined): Promise<void> {
     const { stage, posters, current } = this;
     const { held, reader } = this.shapeOf(table);
     const rowAt = reader(batch);
     for (const poster of posters) poster.begin({ batch, table, held });
-    for (let at = 0; at < batch.length; at = current.index + 1) {
+    for (let group = 1; starts !== undefined && group < starts.length; group++) {
+      const { given, start } = (this.group = new CurrentGroup(
+        rowAt,
+        starts[group - 1] as number,
+        starts[group] as number,
+      ));
+      const result = this.callOne(given, start);
+      if (result !== undefined) await this.finishCall(result, start);
+      if (stage.isAhead) await stage.catchUp();
+    }
+    this.group = undefined;
+    for (let at = 0; starts === undefined && at < batch.length; at = current.index + 1) {
       const result = this.callRows(rowAt, at, batch.length, held === undefined);
-      if (result !== undefined) await this.finishCall(result);
+      if (result !== undefined) await this.finishCall(result, current.index);
       if (stage.isAhead) await stage.catchUp();
     }
     for (const poster of posters) poster.begin(undefined);
@@ -85,31 +101,38 @@ export class TypeScriptRunner implements NodeRunner {
 
   /** Calls `worker` row after row, until there is something to wait for. Gives the result of a call that is still open. */
   private callRows(rowAt: (row: number) => object, start: number, end: number, mayChange: boolean): unknown {
-    const { stage, calls, current, worker } = this;
+    const { stage, current } = this;
     for (let at = start; at < end && (at === start || !stage.isAhead); at++) {
       const row = (current.row = rowAt(at));
       current.original = mayChange ? { ...row } : row;
       current.index = at;
-      if (stage.rejects) for (const poster of this.posters) poster.mark = poster.length;
-      try {
-        const result = calls.begin(row, worker);
-        if (result !== undefined) return result;
-      } catch (error) {
-        this.giveUp(at, error);
-      }
-      this.endCall();
+      const result = this.callOne(row, at);
+      if (result !== undefined) return result;
     }
     return undefined;
   }
 
-  private async finishCall(result: unknown): Promise<void> {
+  private callOne(input: object, at: number): unknown {
+    if (this.stage.rejects) for (const poster of this.posters) poster.mark = poster.length;
     try {
-      if (isPlainObject(await result))
+      const result = this.calls.begin(input, this.worker);
+      if (result !== undefined) return result;
+    } catch (error) {
+      this.giveUp(at, error);
+    }
+    this.endCall();
+    return undefined;
+  }
+
+  private async finishCall(result: unknown, at: number): Promise<void> {
+    try {
+      const returned: unknown = await result;
+      if (isPlainObject(returned) || (this.group !== undefined && Array.isArray(returned)))
         throw new MisuseError(
-          "worker returned an object, which goes nowhere; send a row with this.out.<queue>.post",
+          `${this.group ? "group" : "worker"} returned an object, which goes nowhere; send a row with this.out.<queue>.post`,
         );
     } catch (error) {
-      this.giveUp(this.current.index, error);
+      this.giveUp(at, error);
     }
     this.endCall();
     if (result instanceof Promise) this.calls.track();
@@ -119,7 +142,7 @@ export class TypeScriptRunner implements NodeRunner {
     const { rejects, context } = this.stage;
     this.calls.end();
     if (rejects) for (const poster of this.posters) poster.mark = undefined;
-    if (context.peers?.gauge !== undefined) context.peers.gauge.done++;
+    if (context.peers?.gauge !== undefined && this.group === undefined) context.peers.gauge.done++;
   }
 
   private async call<Result>(when: string, method: () => Result | Promise<Result>): Promise<Result> {
@@ -171,11 +194,12 @@ export class TypeScriptRunner implements NodeRunner {
       waitSignals: (names) => services.waitSignals(names),
       drain: () => services.drain(),
       param: (name, fallback) => services.param(name, fallback),
+      random: (key) => randomFor(context.run.job.seed, context.step.name, key),
       log: (values) => services.log(format(...values)),
     };
   }
 
-  private postOf(poster: Poster): (changes?: unknown) => void {
+  private postOf(poster: Poster): (changes?: unknown, row?: unknown) => void {
     const { step, process, run } = this.stage.context;
     const inputFields = new Set(
       step.input?.flatMap((queue) => queueNamed(process, queue).table.fields.map(({ name }) => name)),
@@ -202,10 +226,21 @@ export class TypeScriptRunner implements NodeRunner {
           : `cannot post to ${poster.table.name}: outside worker there is no row to copy ${left} from; give each its value, or null`,
       );
     };
-    return (changes) => {
+    const ungrouped = copied.filter(({ name }) => !step.grouping?.by.includes(name));
+    const checkKeyOnly = (changes: unknown): void => {
+      const isLeft = ({ name }: Field): boolean => own(Object(changes) as object, name) === undefined;
+      if (!ungrouped.some(isLeft)) return;
+      const left = list(ungrouped.filter(isLeft).map(({ name }) => name));
+      refuse(
+        `cannot post to ${poster.table.name}: the key does not say which row to copy ${left} from; give each its value, or pass a row: post(changes, row)`,
+      );
+    };
+    return (changes, row) => {
       const { isCurrent, input } = this.calls;
       const hasRow = isCurrent && input !== undefined;
       if (!hasRow) checkRowless(changes, !isCurrent);
+      else if (this.group !== undefined && row === undefined) checkKeyOnly(changes);
+      if (hasRow) this.group?.choose(row, this.current);
       poster.post(changes, hasRow ? this.current : undefined);
     };
   }
@@ -218,7 +253,16 @@ export class TypeScriptRunner implements NodeRunner {
 }
 
 /** A misspelt method would never be called, and the node would drop every row. */
-function checkMethods(node: UserNode): UserNode {
+function checkMethods(node: UserNode, takesGroups: boolean): UserNode {
+  const has = (name: string): boolean =>
+    typeof Reflect.get(node, name) === "function" &&
+    Reflect.get(node, name) !== Reflect.get(Node.prototype, name);
+  if (takesGroups && (has("worker") || !has("group")))
+    throw new MisuseError("its statement has by=, so it needs group(rows) in place of worker");
+  if (!takesGroups && has("group") && !has("worker"))
+    throw new MisuseError(
+      "it has a method group, which is never called; add by= to its statement, or write worker",
+    );
   const members = [node, Object.getPrototypeOf(node) as object].flatMap((holder) =>
     Object.getOwnPropertyNames(holder),
   );
@@ -226,7 +270,7 @@ function checkMethods(node: UserNode): UserNode {
     const isSlip = (name: string): boolean =>
       name.toLowerCase() === method || (method === "worker" && /^w[orke]{3,5}s?$/i.test(name));
     const slip = members.find((name) => isSlip(name) && typeof Reflect.get(node, name) === "function");
-    if (slip !== undefined && node[method] === Node.prototype[method])
+    if (slip !== undefined && !has(method) && !(takesGroups && method === "worker"))
       throw new MisuseError(`it has a method ${slip}, which is never called; did you mean ${method}?`);
   }
   return node;

@@ -3,7 +3,7 @@ import type { JsonValue } from "../../connect/values/json.js";
 import { atPlace, PlaypenError, quote } from "../../core/errors.js";
 import type { Table } from "../../core/table.js";
 import { checkRow } from "../../core/check.js";
-import type { NodeStep, Process } from "../../engine/process.js";
+import type { Grouping, NodeStep, Process } from "../../engine/process.js";
 import { own } from "../../engine/stages/poster.js";
 import { Node, type NodeClass, type NodeTypes } from "./node.js";
 
@@ -21,6 +21,7 @@ export interface Statement {
   readonly getdyn?: readonly string[];
   readonly setdyn?: readonly string[];
   readonly isThreaded?: boolean;
+  readonly grouping?: Grouping;
 }
 
 type Facts = Record<string, JsonValue>;

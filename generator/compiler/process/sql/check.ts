@@ -17,7 +17,7 @@ export class QueryCheck {
   constructor(
     private readonly session: Session,
     private readonly text: QueryText,
-    private readonly target: TableDef,
+    private readonly target: TableDef | undefined,
     private readonly schema: Schema,
     private readonly hasDecimals: boolean,
     private readonly diagnostics: Diagnostics,
@@ -33,7 +33,8 @@ export class QueryCheck {
     const rendered = this.render();
     const columns = await this.describe(rendered);
     if (columns instanceof DuckError) throw locate(columns, text, rendered);
-    for (const problem of resultProblems(columns, this.target)) diagnostics.error(text.into.place, problem);
+    for (const problem of this.problems(columns))
+      diagnostics.error(text.into?.place ?? text.placeOf(0), problem);
     await this.refuseAmbiguousSlashes();
     this.warnOfValues();
     const ordered = (edits: Partial<Edits>): Promise<string> =>
@@ -105,7 +106,7 @@ export class QueryCheck {
           .catch(() => ""),
       problemsWith: async (sample) => {
         const columns = await this.describe(withSlot(sample));
-        return columns instanceof DuckError ? Infinity : resultProblems(columns, this.target).length;
+        return columns instanceof DuckError ? Infinity : this.problems(columns).length;
       },
     });
     return type === "numeric" && this.hasDecimals ? "decimal" : type;
@@ -141,6 +142,10 @@ export class QueryCheck {
         "this // could be a comment or a division; write a//b to divide, or -- for a comment",
       );
     }
+  }
+
+  private problems(columns: readonly ResultColumn[]): string[] {
+    return this.target ? resultProblems(columns, this.target) : [];
   }
 
   private sample(index: number): string {

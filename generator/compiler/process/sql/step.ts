@@ -1,4 +1,4 @@
-import { sqlOptions } from "../../../../runtime/entries/connectors.js";
+import { checkOptions, sqlOptions } from "../../../../runtime/entries/connectors.js";
 import { createTable, DuckError, Session } from "../../../../runtime/entries/duckdb.js";
 import { SourceError, type Diagnostics } from "../../diagnostics.js";
 import type { QueueUse, StepDef } from "../model.js";
@@ -18,25 +18,36 @@ export async function sqlStep(
   scope: Scope,
   diagnostics: Diagnostics,
 ): Promise<StepDraft | undefined> {
-  const text = diagnostics.attempt(() => new QueryText(statement.query));
+  const isCheck = statement.check !== undefined;
+  const text = diagnostics.attempt(() => new QueryText(statement.query, isCheck));
   if (text === undefined) return undefined;
-  const outputs = scope.useAll([text.into]);
+  const outputs = scope.useAll(text.into ? [text.into] : []);
   const options = new OptionSet(statement.options, diagnostics);
   options.params.push(...text.params);
   for (const name of IDLE_OPTIONS) {
     const place = options.skip(name);
     if (place !== undefined) diagnostics.warning(place, `the option ${name} is accepted, but does nothing`);
   }
+  for (const name of isCheck ? ["where", "name"] : []) {
+    const place = options.skip(name);
+    if (place !== undefined) diagnostics.error(place, `a check has no option ${name}`);
+  }
   const shared = { ...sharedOptions(options, outputs, diagnostics), setsig: options.takeNames("setsig") };
-  const rest = options.takeRest([sqlOptions], "a sql statement");
+  const rest = isCheck
+    ? options.takeRest([checkOptions], "a check")
+    : options.takeRest([sqlOptions], "a sql statement");
 
   const session = await Session.open();
   let sides: QueueUse[] | undefined;
   let sql: StepDef["sql"];
   try {
     sides = await findInputs(session, text, scope);
-    const [target, ...tables] = [...outputs, ...sides].map(({ queue }) => queue.table);
-    if (scope.isSound && target !== undefined && ![target, ...tables].some(({ isBroken }) => isBroken)) {
+    const [target, tables] = [outputs[0]?.queue.table, sides.map(({ queue }) => queue.table)];
+    if (
+      scope.isSound &&
+      (isCheck || target?.isBroken === false) &&
+      !tables.some(({ isBroken }) => isBroken)
+    ) {
       for (const table of tables) await session.run(createTable(table));
       const hasDecimals = tables.some(({ fields }) => fields.some(({ type }) => type === "decimal"));
       const checked = await new QueryCheck(
@@ -50,7 +61,7 @@ export async function sqlStep(
       const named = namedColumns(await parseQuery(session, checked.query));
       const all = new Set(tables.flatMap(({ fields }) => fields.map(({ name }) => name)));
       const fields = named && [...all].filter((name) => named.has(name.toLowerCase()));
-      sql = { ...checked, fields, source: statement.query.text.trim() };
+      sql = { ...checked, fields, isCheck, source: statement.query.text.trim() };
     }
   } catch (error) {
     if (error instanceof SourceError) diagnostics.error(error.place, error.message);
@@ -64,6 +75,7 @@ export async function sqlStep(
   return {
     ...EMPTY_STEP,
     ...shared,
+    ...(isCheck && { givenName: statement.check }),
     kind: "sql",
     within: scope.path,
     place: statement.keyword.place,

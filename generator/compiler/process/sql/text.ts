@@ -42,14 +42,18 @@ export interface Edits {
 /** A `sql` statement's text, split into what DuckDB reads and what is ours: `into`, `//` and parameters. */
 export class QueryText {
   readonly tokens: readonly SqlToken[];
-  readonly into: Word;
+  /** A check has none. */
+  readonly into: Word | undefined;
   readonly slots: Slot[] = [];
   readonly params: ParamUse[] = [];
 
   private readonly slotOfToken = new Map<number, number>();
   private readonly intoTokens: readonly number[];
 
-  constructor(private readonly query: Word) {
+  constructor(
+    private readonly query: Word,
+    isCheck: boolean,
+  ) {
     this.tokens = [...sqlTokens(query.text)];
     const solid = [...this.tokens.entries()].filter(
       ([, { kind }]) => !["space", "comment", "slashes"].includes(kind),
@@ -65,14 +69,19 @@ export class QueryText {
         !isUnpivots(index),
     );
     const [keyword, name] = at < 0 ? [] : solid.slice(at, at + 2);
-    if (keyword === undefined || name === undefined || !["word", "quoted"].includes(name[1].kind)) {
+    if (isCheck && keyword !== undefined)
+      throw new SourceError(
+        this.placeOf(keyword[0]),
+        "a check has no into; the rows that it finds go to _run/",
+      );
+    if (!isCheck && (name === undefined || !["word", "quoted"].includes(name[1].kind))) {
       throw new SourceError(
         this.placeOf(keyword?.[0] ?? 0),
         'the query needs "into <queue>", after its select list, its from or its where',
       );
     }
-    this.intoTokens = [keyword[0], name[0]];
-    this.into = { text: name[1].text.replaceAll('"', ""), place: this.placeOf(name[0]) };
+    this.intoTokens = keyword && name ? [keyword[0], name[0]] : [];
+    this.into = name && { text: name[1].text.replaceAll('"', ""), place: this.placeOf(name[0]) };
     const calls: string[] = [];
     for (const [position, [index, token]] of solid.entries()) {
       const [before = "", after = ""] = [words[position - 1], words[position + 1]];

@@ -1,0 +1,80 @@
+import { ColumnBuilder } from "../batch/column-builder.js";
+import { viewOf } from "../core/bytes.js";
+import { misfit } from "../core/check.js";
+import { grouped, PlaypenError } from "../core/errors.js";
+import type { Field, TableShape } from "../core/table.js";
+import { CHAR } from "../core/types/char.js";
+import type { Match, Source } from "./connector.js";
+import type { FileTag, Piece, ReadContext } from "./format.js";
+import type { Decoded } from "./values/raw-rows.js";
+
+/** A row's place is its line, plus this for each file before its own. */
+const FILE_PLACES = 2 ** 33;
+const MOST_FILES = 1_000_000;
+
+/** The table that each file must have: all but the field that holds its name. */
+export function tableOfFiles(table: TableShape, field: string | undefined): TableShape {
+  return field === undefined
+    ? table
+    : { name: table.name, fields: table.fields.filter(({ name }) => name !== field) };
+}
+
+/** Some files as one source. Each is opened in its turn, and has its own header and forms. */
+export function joinFiles(name: string, all: readonly Match[], field: string | undefined): Source {
+  if (all.length > MOST_FILES)
+    throw new PlaypenError(`${name} matches more than the limit of ${grouped(MOST_FILES)} files`);
+  const size = all.reduce((sum, match) => sum + match.size, 0);
+  const [places, files] = [[] as Array<Source["place"]>, [] as string[]];
+  let [current, done]: [Source | undefined, number] = [undefined, 0];
+  return {
+    name,
+    files,
+    version: JSON.stringify(all.map((match) => [match.name, match.version])),
+    progress: {
+      size,
+      get share(): number {
+        return (done + ((current?.progress?.share ?? 0) * (current?.progress?.size ?? 0) || 0)) / (size || 1);
+      },
+    },
+    place: (place) => places[Math.floor(place / FILE_PLACES)]?.(place % FILE_PLACES) ?? name,
+    columns: async () => (await all[0]?.open())?.columns() ?? [],
+    async *read(context): AsyncGenerator<Piece> {
+      const passed = { aboveHeader: 0, inFooter: 0 };
+      for (const [index, match] of all.entries()) {
+        const source = (current = await match.open());
+        places.push(source.place);
+        files.push(source.name);
+        const passOver: ReadContext["passOver"] = (where, rows) =>
+          context.passOver?.(where, (passed[where] += rows));
+        for await (const piece of source.read({ ...context, passOver }))
+          yield Object.assign(piece, { file: { index, name: match.name, field } });
+        source.confirm?.();
+        [current, done] = [undefined, done + match.size];
+      }
+    },
+    confirm: () => current?.confirm?.(),
+  };
+}
+
+/** Rows of one of those files, as rows of the whole source. */
+export function fromFile(
+  { batch, bad, skipped }: Decoded,
+  { index, name, field }: FileTag,
+  { fields }: TableShape,
+): Decoded {
+  const [shift, at] = [index * FILE_PLACES, fields.findIndex((each) => each.name === field)];
+  const problem = at < 0 ? undefined : misfit(fields[at] as Field, name);
+  if (problem !== undefined) throw new PlaypenError(`the file name in ${field} ${problem[1]}`);
+  const names = new ColumnBuilder(CHAR, at < 0 ? 0 : batch.length);
+  const bytes = viewOf(Buffer.from(name));
+  for (let row = 0; at >= 0 && row < batch.length; row++) names.pushBytes(bytes, 0, bytes.byteLength);
+  return {
+    batch: {
+      length: batch.length,
+      columns: at < 0 ? batch.columns : batch.columns.toSpliced(at, 0, names.finish()),
+      places: batch.places?.map((place) => place + shift),
+    },
+    bad: bad.map((row) => ({ ...row, place: row.place + shift })),
+    skipped,
+  };
+}
