@@ -17,7 +17,7 @@ export async function* wholeGroups(
   input: AsyncIterable<Rows>,
   hosts: Hosts,
   bytes: () => number,
-): AsyncGenerator<Rows> {
+): AsyncGenerator<Rows, void> {
   const { name: queue, table } = queueNamed(context.flow.process, context.step.input?.[0]);
   const returns = isSorted ? new ReturningKeys(context, table, by) : undefined;
   /** The parts of the last group, which may go on. */

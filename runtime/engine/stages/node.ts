@@ -135,7 +135,7 @@ export class NodeStage implements Stage<Rows> {
       return {
         key: showKey(
           fields,
-          fields.map(({ name }) => Reflect.get(whole, name)),
+          fields.map(({ name }): unknown => Reflect.get(whole, name)),
         ),
       };
     }
