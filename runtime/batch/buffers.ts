@@ -2,6 +2,8 @@
 
 const MOST_SLOTS = 32;
 const SLOT_BYTES = 8 * 1024 * 1024;
+/** Less is quicker to copy than to make a slot for, which matters to an output of thousands of small files. */
+const LEAST_BYTES = 64 * 1024;
 /** A slot's first byte is 1 while it is in use. */
 const HEAD = 8;
 /** Above this length, a copy is left to the engine. */
@@ -14,7 +16,7 @@ export class Slots {
   /** Room for so many bytes until they are passed to `free`, or nothing if there is none. */
   claim(size: number): Uint8Array | undefined {
     const { slots } = this;
-    if (size > SLOT_BYTES) return undefined;
+    if (size < LEAST_BYTES || size > SLOT_BYTES) return undefined;
     let slot = slots.find((each) => Atomics.load(each, 0) === 0);
     if (slot === undefined && slots.length < MOST_SLOTS)
       slots.push((slot = new Uint8Array(new SharedArrayBuffer(HEAD + SLOT_BYTES))));

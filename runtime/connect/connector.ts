@@ -37,6 +37,8 @@ export interface Endpoint {
   readonly table: TableShape;
   readonly run: Context;
   readonly params: Params;
+  /** Hears of each file that an input has found, by the `identity` that a sink would give it. */
+  readonly willRead?: (identity: () => string) => void;
   /** The file at a path, if this run has published it. */
   readonly publishedAt?: (path: string) => LocalFile | undefined;
 }

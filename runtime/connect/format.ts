@@ -54,6 +54,8 @@ export interface ReadContext {
   blockBytes?(): number;
   /** Counts the rows with values that stand outside the table. */
   passOver?(where: "aboveHeader" | "inFooter", rows: number): void;
+  /** Hears of one of a source's several files that has no rows. */
+  foundEmpty?(name: string): void;
   /** Hears where in a document the rows were found. */
   foundAt?(path: string): void;
 }

@@ -11,6 +11,8 @@ import type { Decoded } from "./values/raw-rows.js";
 /** A row's place is its line, plus this for each file before its own. */
 const FILE_PLACES = 2 ** 33;
 const MOST_FILES = 1_000_000;
+/** All that the empty rows of a text file hold. */
+const BLANKS = new Set(Buffer.from(" \t\r\n,;|"));
 
 /** The table that each file must have: all but the field that holds its name. */
 export function tableOfFiles(table: TableShape, field: string | undefined): TableShape {
@@ -46,8 +48,12 @@ export function joinFiles(name: string, all: readonly Match[], field: string | u
         files.push(source.name);
         const passOver: ReadContext["passOver"] = (where, rows) =>
           context.passOver?.(where, (passed[where] += rows));
-        for await (const piece of source.read({ ...context, passOver }))
+        let isEmpty = all.length > 1;
+        for await (const piece of source.read({ ...context, passOver })) {
+          isEmpty &&= "bytes" in piece && piece.bytes.every((byte) => BLANKS.has(byte));
           yield Object.assign(piece, { file: { index, name: match.name, field } });
+        }
+        if (isEmpty) context.foundEmpty?.(source.name);
         source.confirm?.();
         [current, done] = [undefined, done + match.size];
       }

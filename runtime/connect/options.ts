@@ -135,4 +135,4 @@ export const inputOptions = rejectOptions.extend({ optional: flag(), min_rows: w
 export const fileInputOptions = z.object({ filename: z.string().optional() });
 
 /** The options of every output to files. */
-export const partitionOptions = z.object({ others: oneOf("keep", "remove").optional() });
+export const partitionOptions = z.object({ others: oneOf("keep", "remove").optional(), allow_empty: flag() });

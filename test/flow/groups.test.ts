@@ -1,8 +1,11 @@
+import { deepStrictEqual } from "node:assert";
+import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { ALL_TYPES, rowsOf } from "../support/arbitraries.js";
 import { duck } from "../support/duckdb.js";
 import { startNats, startWorker, stopWorkers } from "../support/nats.js";
-import { assertHas, Playpen, schema } from "../support/playpen.js";
+import { assertHas, node, Playpen, schema } from "../support/playpen.js";
 import { testWithProgram } from "../support/servers.js";
 
 const TABLES = {
@@ -95,6 +98,55 @@ testWithProgram("nats-server", "apt-get install nats-server")("workers give the 
   await broker.stop();
   assertHas(worker.stderr, "Joined a run");
   assert.is(pen.read("output/far/y.csv"), pen.read("output/p/y.csv"));
+});
+
+test("any value is sorted unchanged, and a key of any type starts one group", async () => {
+  const pen = new Playpen({
+    ...schema({ a: `row:int ${ALL_TYPES}`, b: `row:int ${ALL_TYPES} size:num` }),
+    ...node(
+      "g",
+      "group(rows: Input[]) { for (const row of rows) this.out.b.post({ size: rows.length }, row); }",
+    ),
+  });
+  const { AQueue, BQueue } = await pen.queues();
+  const rows = fc
+    .sample(rowsOf(ALL_TYPES), { seed: 4, numRuns: 700 })
+    .flat()
+    .map((each, at) => Object.assign(each, { row: BigInt(at) }));
+  await AQueue.writeCsv(pen.path("x.csv"), rows);
+  for (const by of "knicbdt".split("")) {
+    await pen.write({ "src/p.strm": `in x -> a\nnode g(a)(b) by=${by}\nout b -> y` }).runs();
+    const sizes = new Map();
+    for (const row of rows) sizes.set(row[by], (sizes.get(row[by]) ?? 0) + 1);
+    let seen = 0;
+    for await (const row of BQueue.readCsv(pen.path("output/p/y.csv"))) {
+      const given = rows[Number(row.row)];
+      deepStrictEqual(row, { ...given, size: sizes.get(given[by]) });
+      seen++;
+    }
+    assert.is(seen, rows.length);
+  }
+});
+
+test("a test gives a node its groups and a seed", () => {
+  const pen = playpen(
+    "by=k",
+    "this.out.c.post({ total: rows.length + this.random(rows[0].k).uniform() });",
+    SMALL,
+    "c",
+  ).write({
+    "test/g.test.ts": `import assert from "node:assert/strict";
+      import { test } from "node:test";
+      import { runNode } from "playpen-gen/testing";
+      import G from "../src/nodes/g/gU.js";
+      test("groups", async () => {
+        const a = [{ k: "b" }, { k: "a" }, { k: "b" }];
+        const [first, second] = [await runNode(G, { a }), await runNode(G, { a }, { seed: 1 })];
+        assert.deepEqual(first.c.map(({ k, total }) => [k, Math.floor(total ?? 0)]), [["a", 1], ["b", 2]]);
+        assert.notDeepEqual(first.c, second.c);
+      });`,
+  });
+  assertHas(pen.ok("test").stdout, /pass 1/);
 });
 
 test("sorted keeps the input's order, and fails at a key that comes back", async () => {

@@ -118,6 +118,34 @@ test("an earlier run's partitions are neither mistaken nor removed unasked", asy
   assert.equal(written(pen), { "a.csv": "k,n\na,2\n", "notes.txt": "mine" });
 });
 
+test("others=remove takes neither an input, nor everything, nor a disabled output's file", async () => {
+  const pen = playpen(`${SPLIT} others=remove\nout a -> by/audit.csv name=audit exec_when=audit`, {
+    "x.csv": "k,n\na,1\n",
+  });
+  await pen.write({ "output/p/by/audit.csv": "old" }).runs();
+  assert.equal(Object.keys(written(pen)), ["a.csv"]);
+  assert.ok(Object.values(pen.tree("output/p/_run/history")).includes("old"));
+  await pen.write({ "input/x.csv": "k,n\n" }).runFails("add allow_empty=true");
+  await pen.write({ "src/p.strm": `${SPLIT} others=remove allow_empty` }).runs();
+  assert.equal(written(pen), {});
+  for (const source of ["x", "*.csv"]) {
+    pen.write({
+      "input/x.csv": "k,n\na,1\n",
+      "src/p.strm": `in ${source} -> a\nout a -> "${pen.path("input")}/{k}.csv" others=remove`,
+    });
+    await pen.runFails("x.csv, which this run reads");
+  }
+});
+
+test("a file with no rows among others is named", async () => {
+  const pen = playpen("in t*.csv -> a\nout a -> y", {
+    "t1.csv": "k,n\n",
+    "t2.csv": "k,n\na,1\n",
+    "t3.csv": "k,n\n,\n\n",
+  });
+  assert.equal((await pen.runs()).printed.match(/t\d.csv(?= has no rows)/g), ["t1.csv", "t3.csv"]);
+});
+
 test("hundreds of partitions need few open files", () => {
   const pen = playpen(SPLIT, {
     "x.csv": `k,n\n${Array.from({ length: 900 }, (_, at) => `k${at % 300},${at}\n`).join("")}`,

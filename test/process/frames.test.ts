@@ -60,6 +60,17 @@ check("PostColumns keeps rows together on threads, and takes NaN from numpy as m
   );
 });
 
+check(
+  "a Series in the rows' order is taken, and so are floats that are rounded and cast as the message says",
+  async () => {
+    const lines = [
+      "n = rows.to_pandas().n",
+      "self.B.PostColumns(m=n[::-1].cumsum().sort_index(), c=pa.array((n / 3).round(2)).cast(pa.decimal128(18, 2)))",
+    ];
+    assertHas(await result(playpen("(a)(b) batch", lines)), "1,6,,0.33,,\n2,5,,0.67,,\n3,3,,1.00,,\n");
+  },
+);
+
 check("batch=all, a group and a side input each give a table", async () => {
   const count = ["self.B.PostFrame({'i': [rows.num_rows]})"];
   assertHas(await result(playpen("(a)(b) batch=all", count, numbers(50_000))), /v\n,,50000,,,\n$/);
@@ -79,7 +90,12 @@ check("batch=all, a group and a side input each give a table", async () => {
 check("a column that does not fit is refused, with its place", async () => {
   for (const [post, message] of [
     ["PostColumns(m=[1, 101, 2])", /x\.csv:3[^]*field m|field m[^]*x\.csv:3/],
-    ["PostColumns(m=[1, 2])", "has 2 values, for 3 rows"],
+    ["PostColumns(m=[1, 2])", "has a length of 2, but the rows have 3"],
+    [
+      "PostColumns(m=rows.to_pandas().sort_values('n', ascending=False).n)",
+      "whose index is not in the order",
+    ],
+    ["PostFrame({'n': (n := rows.to_pandas().n), 'm': n[::-1]})", "the column m is a Series whose index"],
     ["PostColumns(mm=1)", "b has no field mm; did you mean m?"],
     ["PostColumns(i=np.array([1, 2.5, 3]))", "the column i does not fit its field"],
     ["PostColumns(m=np.array([1, 2, -2**60 - 1]))", "the column m does not fit its field"],

@@ -329,6 +329,17 @@ test("a template's helpers leave a missing value empty, and eq takes a block", (
   assert.is(own.withStubs().read("t.txt"), "1YN!");
 });
 
+test("a page that lists the other tables follows them, from one generation to the next", async () => {
+  const own = new Playpen({
+    "config.yaml": 'emit: [{ template: t.hbs, out: "{table}.txt" }]',
+    "t.hbs": "{{name}}:{{#each tables}} {{name}}{{/each}}",
+  });
+  for (const other of ["b", "c"]) {
+    await own.write(schema({ a: "n:num", [other]: "n:num" })).queues();
+    assert.is(own.read("a.txt"), `a: a ${other}`);
+  }
+});
+
 test("a bad entry or template is an error with its file and line, and nothing is written", () => {
   for (const [entry, template, message] of [
     ["template: t.hbs, out: x", "a\n{{#each tables}}\n", "t.hbs:3:1: error: the template is not valid"],

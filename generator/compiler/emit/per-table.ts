@@ -7,10 +7,10 @@ const made = new Map<string, { key: string; texts: Map<string, string> }>();
 
 /** Some kind of text for a table. It is made again only if the table has changed, since a save in watch mode changes few. */
 export function textFor(table: TableDef, kind: string, make: () => string): string {
-  const { name, descr, id, otherIds, reserved, fields, origins } = table;
+  const { name, descr, nofanout, id, otherIds, reserved, fields, origins } = table;
   const key =
     keys.get(table) ??
-    JSON.stringify([descr, id, otherIds, reserved, [...origins]]) + fields.map(keyOf).join();
+    JSON.stringify([descr, nofanout, id, otherIds, reserved, [...origins]]) + fields.map(keyOf).join();
   const last = made.get(name);
   const entry = last?.key === key ? last : { key, texts: new Map<string, string>() };
   const text = entry.texts.get(kind) ?? make();

@@ -21,7 +21,8 @@ export function describeSchema({ package: name, fields, tables }: Model): Descri
   return { package: name ?? null, tables: tables.map(describeTable), fields: fields.map(describeField) };
 }
 
-function describeTable({
+/** Describes one table. */
+export function describeTable({
   name,
   descr,
   id,

@@ -2,7 +2,8 @@ import type Handlebars from "handlebars";
 import { didYouMean, quote } from "../../../runtime/entries/basics.js";
 import { SourceError, SourceFile, type Place } from "../diagnostics.js";
 import { pascalCase } from "../emit/names.js";
-import { describeSchema, type Model } from "./describe.js";
+import { textFor } from "../emit/per-table.js";
+import { describeSchema, describeTable, type Description, type Model } from "./describe.js";
 
 type Value = string | number | boolean | null | undefined;
 
@@ -26,7 +27,8 @@ const HELPERS = {
 
 const BUILT_IN = ["each", "if", "unless", "with", "lookup", "log", "length", "table", "inline"];
 
-let last = new Map<string, Handlebars.TemplateDelegate>();
+/** The latest templates. One that has never looked at `tables` gives a text that depends on its own table alone. */
+let last = new Map<string, { fill: Handlebars.TemplateDelegate; readsAll: boolean }>();
 
 /** Fills in a user's template: once, or for each table if `out` has `{table}`. */
 export async function fillTemplate(
@@ -39,27 +41,42 @@ export async function fillTemplate(
   const other = /\{(?!table\})[^}]*\}/.exec(out);
   if (other !== null) throw new SourceError(place, `out may hold {table}, but not ${other[0]}`);
   const { default: handlebars } = await import("handlebars");
-  const data = describeSchema(model);
+  let whole: Description | undefined;
+  const data = (): Description => (whole ??= describeSchema(model));
   const noEscape = !/\.(?:x?html?|xml|svg)$/i.test(out);
   try {
-    const key = `${noEscape} ${file.text}`;
-    if (!last.has(key) && data.tables.length > 0)
+    const key = `${noEscape} ${model.package} ${file.text}`;
+    if (!last.has(key) && model.tables.length > 0)
       checkNames(
         handlebars.parse(file.text),
         [
           ...BUILT_IN,
-          ...Object.keys({ ...HELPERS, ...data, ...data.tables[0], ...data.tables[0]?.fields[0] }),
+          ...Object.keys({ ...HELPERS, ...data(), ...data().tables[0], ...data().tables[0]?.fields[0] }),
         ],
         file,
       );
-    const fill = last.get(key) ?? handlebars.compile(file.text, { noEscape, strict: true });
-    if (data.tables.length > 0) last = new Map([...last].slice(-20)).set(key, fill);
-    const text = (context: object): string => fill(context, { helpers: HELPERS }).replaceAll("\r\n", "\n");
-    if (!out.includes("{table}")) return [[out, text(data)]];
-    return data.tables.map((table) => [
-      out.replaceAll("{table}", table.name),
-      text({ ...data, ...table, table }),
-    ]);
+    const own = last.get(key) ?? {
+      fill: handlebars.compile(file.text, { noEscape, strict: true }),
+      readsAll: false,
+    };
+    if (model.tables.length > 0) last = new Map([...last].slice(-20)).set(key, own);
+    const text = (context: object): string =>
+      own.fill(context, { helpers: HELPERS }).replaceAll("\r\n", "\n");
+    if (!out.includes("{table}")) return [[out, text(data())]];
+    const textOf = (table: ReturnType<typeof describeTable>): string =>
+      text({
+        package: model.package ?? null,
+        get tables(): Description["tables"] {
+          own.readsAll = true;
+          return data().tables;
+        },
+        ...table,
+        table,
+      });
+    return model.tables.map((table) => {
+      const make = (): string => textOf(describeTable(table));
+      return [out.replaceAll("{table}", table.name), own.readsAll ? make() : textFor(table, key, make)];
+    });
   } catch (error) {
     if (error instanceof SourceError) throw error;
     const { message, lineNumber, column = 0 } = error as Error & { lineNumber?: number; column?: number };

@@ -4,7 +4,7 @@ import type { Endpoint, LocalFile, Match, Source } from "../../connect/connector
 import { AbsentError, didYouMean } from "../../connect/errors.js";
 import { isCompressed, readAs } from "../../connect/files/file-kind.js";
 import { localBytes } from "../../connect/files/local-bytes.js";
-import { isPresent } from "../../connect/files/paths.js";
+import { fileIdentity, isPresent } from "../../connect/files/paths.js";
 import { isPattern, localMatches, parsePattern } from "../../connect/files/pattern.js";
 import { formatOf, formatOfPath, isGzipName } from "../../connect/lookup.js";
 import { PlaypenError } from "../../core/errors.js";
@@ -13,7 +13,7 @@ import { PlaypenError } from "../../core/errors.js";
  * Finds a local input: among the outputs that the run has published, then in `input/`, then in the playpen's root,
  * then along `lookthroughpath`.
  */
-export function openFileSource({ path, options, table, run, publishedAt }: Endpoint): Source {
+export function openFileSource({ path, options, table, run, publishedAt, willRead }: Endpoint): Source {
   const folders = isAbsolute(path.text) ? [""] : ["input", "", ...run.job.lookthroughpath];
   const usual =
     formatOfPath(run.connectors, path.text) || isGzipName(path.text)
@@ -49,7 +49,10 @@ export function openFileSource({ path, options, table, run, publishedAt }: Endpo
   const found =
     search([...own, ...folders], (file) => publishedAt?.(file.path)) ??
     search(folders, (file) => (isFile(file) ? file : undefined));
-  if (found !== undefined) return readAs(found.path, localBytes(found.path, found.name), table, options, run);
+  if (found !== undefined) {
+    willRead?.(() => fileIdentity(found.path));
+    return readAs(found.path, localBytes(found.path, found.name), table, options, run);
+  }
 
   const places = folders.map((folder) => (folder === "" ? "the playpen's root" : `${folder}/`)).join(" or ");
   const neighbours = folders.flatMap((folder) => namesIn(dirname(resolve(run.root, folder, path.text))));
@@ -66,6 +69,7 @@ export async function findFileSources({
   table,
   run,
   publishedAt,
+  willRead,
 }: Endpoint): Promise<Match[] | undefined> {
   const folders = isAbsolute(path.text) ? [""] : ["input", "", ...run.job.lookthroughpath];
   if (folders.some((folder) => existsSync(resolve(run.root, folder, path.text)))) return undefined;
@@ -86,6 +90,7 @@ export async function findFileSources({
   for (const folder of folders) if (found.length === 0) found = search(folder);
   return found.map(({ own, path: file, name }) => {
     const bytes = localBytes(file, name);
+    willRead?.(() => fileIdentity(file));
     return {
       name: own,
       size: bytes.size ?? 0,

@@ -31,7 +31,8 @@ interface Disabled {
 export interface Partitioned {
   readonly shown: string;
   /** What is to become of the files at its path that the run does not write. */
-  readonly others: "keep" | "remove" | undefined;
+  readonly others?: "keep" | "remove" | undefined;
+  readonly allow_empty?: boolean | undefined;
   find(): Promise<Occupant[]>;
 }
 
@@ -41,7 +42,9 @@ export class Outputs {
   hasLateSinks = false;
 
   private readonly entries: Entry[] = [];
-  /** The same by their identity. */
+  /** The identities of the files that the run reads, which it must not remove. */
+  readonly inputs: Array<() => string> = [];
+  /** The sinks by their identity. */
   private readonly writing = new Map<string, Entry[]>();
   private readonly patterns = new Map<string, Partitioned>();
   private readonly disabled: Disabled[] = [];
@@ -182,12 +185,9 @@ export class Outputs {
       this.patterns.delete(node);
       if (pattern === undefined || pattern.others === "keep") continue;
       const found = await pattern.find().catch((error: unknown) => Promise.reject(inStep(node, error)));
-      const others = found.filter(({ identity }) => !this.writing.has(identity));
-      if (others.length > 0 && pattern.others === undefined)
-        throw new StepError(
-          node,
-          `${node}: ${pattern.shown} also matches ${list(others.map(({ name }) => name))}, which this run does not write; add others=keep or others=remove`,
-        );
+      const retiring = new Set(this.retiring().map(({ path }) => fileIdentity(path)));
+      const others = found.filter(({ identity }) => !this.writing.has(identity) && !retiring.has(identity));
+      if (others.length > 0) this.checkRemoval(node, pattern, others);
       for (const other of others) doomed.set(other.identity, other);
       if (others.length > 0)
         (this.run.state.nodes[node] as StepRecord).removed = others.map(({ name }) =>
@@ -195,6 +195,28 @@ export class Outputs {
         );
     }
     return [...doomed.values()];
+  }
+
+  private checkRemoval(node: string, pattern: Partitioned, others: readonly Occupant[]): void {
+    const refuse = (files: readonly Occupant[], why: string): never => {
+      throw new StepError(
+        node,
+        `${node}: ${pattern.shown} also matches ${list(files.map(({ name }) => name))}, ${why}`,
+      );
+    };
+    const inputs = new Set(this.inputs.map((identity) => identity()));
+    const read = others.filter(({ identity }) => inputs.has(identity));
+    if (read.length > 0) refuse(read, "which this run reads; write to another folder, or add others=keep");
+    if (pattern.others === undefined)
+      refuse(
+        others,
+        "which this run does not write; add others=keep, or others=remove to delete such files for good",
+      );
+    if (!pattern.allow_empty && !this.entries.some((entry) => entry.node === node))
+      refuse(
+        others,
+        "and there are no rows to write, so all would be removed; if that is meant, add allow_empty=true",
+      );
   }
 
   /** Does all that can fail with no visible effect, and gives the changes in the order that they are to be made. */
@@ -228,27 +250,32 @@ export class Outputs {
     journal.remove();
   }
 
-  /** Moves each earlier run's file at a disabled output's target out of the run's folder, where it would pass for new. */
-  private retirements(): Part[] {
+  /** The earlier runs' files at disabled outputs' targets in the run's folder, where they would pass for new. */
+  private retiring(): LocalFile[] {
     const { outputFolder, recordFolder } = this.run;
-    const taken = new Set(this.entries.map(({ sink }) => sink.identity));
+    const taken = new Set<string>();
     return this.disabled
       .flatMap(({ files }) => files())
-      .flatMap(({ path, name }) => {
+      .filter(({ path }) => {
         const folder = followLinks(dirname(path));
         const isOurs =
           isWithin(followLinks(outputFolder), folder) && !isWithin(followLinks(recordFolder), folder);
-        const stat =
-          isOurs && existsSync(path) && !taken.has(fileIdentity(path)) ? lstatSync(path) : undefined;
-        if (stat === undefined || stat.isDirectory()) return [];
-        taken.add(fileIdentity(path));
-        mkdirSync(join(recordFolder, "history"), { recursive: true });
-        const kept = historyName(
-          Date.now(),
-          `output-${relative(outputFolder, path).replaceAll(/[/\\]/g, "-")}`,
-        );
-        return { change: renaming(name, path, join(recordFolder, "history", kept)), outputs: [] };
+        if (!isOurs || !existsSync(path) || lstatSync(path).isDirectory()) return false;
+        return !this.writing.has(fileIdentity(path)) && taken.size < taken.add(fileIdentity(path)).size;
       });
+  }
+
+  /** Moves those to the run's history. */
+  private retirements(): Part[] {
+    const { outputFolder, recordFolder } = this.run;
+    return this.retiring().map(({ path, name }) => {
+      mkdirSync(join(recordFolder, "history"), { recursive: true });
+      const kept = historyName(
+        Date.now(),
+        `output-${relative(outputFolder, path).replaceAll(/[/\\]/g, "-")}`,
+      );
+      return { change: renaming(name, path, join(recordFolder, "history", kept)), outputs: [] };
+    });
   }
 
   private checkGoing(): void {

@@ -37,6 +37,7 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
   const passOver: ReadContext["passOver"] = (where, rows) => {
     if (rows > 0) record[where] = rows;
   };
+  const foundEmpty = (name: string): void => flow.run.warn(`${step.name}: ${name} has no rows`);
   return async function* (reader) {
     await context.wait({
       what: `its turn after ${earlier.join(" and ")}`,
@@ -54,7 +55,7 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
     list();
     context.gauge.total = source.progress?.size ?? NaN;
     let since = performance.now();
-    for await (const piece of source.read({ ...reader, passOver })) {
+    for await (const piece of source.read({ ...reader, passOver, foundEmpty })) {
       record.seconds += (performance.now() - since) / 1000;
       list();
       yield piece;
@@ -135,5 +136,6 @@ function endpointOf(
     run,
     params,
     publishedAt: (path) => outputs.publishedAt(path),
+    willRead: (identity) => outputs.inputs.push(identity),
   };
 }

@@ -39,7 +39,7 @@ export async function partitionWriter(
   const shown = by.reduce((text, name) => text.replace(SLOT, `{${name}}`), path.shown);
   flow.outputs.addPattern(step.name, {
     shown,
-    others: parseOptions(partitionOptions, options).others,
+    ...parseOptions(partitionOptions, options),
     find: () => store.findTargets(endpoint),
   });
   const sorter = await hosts.sorter(flow.run, table, by);

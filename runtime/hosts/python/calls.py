@@ -10,7 +10,7 @@ SIGNATURES = {"worker": ("threadNum", "input"), "group": ("rows",), "batch": ("r
 
 def method_of(kind: type, start: dict, refusal: type[Exception]) -> str:
     """The name of the method that takes the node's first input."""
-    has = [name for name in SIGNATURES if callable(getattr(kind, name, None))]
+    has = [name for name in SIGNATURES if callable(getattr(kind, name, None)) and (start["hasInput"] or name == "worker")]
     if start["by"]:
         name, why = "group", "by="
     elif start["takesTables"]:

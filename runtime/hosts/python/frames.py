@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from itertools import accumulate
 
 import pyarrow as pa
@@ -82,6 +83,19 @@ def columns_of(frame: object) -> dict:
     return dict(zip(names, columns))
 
 
+def check_order(columns: dict, copies: bool) -> None:
+    """Values are taken by position, so a Series whose index says otherwise is refused."""
+    indexes = {name: each.index for name, each in columns.items() if type(each).__module__.startswith("pandas") and type(each).__name__ == "Series"}
+    first = next(iter(indexes.values()), None)
+    for name, index in indexes.items():
+        is_plain = not any(index.names) and index.equals(sys.modules["pandas"].RangeIndex(len(index)))
+        if not (is_plain if copies else index.equals(first)):
+            raise FieldError(
+                f"the column {name} is a Series whose index is not in the order of the rows; "
+                "put it in their order, as sort_index() does after a sort, or pass its to_numpy() if it is"
+            )
+
+
 def converted(name: str, field, values: object, rows: int | None) -> pa.Array:
     """A column as its field's type. One value stands for all of `rows`."""
     library = type(values).__module__.split(".")[0]
@@ -108,7 +122,7 @@ def cast(name: str, field, array: pa.Array) -> pa.Array:
     if array.null_count == len(array):
         return pa.nulls(len(array), kind)
     if not any(getattr(pa.types, f"is_{source}", lambda _: False)(array.type) for source in SOURCES[field.type]):
-        hint = "; round it, and cast it to a decimal type" if field.type == "decimal" and pa.types.is_floating(array.type) else ""
+        hint = f"; round it, as in pa.array(values.round({field.scale})).cast(pa.decimal128({field.precision}, {field.scale}))" if field.type == "decimal" and pa.types.is_floating(array.type) else ""
         raise FieldTypeError(f"the column {name} is {array.type}, but its field is {field.type}{hint}")
     if field.type == "decimal" and pa.types.is_integer(array.type):
         array = array.cast(pa.decimal128(38, 0))

@@ -230,11 +230,12 @@ class Host:
         for name in (name for name in columns if name not in fields):
             near = difflib.get_close_matches(str(name).lower(), fields, 1)
             raise self.api.MisuseError(f"{queue} has no field {name}" + (f"; did you mean {near[0]}?" if near else ""))
+        frames().check_order(columns, copies)
         rows = self.span[1] - self.span[0] if copies else None
         arrays = [frames().converted(name, fields[name], values, rows) for name, values in columns.items()]
         rows = len(arrays[0]) if rows is None and arrays else rows
         for name in (name for name, array in zip(columns, arrays) if len(array) != rows):
-            raise self.api.MisuseError(f"the column {name} has {len(arrays[list(columns).index(name)])} values, for {rows} rows")
+            raise self.api.MisuseError(f"the column {name} has a length of {len(arrays[list(columns).index(name)])}, but the rows have {rows}")
         if not rows:
             return
         sizes, body = frames().pack(arrays, [fields[name] for name in columns])

@@ -118,6 +118,7 @@ export class PythonRunner implements NodeRunner {
           thread: instance,
           seed: run.job.seed,
           by: step.grouping?.by.map(pythonName) ?? [],
+          hasInput: Boolean(step.input?.length),
           takesTables: (step as PythonStep).takesTables ?? false,
           whole: step.grouping?.by.length === 0 ? tablesOf(step.input)[0]?.name : null,
           sides: tablesOf(step.sides).map(({ name }) => name),

@@ -49,7 +49,7 @@ export class TypeScriptRunner implements NodeRunner {
     if (typeof type !== "function" || !(type.prototype instanceof BaseOfNodes))
       throw new PlaypenError("the default export of its file must be a class that extends BaseNode");
     const node = (this.node = await this.call("in its constructor", () =>
-      checkMethods(createNode(type as NodeClass, this.host()), step.grouping !== undefined),
+      checkMethods(createNode(type as NodeClass, this.host()), step),
     ));
     await this.call("in init", () => node.init());
     const worker: unknown = Reflect.get(node, step.grouping ? "group" : "worker");
@@ -253,13 +253,14 @@ export class TypeScriptRunner implements NodeRunner {
 }
 
 /** A misspelt method would never be called, and the node would drop every row. */
-function checkMethods(node: UserNode, takesGroups: boolean): UserNode {
+function checkMethods(node: UserNode, { grouping, input }: NodeStage["context"]["step"]): UserNode {
+  const takesGroups = grouping !== undefined;
   const has = (name: string): boolean =>
     typeof Reflect.get(node, name) === "function" &&
     Reflect.get(node, name) !== Reflect.get(Node.prototype, name);
   if (takesGroups && (has("worker") || !has("group")))
     throw new MisuseError("its statement has by=, so it needs group(rows) in place of worker");
-  if (!takesGroups && has("group") && !has("worker"))
+  if (!takesGroups && input?.length && has("group") && !has("worker"))
     throw new MisuseError(
       "it has a method group, which is never called; add by= to its statement, or write worker",
     );
