@@ -33,6 +33,11 @@ export class S3Object {
     setMaxListeners(0, this.signal);
   }
 
+  /** The same for every statement that names it, as a sink's `identity` is. */
+  get identity(): string {
+    return `s3://${this.address.Bucket}/${this.address.Key}`;
+  }
+
   /** The object that a statement names. */
   static async at({ path, run }: Pick<Endpoint, "path" | "run">): Promise<S3Object> {
     const [, Bucket, Key] = /^s3:\/\/(\w[\w.-]*)\/(.*[^/])$/is.exec(path.text) ?? [];

@@ -13,7 +13,7 @@ export async function openS3Source(endpoint: Endpoint): Promise<Source> {
     .current()
     .catch((error: unknown) => Promise.reject(explainLookup(`cannot read ${object.name}`, error)));
   if (version === undefined) throw new AbsentError(`cannot read ${object.name}: there is no such object`);
-  endpoint.willRead?.(() => `s3://${object.address.Bucket}/${object.address.Key}`);
+  endpoint.willRead?.(() => object.identity);
   const bytes = object.bytes(version);
   const isEncoded = /\bgzip\b/i.test(version.headers.ContentEncoding ?? "") && (await isGzipped(bytes));
   return readAs(path.text, bytes, table, isEncoded ? { ...options, compress: "true" } : options, run);

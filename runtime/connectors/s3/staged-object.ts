@@ -56,7 +56,7 @@ export class StagedObject implements StagedBytes, Change {
     earlier?: ObjectPlan,
   ) {
     this.name = object.name;
-    this.identity = `s3://${object.address.Bucket}/${object.address.Key}`;
+    this.identity = object.identity;
     this.target = { key: `${object.connection.server} ${this.identity}` };
     this.appends = appender !== undefined;
     this.bytes = new LocalTarget(earlier?.staged ?? scratch.newPath("output"), object.name);

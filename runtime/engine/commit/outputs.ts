@@ -187,12 +187,12 @@ export class Outputs {
       const found = await pattern.find().catch((error: unknown) => Promise.reject(inStep(node, error)));
       const retiring = new Set(this.retiring().map(({ path }) => fileIdentity(path)));
       const others = found.filter(({ identity }) => !this.writing.has(identity) && !retiring.has(identity));
-      if (others.length > 0) this.checkRemoval(node, pattern, others);
+      if (others.length === 0) continue;
+      this.checkRemoval(node, pattern, others);
       for (const other of others) doomed.set(other.identity, other);
-      if (others.length > 0)
-        (this.run.state.nodes[node] as StepRecord).removed = others.map(({ name }) =>
-          this.run.secrets.conceal(name),
-        );
+      (this.run.state.nodes[node] as StepRecord).removed = others.map(({ name }) =>
+        this.run.secrets.conceal(name),
+      );
     }
     return [...doomed.values()];
   }
