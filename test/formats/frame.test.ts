@@ -39,7 +39,10 @@ const SALES = "id,amt\na,5\nb,6";
 
 const READS: Array<[string, string, Options?]> = [
   [`${SALES}\nc,11`, "id:char amt:int 3"],
-  [`${SALES}\nTotal,12`, "id:char amt:int 3"],
+  [`${SALES}\nTotal,12`, "id:char amt:int 3", { footer: "0" }],
+  [`${SALES}\nALL,12`, "id:char amt:int 3"],
+  ["id,cur,amt\na,EUR,5\nb,USD,6\nc,All,12", "id:char cur:char amt:int 3"],
+  ["q1,q2\na1,b2\nc3,d4", "q1:char q2:char 2"],
   [`${SALES}\nTotalEnergies,11`, "id:char amt:int 3"],
   ["id,name,amt\n1,a,5\n2,b,9\n3,,7", "id:int name:char amt:int 3"],
   [
@@ -114,6 +117,10 @@ const REFUSALS: Array<[string, RegExp, Options?]> = [
   ["Series,Yield\nUnit:,Percent\nPeriod,Y01\n2025-01-02,4.17", /skip=2/],
   ["id,day,amt\na,2025-01-01,5\nb,2025-01-02,6\nTotal assets,,11", /4: this row is the total/],
   ["rent,2000\npay,900", /header=false/],
+  [`${SALES}\nTotal,12`, /4: this row looks like a total.*footer=1.*footer=0/],
+  ["Ann,Leeds\nBob,York\nCy,Leeds", /1: this row holds "Leeds".*header=false/],
+  ["L001,Ann\nL002,Bob\nK113,Cy", /1: this row holds "L001".*header=false/],
+  ["Ann,ann@example.org\nBob,b@example.org", /header=false/],
   ["Ann,2020\nBob,2021", /header=false/],
   ["001,A,5\nid,grade,bal\n003,A,7", /header=false|several rows/],
   [

@@ -174,8 +174,27 @@ function valueIn(header: GridRow, looks: Looks): string | undefined {
   const unnamed = looks.typed.filter((column) => !header.cells[column]);
   // An index has no name, but it comes first.
   if (unnamed.length > Math.max(1, unlike.length + like.length) && header.cells[0]) return header.cells[0];
+  if (like.length + unlike.length === 0 && !isAlone) return textValueIn(header, looks);
   const areDates = isAlone && like.length > 1 && like.every((column) => looks.kinds[column] === "date");
   return unlike.length > like.length || areYears || areSteps || areDates || arePeriods(COMPACT_PERIOD)
     ? undefined
     : cells[0];
+}
+
+/** Where all is text: a cell that comes again in its column, or that is a code or an address of the same build as all below it. */
+function textValueIn({ cells }: GridRow, looks: Looks): string | undefined {
+  const build = (text: string): string =>
+    /^\S+@\S+\.\w+$/.test(text) ? "@" : text.replaceAll(/\d/g, "0").replaceAll(/\p{L}/gu, "a");
+  // The header may stand again further down, which is a fault of its own.
+  const letters = (text: string): string => text.toLowerCase().replaceAll(/[^\p{L}\d]/gu, "");
+  const names = new Set(cells.map(letters));
+  const others = looks.rows.filter((row) => row.cells.some((cell) => !names.has(letters(cell))));
+  return cells.find(
+    (cell, column) =>
+      cell !== "" &&
+      (others.some((row) => row.cells[column] === cell) ||
+        (/00|@/.test(build(cell)) &&
+          others.length > 0 &&
+          others.every((row) => build(row.cells[column] ?? "") === build(cell)))),
+  );
 }

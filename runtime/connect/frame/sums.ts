@@ -122,6 +122,12 @@ export class Sums {
   isMeantAsTotal(): boolean {
     if (this.isCategory || this.rowsBelow > 0 || this.rows < 2) return false;
     const spoilt = this.sums.filter(({ bad, terms }) => this.hasLongRow || (bad > 0 && bad < terms));
+    // `ALL` is also a currency.
+    const opening = this.row.cells
+      .filter(Boolean)
+      .slice(0, 1)
+      .filter((cell) => cell !== "ALL");
+    if (hasPlainLabel({ ...this.row, cells: opening })) return true;
     if (hasPlainLabel(this.row)) return spoilt.length > 0 || this.gaps.length > 0;
     return spoilt.some(({ terms, stated, ofPlain }) => terms > 1 && stated / ofPlain > 1);
   }
