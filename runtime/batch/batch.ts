@@ -56,11 +56,18 @@ export function sliceBatch(batch: Batch, start: number, end: number): Batch {
     return {
       valid: valid.subarray(start, end),
       data: data.subarray(from, to),
-      offsets:
-        offsets.length === 0 ? offsets : offsets.subarray(start, end + 1).map((offset) => offset - from),
+      offsets: offsets.length === 0 ? offsets : fromZero(offsets.subarray(start, end + 1)),
     };
   });
   return { length: end - start, columns, places: batch.places?.subarray(start, end) };
+}
+
+function fromZero(offsets: Int32Array): Int32Array {
+  const first = offsets[0] as number;
+  if (first === 0) return offsets;
+  const shifted = new Int32Array(offsets.length);
+  for (let at = 0; at < shifted.length; at++) shifted[at] = (offsets[at] as number) - first;
+  return shifted;
 }
 
 /** Cuts a batch into equal parts of at most `rows` rows and about `bytes()` bytes. */

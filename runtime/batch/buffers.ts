@@ -2,7 +2,7 @@
 
 const MOST_SLOTS = 32;
 const SLOT_BYTES = 8 * 1024 * 1024;
-/** Less is quicker to copy than to make a slot for, which matters to an output of thousands of small files. */
+/** Less is quicker to copy than to make a new slot for, which matters to an output of thousands of small files. */
 const LEAST_BYTES = 64 * 1024;
 /** A slot's first byte is 1 while it is in use. */
 const HEAD = 8;
@@ -16,9 +16,9 @@ export class Slots {
   /** Room for so many bytes until they are passed to `free`, or nothing if there is none. */
   claim(size: number): Uint8Array | undefined {
     const { slots } = this;
-    if (size < LEAST_BYTES || size > SLOT_BYTES) return undefined;
+    if (size > SLOT_BYTES) return undefined;
     let slot = slots.find((each) => Atomics.load(each, 0) === 0);
-    if (slot === undefined && slots.length < MOST_SLOTS)
+    if (slot === undefined && slots.length < MOST_SLOTS && size >= LEAST_BYTES)
       slots.push((slot = new Uint8Array(new SharedArrayBuffer(HEAD + SLOT_BYTES))));
     return slot?.fill(1, 0, 1).subarray(HEAD);
   }

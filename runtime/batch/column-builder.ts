@@ -163,6 +163,6 @@ export function selectRows({ fields }: TableShape, batch: Batch, rows: readonly 
   return {
     length: rows.length,
     columns: fields.map((field, at) => gatherColumn(valueTypeOf(field), batch.columns[at], rows)),
-    places: places && Float64Array.from(rows, (row) => places[row] as number),
+    places: places && new Float64Array(rows.map((row) => places[row] as number)),
   };
 }

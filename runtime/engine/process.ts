@@ -10,7 +10,7 @@ export interface Process {
   readonly name: string;
   readonly queues: readonly QueueSpec[];
   readonly steps: readonly Step[];
-  /** By the text of a `worker` method, the only fields of its row that it can read. Any other gets them all. */
+  /** By the name and text of a `worker` or `group` method, the only fields of its row that it can read. Any other gets them all. */
   readonly reads?: Readonly<Record<string, readonly string[]>>;
 }
 

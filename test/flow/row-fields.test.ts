@@ -101,6 +101,55 @@ for (const option of ["", "threads=2"]) {
   });
 }
 
+const GROUP_CASES: Array<[members: string, seen: string, cells?: string]> = [
+  ["group(rows) { for (const row of rows) this.out.OUT.post({ seen: `${row.n}` }, row); }", "2"],
+  ["group(rows) { rows.forEach((row) => this.out.OUT.post({ seen: row.c }, row)); }", "x"],
+  ["group([row]) { this.out.OUT.post({ seen: deeper(row) }, row); }", "x2"],
+  ["group(rows) { this.out.OUT.post({ seen: keys(rows[0]) }, rows.at(-1)); }", "ncv"],
+  ["group(rows) { this.out.OUT.post({ seen: keys(rows.map((row) => row)[0]) }, rows[0]); }", "ncv"],
+  [
+    "group(rows) { this.out.OUT.post({ seen: rows.map((row, at, all) => keys(all[at]))[0] }, rows[0]); }",
+    "ncv",
+  ],
+  ["group(rows) { this.out.OUT.post({ seen: keys(rows.reduce((last) => last)) }, rows[0]); }", "ncv"],
+  ["group(rows) { this.out.OUT.post({ seen: keys(rows.find((row) => row.n)) }, rows[0]); }", "ncv"],
+  ["group(rows) { const [...rest] = rows; this.out.OUT.post({ seen: keys(rest[0]) }, rows[0]); }", "ncv"],
+  [
+    "group(rows) { const all = rows; for (const row of all) { change(row); this.out.OUT.post({ seen: '0' }, row); } }",
+    "0",
+    "2,new,[3]",
+  ],
+  ["group(rows) { rows[0].c = 'new'; this.out.OUT.post({ seen: '0' }, rows[0]); }", "0", "2,new,[3]"],
+  ["group(rows) { rows[0].v.push(4); this.out.OUT.post({ seen: '0' }, rows[0]); }", "0", '2,x,"[3,4]"'],
+  ["group(rows) { this.out.OUT.post({ seen: `${rows.length}` }, { n: 5, c: null, v: [] }); }", "1", "5,,[]"],
+  [
+    "group(rows) { this.out.OUT.post({}, rows[0]); } init() { const { post } = this.out.OUT; Object.assign(this.out.OUT, { post: (_, row) => post({ seen: keys(row) }, row) }); }",
+    "ncv",
+  ],
+];
+
+test("whatever a group node does with its rows, it sees every field", async () => {
+  const process = GROUP_CASES.flatMap((_, at) => [`node n${at}(a)(b${at}) by=n`, `out b${at} -> b${at}`]);
+  const nodes = GROUP_CASES.map(([members], at) =>
+    node(
+      `n${at}`,
+      members.replaceAll("OUT", `b${at}`),
+      HELPERS.replace("let swapped = (row) => row.n; swapped = keys;", "").replace(/import .*/, ""),
+    ),
+  );
+  const pen = playpen(
+    ["in x -> a", ...process].join("\n"),
+    Object.assign({}, ...nodes),
+    Object.fromEntries(GROUP_CASES.map((_, at) => [`b${at}`, "n:num c:char v:array seen:char"])),
+  );
+  assert.is((await pen.run()).error, undefined);
+  for (const [at, [members, seen, cells = "2,x,[3]"]] of GROUP_CASES.entries())
+    assert.is(pen.read(`output/p/b${at}.csv`), `n,c,v,seen\n${cells},${seen}\n`, members);
+  const code = "class A { group(rows) { for (const row of rows) this.out.b.post({ x: rows[0].c }, row); } }";
+  assert.equal(Object.values(rowReads(code)), [["c"]]);
+  assert.equal(rowReads(`${code} a.out.b.post = other;`), {});
+});
+
 test("a worker that is inherited, or that calls the one it overrides, sees every field", async () => {
   const base = `class Base extends BaseNode { worker(row) { this.out.b.post({ seen: row.c }); } }`;
   for (const members of ["", "worker(row) { if (row.n > 0) super.worker(row); }"]) {

@@ -5,6 +5,7 @@ import {
   fsync,
   fsyncSync,
   openSync,
+  readFileSync,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -44,12 +45,16 @@ export function localBytes(path: string, name: string): ByteSource {
       if (isPipe)
         throw new PlaypenError(`${name} has to be read twice, which a pipe cannot be; save it as a file`);
       try {
-        isPipe = version === undefined && statSync(path).isFIFO();
+        const stat = statSync(path);
+        // Among thousands of small files, a wait for each open, read and close takes longer than the rows do.
+        if (stat.isFile() && stat.size > 0 && stat.size <= (size ?? CHUNK_BYTES))
+          return yield readFileSync(path);
+        isPipe = stat.isFIFO();
         // A plain read of a named pipe waits where no signal can end it.
         yield* (
           isPipe
             ? new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false })
-            : fileChunks(path, size && Math.min(size, statSync(path).size || size))
+            : fileChunks(path, size)
         ) as AsyncIterable<Buffer>;
       } catch (error) {
         throw explain(`cannot read ${name}`, error);

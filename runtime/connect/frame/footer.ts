@@ -50,7 +50,7 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
   const totals = rows
     .filter((row, at) => at >= (hasTotalLabel(row) ? labelledFrom : rows.length - odd.length - 1))
     .filter((row) => mayBeTotal(row, rows, width));
-  const whole = new Looks(rows, width);
+  const whole = footer.length > 0 ? new Looks(rows, width) : looks;
   const plain = footer.filter(
     (row, at) =>
       (whole.readsAsData(row) || whole.readsAsBadData(row)) &&
@@ -108,6 +108,7 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
 /** Whether a row has a number, and is labelled as a total or leaves empty the cells that name those above it. */
 function mayBeTotal(row: GridRow, rows: readonly GridRow[], width: number): boolean {
   const { cells } = row;
+  if (filledIn(row) >= width && cells.length === width && !hasTotalLabel(row)) return false;
   const above = rows.slice(0, rows.indexOf(row)).filter((each) => !hasTotalLabel(each));
   if (above.length === 0 || !cells.some((cell) => /^(?:number|money|percent)$/.test(kindOf(cell))))
     return false;

@@ -27,6 +27,7 @@ const LONGEST_VALUE = 60;
 /** What a cell's text looks like. */
 export function kindOf(text: string): Kind {
   if (text.length > LONGEST_VALUE) return "text";
+  if (/^-?\d+(?:\.\d+)?$/.test(text)) return "number";
   if (NO_VALUE.test(text)) return "none";
   if (DATE.test(text)) return "date";
   if (/^(?:true|false)$/i.test(text)) return "bool";

@@ -15,17 +15,19 @@ const LONGEST_LABEL = 60;
 
 /** Whether a cell of a row says that it is a total, in one of the common languages. */
 export function hasTotalLabel({ cells }: GridRow): boolean {
-  return cells.some((cell) => cell.length <= LONGEST_LABEL && TOTAL.test(cell));
+  return cells.some(saysTotal);
 }
 
 /** Whether such a cell says nothing else, so that it cannot be a name such as `Total SA`. */
 export function hasPlainLabel({ cells }: GridRow): boolean {
   return cells.some(
-    (cell) =>
-      cell.length <= LONGEST_LABEL &&
-      TOTAL.test(cell) &&
-      (/^(?:sub|grand)|:$/i.test(cell) || !/\p{L}/u.test(cell.replace(TOTAL, ""))),
+    (cell) => saysTotal(cell) && (/^(?:sub|grand)|:$/i.test(cell) || !/\p{L}/u.test(cell.replace(TOTAL, ""))),
   );
+}
+
+function saysTotal(cell: string): boolean {
+  // The first test is far quicker, and nearly every cell ends there.
+  return cell.length <= LONGEST_LABEL && /[a-z]{3}|[^ -~]/i.test(cell) && TOTAL.test(cell);
 }
 
 /** One number of a supposed total, in one form, and what its column adds up to. */

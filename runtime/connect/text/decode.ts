@@ -27,6 +27,10 @@ import { BARE, CsvScanner, ESCAPED } from "./scanner.js";
 import type { Window } from "./window.js";
 
 const QUOTE = 0x22;
+const MOST_IDLE_GRIDS = 16;
+
+/** A grid is larger than a small file, so files of one shape use the same one in turn. */
+const idleGrids = new Map<string, Grid>();
 
 /** All that it takes to read the blocks of some delimited text. */
 export interface DelimitedPlan {
@@ -57,9 +61,14 @@ export function delimitedBlocks(
 export function delimitedDecoder(plan: DelimitedPlan, table: TableShape): BlockDecoder {
   const describe = (place: number, column?: number): string => placeIn(plan, place, column);
   const rawRowsOf = rawRowsMaker({ ...plan.layout, describe }, table, plan.options, plan.layout.forms);
-  const grid = new Grid(plan);
+  const { delimiter, headers, width } = plan.layout;
+  const shape = JSON.stringify([delimiter, headers, width, plan.trim]);
   return function* (block) {
-    for (grid.load(block); grid.next();) yield rawRowsOf(grid);
+    const grid = idleGrids.get(shape) ?? new Grid(plan);
+    idleGrids.delete(shape);
+    for (grid.load(plan, block); grid.next();) yield rawRowsOf(grid);
+    idleGrids.set(shape, grid);
+    if (idleGrids.size > MOST_IDLE_GRIDS) idleGrids.delete(idleGrids.keys().next().value ?? "");
   };
 }
 
@@ -88,7 +97,7 @@ class Grid implements Cells {
   private readonly faults = new Map<number, PlaypenError>();
   private number = 0;
 
-  constructor(private readonly plan: DelimitedPlan) {
+  constructor(private plan: DelimitedPlan) {
     const { delimiter, headers, width } = plan.layout;
     this.room = width * (gridRows(width) - 1);
     this.scanner = new CsvScanner(delimiter.charCodeAt(0), plan.trim, this.room + width);
@@ -97,9 +106,9 @@ class Grid implements Cells {
     this.width = width;
   }
 
-  load({ bytes, first, hint }: Block): void {
+  load(plan: DelimitedPlan, { bytes, first, hint }: Block): void {
     this.scanner.load(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), first, true);
-    [this.number, this.hint] = [first - 1, hint];
+    [this.plan, this.number, this.hint] = [plan, first - 1, hint];
   }
 
   /** Moves on, and says whether the block had more. */

@@ -32,11 +32,15 @@ export async function sampleForms(
   header: Header,
 ): Promise<FieldForm[]> {
   const evidence = new FormEvidence(table, header.delimiter === ",", (line) => `line ${line}`);
+  const columns = header.placements.map(({ column, spread }) => spread ?? [column]);
   await sample(window, header.delimiter, (scanner) => {
     if (scanner.fault !== undefined || !hasWidth(scanner, header)) return true;
-    for (const [index, { column, spread }] of header.placements.entries()) {
+    const { bytes, starts, ends } = scanner;
+    for (let index = 0; index < columns.length; index++) {
       if (!evidence.wants(index)) continue;
-      for (const cell of spread ?? [column]) evidence.add(index, scanner.text(cell), scanner.line);
+      for (const cell of columns[index] as readonly number[])
+        if (evidence.mayTell(index, bytes, starts[cell] as number, ends[cell] as number))
+          evidence.add(index, scanner.text(cell), scanner.line);
     }
     return true;
   });

@@ -11,6 +11,8 @@ const RAREST_WITNESS = 20;
 /** So many prove a form, whatever the other opening rows hold. */
 export const ENOUGH_WITNESSES = SAMPLE_ROWS / RAREST_WITNESS;
 
+const [HYPHEN, ZERO] = [0x2d, 0x30];
+
 /** Whether so many witnesses prove a form, among so many cells that the two forms read differently. */
 export function isProof(witnesses: number, cells: number): boolean {
   return witnesses * RAREST_WITNESS >= cells;
@@ -65,13 +67,15 @@ class Tally {
 /** Gathers proof of a source's number and date forms from its opening rows. */
 export class FormEvidence {
   private readonly tallies: ReadonlyArray<Tally | undefined>;
+  private readonly dates: readonly boolean[];
   private sawAmbiguousNumber = false;
 
   constructor(
-    private readonly table: TableShape,
+    table: TableShape,
     private readonly pointIsDecimal: boolean,
     private readonly describe: (place: number) => string,
   ) {
+    this.dates = table.fields.map(({ type }) => type.startsWith("date"));
     this.tallies = table.fields.map(({ type }) =>
       type === "char" || type === "bool" ? undefined : new Tally(),
     );
@@ -86,12 +90,19 @@ export class FormEvidence {
     );
   }
 
+  /** Whether a cell's bytes are worth making text of for `add`. A whole number is not, nor a date that starts with its year. */
+  mayTell(index: number, bytes: Uint8Array, start: number, end: number): boolean {
+    let at = start;
+    while (at < end && ((bytes[at] as number) - ZERO) >>> 0 < 10) at++;
+    return at < end && !(this.dates[index] && at === start + 4 && bytes[at] === HYPHEN);
+  }
+
   /** Looks at one cell. It is a witness when only one form can read it. */
   add(index: number, cell: string, place: number): void {
     const tally = this.tallies[index];
     if (tally === undefined) return;
     const text = cell.trim();
-    if (this.isDate(index)) {
+    if (this.dates[index]) {
       const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
       if (!day !== !month) tally.witness(day ? "day-first" : "month-first", text, place);
       else if (day?.days !== month?.days) tally.ambiguous++;
@@ -135,10 +146,6 @@ export class FormEvidence {
     const ruledOut = point !== undefined && this.pointIsDecimal && number.includes(".");
     const comma = ruledOut ? undefined : parseDecimal(number, COMMA_FORM);
     return point && comma ? "either" : point ? POINT_FORM : comma && COMMA_FORM;
-  }
-
-  private isDate(index: number): boolean {
-    return this.table.fields[index]?.type.startsWith("date") ?? false;
   }
 }
 

@@ -20,8 +20,8 @@ export async function* wholeGroups(
 ): AsyncGenerator<Rows, void> {
   const { name: queue, table } = queueNamed(context.flow.process, context.step.input?.[0]);
   const returns = isSorted ? new ReturningKeys(context, table, by) : undefined;
-  /** The parts of the last group, which may go on. */
-  let open: Rows[] = [];
+  /** The parts of the next task, whose last group may go on, and their bytes. */
+  let [open, size]: [Rows[], number] = [[], 0];
   const closed = (parts: readonly Rows[]): Rows => ({
     queue,
     batch: joinBatches(parts.map(({ batch }) => batch)),
@@ -36,13 +36,14 @@ export async function* wholeGroups(
     returns?.add(rows, starts);
     let from = 0;
     const rowBytes = sizeOf(batch) / batch.length;
-    for (const [at, start] of starts.entries()) {
-      if (at < starts.length - 1 && (start - from) * rowBytes < bytes()) continue;
+    for (const start of starts) {
+      if (size + (start - from) * rowBytes < bytes()) continue;
       if (start > from) open.push({ ...rows, batch: sliceBatch(batch, from, start) });
-      if (open.length > 0) yield closed(open);
-      [open, from] = [[], start];
+      yield closed(open);
+      [open, size, from] = [[], 0, start];
     }
     open.push({ ...rows, batch: sliceBatch(batch, from, batch.length) });
+    size += (batch.length - from) * rowBytes;
   }
   returns?.end();
   if (open.length > 0) yield closed(open);

@@ -30,7 +30,7 @@ export interface Code {
   readonly bundle: string;
   /** For a process with a Python node, a file that holds the playpen's Python sources. */
   readonly python?: string | undefined;
-  /** By the text of a `worker` method, the only fields that it can read. */
+  /** By the name and text of a `worker` or `group` method, the only fields that it can read. */
   readonly reads: Readonly<Record<string, readonly string[]>>;
   /** Of the code, and of each environment variable that it names. */
   readonly hash: string;

@@ -8,7 +8,7 @@ export class CurrentGroup {
   readonly given: object[];
 
   private readonly rows: object[] = [];
-  private readonly originals: object[] = [];
+  private readonly originals: readonly object[];
   private indexes: Map<unknown, number> | undefined;
   private last = 0;
 
@@ -16,38 +16,32 @@ export class CurrentGroup {
     rowAt: (row: number) => object,
     readonly start: number,
     end: number,
+    mayChange: boolean,
   ) {
-    for (let at = start; at < end; at++) {
-      const row = rowAt(at);
-      this.rows.push(row);
-      this.originals.push({ ...row });
-    }
-    this.given = [...this.rows];
+    const { rows } = this;
+    for (let at = start; at < end; at++) rows.push(rowAt(at));
+    this.originals = mayChange ? rows.map((row) => ({ ...row })) : rows;
+    this.given = mayChange ? [...rows] : rows;
   }
 
-  /** Makes `current` the row that is to be copied. With none, that is the first as it came. */
-  choose(row: unknown, current: Current): void {
+  /** Makes `current` the row that is to be copied. With none, that is the first as it came. Says no to any other object, such as a copy. */
+  choose(row: unknown, current: Current): boolean {
     if (row !== undefined && (typeof row !== "object" || row === null))
       throw new MisuseError(`the second argument of post must be a row, got ${show(row)}`);
-    const at = row === undefined ? 0 : this.indexOf(row);
-    current.index = this.start + at;
-    current.original = this.originals[at] as object;
-    current.row = row ?? current.original;
+    const at = row === undefined ? undefined : this.indexOf(row);
+    current.index = this.start + (at ?? 0);
+    current.original = this.originals[at ?? 0] as object;
+    current.row = at === undefined ? current.original : (row as object);
+    return row === undefined || at !== undefined;
   }
 
-  /** Any other object, such as a copy, counts as the first row with every field changed that differs. */
-  private indexOf(row: object): number {
+  private indexOf(row: object): number | undefined {
     const { rows, last } = this;
     if (rows[last] === row) return last;
     if (rows[last + 1] === row) return ++this.last;
     this.indexes ??= new Map(rows.map((each, at) => [each, at]));
     const found = this.indexes.get(row);
-    const lacking =
-      found === undefined && Object.keys(this.originals[0] ?? {}).find((name) => !(name in row));
-    if (lacking)
-      throw new MisuseError(
-        `the second argument of post must be a row of the input, but it lacks ${lacking}`,
-      );
-    return (this.last = found ?? 0);
+    this.last = found ?? 0;
+    return found;
   }
 }

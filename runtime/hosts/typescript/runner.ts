@@ -1,4 +1,4 @@
-import { format } from "node:util";
+import { format, isDeepStrictEqual } from "node:util";
 import { isAsyncFunction } from "node:util/types";
 import type { Batch } from "../../batch/batch.js";
 import { memoized } from "../../batch/compile.js";
@@ -27,7 +27,7 @@ export class TypeScriptRunner implements NodeRunner {
   private readonly current: Current = { index: 0, row: {}, original: {} };
   private node: UserNode | undefined;
   private worker: (input: never) => unknown = () => {};
-  /** The only fields that `worker` can read, if that is known. */
+  /** The only fields that `worker` or `group` can read, if that is known. */
   private reads: readonly string[] | undefined;
   private readonly shapeOf = memoized((table: TableShape) => {
     // Any other property would come from the row's prototype, which can be made to see the whole row.
@@ -48,15 +48,21 @@ export class TypeScriptRunner implements NodeRunner {
     const type: unknown = (step as NodeStep).class;
     if (typeof type !== "function" || !(type.prototype instanceof BaseOfNodes))
       throw new PlaypenError("the default export of its file must be a class that extends BaseNode");
+    const host = this.host();
+    const postsOf = (out: unknown): unknown[] =>
+      Object.values(Object(out) as object).map((each) => Reflect.get(Object(each) as object, "post"));
+    const posts = postsOf(host.out);
     const node = (this.node = await this.call("in its constructor", () =>
-      checkMethods(createNode(type as NodeClass, this.host()), step),
+      checkMethods(createNode(type as NodeClass, host), step),
     ));
     await this.call("in init", () => node.init());
     const worker: unknown = Reflect.get(node, step.grouping ? "group" : "worker");
     const text = Function.prototype.toString.call(worker);
-    this.reads = step.grouping
-      ? undefined
-      : (own(process.reads ?? {}, text) as readonly string[] | undefined);
+    this.reads = own(process.reads ?? {}, `${step.grouping ? "group" : "worker"} ${text}`) as
+      | readonly string[]
+      | undefined;
+    // A `post` of the node's own could look at the row that it is passed.
+    if (step.grouping && !isDeepStrictEqual(postsOf(Reflect.get(node, "out")), posts)) this.reads = undefined;
     this.worker = (worker as TypeScriptRunner["worker"]).bind(node);
     if (isAsyncFunction(worker)) this.calls.track();
   }
@@ -71,6 +77,7 @@ export class TypeScriptRunner implements NodeRunner {
         rowAt,
         starts[group - 1] as number,
         starts[group] as number,
+        held === undefined,
       ));
       const result = this.callOne(given, start);
       if (result !== undefined) await this.finishCall(result, start);
@@ -235,13 +242,22 @@ export class TypeScriptRunner implements NodeRunner {
         `cannot post to ${poster.table.name}: the key does not say which row to copy ${left} from; give each its value, or pass a row: post(changes, row)`,
       );
     };
+    const withValuesOf = (row: object, changes: unknown = {}): unknown => {
+      const lacking = [...inputFields].find((name) => !(name in row));
+      if (lacking) refuse(`the second argument of post must be a row of the input, but it lacks ${lacking}`);
+      const values = copied.map(({ name }): unknown[] => [name, Reflect.get(row, name) ?? null]);
+      return isPlainObject(changes) ? { ...Object.fromEntries(values), ...changes } : changes;
+    };
     return (changes, row) => {
       const { isCurrent, input } = this.calls;
       const hasRow = isCurrent && input !== undefined;
       if (!hasRow) checkRowless(changes, !isCurrent);
       else if (this.group !== undefined && row === undefined) checkKeyOnly(changes);
-      if (hasRow) this.group?.choose(row, this.current);
-      poster.post(changes, hasRow ? this.current : undefined);
+      const isForeign = hasRow && this.group?.choose(row, this.current) === false;
+      poster.post(
+        isForeign ? withValuesOf(row as object, changes) : changes,
+        hasRow ? this.current : undefined,
+      );
     };
   }
 
