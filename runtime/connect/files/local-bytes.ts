@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { open } from "node:fs/promises";
 import { Socket } from "node:net";
+import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { PlaypenError } from "../../core/errors.js";
 import { explain } from "../errors.js";
@@ -46,9 +47,11 @@ export function localBytes(path: string, name: string): ByteSource {
         throw new PlaypenError(`${name} has to be read twice, which a pipe cannot be; save it as a file`);
       try {
         const stat = statSync(path);
-        // Among thousands of small files, a wait for each open, read and close takes longer than the rows do.
-        if (stat.isFile() && stat.size > 0 && stat.size <= (size ?? CHUNK_BYTES))
+        // Among thousands of small files, a wait for each open, read and close takes longer than the rows do. One lets messages in.
+        if (stat.isFile() && stat.size > 0 && stat.size <= (size ?? CHUNK_BYTES)) {
+          await setImmediate();
           return yield readFileSync(path);
+        }
         isPipe = stat.isFIFO();
         // A plain read of a named pipe waits where no signal can end it.
         yield* (
