@@ -1,5 +1,4 @@
-import { createHash } from "node:crypto";
-import type { Code } from "../../runtime/entries/basics.js";
+import { sha256, type Code } from "../../runtime/entries/basics.js";
 import { Diagnostics } from "../compiler/diagnostics.js";
 import { DiagnosticsError, formatDiagnostics } from "../compiler/format-diagnostics.js";
 import { BuildFolder } from "../project/bundle/build-folder.js";
@@ -11,6 +10,7 @@ import { nodeOfStub, reportUnusedStubs, stubProblem, stubsOnDisk } from "../proj
 import { typeErrorsUnlessPassed } from "../project/typescript/verdict.js";
 import type { Generated, Preparation } from "./preparation.js";
 import { recallPrepared } from "./prepared.js";
+import { UsageError } from "./usage-error.js";
 
 const ENVIRONMENT_NAME = /\b(?:env|environ|environ\.get|getenv)(?:\.|[[(]["'`])(?!get\b)(\w+)/g;
 
@@ -25,12 +25,15 @@ export interface Build {
 }
 
 /** Generates what is stale for a process. The generator is slow to load, so it is loaded only if it has work. */
-export async function generateProcess(root: string, key: string): Promise<Preparation> {
+export async function generateProcess(root: string, key: string, trace?: string): Promise<Preparation> {
   try {
     const [sources, view] = [await readSources(root), new DiskView(root)];
-    const prepared = recallPrepared(view, key, sources);
-    return prepared ? { prepared, view } : await (await import("./prepare.js")).prepare(root, key, sources);
+    const prepared = trace === undefined ? recallPrepared(view, key, sources) : undefined;
+    return prepared
+      ? { prepared, view, sources }
+      : await (await import("./prepare.js")).prepare(root, key, sources, trace);
   } catch (failure) {
+    if (failure instanceof UsageError) throw failure;
     return { failure, process: undefined };
   }
 }
@@ -67,12 +70,15 @@ export async function buildProcess(
       Object.fromEntries([...python].map(([path, bytes]) => [path, bytes.toString("base64")])),
     );
     const named = [bundle.code, ...python.values()].join("\n").matchAll(ENVIRONMENT_NAME);
-    const environment = JSON.stringify([...named].map(([, variable = ""]) => process.env[variable]));
+    const environment = Object.fromEntries(
+      [...named].map(([, variable = ""]) => [variable, sha256(JSON.stringify([process.env[variable]]))]),
+    );
     const code = {
       bundle: bundle.path,
       reads: bundle.reads,
       python: python.size === 0 ? undefined : folder.write("python.json", snapshot),
-      hash: createHash("sha256").update(bundle.code).update(snapshot).update(environment).digest("hex"),
+      hash: sha256(bundle.code + snapshot),
+      environment,
     };
     return { code, bundle, python, discard: () => folder.remove() };
   } catch (error) {

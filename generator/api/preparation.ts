@@ -1,3 +1,5 @@
+import type { TraceTest } from "../../runtime/entries/basics.js";
+import type { Sources } from "../compiler/sources.js";
 import type { DiskView } from "../project/disk-view.js";
 import type { Prepared } from "./prepared.js";
 
@@ -5,6 +7,9 @@ import type { Prepared } from "./prepared.js";
 export interface Generated {
   readonly prepared: Prepared;
   readonly view: DiskView;
+  readonly sources: Sources;
+  /** For a trace, its compiled test. */
+  readonly trace?: TraceTest | undefined;
 }
 
 /** That, or else why it could not be generated, with its name if that is known. */

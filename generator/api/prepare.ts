@@ -12,9 +12,15 @@ import type { NodeStub } from "../project/stubs.js";
 import { drawProcess } from "../tools/pages/draw.js";
 import type { Preparation } from "./preparation.js";
 import { rememberPrepared, type Prepared } from "./prepared.js";
+import { compileTrace } from "./trace-test.js";
 
 /** Generates for one process. */
-export async function prepare(root: string, key: string, sources: Sources): Promise<Preparation> {
+export async function prepare(
+  root: string,
+  key: string,
+  sources: Sources,
+  trace: string | undefined,
+): Promise<Preparation> {
   const generation = await regenerateToRun(root, sources, key);
   const { processes, diagnostics, files, changes } = generation;
   const chosen = findProcess(processes, key);
@@ -30,6 +36,7 @@ export async function prepare(root: string, key: string, sources: Sources): Prom
   const prepared: Prepared = {
     process: chosen.name,
     entry: paths.process(chosen.name),
+    sources: chosen.sources,
     stubs: generation.nodes
       .filter(({ name }) => ownNames.has(name.toLowerCase()))
       .map((node) => stubOf(node, generation)),
@@ -47,7 +54,12 @@ export async function prepare(root: string, key: string, sources: Sources): Prom
     warnings: formatDiagnostics(diagnostics),
   };
   rememberPrepared(root, key, prepared, sources, files);
-  return { prepared, view: new DiskView(root, files) };
+  return {
+    prepared,
+    view: new DiskView(root, files),
+    sources,
+    trace: trace === undefined ? undefined : compileTrace(trace, chosen),
+  };
 }
 
 function unknownProcess(key: string, processes: readonly ProcessDef[]): PlaypenError {

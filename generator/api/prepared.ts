@@ -13,6 +13,8 @@ export interface Prepared {
   readonly process: string;
   /** The path of its generated file. */
   readonly entry: string;
+  /** Its `.strm` files. */
+  readonly sources: readonly string[];
   readonly stubs: readonly NodeStub[];
   /** The stubs that some process has. */
   readonly usedStubs: readonly string[];

@@ -1,24 +1,21 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import {
-  DEFAULT_JOB,
-  describeFailure,
-  isPresent,
-  JOB_OPTIONS,
-  type Job,
-  type Reading,
-} from "../../runtime/entries/basics.js";
+import { join } from "node:path";
+import { describeFailure, PlaypenError, type Reading } from "../../runtime/entries/basics.js";
 import {
   emptyState,
+  keptRuns,
+  NOTHING_TO_RESUME,
   superviseRun,
   type Ready,
   type RunRecord,
   type RunRequest,
   type RunThread,
 } from "../../runtime/entries/supervisor.js";
-import { loadConfig } from "../project/settings.js";
+import { gitState } from "../project/git-state.js";
+import { loadConfig, loadJob } from "../project/settings.js";
 import { reportPage } from "../tools/pages/report.js";
 import { buildProcess, generateProcess, type Build } from "./build.js";
+import { codeRecord } from "./code-record.js";
 import type { Generated } from "./preparation.js";
 import { lastProcessName } from "./prepared.js";
 import { brokerOf, runName, unprovenVars, withArguments, type RunChoices } from "./run-options.js";
@@ -47,9 +44,14 @@ export interface RunResult {
 /** Generates what is stale, builds a process, runs it in a thread, and records the result. */
 export async function runHere(wanted: string, given: LocalRun, thread: RunThread): Promise<RunResult> {
   const [root, stem] = [process.cwd(), wanted.replaceAll(/^.*[/\\]|\.strm$/gi, "")];
-  const preparation = await generateProcess(root, stem.toLowerCase());
+  if (given.resume && (given.trace !== undefined || given.isRepeated))
+    throw new UsageError(
+      `--resume runs no step, so it cannot go with --${given.isRepeated ? "watch" : "trace"}`,
+    );
+  const purpose = given.resume ? "resume" : given.trace === undefined ? "run" : "trace";
+  const preparation = await generateProcess(root, stem.toLowerCase(), given.trace);
   const prepared = "prepared" in preparation ? preparation.prepared : undefined;
-  if (given.isRepeated && prepared?.appender !== undefined)
+  if (given.isRepeated && purpose === "run" && prepared?.appender !== undefined)
     throw new UsageError(
       `--watch is refused: ${prepared.appender} appends, and would add its rows again on each save`,
     );
@@ -61,16 +63,23 @@ export async function runHere(wanted: string, given: LocalRun, thread: RunThread
   // With no earlier run there is no record to correct, and the name may be a slip.
   if ("failure" in preparation && !existsSync(join(root, "output", name, "_run")))
     return unrecorded(known, name, preparation.failure);
+  if (given.resume && keptRuns(join(root, "output", name, "_run")).length === 0)
+    return unrecorded(known, name, new PlaypenError(NOTHING_TO_RESUME));
 
   let build: Build | undefined;
   let refusal: unknown;
   const getReady = async (): Promise<Ready> => {
     if ("failure" in preparation) throw preparation.failure;
+    const git = gitState(root);
     build = await buildProcess(preparation, given);
-    return settingsOf(root, given, preparation, build).catch((error: unknown) => {
+    const settings = await settingsOf(root, given, preparation, build).catch((error: unknown) => {
       if (error instanceof UsageError) refusal = error;
       throw error;
     });
+    return {
+      ...settings,
+      origin: { git: await git, code: codeRecord(preparation, build.bundle, build.python) },
+    };
   };
   given.onProgress(name, { rows: 0 });
   const request: RunRequest = {
@@ -78,6 +87,7 @@ export async function runHere(wanted: string, given: LocalRun, thread: RunThread
     process: known,
     name,
     steps: prepared?.steps ?? [],
+    purpose,
     getReady,
     cleaners: async () => (await import("../../runtime/entries/connectors.js")).CONNECTORS,
     signal: given.signal,
@@ -106,7 +116,7 @@ async function settingsOf(root: string, given: LocalRun, generated: Generated, b
   const warn = (text: string): void => {
     if (!generated.prepared.warnings.includes(text)) given.warn(text);
   };
-  const [job, config] = [await readJob(given), await loadConfig("", warn)];
+  const [job, config] = [await loadJob("", given.options, given.optionsPath), await loadConfig("", warn)];
   const fingerprint =
     given.broker === undefined
       ? {}
@@ -118,18 +128,10 @@ async function settingsOf(root: string, given: LocalRun, generated: Generated, b
         );
   return {
     code: build.code,
+    trace: generated.trace,
     vars: { given: Object.keys(given.vars ?? {}), unproven: unprovenVars(job, given, generated, build) },
     job: withArguments(job, given, generated.prepared),
     config,
     broker: brokerOf(given, fingerprint),
   };
-}
-
-/** The reader of job options is slow to load, so it is loaded only if there are any. */
-async function readJob({ options, optionsPath = options }: LocalRun): Promise<Job> {
-  const files = [
-    ...(isPresent(resolve(JOB_OPTIONS), JOB_OPTIONS) ? [{ path: JOB_OPTIONS, shown: JOB_OPTIONS }] : []),
-    ...(options === undefined ? [] : [{ path: optionsPath ?? "", shown: options }]),
-  ];
-  return files.length === 0 ? DEFAULT_JOB : (await import("../project/job-options.js")).readJob(files);
 }

@@ -30,6 +30,10 @@ export interface RunChoices extends BrokerOptions {
   readonly execWhen?: readonly string[] | undefined;
   /** A file of job options, to lay over `input/joboptions.json`. */
   readonly options?: string | undefined;
+  /** A `where` test. The run then follows the rows that pass it, and publishes nothing. */
+  readonly trace?: string | undefined;
+  /** Whether to publish what the last run of this name has kept, in place of running. */
+  readonly resume?: boolean | undefined;
   /** Whether the nodes' types are checked first, as they are unless this is false. */
   readonly check?: boolean | undefined;
 }
@@ -59,7 +63,7 @@ export function unprovenVars(
   if (Object.keys({ ...job.vars, ...given.vars }).length === 0) return [];
   const ownPython = [...python].filter(([path]) => !path.startsWith(`${paths.pythonPackage}/`));
   const own = [bundle.code, ...ownPython.map(([, bytes]) => bytes.toString())].join("\n");
-  const all = [own, ...prepared.usedStubs.map((path) => view.text(path))].join("\n");
+  const all = [own, given.trace, ...prepared.usedStubs.map((path) => view.text(path))].join("\n");
   const named = [...prepared.vars, ...[...all.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name)];
   const set = [...Object.keys(job.vars), ...Object.keys(given.vars ?? {})];
   if (!COMPUTED_NAME.test(own)) refuseSlip("system.var", Object.keys(job.vars), named, set, prepared);

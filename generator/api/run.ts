@@ -6,7 +6,7 @@ import type { ChildMessage } from "./messages.js";
 import type { RunChoices } from "./run-options.js";
 import { Runner } from "./runner.js";
 
-const CHOICES = ["name", "vars", "execWhen", "options", "check", "broker", "connection"];
+const CHOICES = ["name", "vars", "execWhen", "options", "check", "trace", "resume", "broker", "connection"];
 
 /** How to run a process. */
 export interface RunOptions extends RunChoices {

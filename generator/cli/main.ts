@@ -4,6 +4,7 @@ import { describeFailure, reasonOf, VERSION } from "../../runtime/entries/basics
 import { UsageError } from "../api/usage-error.js";
 import type { Renaming } from "../tools/rename/plan.js";
 import type { CheckArguments } from "./check.js";
+import type { DiffArguments } from "./diff.js";
 import type { InferArguments } from "./infer.js";
 import type { LoadArguments } from "./load.js";
 import { beQuiet, printFailure, printJson } from "./print.js";
@@ -94,11 +95,41 @@ command(
   .option("--exec-when <flags>", "turn on the outputs with these exec_when flags", collect)
   .option("--broker <url>", "send the nodes that system.nodes places to workers, over NATS")
   .option("--connection <path>", "the broker's login in the secret store")
+  .option("--trace <test>", "show the rows that pass a where test at each step, and publish nothing")
+  .option("--resume", "publish the outputs of a run that has failed while publishing, and run no node")
   .option("--json", "print the run's record in place of its summary")
   .option("--watch", "run again on each save in src/ or input/")
   .option("--no-check", "do not check the types of the nodes' code first")
   .action(async (name: string, options: RunArguments) =>
     exitWith(await (await import("./run.js")).runCommand(name, options)),
+  );
+
+command(
+  "verify <run>",
+  "say whether a run's inputs, outputs and code still match its record",
+  "gen verify march",
+)
+  .option("--json", "print the result as JSON")
+  .action(async (name: string, options: { json?: boolean }) =>
+    exitWith(await (await import("./verify.js")).verifyCommand(name, options)),
+  );
+
+command(
+  "diff <a> <b> [option=value...]",
+  "compare two files, or the outputs of two runs",
+  "gen diff march april --key loan_id --tolerance 0.01",
+)
+  .option(
+    "--key <fields>",
+    "the columns that tell which rows belong together (default: the table's key)",
+    collect,
+  )
+  .option("--tolerance <number>", "the largest difference of two numbers that is no change")
+  .option("--out <file>", "write every difference to this file")
+  .option("--options <file>", "job options to take system.memory from")
+  .option("--json", "print the result as JSON")
+  .action(async (a: string, b: string, pairs: string[], options: DiffArguments) =>
+    exitWith(await (await import("./diff.js")).diffCommand([a, b], pairs, options)),
   );
 
 command(

@@ -7,6 +7,8 @@ import {
 } from "../../runtime/entries/supervisor.js";
 import { groupBy } from "../compiler/name-map.js";
 import { isTalking, note, printError, summarize } from "./print.js";
+import { alignColumns } from "./terminal.js";
+import { printTrace } from "./trace.js";
 
 const COUNTS = {
   rowsIn: "rows in",
@@ -18,17 +20,19 @@ const COUNTS = {
 
 /** Prints how a run ended: its counts and outputs, or its error and what it left. */
 export function printSummary(record: RunRecord): void {
-  const { checks = [] } = record;
+  const { checks = [], trace } = record;
+  if (trace !== undefined) printTrace(record, trace);
   // A failed check is never left unsaid, even when something else has stopped the run.
   for (const check of checks.filter(({ status }) => status === "failed")) {
-    const text = describeCheck(check, `output/${record.name}/_run`);
+    const text = describeCheck(check, `output/${record.name}/_run${trace ? "/trace" : ""}`);
     if (!record.error?.includes(text)) note(`${check.severity === "warn" ? "warning" : "error"}: ${text}`);
   }
   if (record.error !== undefined) {
     printError(record.error);
-    note([`${record.name} failed.`, ...aftermath(record)].join(" "));
+    note([`${record.name} failed.`, ...(trace ? [] : aftermath(record))].join(" "));
     return;
   }
+  if (trace !== undefined) return;
   const steps = Object.entries(record.nodes);
   const rejects = steps
     .filter(([, { rejected }]) => rejected > 0)
@@ -42,6 +46,7 @@ export function printSummary(record: RunRecord): void {
   ]);
   const ending = [
     ...passedOver,
+    ...(record.resumedFrom ? [`These are the results of the run of ${record.resumedFrom}`] : []),
     ...(checks.length === 0
       ? []
       : [
@@ -80,7 +85,7 @@ function whatWasDone(outputs: readonly Published[], { effects, nodes }: RunRecor
 }
 
 /** What a failed run has left at its targets. */
-function aftermath({ outputs, unsettled = [], inDoubt, earlierRuns = [] }: RunRecord): string[] {
+function aftermath({ outputs, unsettled = [], inDoubt, resumable, earlierRuns = [] }: RunRecord): string[] {
   const [published, waiting] = [outputs, unsettled].map((each) => list(targetsOf(each)));
   return [
     published
@@ -90,6 +95,9 @@ function aftermath({ outputs, unsettled = [], inDoubt, earlierRuns = [] }: RunRe
         : `No ${inDoubt ? "other " : ""}output was changed.`,
     waiting
       ? `${inDoubt ? "In doubt, or not yet published" : "Not yet published"}: ${waiting}. The next run settles that first.`
+      : "",
+    resumable
+      ? "Its outputs are kept: mend the cause, and add --resume to publish them with no node run again."
       : "",
     ...earlierRuns
       .slice(0, 3)
@@ -112,10 +120,5 @@ function countTable(steps: ReadonlyArray<[string, StepRecord]>): string[] {
       ...keys.map((key) => (step.disabled ? "off" : grouped(step[key]))),
     ]),
   ];
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows.map((row) =>
-    row
-      .map((cell, column) => (column === 0 ? cell.padEnd(width(0)) : cell.padStart(width(column))))
-      .join("  "),
-  );
+  return alignColumns(rows, 1);
 }

@@ -20,3 +20,16 @@ export function highlighted(text: string, stream: NodeJS.WriteStream): string {
     printable(text),
   );
 }
+
+/** Rows as lines whose cells stand in columns. Those from the column `firstNumber` on are set to the right. */
+export function alignColumns(rows: ReadonlyArray<readonly string[]>, firstNumber = Infinity): string[] {
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  return rows.map((row) =>
+    row
+      .map((cell, at) => (at < firstNumber ? cell.padEnd(widths[at] ?? 0) : cell.padStart(widths[at] ?? 0)))
+      .join("  ")
+      .trimEnd(),
+  );
+}

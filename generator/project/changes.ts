@@ -1,12 +1,12 @@
 import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { attempt, codeOf, explain } from "../../runtime/entries/basics.js";
+import { attempt, codeOf, explain, sha256 } from "../../runtime/entries/basics.js";
 import { hasHeader } from "../compiler/emit/header.js";
 import { paths } from "../compiler/emit/names.js";
 import { isUntouched } from "../compiler/emit/seal.js";
 import type { Generation } from "../compiler/generate.js";
 import { LOCK } from "../compiler/sources.js";
-import { hashOf, readEmitted, recordEmitted } from "./emitted.js";
+import { readEmitted, recordEmitted } from "./emitted.js";
 import { replaceFile } from "./replace-file.js";
 import { STUB_PATH, stubsOnDisk } from "./stubs.js";
 
@@ -63,7 +63,7 @@ export function findChanges(
   const leftover = [...new Set([...found, ...emitted.keys(), ...listed])].filter((path) => {
     const present = files.has(path) ? undefined : readIfPresent(root, path);
     if (present === undefined) return false;
-    if (hasHeader(present) || hashOf(present) === emitted.get(path)) return true;
+    if (hasHeader(present) || sha256(present) === emitted.get(path)) return true;
     if (listed.has(path))
       diagnostics.warning(
         path,

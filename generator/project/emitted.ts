@@ -1,8 +1,7 @@
 // What `emit` last wrote in this checkout. An `out` may hold other files too, so only these are ever removed from it.
-import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../../runtime/entries/basics.js";
+import { attempt, sha256 } from "../../runtime/entries/basics.js";
 import type { Generation } from "../compiler/generate.js";
 import { replaceFile } from "./replace-file.js";
 
@@ -19,16 +18,11 @@ export function readEmitted(root: string): Map<string, string> {
 export function recordEmitted(root: string, { outs, files, locks }: Generation): void {
   const plain = new Set(locks?.after.files);
   const text = [...outs.keys()]
-    .map((path) => `${plain.has(path) ? hashOf(files.get(path) ?? "") : ""} ${path}\n`)
+    .map((path) => `${plain.has(path) ? sha256(files.get(path) ?? "") : ""} ${path}\n`)
     .join("");
   if (text === recordIn(root)) return;
   mkdirSync(dirname(join(root, RECORD)), { recursive: true });
   replaceFile(join(root, RECORD), text);
-}
-
-/** The hash that the record keeps. */
-export function hashOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }
 
 function recordIn(root: string): string {

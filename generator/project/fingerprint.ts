@@ -1,21 +1,19 @@
 import { spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join, sep } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import {
   PlaypenError,
   reasonOf,
+  sha256,
   VERSION,
   type Config,
   type Fingerprint,
 } from "../../runtime/entries/basics.js";
 import { pythonCommand } from "../../runtime/entries/data.js";
 import type { Bundle } from "./bundle/bundle.js";
+import { filesUnder, hashOfFiles, installed } from "./packages.js";
 
-const NOT_SOURCE = /^(?:\..*|node_modules|__pycache__)$/;
 const GENERATED = /^src\/(?:queues|processes|python\/playpen)$/;
-const DATA = /^(?:input|output)$/;
 const IMPORTS = /^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))/gm;
 const PYTHON_VERSIONS = `import json, sys, importlib.metadata as m
 owners = m.packages_distributions()
@@ -36,43 +34,24 @@ export function fingerprintOf(
   const python = [...pythonFiles].filter((path) => !path.startsWith("src/python/playpen/"));
   return Object.fromEntries([
     ["the version of playpen-gen", VERSION],
-    ...[...filesUnder(root, "src", GENERATED), ...python].map((path): Part => [path, hashOf(root, [path])]),
+    ...[...filesUnder(root, "src", GENERATED), ...python].map((path): Part => [
+      path,
+      hashOfFiles(root, [path]),
+    ]),
     ["the code that the nodes import", digest(code)],
     ...packages.map((name): Part => [`the package ${name}`, digest(packageVersions(root, name).join())]),
     ...(python.length > 0 ? pythonPackages(root, python, config) : []),
   ]);
 }
 
-/** The files under a folder, without the folders that `skipped` matches or a Python environment. */
-function filesUnder(root: string, folder: string, skipped: RegExp): string[] {
-  if (skipped.test(folder) || existsSync(join(root, folder, "pyvenv.cfg"))) return [];
-  return readdirSync(join(root, folder))
-    .filter((name) => !NOT_SOURCE.test(name))
-    .toSorted()
-    .map((name) => (folder === "" ? name : `${folder}/${name}`))
-    .flatMap((path) => {
-      const stat = statSync(join(root, path), { throwIfNoEntry: false });
-      return stat?.isDirectory() ? filesUnder(root, path, skipped) : stat?.isFile() ? [path] : [];
-    });
-}
-
-/** The versions of a package and of all that it depends on. A linked one changes with no new version, so its files count. */
+/** The versions of a package and of all that it depends on. */
 function packageVersions(from: string, name: string, seen = new Set<string>()): string[] {
-  const found = (createRequire(join(from, "package.json")).resolve.paths(`${name}/`) ?? [])
-    .map((folder) => join(folder, name))
-    .find((folder) => existsSync(join(folder, "package.json")));
+  const found = installed(from, name);
   if (found === undefined) return [`${name} is missing`];
-  const folder = realpathSync(found);
-  if (seen.has(folder)) return [];
-  seen.add(folder);
-  const { version, dependencies = {} } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) as {
-    version?: string;
-    dependencies?: object;
-  };
-  const isLinked = !folder.split(sep).includes("node_modules");
+  if (seen.size === seen.add(found.folder).size) return [];
   return [
-    `${name}@${isLinked ? hashOf(folder, filesUnder(folder, "", DATA)) : version}`,
-    ...Object.keys(dependencies).flatMap((each) => packageVersions(folder, each, seen)),
+    `${name}@${found.version}`,
+    ...found.dependencies.flatMap((each) => packageVersions(found.folder, each, seen)),
   ];
 }
 
@@ -98,15 +77,6 @@ function pythonPackages(root: string, files: readonly string[], config: Config):
   ]);
 }
 
-/** Line ends do not count, since git changes them from one system to another. */
-function hashOf(root: string, paths: readonly string[]): string {
-  return digest(
-    paths
-      .map((path) => path + digest(readFileSync(join(root, path), "latin1").replaceAll("\r\n", "\n")))
-      .join(),
-  );
-}
-
 function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 20);
+  return sha256(text).slice(0, 20);
 }

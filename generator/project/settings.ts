@@ -1,5 +1,12 @@
-import { join } from "node:path";
-import { isPresent, userConfigFolder, type Config } from "../../runtime/entries/basics.js";
+import { join, resolve } from "node:path";
+import {
+  DEFAULT_JOB,
+  isPresent,
+  JOB_OPTIONS,
+  userConfigFolder,
+  type Config,
+  type Job,
+} from "../../runtime/entries/basics.js";
 import { Diagnostics } from "../compiler/diagnostics.js";
 import { DiagnosticsError, formatDiagnostics } from "../compiler/format-diagnostics.js";
 import { CONFIG } from "../compiler/sources.js";
@@ -22,4 +29,14 @@ export async function loadConfig(root: string, warn: (text: string) => void): Pr
     };
   }
   return config;
+}
+
+/** A playpen's job options, with those of another file laid over them. Their reader is slow to load, so it is loaded only if there are any. */
+export async function loadJob(root: string, shown: string | undefined, path = shown): Promise<Job> {
+  const own = resolve(root, JOB_OPTIONS);
+  const files = [
+    ...(isPresent(own, JOB_OPTIONS) ? [{ path: own, shown: JOB_OPTIONS }] : []),
+    ...(shown === undefined ? [] : [{ path: path ?? "", shown }]),
+  ];
+  return files.length === 0 ? DEFAULT_JOB : (await import("./job-options.js")).readJob(files);
 }

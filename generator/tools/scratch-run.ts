@@ -1,18 +1,25 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { codeOf, DEFAULT_JOB, PlaypenError, type TableShape } from "../../runtime/entries/basics.js";
-import { CONNECTORS, type RawOptions } from "../../runtime/entries/connectors.js";
-import { Run, type Endpoint, type RunSettings } from "../../runtime/entries/data.js";
+import {
+  codeOf,
+  DEFAULT_JOB,
+  PlaypenError,
+  type Process,
+  type TableShape,
+} from "../../runtime/entries/basics.js";
+import { CONNECTORS, HOSTS, type RawOptions } from "../../runtime/entries/connectors.js";
+import { execute, Run, type Endpoint, type RunSettings } from "../../runtime/entries/data.js";
 import { playpenAround } from "../project/find.js";
 import { loadConfig } from "../project/settings.js";
 
+const PROGRESS_MS = 100;
 const PREFIX = "playpen-scratch-";
 
 /** Lends `work` a run that has no process of its own, with its temporaries in the system's folder. */
 export async function withScratchRun<Result>(
   work: (run: Run) => Promise<Result>,
-  extra: Pick<RunSettings, "broker"> = {},
+  extra: Partial<Pick<RunSettings, "broker" | "job">> = {},
 ): Promise<Result> {
   clearAbandoned();
   const root = process.cwd();
@@ -39,6 +46,29 @@ export async function withScratchRun<Result>(
     await run.cleanUp();
     await run.scratch.clear();
   }
+}
+
+/** Runs a process in a run of its own, so that its failure is only its own. `tick` may throw to stop it. */
+export async function perform(
+  { settings, connectors }: Run,
+  process: Process,
+  tick: () => void,
+): Promise<void> {
+  const run = new Run(settings, connectors);
+  const ticker = setInterval(
+    () =>
+      void Promise.resolve()
+        .then(tick)
+        .catch((error: unknown) => run.fail(error)),
+    PROGRESS_MS,
+  );
+  const { error, failedNode } = await execute(
+    run,
+    HOSTS,
+    async () => process,
+    async () => {},
+  ).finally(() => clearInterval(ticker));
+  if (error !== undefined) throw new PlaypenError(error.replace(`${failedNode}: `, ""));
 }
 
 /** An end of a statement whose path is plain text. */

@@ -1,6 +1,7 @@
 // Row objects, which exist only where a user's code sees them.
 import { readText, viewOf } from "../core/bytes.js";
 import type { TableShape } from "../core/table.js";
+import { numText } from "../core/types/num.js";
 import { valueTypeOf, type Typed } from "../core/types/types.js";
 import { BATCH_BYTES, BATCH_ROWS, type Batch, type Column } from "./batch.js";
 import { ColumnBuilder } from "./column-builder.js";
@@ -78,4 +79,11 @@ export class BatchBuilder {
     this.length = 0;
     return batch;
   }
+}
+
+/** One of those values as text, or nothing if it is missing. */
+export function textOf({ type }: Typed, value: unknown): string | null {
+  if (value === null) return null;
+  if (type === "array") return `[${(value as number[]).map(numText).join(",")}]`;
+  return type === "num" ? numText(value as number) : (value as string).toString();
 }

@@ -1,7 +1,17 @@
 import type { z } from "zod";
 import type { TableShape } from "../core/table.js";
 import type { Database, Login, SqlDialect } from "./database/database.js";
-import type { Format, Manifest, Piece, ReadContext, SourceColumn, Workspace, Writer } from "./format.js";
+import type { Digest } from "./digest.js";
+import type {
+  ByteSource,
+  Format,
+  Manifest,
+  Piece,
+  ReadContext,
+  SourceColumn,
+  Workspace,
+  Writer,
+} from "./format.js";
 import type { RawOptions } from "./options.js";
 import type { Expanded, Params } from "./params/params.js";
 import type { Secrets } from "./secrets/masking.js";
@@ -18,7 +28,7 @@ export interface Context extends Workspace {
   readonly secrets: Secrets;
   readonly scratch: Scratch;
   readonly hasFailed: boolean;
-  /** Whether a later run may have to finish this one's commit. */
+  /** Whether it is recorded, so that its files are hashed, and a later run may have to finish its commit. */
   readonly isJournalled: boolean;
   /** The one thing of this run that has the key, which is made on first use. */
   shared<Thing>(key: string, make: () => Thing): Thing;
@@ -30,17 +40,33 @@ export interface LocalFile {
   readonly name: string;
 }
 
-/** One end of an `in` or `out` statement, with its parameters filled in. */
-export interface Endpoint {
+/** What an `in` or `out` statement says, with its parameters filled in. */
+export interface EndpointSpec {
   readonly path: Expanded;
   readonly options: RawOptions;
   readonly table: TableShape;
+}
+
+/** The same as plain data, which a journal can hold. */
+export function plainSpec({ path, options, table: { name, fields } }: EndpointSpec): EndpointSpec {
+  return { path, options, table: { name, fields } };
+}
+
+/** A file that a run has published. If that is a trace, its `bytes` are elsewhere. */
+export interface PublishedFile extends LocalFile {
+  readonly bytes?: string | undefined;
+}
+
+/** One end of such a statement, in a run. */
+export interface Endpoint extends EndpointSpec {
   readonly run: Context;
   readonly params: Params;
   /** Hears of each file that an input has found, by the `identity` that a sink would give it. */
   readonly willRead?: (identity: () => string) => void;
   /** The file at a path, if this run has published it. */
-  readonly publishedAt?: (path: string) => LocalFile | undefined;
+  readonly publishedAt?: (path: string) => PublishedFile | undefined;
+  /** The paths of all such files. */
+  readonly published?: () => string[];
 }
 
 /** A place that holds files, of any format. */
@@ -56,6 +82,8 @@ export interface Store extends Manifest {
   findSources(endpoint: Endpoint): Promise<Match[] | undefined>;
   /** The files that are at an output's path, in which each `SLOT` stands for any text. */
   findTargets(endpoint: Endpoint): Promise<Occupant[]>;
+  /** The bytes that are at a path which a record names, if there are any. */
+  bytesAt(path: Expanded, run: Context): Promise<ByteSource | undefined>;
   /** The local file that an output would write. */
   fileOf?(endpoint: Pick<Endpoint, "path" | "options" | "run">): LocalFile;
   /** Finds one of its changes again, from the journal of a run that has stopped. */
@@ -66,6 +94,8 @@ export interface Store extends Manifest {
 export interface Match {
   /** Its path from the last folder of the pattern that has no wildcard. */
   readonly name: string;
+  /** The name to show in messages and records. */
+  readonly shown: string;
   readonly size: number;
   readonly version: string | undefined;
   open(): Source | Promise<Source>;
@@ -109,11 +139,13 @@ export interface Source {
   readonly progress?: { readonly size: number; readonly share: number } | undefined;
   /** Names a line or row, for messages. */
   readonly place: (place: number) => string;
-  /** If it is several files, the names of those that it has begun to read. */
+  /** If it is any number of files, their names. */
   readonly files?: readonly string[];
   /** Lists its columns, whatever the table is. */
   columns(): Promise<SourceColumn[]>;
   read(context: ReadContext): AsyncIterable<Piece>;
+  /** Once it has been read, the digest of each of its files. */
+  digests?(): Promise<ReadonlyArray<Digest | undefined>>;
   /** Throws if it has changed since it was found. That explains whatever else went wrong, so this is called after a failure too. */
   confirm?(): void;
 }
@@ -125,6 +157,15 @@ export interface Effect {
   /** How many rows it replaces. Without it, the output appends. */
   readonly removed?: number;
   readonly addedColumns?: readonly string[];
+}
+
+/** The staged rows of a sink. It goes in the journal, so it is plain data. */
+export interface KeptRows {
+  /** Their file has one of these paths. */
+  readonly paths: readonly string[];
+  readonly sha256: string | undefined;
+  /** For a table, what their values have been checked against. */
+  readonly limits?: readonly string[];
 }
 
 /** A target that changes only when its change is committed. */
@@ -144,10 +185,18 @@ export interface Sink {
   checkBeside?(): Promise<void>;
   /** Starts keeping rows on local disk. */
   stage(): Promise<Writer>;
+  /** Once its rows are staged: what a later run needs in order to `adopt` them. */
+  keep(): KeptRows;
+  /** In place of `stage`, takes over the rows that an earlier run has kept. */
+  adopt(kept: KeptRows, rows: number): Promise<void>;
+  /** For a file: completes it, and gives where its bytes are until it is prepared. */
+  complete?(): Promise<string>;
+  /** For a file that is written anew: its digest, once it is prepared. */
+  digest?(): Digest | undefined;
   /** Does all of publishing that can fail, with no visible effect. `node` is its step, for an error that comes later. */
   prepare(node?: string): Promise<void>;
   /** Once every sink is prepared, does the last checks. Sinks that are published together give the same change. */
   change(): Promise<Change>;
-  /** Undoes `stage` and `prepare`. */
+  /** Undoes `prepare`. The staged rows go with the run's scratch folder. */
   abort(): Promise<void>;
 }

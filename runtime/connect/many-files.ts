@@ -5,6 +5,7 @@ import { grouped, PlaypenError } from "../core/errors.js";
 import type { Field, TableShape } from "../core/table.js";
 import { CHAR } from "../core/types/char.js";
 import type { Match, Source } from "./connector.js";
+import type { Digest } from "./digest.js";
 import type { FileTag, Piece, ReadContext } from "./format.js";
 import type { Decoded } from "./values/raw-rows.js";
 
@@ -26,11 +27,12 @@ export function joinFiles(name: string, all: readonly Match[], field: string | u
   if (all.length > MOST_FILES)
     throw new PlaypenError(`${name} matches more than the limit of ${grouped(MOST_FILES)} files`);
   const size = all.reduce((sum, match) => sum + match.size, 0);
-  const [places, files] = [[] as Array<Source["place"]>, [] as string[]];
+  const [places, digests] = [[] as Array<Source["place"]>, [] as Array<Digest | undefined>];
   let [current, done]: [Source | undefined, number] = [undefined, 0];
   return {
     name,
-    files,
+    files: all.map(({ shown }) => shown),
+    digests: async () => digests,
     version: JSON.stringify(all.map((match) => [match.name, match.version])),
     progress: {
       size,
@@ -45,7 +47,6 @@ export function joinFiles(name: string, all: readonly Match[], field: string | u
       for (const [index, match] of all.entries()) {
         const source = (current = await match.open());
         places.push(source.place);
-        files.push(source.name);
         const passOver: ReadContext["passOver"] = (where, rows) =>
           context.passOver?.(where, (passed[where] += rows));
         let isEmpty = all.length > 1;
@@ -54,6 +55,7 @@ export function joinFiles(name: string, all: readonly Match[], field: string | u
           yield Object.assign(piece, { file: { index, name: match.name, field } });
         }
         if (isEmpty) context.foundEmpty?.(source.name);
+        digests.push((await source.digests?.())?.[0]);
         source.confirm?.();
         [current, done] = [undefined, done + match.size];
       }

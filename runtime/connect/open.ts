@@ -43,6 +43,7 @@ async function openFiles(store: Store, whole: Endpoint): Promise<Source> {
   const source = await store.openSource(endpoint);
   const only = {
     name: source.name.replace(/.*\//, ""),
+    shown: source.name,
     size: source.progress?.size || 0,
     version: source.version,
     open: () => source,

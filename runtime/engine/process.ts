@@ -77,7 +77,7 @@ export interface OutputStep extends StepBase {
   /** The fields that its path has as `{field}`. */
   readonly partitions?: readonly string[];
   /** In a process that a tool has made: what it writes, which the tool publishes itself. */
-  readonly sink?: Sink;
+  readonly sink?: Pick<Sink, "name" | "stage" | "complete" | "part">;
 }
 
 /** A TypeScript node. */

@@ -29,3 +29,7 @@ export * from "../core/types/datetime.js";
 export * from "../core/types/type.js";
 export * from "../core/bytes.js";
 export * from "../core/types/num.js";
+export * from "../engine/run/recheck.js";
+export * from "../connect/many-files.js";
+export * from "../batch/rows.js";
+export type { Batch, Column } from "../batch/batch.js";

@@ -52,9 +52,9 @@ async function load(): Promise<Process> {
 
 /** Where names are computed, only the end of the run shows that a `--var` was a slip which left a default in force. */
 function checkVars(): void {
-  const unread = vars?.unproven.find((name) => !run.askedVars.has(name));
+  const unread = vars?.unproven.find((name) => !run.resolved.vars.has(name));
   if (unread === undefined) return;
-  const defaults = [...run.askedVars].filter((name) => !vars?.given.includes(name));
+  const defaults = [...run.resolved.vars].filter((name) => !vars?.given.includes(name));
   if (defaults.length === 0) return run.warn(`--var ${unread}: nothing read var.${unread}`);
   throw new PlaypenError(
     `--var ${unread}: nothing read var.${unread}, while ${list(defaults)} kept a default${didYouMean(unread, defaults) || "; if that is meant, set it under system.var in the job options"}`,

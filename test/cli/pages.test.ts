@@ -172,7 +172,7 @@ test("any graph is drawn with no two boxes overlapping, up to the most steps tha
     const links = edges
       .filter(([from, to, waits]) => (waits ? from !== to : from < to))
       .map(([from, to, waits]) => ({ from: items[from], to: items[to], text: waits ? "signal x" : "" }));
-    const { boxes, arrows, width, height } = layOut(items, links);
+    const { boxes, arrows, width, height } = layOut(items, links, { x: 26, y: 38 });
     assert.not(boxes.some((a) => boxes.some((b) => overlap(a, b))));
     assert.ok(
       boxes.every(

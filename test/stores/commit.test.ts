@@ -1,6 +1,5 @@
 // A run that publishes to two files, DuckDB, PostgreSQL and S3 is stopped at each step of its commit.
 import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { random } from "../bench/loans.js";
@@ -10,6 +9,7 @@ import { testIf } from "../support/needs.js";
 import { assertHas, GEN, Playpen, schema } from "../support/playpen.js";
 import { startPostgres } from "../support/postgres.js";
 import { findProgram } from "../support/servers.js";
+import { litter, stoppedAt } from "../support/steps.js";
 
 const hasServers = ["initdb", "minio"].every((name) => findProgram(name) !== undefined);
 const check = testIf(hasServers, "it needs both PostgreSQL and MinIO");
@@ -29,21 +29,10 @@ async function playpen() {
   await pg.sql("drop table if exists added");
   await s3.put("added.csv", "n\n");
   const pen = new Playpen({ ...schema({ a: "n:int" }), "src/p.strm": ["in x -> a", ...OUTPUTS].join("\n") });
-  pen.env = { ...s3.env, HERE: pen.path("files"), STEPS: pen.path("steps") };
+  pen.env = { ...s3.env, HERE: pen.path("files") };
   pen.secret("pg", pg.login);
   await pen.write({ "input/x.csv": "n\n0\n" }).runs();
   return pen;
-}
-
-/** Runs `gen`, and signals it at a step of its commit. The servers go on answering meanwhile. */
-async function stoppedAt(pen: Playpen, step: number, signal: string, ...args: string[]) {
-  rmSync(pen.path("steps"), { force: true });
-  const hook = join(import.meta.dirname, "../support/at-step.cjs");
-  const run = pen.spawn(process.execPath, ["--require", hook, GEN, "run", "p", "--no-check", ...args], {
-    AT_STEP: String(step),
-    SIGNAL: signal,
-  });
-  return { status: await run.ended, stderr: run.stderr, steps: pen.read("steps").trim().split("\n") };
 }
 
 /** For each output, how often it holds a value. */
@@ -65,13 +54,7 @@ async function counts(pen: Playpen, value: number) {
 const [OLD, NEW] = ["0000000", "1111111"];
 
 async function assertTidy(pen: Playpen) {
-  const names = readdirSync(pen.root, { recursive: true, encoding: "utf8" }).filter(
-    (name) => !name.startsWith("node_modules"),
-  );
-  assert.equal(
-    names.filter((name) => /\.playpen-|live-/.test(name)),
-    [],
-  );
+  assert.equal(litter(pen), []);
   assert.is(await s3.uploads(""), 0);
 }
 
@@ -106,7 +89,8 @@ check(
         `${where}\n${stderr}`,
       );
       if (left !== OLD) assertHas(stderr, "stopped while it was publishing; its commit is now complete");
-      if (kind === "other name") await pen.run();
+      // What a run has kept stays until another of its name publishes.
+      if (kind !== "retry") await pen.write({ "input/x.csv": "n\n0\n" }).runs();
       await assertTidy(pen);
       seen.add(left);
     }

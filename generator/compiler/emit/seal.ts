@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../../runtime/entries/basics.js";
 
 const SEAL = /(?<=\[stub )[\da-f]*(?=\])/;
 
 /** Fills in the mark by which a stub can be told from one that has been edited. */
 export function sealed(text: string): string {
   const plain = text.replaceAll("\r\n", "\n").replace(SEAL, "");
-  return plain.replace(SEAL, createHash("sha256").update(plain).digest("hex").slice(0, 8));
+  return plain.replace(SEAL, sha256(plain).slice(0, 8));
 }
 
 /** Whether a stub is still just as it was written, line ends aside. */

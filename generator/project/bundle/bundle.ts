@@ -22,6 +22,8 @@ export interface Bundle {
   /** Its text, without what depends on the machine. */
   readonly code: string;
   readonly reads: Code["reads"];
+  /** The paths of the files in it that are not generated. */
+  readonly files: readonly string[];
   /** The npm packages that it imports. */
   readonly packages: readonly string[];
 }
@@ -80,6 +82,9 @@ export async function bundleFile(
         .replace(SOURCE_MAP, "")
         .replaceAll(pathToFileURL(PACKAGE_ROOT).href, "")
         .replaceAll("\r\n", "\n"),
+      files: Object.keys(metafile.inputs).filter(
+        (path) => !generated.includes(path) && view.text(path) !== undefined,
+      ),
       packages: Object.values(metafile.outputs)
         .flatMap(({ imports }) => imports)
         .flatMap(({ path: name }) => (isBuiltin(name) ? [] : (PACKAGE_NAME.exec(name)?.[0] ?? []))),

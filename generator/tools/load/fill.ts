@@ -1,7 +1,6 @@
-import { PlaypenError, type Process, type Reading } from "../../../runtime/entries/basics.js";
-import { HOSTS, type RawOptions } from "../../../runtime/entries/connectors.js";
+import type { Process, Reading } from "../../../runtime/entries/basics.js";
+import type { RawOptions } from "../../../runtime/entries/connectors.js";
 import {
-  execute,
   Node,
   Run,
   TableSink,
@@ -11,11 +10,9 @@ import {
 } from "../../../runtime/entries/data.js";
 import { numberedFields, typeAlone, type InferredColumn } from "../infer/infer.js";
 import { tableOf, type OpenSource } from "../infer/probe.js";
-import { endpointOf } from "../scratch-run.js";
+import { endpointOf, perform } from "../scratch-run.js";
 import type { Destination } from "./destination.js";
 import { INDEX, LOAD } from "./meta.js";
-
-const PROGRESS_MS = 100;
 
 /** A file's columns, and the table that they go to. */
 export interface Filling {
@@ -71,7 +68,7 @@ export async function fill(
       { kind: "node", name: "number", class: Numbering, input: ["read"], outputs: ["loaded"] },
       { kind: "out", name: "write", path: "", sink, input: ["loaded"] },
     ],
-    reads: { [String(Reflect.get(Numbering.prototype, "worker"))]: [] },
+    reads: { [`worker ${String(Reflect.get(Numbering.prototype, "worker"))}`]: [] },
   };
   try {
     await perform(run, process, () => onProgress({ rows: count, share: source?.progress?.share }));
@@ -81,23 +78,4 @@ export async function fill(
     await sink.discard();
   }
   return count;
-}
-
-/** Runs a process in a run of its own, so that its failure is only that file's. `tick` may throw to stop it. */
-async function perform({ settings, connectors }: Run, process: Process, tick: () => void): Promise<void> {
-  const run = new Run(settings, connectors);
-  const ticker = setInterval(
-    () =>
-      void Promise.resolve()
-        .then(tick)
-        .catch((error: unknown) => run.fail(error)),
-    PROGRESS_MS,
-  );
-  const { error, failedNode } = await execute(
-    run,
-    HOSTS,
-    async () => process,
-    async () => {},
-  ).finally(() => clearInterval(ticker));
-  if (error !== undefined) throw new PlaypenError(error.replace(`${failedNode}: `, ""));
 }

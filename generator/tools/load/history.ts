@@ -1,11 +1,9 @@
-import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import { count, fileVersion, PlaypenError } from "../../../runtime/entries/basics.js";
+import { count, digestOf, fileVersion, PlaypenError } from "../../../runtime/entries/basics.js";
 import { columnReferences } from "../../../runtime/entries/connectors.js";
 import {
   localBytes,
   refuseActions,
-  type ByteSource,
   type Connection,
   type Database,
   type DbTable,
@@ -17,13 +15,6 @@ import { columnNames, type Tie } from "./ties.js";
 /** How many of the files that a table was loaded from are looked for. */
 const FILES_TO_TRY = 5;
 
-/** The hash by which a file is known again. */
-export async function hashOf(bytes: ByteSource): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of bytes.chunks()) hash.update(chunk);
-  return hash.digest("hex");
-}
-
 /** The ties of a table whose record has none, from the first of its files that are still as they were loaded. */
 export async function recoverTies(
   loads: readonly PastLoad[],
@@ -34,7 +25,7 @@ export async function recoverTies(
     .filter((load) => fileVersion(load.file) !== undefined)
     .slice(0, FILES_TO_TRY)) {
     try {
-      if ((await hashOf(localBytes(file, file))) !== hash) continue;
+      if ((await digestOf(localBytes(file, file))).sha256 !== hash) continue;
       const headers = (await (await openAt(file)(tableOf([]))).columns()).map(({ header }) => header);
       const columns = columnReferences(headers).map((column, at) => ({ column, header: headers[at] ?? "" }));
       for (const [at, name] of columnNames(columns).entries())

@@ -1,6 +1,5 @@
-import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import { PlaypenError, type Reading } from "../../../runtime/entries/basics.js";
+import { digestOf, PlaypenError, sha256, type Reading } from "../../../runtime/entries/basics.js";
 import {
   connectIn,
   hasRows,
@@ -20,7 +19,7 @@ import { adapt } from "./columns.js";
 import type { Destination } from "./destination.js";
 import type { LoadFile } from "./files.js";
 import { fill } from "./fill.js";
-import { hashOf, LoadedRows, recoverTies } from "./history.js";
+import { LoadedRows, recoverTies } from "./history.js";
 import { INDEX, isOwnTable, LOAD, LoadRecord, type PastLoad } from "./meta.js";
 import { placeColumns, type Tie } from "./ties.js";
 
@@ -84,7 +83,7 @@ export class Loader {
     if (file.problem !== undefined) throw new PlaypenError(file.problem);
     const { run, record, transaction } = this;
     const bytes = localBytes(file.path, file.shown);
-    const hash = await hashOf(bytes);
+    const hash = (await digestOf(bytes)).sha256;
     try {
       const table = await this.tableOf(file);
       const [name, key] = [{ schema: this.destination.schema, table }, table.toLowerCase()];
@@ -127,7 +126,7 @@ export class Loader {
   /** Two long names may start alike. The first to come gets the table with that start, and any other one with a hash. */
   private async tableOf({ table, fullName }: LoadFile): Promise<string> {
     if (fullName === undefined) return table;
-    const own = `${wordsOf(`12345678${table}`).slice(8)}_${createHash("sha256").update(`${table} ${fullName}`).digest("hex").slice(0, 8)}`;
+    const own = `${wordsOf(`12345678${table}`).slice(8)}_${sha256(`${table} ${fullName}`).slice(0, 8)}`;
     try {
       const connection = await this.transaction.join();
       if ((await connection.findTable({ schema: this.destination.schema, table: own })) !== undefined)

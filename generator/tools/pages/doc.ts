@@ -13,7 +13,13 @@ export function docPage(title: string, { processes, tables, fields }: Generation
     run: null,
     processes: processes.map((process) => {
       const drawing = drawProcess(process, false);
-      return { ...drawing, boxes: drawing.boxes.map((box) => ({ ...box, state: "", figures: [] })) };
+      const plain = (box: object): object => ({ ...box, state: "", figures: [], rows: "" });
+      const { boxes, overview } = drawing;
+      return {
+        ...drawing,
+        boxes: boxes.map(plain),
+        overview: overview && { ...overview, boxes: overview.boxes.map(plain) },
+      };
     }),
     tables: tables.map(tableSheet),
     fields: fields.map((field) => ({ ...fieldLine(field), tables: holders.get(field.name) })),

@@ -1,14 +1,18 @@
 import { typeName } from "../../../runtime/entries/basics.js";
 import { withoutPasswords } from "../../../runtime/entries/connectors.js";
 import { paths } from "../../compiler/emit/names.js";
+import { groupBy } from "../../compiler/name-map.js";
 import { factsNeeded } from "../../compiler/process/check-graph.js";
 import type { ProcessDef, QueueDef, QueueUse, StepDef } from "../../compiler/process/model.js";
 import type { FieldDef, TableDef } from "../../compiler/schema/model.js";
 import { describeRules } from "../../compiler/schema/rules.js";
-import type { Box, Drawing, FieldLine, TableSheet } from "./drawing.js";
-import { layOut, type Edge } from "./layout.js";
+import type { Box, Drawing, FieldLine, Overview, TableSheet } from "./drawing.js";
+import { layOut, layOutAcross, type Edge } from "./layout.js";
 
 type Unplaced = Omit<Box, "x" | "y">;
+
+const SCREEN = { width: 1300, height: 800 };
+const LONGEST_TITLE = 20;
 
 const KINDS = {
   in: "input",
@@ -39,7 +43,47 @@ export function drawProcess(process: ProcessDef, hasFigures: boolean): Drawing {
     }),
   ]);
   const tables = [...new Set(queues.map(({ table }) => table))].map(tableSheet);
-  return { name, label, descr, file: process.file.path, tables, ...layOut([...boxes.values()], edges) };
+  const laid = layOut([...boxes.values()], edges, { x: 26, y: 38 });
+  const overview = shareShown(laid) < 1 ? overviewOf(process) : null;
+  return { name, label, descr, file: process.file.path, tables, ...laid, overview };
+}
+
+/** The steps alone, downwards or across, whichever has to shrink less. */
+function overviewOf({ name: process, steps }: ProcessDef): Overview {
+  const boxes = new Map(
+    steps.map((step) => {
+      const { kind, name, label } = step;
+      const title = Array.from(label || name);
+      const cut =
+        title.length > LONGEST_TITLE ? `${title.slice(0, LONGEST_TITLE - 1).join("")}…` : title.join("");
+      return [step, { kind, name, panel: `step-${process}-${name}`, title: cut, width: 224, height: 22 }];
+    }),
+  );
+  const writers = groupBy(
+    steps.flatMap((step) => step.outputs.map(({ queue }) => ({ queue: queue.name, step }))),
+    ({ queue }) => queue,
+  );
+  const edges = [...boxes].flatMap(([step, to]) => {
+    const feeders = [...step.input, ...step.sides]
+      .flatMap(({ queue }) => writers.get(queue.name) ?? [])
+      .map((each) => each.step);
+    const senders = steps.filter((sender) => sender !== step && awaited(step, sender) !== "");
+    return [...new Set([...feeders, ...senders])].map((from) => ({
+      from: boxes.get(from) as typeof to,
+      to,
+      text: feeders.includes(from) ? "" : " ",
+    }));
+  });
+  const [down, across] = [
+    layOut([...boxes.values()], edges, { x: 14, y: 14 }),
+    layOutAcross([...boxes.values()], edges, { x: 10, y: 40 }),
+  ];
+  return shareShown(across) > shareShown(down) ? across : down;
+}
+
+/** The scale at which a drawing just fits a screen. */
+function shareShown({ width, height }: { width: number; height: number }): number {
+  return Math.min(SCREEN.width / width, SCREEN.height / height);
 }
 
 /** A table as its panel lists it. */

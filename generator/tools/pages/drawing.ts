@@ -42,6 +42,16 @@ export interface FieldLine {
   readonly origin: string;
 }
 
+/** A process's steps alone, small enough to be seen at once. */
+export interface Overview {
+  readonly width: number;
+  readonly height: number;
+  readonly boxes: ReadonlyArray<
+    Pick<Box, "kind" | "name" | "panel" | "title" | "x" | "y" | "width" | "height">
+  >;
+  readonly arrows: readonly Arrow[];
+}
+
 /** A process, laid out. */
 export interface Drawing {
   readonly name: string;
@@ -52,5 +62,7 @@ export interface Drawing {
   readonly height: number;
   readonly boxes: readonly Box[];
   readonly arrows: readonly Arrow[];
+  /** Only a drawing that is larger than a screen has one. */
+  readonly overview: Overview | null;
   readonly tables: readonly TableSheet[];
 }

@@ -4,11 +4,22 @@ import type { Arrow } from "./drawing.js";
 import { rank, type Pair } from "./rank.js";
 
 const MARGIN = 12;
-const GAP = { x: 26, y: 38 };
 const LETTER_WIDTH = 7;
 const SWEEPS = 5;
 /** An arrow over more layers than this goes straight, and may pass behind boxes. */
 const LONGEST_ROUTE = 30;
+
+/** The room between two boxes of a layer, and between two layers. */
+export interface Gap {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** Boxes with their top left corners, and the arrows between them. */
+export interface Laid<Item> extends Size {
+  readonly boxes: Array<Item & { x: number; y: number }>;
+  readonly arrows: Arrow[];
+}
 
 interface Size {
   readonly width: number;
@@ -34,7 +45,8 @@ interface Slot extends Size {
 export function layOut<Item extends Size>(
   items: readonly Item[],
   edges: ReadonlyArray<Edge<Item>>,
-): Size & { boxes: Array<Item & { x: number; y: number }>; arrows: Arrow[] } {
+  gap: Gap,
+): Laid<Item> {
   const ranks = rank(
     items,
     edges.filter(({ text }) => text === ""),
@@ -51,7 +63,10 @@ export function layOut<Item extends Size>(
     const [start = 0, end = 0] = [ranks.get(from), ranks.get(to)];
     const [top, span] = [Math.min(start, end), Math.abs(end - start)];
     const between = Array.from({ length: span > LONGEST_ROUTE ? 0 : span - 1 }, (_, at) =>
-      add(top + at + 1, { width: at === 0 ? text.length * LETTER_WIDTH : 0, height: 16 }),
+      add(top + at + 1, {
+        width: at === 0 ? text.length * LETTER_WIDTH : 0,
+        height: text.trim() === "" ? 0 : 16,
+      }),
     );
     const route = [
       slots.get(start < end ? from : to),
@@ -65,7 +80,10 @@ export function layOut<Item extends Size>(
     return { route, text, isUpward: start > end };
   });
 
-  const size = place(layers.filter((layer) => layer.length > 0));
+  const size = place(
+    layers.filter((layer) => layer.length > 0),
+    gap,
+  );
   return {
     ...size,
     boxes: [...slots].map(([item, { x, y }]) => ({
@@ -83,9 +101,32 @@ export function layOut<Item extends Size>(
   };
 }
 
+/** The same from left to right. */
+export function layOutAcross<Item extends Size>(
+  items: readonly Item[],
+  edges: ReadonlyArray<Edge<Item>>,
+  gap: Gap,
+): Laid<Item> {
+  const turn = <Each extends Size>(each: Each): Each => ({ ...each, width: each.height, height: each.width });
+  const turned = new Map(items.map((item) => [item, turn(item)]));
+  const { boxes, arrows, ...size } = layOut(
+    [...turned.values()],
+    edges.map(({ from, to, text }) => ({ from: turned.get(from) as Item, to: turned.get(to) as Item, text })),
+    gap,
+  );
+  return {
+    ...turn(size),
+    boxes: boxes.map((box) => ({ ...turn(box), x: box.y, y: box.x })),
+    arrows: arrows.map(({ path, label }) => ({
+      path: path.replaceAll(/([\d.-]+),([\d.-]+)/g, "$2,$1").replaceAll("V", "H"),
+      label: label && { ...label, x: label.y, y: label.x },
+    })),
+  };
+}
+
 /** Sweeps down and up, and moves each slot towards its neighbours in the layer before. */
-function place(layers: readonly Slot[][]): Size {
-  for (const layer of layers) spread(layer, () => 0);
+function place(layers: readonly Slot[][], gap: Gap): Size {
+  for (const layer of layers) spread(layer, gap, () => 0);
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
     const side = sweep % 2 === 0 ? "above" : "below";
     const pull = (slot: Slot): number =>
@@ -93,24 +134,25 @@ function place(layers: readonly Slot[][]): Size {
     for (const layer of side === "above" ? layers : layers.toReversed())
       spread(
         layer.sort((a, b) => pull(a) - pull(b)),
+        gap,
         pull,
       );
   }
   const left = layers.flat().reduce((least, { x, width }) => Math.min(least, x - width / 2), Infinity);
-  let [width, bottom] = [0, MARGIN - GAP.y];
+  let [width, bottom] = [0, MARGIN - gap.y];
   for (const layer of layers) {
     const room = layer.reduce((most, { height }) => Math.max(most, height), 0);
     for (const slot of layer) {
-      Object.assign(slot, { x: Math.round(slot.x - left + MARGIN), y: bottom + GAP.y + room / 2, room });
+      Object.assign(slot, { x: Math.round(slot.x - left + MARGIN), y: bottom + gap.y + room / 2, room });
       width = Math.max(width, Math.ceil(slot.x + slot.width / 2 + MARGIN));
     }
-    bottom += GAP.y + room;
+    bottom += gap.y + room;
   }
   return { width, height: Math.max(0, bottom + MARGIN) };
 }
 
 /** Puts slots as near to where they are pulled as their order allows: those that would overlap move as one. */
-function spread(layer: readonly Slot[], pull: (slot: Slot) => number): void {
+function spread(layer: readonly Slot[], gap: Gap, pull: (slot: Slot) => number): void {
   type Group = { total: number; members: Array<{ slot: Slot; offset: number }> };
   const groups: Group[] = [];
   const shiftOf = (at: number): number =>
@@ -118,7 +160,7 @@ function spread(layer: readonly Slot[], pull: (slot: Slot) => number): void {
   let packed = 0;
   for (const slot of layer) {
     const offset = packed + slot.width / 2;
-    packed += slot.width + GAP.x;
+    packed += slot.width + gap.x;
     groups.push({ total: pull(slot) - offset, members: [{ slot, offset }] });
     while (shiftOf(-2) > shiftOf(-1)) {
       const [first, last] = groups.splice(-2) as [Group, Group];

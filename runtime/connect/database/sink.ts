@@ -5,7 +5,7 @@ import { ColumnBuilder } from "../../batch/column-builder.js";
 import { valuesOf } from "../../batch/rows.js";
 import { atPlace, grouped, quote } from "../../core/errors.js";
 import { valueTypeOf } from "../../core/types/types.js";
-import type { Effect, Endpoint, Sink } from "../connector.js";
+import type { Effect, Endpoint, KeptRows, Sink } from "../connector.js";
 import { LocalTarget, syncFile } from "../files/local-bytes.js";
 import { checkWritable } from "../files/protected.js";
 import { batchWriter, counted, type Writer } from "../format.js";
@@ -33,6 +33,8 @@ export class TableSink implements Sink {
   private readonly transaction: Transaction;
   private readonly bytes: LocalTarget;
   private readonly columns: readonly DbColumn[];
+  /** What the staged values have been checked against. */
+  private limits: readonly string[];
   private count = 0;
   private synced: Promise<void> | undefined;
   private pending: PendingLoad | undefined;
@@ -51,8 +53,9 @@ export class TableSink implements Sink {
     this.transaction = Transaction.of(run, database);
     if (existing !== undefined && this.table.replaces !== "none")
       this.transaction.replaced.push(existing.sql);
-    this.bytes = new LocalTarget(run.newPath("table"), this.name);
+    this.bytes = new LocalTarget(run.newPath("table"), this.name).hashFor(run);
     this.columns = this.table.columnsIn(existing);
+    this.limits = this.columns.map(limitsOf);
     for (const [at, field] of table.fields.entries()) fitOf(field, this.columns[at] as DbColumn, false);
   }
 
@@ -125,9 +128,18 @@ export class TableSink implements Sink {
     return counted(checking ?? writer, (rows) => (this.count += rows));
   }
 
+  keep(): KeptRows {
+    return { paths: [this.bytes.path], sha256: this.bytes.digest?.sha256, limits: this.limits };
+  }
+
+  adopt({ paths, sha256, limits = [] }: KeptRows, rows: number): Promise<void> {
+    [this.count, this.limits] = [rows, limits];
+    return this.bytes.adopt(paths, sha256);
+  }
+
   async prepare(node?: string): Promise<void> {
     const { options, table, run } = this.endpoint;
-    const rows = { path: this.bytes.path, count: this.count, limits: this.columns.map(limitsOf) };
+    const rows = { path: this.bytes.path, count: this.count, limits: this.limits };
     const connection = await this.transaction.join();
     // A later run may have to load these rows again, even after a power cut.
     if (run.isJournalled) (this.synced = syncFile(rows.path, this.name)).catch(() => {});
@@ -158,7 +170,7 @@ export class TableSink implements Sink {
   }
 
   async abort(): Promise<void> {
-    await this.discard();
+    this.bytes.release();
     await this.transaction.abort();
   }
 

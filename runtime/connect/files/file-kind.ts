@@ -17,7 +17,7 @@ export function isCompressed(path: string, options: RawOptions): boolean {
 }
 
 /** What it takes to read or write a file. */
-export type FileContext = Workspace & Pick<Context, "connectors">;
+export type FileContext = Workspace & Pick<Context, "connectors"> & Partial<Pick<Context, "isJournalled">>;
 
 /** Joins a store's bytes to the reader of their format. */
 export function readAs(
@@ -29,7 +29,7 @@ export function readAs(
 ): Source {
   const { reader } = formatOf(workspace.connectors, path, options.db);
   const parsed = parseOptions(reader.options, options);
-  const metered = new MeteredBytes(bytes);
+  const metered = new MeteredBytes(bytes, workspace.isJournalled ?? false);
   const plain = isCompressed(path, options) ? gunzipped(metered) : metered;
   return {
     name: bytes.name,
@@ -38,6 +38,7 @@ export function readAs(
     place: (place) => reader.place(bytes.name, place),
     columns: () => reader.columns(plain, parsed, workspace),
     read: (context) => reader.read(plain, table, parsed, context, workspace),
+    digests: async () => [await metered.digest()],
     confirm: () => bytes.confirm?.(),
   };
 }

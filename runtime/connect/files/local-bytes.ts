@@ -1,6 +1,7 @@
 import {
   closeSync,
   constants,
+  existsSync,
   fdatasync,
   fsync,
   fsyncSync,
@@ -9,11 +10,12 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { open } from "node:fs/promises";
+import { copyFile, link, open } from "node:fs/promises";
 import { Socket } from "node:net";
 import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { PlaypenError } from "../../core/errors.js";
+import { digestOf, Hasher, type Digest } from "../digest.js";
 import { explain } from "../errors.js";
 import type { ByteSource, ByteTarget } from "../format.js";
 import { fileVersion } from "./paths.js";
@@ -50,7 +52,8 @@ export function localBytes(path: string, name: string): ByteSource {
         // Among thousands of small files, a wait for each open, read and close takes longer than the rows do. One lets messages in.
         if (stat.isFile() && stat.size > 0 && stat.size <= (size ?? CHUNK_BYTES)) {
           await setImmediate();
-          return yield readFileSync(path);
+          yield readFileSync(path);
+          return;
         }
         isPipe = stat.isFIFO();
         // A plain read of a named pipe waits where no signal can end it.
@@ -81,6 +84,10 @@ async function* fileChunks(path: string, size: number | undefined): AsyncGenerat
 
 /** A new local file that is being written. `name` is the output that it is to become. */
 export class LocalTarget implements ByteTarget {
+  /** Once it is complete, if it is hashed. */
+  digest: Digest | undefined;
+
+  private hasher: Hasher | undefined;
   private descriptor: number | undefined;
   private unsynced = 0;
   private syncing = Promise.resolve();
@@ -93,7 +100,29 @@ export class LocalTarget implements ByteTarget {
     private readonly mode = isKept ? 0o666 : 0o600,
   ) {}
 
+  /** Has the digest of all that is written taken, if the run is recorded. */
+  hashFor({ isJournalled }: { readonly isJournalled: boolean }): this {
+    if (isJournalled) this.hasher = new Hasher();
+    return this;
+  }
+
+  /** In place of being written, becomes a file that an earlier run has left under one of some paths. */
+  async adopt(paths: readonly string[], sha256: string | undefined): Promise<void> {
+    const [found] = paths.filter((path) => existsSync(path));
+    const name = `the staged copy of ${this.name}`;
+    if (found !== undefined) {
+      await link(found, this.path)
+        .catch(() => copyFile(found, this.path))
+        .catch((error: unknown) => Promise.reject(explain(`cannot take over ${name}`, error)));
+      await syncFile(this.path, this.name);
+      this.digest = await digestOf(localBytes(this.path, name));
+    }
+    if (found === undefined || this.digest?.sha256 !== sha256)
+      throw new PlaypenError(`${name} has been ${found ? "changed" : "removed"}; run without --resume`);
+  }
+
   async write(bytes: Uint8Array): Promise<void> {
+    this.hasher?.add(bytes);
     await this.attempt((descriptor) => writeFileSync(descriptor, bytes));
     if (!this.isKept || (this.unsynced += bytes.length) < SYNC_BYTES) return;
     // The disk catches up in the background, which leaves little for `close` to wait for.
@@ -103,6 +132,7 @@ export class LocalTarget implements ByteTarget {
   }
 
   async close(): Promise<void> {
+    this.digest ??= this.hasher?.end();
     await this.syncing;
     // Some file systems only report a full disk on a sync or a close.
     await this.attempt(async (descriptor) => {

@@ -6,6 +6,7 @@ import { isInt } from "../../core/types/int.js";
 import { attempt, didYouMean } from "../errors.js";
 import type { Secrets } from "../secrets/masking.js";
 import { isPlainObject, type JsonValue } from "../values/json.js";
+import { ResolvedParams } from "./resolved.js";
 import { parseParam, parseTemplate, type Param } from "./template.js";
 
 /** Where parameters get their values. */
@@ -13,8 +14,8 @@ export interface ParamSources {
   readonly vars: Readonly<Record<string, string>>;
   readonly opts: JsonValue;
   readonly secrets: Secrets;
-  /** Gets the name of each `var` that is asked for. */
-  readonly askedVars?: Set<string>;
+  readonly runId: string;
+  readonly resolved: ResolvedParams;
   fact(name: string): JsonValue | undefined;
 }
 
@@ -41,8 +42,12 @@ export class Params {
     return this.choose(parseParam(param))?.value;
   }
 
-  get(param: string): JsonValue {
-    return this.require(parseParam(param)).value;
+  /** The value. If no choice is set, that is the fallback, or else an error. */
+  get(param: string, fallback?: JsonValue): JsonValue {
+    const parsed = parseParam(param);
+    if (fallback === undefined || this.choose(parsed)) return this.require(parsed).value;
+    this.sources.resolved.note(parsed.names[0] ?? "", fallback);
+    return fallback;
   }
 
   char(template: string): string {
@@ -151,19 +156,25 @@ export class Params {
   }
 
   private choose({ names, fallback }: Param): { name: string; value: JsonValue } | undefined {
+    const { resolved } = this.sources;
     for (const name of names) {
       const value = this.lookUp(name) ?? undefined;
-      if (value !== undefined) return { name, value };
+      if (value === undefined) continue;
+      resolved.note(name, name.startsWith("env.") ? `\${${name}}` : value);
+      return { name, value };
     }
-    return fallback === undefined ? undefined : { name: "", value: fallback };
+    if (fallback === undefined) return undefined;
+    resolved.note(names[0] ?? "", fallback);
+    return { name: "", value: fallback };
   }
 
   private lookUp(name: string): JsonValue | undefined {
     const [kind, ...keys] = name.split(".");
     const { vars, opts, secrets } = this.sources;
+    if (kind === "run") return this.sources.runId;
     if (kind === "dyn") return this.sources.fact(keys.join());
     if (kind === "env") return secrets.readEnv(keys.join());
-    if (kind === "var") this.sources.askedVars?.add(keys.join("."));
+    if (kind === "var") this.sources.resolved.vars.add(keys.join("."));
     let value: unknown = kind === "var" ? vars : opts;
     for (const key of keys) {
       const holder: unknown = value;

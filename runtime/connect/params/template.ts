@@ -9,10 +9,10 @@ export interface Param {
   readonly text: string;
 }
 
-const KINDS = ["var", "env", "dyn", "opt"];
+const KINDS = ["var", "env", "dyn", "opt", "run"];
 
 /** Matches a parameter's name and nothing else. */
-export const PARAM_NAME = /^(?:(?:var|env|dyn)\.[\w-]+|opt(?:\.[\w-]+)+)$/;
+export const PARAM_NAME = /^(?:(?:var|env|dyn)\.[\w-]+|opt(?:\.[\w-]+)+|run\.id)$/;
 
 const INSIDE = String.raw`(?:"[^"]*"|'[^']*'|[^"'{}\n])*`;
 
@@ -35,7 +35,7 @@ export function parseParam(token: string): Param {
           KINDS.map((known) => [known, ...rest].join(".")),
         );
     throw new PlaypenError(
-      `${quote(wrong)} is not a parameter such as var.x, env.X, dyn.x or opt.a.b${near}`,
+      `${quote(wrong)} is not a parameter such as var.x, env.X, dyn.x, opt.a.b or run.id${near}`,
     );
   }
   const text = [...names, ...(literal ? [literal[0]] : [])].join(" ?? ");

@@ -29,12 +29,16 @@ export interface Change {
   receipt?(): Promise<string | undefined>;
   /** Throws an `InDoubtError` if it may have been made all the same. */
   commit(): Promise<void>;
+  /** Once it is made: the version that an append has given its object. */
+  readonly version?: string | undefined;
 }
 
 /** A change, as it is found again from its plan. */
 export interface Recovery {
   /** Whether it has been made, if that can be told. One that has not can no longer come about by itself. */
   isMade(receipt: string | undefined): Promise<boolean | undefined>;
+  /** Once `isMade` has said yes: as for a `Change`, if that can still be told. */
+  version?(): string | undefined;
   /** Prepares it again. */
   redo(): Promise<Change>;
   /** Takes it back, where that can be done. */

@@ -1,17 +1,17 @@
 // A folder that belongs to one live process is named after it, so that others can tell when it is abandoned.
-import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { threadId } from "node:worker_threads";
+import { sha256 } from "../digest.js";
 import { codeOf } from "../errors.js";
 
 const HEARTBEAT_MS = 5000;
 const SILENT_FOR_DEAD_MS = 60_000;
 const PREFIX = "live-";
 const DISOWNED = "disowned";
-const HOST = createHash("sha256").update(hostname()).digest("hex").slice(0, 8);
+const HOST = sha256(hostname()).slice(0, 8);
 
 let named = 0;
 
@@ -56,9 +56,14 @@ export function disown(folder: string): void {
   }
 }
 
+/** Whether a folder has been given up. */
+export function isDisowned(folder: string): boolean {
+  return existsSync(join(folder, DISOWNED));
+}
+
 /** Whether a folder's process is still using it. */
 export function isInUse(folder: string): boolean {
-  if (existsSync(join(folder, DISOWNED))) return false;
+  if (isDisowned(folder)) return false;
   // Another machine's processes cannot be seen from here, only its heartbeat.
   if (!isLocal(folder))
     return Date.now() - (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0) < SILENT_FOR_DEAD_MS;

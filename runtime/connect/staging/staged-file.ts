@@ -28,8 +28,9 @@ export class StagedFile implements StagedBytes {
   readonly identity: string;
   readonly target: Target;
   readonly bytes: LocalTarget;
+  /** A hidden name beside its target. */
+  readonly movedTo: string;
   private readonly path: string;
-  private readonly beside: string;
 
   constructor(
     path: string,
@@ -41,21 +42,21 @@ export class StagedFile implements StagedBytes {
     this.path = followLinks(resolve(path));
     this.identity = fileIdentity(this.path);
     this.target = { key: this.identity, folder: dirname(this.path), needsLock: true };
-    this.beside = temporaryBeside(this.path);
+    this.movedTo = temporaryBeside(this.path);
     // The new rows of a private file are private from the start.
     const mode = existsSync(this.path) ? 0o600 : undefined;
-    this.bytes = new LocalTarget(scratch?.newPath("output") ?? this.beside, name, true, mode);
+    this.bytes = new LocalTarget(scratch?.newPath("output") ?? this.movedTo, name, true, mode);
   }
 
   async prepare(): Promise<void> {
     checkReplaceable(this.path, this.name);
     try {
       await makeFolder(dirname(this.path));
-      this.scratch?.journal({ file: this.beside });
-      await rename(this.bytes.path, this.beside).catch(async (error: unknown) => {
+      this.scratch?.journal({ file: this.movedTo });
+      await rename(this.bytes.path, this.movedTo).catch(async (error: unknown) => {
         if (codeOf(error) !== "EXDEV") throw error;
-        await copyFile(this.bytes.path, this.beside);
-        await syncFile(this.beside, this.name);
+        await copyFile(this.bytes.path, this.movedTo);
+        await syncFile(this.movedTo, this.name);
       });
       await this.takeAccess();
     } catch (error) {
@@ -66,12 +67,14 @@ export class StagedFile implements StagedBytes {
   async change(): Promise<Change> {
     const backup = this.scratch && existsSync(this.path) ? temporaryBeside(this.path) : undefined;
     if (backup !== undefined) this.scratch?.journal({ file: backup });
-    return renaming(this.name, this.beside, this.path, backup);
+    return renaming(this.name, this.movedTo, this.path, backup);
   }
 
   async abort(): Promise<void> {
     this.bytes.release();
-    await rm(this.beside, { force: true });
+    // A later run may be asked to publish it.
+    if (this.scratch !== undefined) await rename(this.movedTo, this.bytes.path).catch(() => {});
+    await rm(this.movedTo, { force: true });
   }
 
   /** Gives the file the access that it would have had if it had been written in place. */
@@ -79,10 +82,10 @@ export class StagedFile implements StagedBytes {
     const [old, folder] = [statSync(this.path, { throwIfNoEntry: false }), statSync(dirname(this.path))];
     const group = old?.gid ?? (folder.mode & SET_GROUP_ID ? folder.gid : -1);
     // Only root may give a file away, and others only to a group that they are in.
-    await chown(this.beside, -1, group).catch(() => {});
+    await chown(this.movedTo, -1, group).catch(() => {});
     if (old === undefined) return;
-    await chown(this.beside, old.uid, -1).catch(() => {});
-    await chmod(this.beside, old.mode);
+    await chown(this.movedTo, old.uid, -1).catch(() => {});
+    await chmod(this.movedTo, old.mode);
   }
 }
 
@@ -114,6 +117,7 @@ export function removing(name: string, path: string, scratch: Scratch): Change {
 /** Finds a rename of a run that stopped while publishing. */
 export function recoverFile({ name, from, to, stamp, backup }: FilePlan): Recovery {
   const undo = async (): Promise<void> => {
+    if (backup !== undefined) await link(to, from).catch(() => {});
     await (backup === undefined ? rename(to, from) : rename(backup, to));
     syncFolder(dirname(to));
   };

@@ -1,5 +1,6 @@
 import { LEFT_OUT, splitBatch, type Batch, type Column } from "../../batch/batch.js";
 import { ColumnBuilder, selectRows } from "../../batch/column-builder.js";
+import { valuesOf } from "../../batch/rows.js";
 import { PlaypenError, quote, ValueError } from "../../core/errors.js";
 import { fieldAt, headerOf, type TableShape } from "../../core/table.js";
 import { BOOL } from "../../core/types/bool.js";
@@ -24,6 +25,15 @@ export interface Mapping {
   describe(place: number, column?: number): string;
 }
 
+/** A test of some fields, which is put to bad rows too. */
+export interface Watch {
+  readonly fields: readonly string[];
+  readonly test: (row: never) => boolean;
+}
+
+/** What has come of that. A row is untested if one of those fields cannot be read. */
+export type Watched = "passes" | "fails" | "untested";
+
 /** A row that could not be read. */
 export interface BadRow {
   /** How many good rows of its batch come before it. */
@@ -34,6 +44,7 @@ export interface BadRow {
   readonly raw: unknown;
   /** Whether it casts doubt on the other rows, and so cannot be set aside. No row after it has been read. */
   readonly isFatal: boolean;
+  readonly watched?: Watched | undefined;
 }
 
 /** What some rows of a source have given. It is plain data. */
@@ -93,7 +104,7 @@ export class RawRows {
   }
 
   /** Reads the rows a column at a time. A row with several bad values is known by its first. The `unread` fields are only checked. */
-  decode(unread: readonly number[] = []): Decoded {
+  decode(unread: readonly number[] = [], watch?: Watch): Decoded {
     const { cells, reader } = this;
     const errors = new Map<number, PlaypenError>();
     let end = cells.size;
@@ -116,7 +127,7 @@ export class RawRows {
     });
     const [batch, skipped] = [{ length: cells.size, columns, places }, cells.skipped ?? 0];
     if (errors.size === 0) return { batch, bad: [], skipped };
-    const rows = [...places.keys()].slice(0, end);
+    const [rows, watched] = [[...places.keys()].slice(0, end), watch && this.watched(watch)];
     return {
       batch: selectRows(
         reader.table,
@@ -125,7 +136,11 @@ export class RawRows {
       ),
       bad: rows
         .filter((row) => errors.has(row))
-        .map((row, at) => ({ ...this.badRow(row, errors.get(row) as PlaypenError), after: row - at })),
+        .map((row, at) => ({
+          ...this.badRow(row, errors.get(row) as PlaypenError),
+          after: row - at,
+          watched: watched?.(row),
+        })),
       skipped,
     };
   }
@@ -169,6 +184,27 @@ export class RawRows {
   /** Throws a row's error, if it has one, with its place. */
   refuse(row: number, error: PlaypenError | undefined): void {
     if (error !== undefined) throw new PlaypenError(this.badRow(row, error).reason);
+  }
+
+  private watched({ fields, test }: Watch): (row: number) => Watched {
+    const { cells, reader } = this;
+    const spoilt = new Set<number>();
+    const values = [...reader.table.fields.entries()]
+      .filter(([, { name }]) => fields.includes(name))
+      .map(([index, field]) => {
+        const column = this.column(
+          index,
+          (row) => spoilt.add(row),
+          (row) => cells.fault?.(row) !== undefined,
+        );
+        return [field.name, valuesOf(field, column)] as const;
+      });
+    return (row) => {
+      if (values.length < fields.length || spoilt.has(row) || cells.fault?.(row)) return "untested";
+      return test(Object.fromEntries(values.map(([name, valueAt]) => [name, valueAt(row)])) as never)
+        ? "passes"
+        : "fails";
+    };
   }
 
   /** An error of a row, with its place. Any but a bad value has named its place already. */

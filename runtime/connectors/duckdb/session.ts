@@ -2,6 +2,7 @@ import { DuckDBInstance, type DuckDBConnection } from "@duckdb/node-api";
 import { reasonOf } from "../../connect/errors.js";
 import type { Workspace } from "../../connect/format.js";
 import { sqlText } from "../../connect/sql/quote.js";
+import { PlaypenError } from "../../core/errors.js";
 
 const INTERRUPT_EVERY_MS = 20;
 
@@ -135,4 +136,13 @@ function translate(error: unknown): unknown {
   } = JSON.parse(json) as Partial<Record<string, string>>;
   const message = exception_message.trim().replaceAll(/\n+/g, "\n  ");
   return new DuckError(message, exception_type, position === undefined ? undefined : Number(position));
+}
+
+/** A failure of some work that has a limit of memory, as its user is to see it. */
+export function plainly(error: unknown, work: string, memory: string): unknown {
+  if (!(error instanceof DuckError)) return error;
+  const isMemory = error.kind === "Out of Memory" && !error.message.includes("temp");
+  return new PlaypenError(
+    isMemory ? `${work} needs more than ${memory}; raise system.memory in the job options` : error.message,
+  );
 }

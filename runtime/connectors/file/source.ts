@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import type { Endpoint, LocalFile, Match, Source } from "../../connect/connector.js";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Endpoint, LocalFile, Match, PublishedFile, Source } from "../../connect/connector.js";
 import { AbsentError, didYouMean } from "../../connect/errors.js";
 import { isCompressed, readAs } from "../../connect/files/file-kind.js";
 import { localBytes } from "../../connect/files/local-bytes.js";
-import { fileIdentity, isPresent } from "../../connect/files/paths.js";
-import { isPattern, localMatches, parsePattern } from "../../connect/files/pattern.js";
+import { fileIdentity, isPresent, isWithin } from "../../connect/files/paths.js";
+import { inNameOrder, isPattern, localMatches, matches, parsePattern } from "../../connect/files/pattern.js";
 import { formatOf, formatOfPath, isGzipName } from "../../connect/lookup.js";
 import { PlaypenError } from "../../core/errors.js";
 
@@ -28,8 +28,8 @@ export function openFileSource({ path, options, table, run, publishedAt, willRea
       : [[""], [".gz"]];
   const search = (
     within: readonly string[],
-    look: (file: LocalFile) => LocalFile | undefined,
-  ): LocalFile | undefined => {
+    look: (file: LocalFile) => PublishedFile | undefined,
+  ): PublishedFile | undefined => {
     for (const folder of within) {
       for (const endings of groups) {
         const [found, other] = endings.flatMap((ending) => {
@@ -51,7 +51,7 @@ export function openFileSource({ path, options, table, run, publishedAt, willRea
     search(folders, (file) => (isFile(file) ? file : undefined));
   if (found !== undefined) {
     willRead?.(() => fileIdentity(found.path));
-    return readAs(found.path, localBytes(found.path, found.name), table, options, run);
+    return readAs(found.path, localBytes(found.bytes ?? found.path, found.name), table, options, run);
   }
 
   const places = folders.map((folder) => (folder === "" ? "the playpen's root" : `${folder}/`)).join(" or ");
@@ -69,6 +69,7 @@ export async function findFileSources({
   table,
   run,
   publishedAt,
+  published,
   willRead,
 }: Endpoint): Promise<Match[] | undefined> {
   const folders = isAbsolute(path.text) ? [""] : ["input", "", ...run.job.lookthroughpath];
@@ -78,7 +79,12 @@ export async function findFileSources({
     path.text === path.shown || isPattern(path.shown) ? parsePattern(path.shown).folder : `${path.shown}: `;
   const search = (folder: string): Array<LocalFile & { own: string }> => {
     const base = resolve(run.root, folder, pattern.folder);
-    return localMatches(pattern, base).map((own) => ({
+    // A trace publishes only in pretence, so its files are not on the disk.
+    const ours = (published?.() ?? [])
+      .filter((file) => isWithin(base, file))
+      .map((file) => relative(base, file).replaceAll(sep, "/"))
+      .filter((own) => matches(pattern, own));
+    return inNameOrder([...new Set([...localMatches(pattern, base), ...ours])]).map((own) => ({
       own,
       path: join(base, own),
       name: join(folder, shown + own).replaceAll("\\", "/"),
@@ -89,10 +95,11 @@ export async function findFileSources({
     : search(relative(run.root, run.outputFolder)).filter((file) => publishedAt?.(file.path));
   for (const folder of folders) if (found.length === 0) found = search(folder);
   return found.map(({ own, path: file, name }) => {
-    const bytes = localBytes(file, name);
+    const bytes = localBytes(publishedAt?.(file)?.bytes ?? file, name);
     willRead?.(() => fileIdentity(file));
     return {
       name: own,
+      shown: name,
       size: bytes.size ?? 0,
       version: bytes.version,
       open: () => readAs(file, bytes, table, options, run),

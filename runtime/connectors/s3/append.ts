@@ -1,26 +1,16 @@
 import { gzipSync } from "node:zlib";
-import type { Context, Endpoint } from "../../connect/connector.js";
+import type { Context, Endpoint, EndpointSpec } from "../../connect/connector.js";
 import { isCompressed, writeAs, writeOptionsOf, type FileWriting } from "../../connect/files/file-kind.js";
 import { gunzipped, isGzipped } from "../../connect/files/gzip.js";
 import { counted, type Appending, type ByteSource } from "../../connect/format.js";
 import { MAX_ROW_BYTES } from "../../connect/limits.js";
 import { formatOf, formatsIn } from "../../connect/lookup.js";
-import type { RawOptions } from "../../connect/options.js";
-import type { Expanded } from "../../connect/params/params.js";
 import { TextWindow } from "../../connect/text/window.js";
 import { PlaypenError } from "../../core/errors.js";
-import type { TableShape } from "../../core/table.js";
 import type { S3Object, Version } from "./object.js";
 import { isOwnWork } from "./receipts.js";
 
 const LF = 0x0a;
-
-/** The statement that writes an object. */
-export interface ObjectOrigin {
-  readonly path: Expanded;
-  readonly options: RawOptions;
-  readonly table: TableShape;
-}
 
 /** How an output's rows are joined to an object: whether they fit it, and what goes before them. */
 export class Appender {
@@ -31,7 +21,7 @@ export class Appender {
 
   constructor(
     private readonly object: S3Object,
-    { path, options, table }: ObjectOrigin,
+    { path, options, table }: EndpointSpec,
     { connectors }: Context,
   ) {
     const format = formatOf(connectors, path.text, options.db);

@@ -15,6 +15,7 @@ export const s3: Store = {
   openSink: async (endpoint) => (await import("./sink.js")).openS3Sink(endpoint),
   findSources: async (endpoint) => (await import("./listing.js")).findObjectSources(endpoint),
   findTargets: async (endpoint) => (await import("./listing.js")).findObjectTargets(endpoint),
+  bytesAt: async (path, run) => (await import("./source.js")).objectBytes(path, run),
   recover: async (plan, run) =>
     "removes" in plan
       ? (await import("./listing.js")).recoverRemoval(plan as RemovalPlan, run)

@@ -28,6 +28,7 @@ export async function findObjectSources(endpoint: Endpoint): Promise<Match[] | u
   if (listed.some(({ path }) => path.text === endpoint.path.text)) return undefined;
   return listed.map(({ own, path, size, version }) => ({
     name: own,
+    shown: path.shown,
     size,
     version,
     open: () => openS3Source({ ...endpoint, path }),

@@ -23,6 +23,11 @@ export class Receipt {
     return { ...base?.headers.Metadata, [WRITES]: writes.join(" "), [BYTES]: String(size) };
   }
 
+  /** Whether this output was the last to write a version. */
+  isLatestIn(version: Version | undefined): boolean {
+    return writesOf(version)[0]?.endsWith(`.${this.writer}`) ?? false;
+  }
+
   /** Whether a version holds this output's rows. */
   isIn(version: Version | undefined): boolean {
     return writesOf(version).some((write) => write.endsWith(`.${this.writer}`));

@@ -1,5 +1,11 @@
 import { dirname } from "node:path";
-import type { Context, Endpoint, Sink } from "../../connect/connector.js";
+import {
+  plainSpec,
+  type Context,
+  type Endpoint,
+  type EndpointSpec,
+  type Sink,
+} from "../../connect/connector.js";
 import { writeAs } from "../../connect/files/file-kind.js";
 import { parseOptions } from "../../connect/options.js";
 import type { Recovery } from "../../connect/staging/change.js";
@@ -7,7 +13,7 @@ import { Scratch } from "../../connect/staging/scratch.js";
 import { stagedSink } from "../../connect/staging/staged-sink.js";
 import { PlaypenError } from "../../core/errors.js";
 import { abortUpload } from "./abort.js";
-import { Appender, type ObjectOrigin } from "./append.js";
+import { Appender } from "./append.js";
 import { explainS3 } from "./failure.js";
 import { openUploads } from "./leftovers.js";
 import { S3Object } from "./object.js";
@@ -17,7 +23,7 @@ import { StagedObject, type ObjectPlan } from "./staged-object.js";
 /** Opens an S3 output, and checks its bucket. */
 export async function openS3Sink(endpoint: Endpoint): Promise<Sink> {
   const { path, table, options, run } = endpoint;
-  const origin = { path, options, table: { name: table.name, fields: table.fields } };
+  const origin = plainSpec(endpoint);
   const object = await S3Object.at(endpoint);
   const appender = appenderOf(object, origin, run);
   const writing = appender?.writing(endpoint) ?? writeAs(path.text, table, options, run);
@@ -45,11 +51,12 @@ export async function recoverObject(plan: ObjectPlan, run: Context): Promise<Rec
         );
       return staged.isMade(receipt);
     },
+    version: () => staged.version,
     redo: () => staged.prepare().then(() => staged),
   };
 }
 
-function appenderOf(object: S3Object, origin: ObjectOrigin, run: Context): Appender | undefined {
+function appenderOf(object: S3Object, origin: EndpointSpec, run: Context): Appender | undefined {
   return parseOptions(s3WriteOptions, origin.options).mode === "append"
     ? new Appender(object, origin, run)
     : undefined;

@@ -1,12 +1,13 @@
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
+import type { EndpointSpec } from "../../connect/connector.js";
 import { InDoubtError } from "../../connect/errors.js";
 import { localBytes, LocalTarget, syncFile } from "../../connect/files/local-bytes.js";
 import { COMMIT_ORDER, type Change, type Target } from "../../connect/staging/change.js";
 import type { Scratch } from "../../connect/staging/scratch.js";
 import type { StagedBytes } from "../../connect/staging/staged-sink.js";
 import { PlaypenError } from "../../core/errors.js";
-import type { Appender, ObjectOrigin } from "./append.js";
+import type { Appender } from "./append.js";
 import { causeOf, explainLookup, explainS3, isConflict, isRefusal, nameOf } from "./failure.js";
 import type { S3Object, Version } from "./object.js";
 import { accountsFor, Receipt } from "./receipts.js";
@@ -20,7 +21,7 @@ const PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 3000;
 
 /** An upload, for the journal. */
-export interface ObjectPlan extends ObjectOrigin {
+export interface ObjectPlan extends EndpointSpec {
   readonly kind: "s3";
   readonly server: string;
   /** The local file of its bytes. */
@@ -38,6 +39,7 @@ export class StagedObject implements StagedBytes, Change {
   readonly target: Target;
   readonly appends: boolean;
   readonly bytes: LocalTarget;
+  version: string | undefined;
 
   private readonly mark: Receipt;
   /** The version that an append builds on. */
@@ -51,7 +53,7 @@ export class StagedObject implements StagedBytes, Change {
     private readonly scratch: Scratch,
     /** Without it, the object is replaced. */
     private readonly appender: Appender | undefined,
-    private readonly origin: ObjectOrigin,
+    private readonly origin: EndpointSpec,
     /** What a run that stopped has left, if this is to finish its work. */
     earlier?: ObjectPlan,
   ) {
@@ -74,6 +76,10 @@ export class StagedObject implements StagedBytes, Change {
       if (!isConflict(error) && (this.appends || !isUnreadable))
         throw this.appends ? explainLookup(`cannot append to ${this.name}`, error) : this.explain(error);
     }
+  }
+
+  adopted(rows: number): void {
+    if (this.appender !== undefined) this.appender.hasRows = rows > 0;
   }
 
   async prepare(): Promise<void> {
@@ -111,7 +117,7 @@ export class StagedObject implements StagedBytes, Change {
       return null;
     });
     if (now === null) return undefined;
-    return this.mark.isIn(now) || (!this.appends || accountsFor(now, baseEtag) ? false : undefined);
+    return this.isIn(now) || (!this.appends || accountsFor(now, baseEtag) ? false : undefined);
   }
 
   async commit(): Promise<void> {
@@ -127,6 +133,12 @@ export class StagedObject implements StagedBytes, Change {
     this.object.stop();
     await this.preparing?.catch(() => {});
     await this.upload?.abort();
+  }
+
+  /** Whether a version holds this output's rows. If nothing has been appended since, it is the one that they have made. */
+  private isIn(version: Version | undefined): boolean {
+    if (this.appends && this.mark.isLatestIn(version)) this.version = version?.etag;
+    return this.mark.isIn(version);
   }
 
   private async uploadAlone(): Promise<void> {
@@ -151,10 +163,10 @@ export class StagedObject implements StagedBytes, Change {
       this.upload = undefined;
       const base = (this.base = await this.object.current());
       // A commit that seemed lost may have arrived late.
-      if (this.mark.isIn(base)) return;
+      if (this.isIn(base)) return;
       try {
         const kept = base !== undefined && (await appender.check(base)) ? base : undefined;
-        if (kept !== undefined && !appender.hasRows) return;
+        if (kept !== undefined && !appender.hasRows) return void (this.version = kept.etag);
         return await this.uploadAfter(kept, kept ? await appender.joint(kept) : appender.header());
       } catch (error) {
         if (!isConflict(error)) throw error;
@@ -180,11 +192,12 @@ export class StagedObject implements StagedBytes, Change {
       // MinIO accepts If-Match for a missing key, which would bring a deleted object back.
       if ((await this.object.current())?.etag === base?.etag) {
         try {
-          return await upload.complete(base ? { IfMatch: base.etag } : { IfNoneMatch: "*" });
+          this.version = await upload.complete(base ? { IfMatch: base.etag } : { IfNoneMatch: "*" });
+          return;
         } catch (error) {
           if (!isRefusal(error)) {
             const now = await this.lookAfter(error);
-            if (this.mark.isIn(now)) return;
+            if (this.isIn(now)) return;
             if (!accountsFor(now, base?.etag)) throw this.inDoubt(error);
             if (now?.etag === base?.etag && ++unanswered === MOST_UNANSWERED) throw error;
           } else if (!isConflict(error)) {

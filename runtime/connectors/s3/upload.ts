@@ -103,7 +103,9 @@ export class Upload {
   }
 
   /** Makes the parts the object, if the condition holds. */
-  async complete(condition: Pick<CompleteMultipartUploadRequest, "IfMatch" | "IfNoneMatch">): Promise<void> {
+  async complete(
+    condition: Pick<CompleteMultipartUploadRequest, "IfMatch" | "IfNoneMatch">,
+  ): Promise<string> {
     const { ETag } = await this.object.connection.client.send(
       new CompleteMultipartUploadCommand({
         ...this.address(),
@@ -114,6 +116,7 @@ export class Upload {
     // S3 sends its status before it does the work, so only the body shows success.
     if (ETag === undefined) throw new Error("the server's answer was cut short");
     this.close();
+    return ETag;
   }
 
   /** Drops the upload. If that fails, the journal still lists it. */

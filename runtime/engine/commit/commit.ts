@@ -53,20 +53,21 @@ export async function announce(
         );
       }
     } catch (error) {
-      journal.remove();
+      journal.rewind();
       throw error;
     }
-    journal.remove();
+    journal.rewind();
   }
 }
 
 /**
- * Makes each change in turn. After a failure, it either puts all back and removes the journal, or leaves the journal
+ * Makes each change in turn. After a failure, it either puts all back and rewinds the journal, or leaves the journal
  * for the next run to settle.
  */
 export async function commit(run: Run, journal: Journal, parts: readonly Part[]): Promise<void> {
   const before = run.state.outputs;
-  const outputsOf = (some: readonly Part[]): Published[] => some.flatMap(({ outputs }) => outputs);
+  const outputsOf = (some: readonly Part[]): Published[] =>
+    some.flatMap(({ change, outputs }) => withVersion(outputs, change.version));
   // The supervisor hears of each step, since this thread may be lost at any of them.
   const report = (made: number, isOver: boolean): void =>
     run.notePublished(
@@ -88,6 +89,14 @@ export async function commit(run: Run, journal: Journal, parts: readonly Part[])
   report(parts.length, true);
 }
 
+/** Outputs with the version that their change has made, if it has one. */
+export function withVersion(
+  outputs: readonly Published[],
+  version: string | undefined,
+): readonly Published[] {
+  return version === undefined ? outputs : outputs.map((output) => ({ ...output, version }));
+}
+
 /** Makes one change, with a note before and after. */
 export async function make(journal: Journal, at: number, change: Change): Promise<void> {
   journal.begin(at, await change.receipt?.());
@@ -97,16 +106,16 @@ export async function make(journal: Journal, at: number, change: Change): Promis
     if (!(error instanceof InDoubtError)) journal.end(at, "refused");
     throw error;
   }
-  journal.end(at, "made");
+  journal.end(at, "made", change.version);
 }
 
-/** Takes back the changes that have been made, and removes the journal. Says no, and does nothing, if one cannot be. */
+/** Takes back the changes that have been made, and rewinds the journal. Says no, and does nothing, if one cannot be. */
 export async function undo(run: Run, journal: Journal, made: readonly number[]): Promise<boolean> {
   const plans = journal.commit.changes.filter((_, at) => made.includes(at)).map(({ plan }) => plan);
   if (plans.some(({ isRename }) => !isRename)) return false;
   const recoveries = await Promise.all(plans.map((plan) => recover(plan, run)));
   if (recoveries.some((recovery) => recovery.undo === undefined)) return false;
   for (const recovery of recoveries.toReversed()) await recovery.undo?.();
-  journal.remove();
+  journal.rewind();
   return true;
 }

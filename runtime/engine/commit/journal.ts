@@ -1,10 +1,47 @@
-import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
-import { explain } from "../../connect/errors.js";
+import type { EndpointSpec, KeptRows } from "../../connect/connector.js";
+import { attempt, explain } from "../../connect/errors.js";
 import { syncFolder } from "../../connect/files/local-bytes.js";
+import type { Expanded } from "../../connect/params/params.js";
 import type { Plan } from "../../connect/staging/change.js";
+import { isInUse, ownedFolders } from "../../connect/staging/owner.js";
 import { COMMIT_JOURNAL, readEntries } from "../../connect/staging/scratch.js";
 import type { Published, RunState } from "../run/record.js";
+import type { LeftoverPlan } from "./leftovers.js";
+
+/** A run whose steps have all ended, and the outputs that it has staged. It is the first entry of that run's last journal. */
+export interface Staged {
+  readonly startedAt: string;
+  readonly state: RunState;
+  readonly outputFolder: string;
+  /** Its `jobHash`, and by its name in messages, a hash of each thing that its results depend on besides files. */
+  readonly job: string;
+  readonly asked: Readonly<Record<string, string>>;
+  /** The inputs that were found at its start, and are files. */
+  readonly inputs: ReadonlyArray<EndpointSpec & { readonly node: string }>;
+  readonly outputs: ReadonlyArray<
+    Omit<EndpointSpec, "path"> & {
+      readonly node: string;
+      readonly position: number;
+      readonly targets: ReadonlyArray<{
+        readonly path: Expanded;
+        readonly rows: number;
+        readonly kept: KeptRows;
+      }>;
+    }
+  >;
+  readonly leftovers: LeftoverPlan;
+}
 
 /** What a run is about to publish. */
 export interface Commit {
@@ -27,9 +64,14 @@ export interface Progress {
   readonly change: number;
   readonly phase: "begun" | "made" | "refused";
   readonly receipt?: string | undefined;
+  readonly version?: string | undefined;
 }
 
-/** The record of one commit, in its run's scratch folder. While it exists, that folder is kept. */
+const STAGED_START = Buffer.from('\n{"staged":');
+
+type Entry = { readonly staged: Staged } | Commit | Progress;
+
+/** The record of one commit, in its run's scratch folder. While its file exists, that folder is kept. */
 export class Journal {
   private readonly path: string;
 
@@ -44,21 +86,21 @@ export class Journal {
   static create(folder: string, commit: Commit): Journal {
     const journal = new Journal(folder, commit, []);
     try {
-      journal.append(commit, journal.mustSurviveCrash);
+      append(folder, commit, journal.mustSurviveCrash);
     } catch (error) {
-      journal.remove();
+      journal.rewind();
       throw error;
     }
     if (journal.mustSurviveCrash) syncFolder(folder);
     return journal;
   }
 
-  /** The journal in a folder, if it has one. One that was cut off as it was written has changed nothing, and is removed. */
+  /** The commit in a folder, if one has been announced. A journal that was cut off as it was written has changed nothing, and is removed. */
   static open(folder: string): Journal | undefined {
-    const [commit, ...notes] = readEntries<Commit | Progress>(join(folder, COMMIT_JOURNAL));
-    if (commit !== undefined) return new Journal(folder, commit as Commit, notes as Progress[]);
-    rmSync(join(folder, COMMIT_JOURNAL), { force: true });
-    return undefined;
+    const entries = readEntries<Entry>(join(folder, COMMIT_JOURNAL));
+    const [commit, ...notes] = entries.filter((entry) => !("staged" in entry));
+    if (entries.length === 0) rmSync(join(folder, COMMIT_JOURNAL), { force: true });
+    return commit && new Journal(folder, commit as Commit, notes as Progress[]);
   }
 
   /** A single change that can be repeated needs no record to come out whole. */
@@ -73,14 +115,14 @@ export class Journal {
   /** Notes that a change is about to be made. A file shows by itself whether it has been, so its note need not reach the disk. */
   begin(change: number, receipt: string | undefined): void {
     const note = { change, phase: "begun", receipt } as const;
-    this.append(note, this.mustSurviveCrash && !this.commit.changes[change]?.plan.isRename);
+    append(this.folder, note, this.mustSurviveCrash && !this.commit.changes[change]?.plan.isRename);
     this.notes.push(note);
   }
 
-  end(change: number, phase: "made" | "refused"): void {
-    this.notes.push({ change, phase });
+  end(change: number, phase: "made" | "refused", version?: string): void {
+    this.notes.push({ change, phase, version });
     try {
-      this.append({ change, phase }, false);
+      append(this.folder, { change, phase, version }, false);
     } catch {
       // A full disk must not hide the outcome. Without this note, a later run asks the target.
     }
@@ -88,28 +130,61 @@ export class Journal {
 
   remove(): void {
     rmSync(this.path, { force: true });
-    for (const marker of this.commit.markers) {
-      try {
-        rmSync(marker, { force: true });
-      } catch {
-        // A marker that leads to no journal means nothing.
-      }
-    }
+    this.removeMarkers();
   }
 
-  private append(entry: Commit | Progress, mustSync: boolean): void {
+  /** Drops a commit that has changed nothing. The entry of its staged outputs stays, if there is one. */
+  rewind(): void {
+    const bytes = attempt(() => readFileSync(this.path));
+    if (!bytes?.subarray(0, STAGED_START.length).equals(STAGED_START)) return this.remove();
+    this.removeMarkers();
+    // Unlike another entry, this needs no room on a disk that may be full.
+    truncateSync(this.path, bytes.indexOf("\n", 1) + 1);
+  }
+
+  private removeMarkers(): void {
+    // A marker that leads to no commit means nothing.
+    for (const marker of this.commit.markers) attempt(() => rmSync(marker, { force: true }));
+  }
+}
+
+/** Starts a journal with a run's staged outputs. They have hashes, so none of it need reach the disk yet. */
+export function noteStaged(folder: string, staged: Staged): void {
+  try {
+    append(folder, { staged }, false);
+  } catch (error) {
+    rmSync(join(folder, COMMIT_JOURNAL), { force: true });
+    throw error;
+  }
+}
+
+/** What `--resume` says when no run has left anything for it. */
+export const NOTHING_TO_RESUME =
+  "there is nothing to resume: only a run that has failed while publishing keeps its outputs";
+
+/** The ended runs of one name that have staged outputs still to publish, the latest first. */
+export function keptRuns(recordFolder: string): Array<{ folder: string; staged: Staged }> {
+  return (existsSync(recordFolder) ? ownedFolders(recordFolder) : [])
+    .filter((folder) => !isInUse(folder))
+    .flatMap((folder) => {
+      const [first] = readEntries<Entry>(join(folder, COMMIT_JOURNAL));
+      return first && "staged" in first ? { folder, staged: first.staged } : [];
+    })
+    .toSorted((a, b) => Date.parse(b.staged.startedAt) - Date.parse(a.staged.startedAt));
+}
+
+function append(folder: string, entry: Entry, mustSync: boolean): void {
+  try {
+    // A path may hold the value of an `env` parameter.
+    const descriptor = openSync(join(folder, COMMIT_JOURNAL), "a", 0o600);
     try {
-      // A path may hold the value of an `env` parameter.
-      const descriptor = openSync(this.path, "a", 0o600);
-      try {
-        // The line before may have been cut off.
-        writeFileSync(descriptor, `\n${JSON.stringify(entry)}\n`);
-        if (mustSync) fsyncSync(descriptor);
-      } finally {
-        closeSync(descriptor);
-      }
-    } catch (error) {
-      throw explain("cannot write the run's journal", error);
+      // The line before may have been cut off.
+      writeFileSync(descriptor, `\n${JSON.stringify(entry)}\n`);
+      if (mustSync) fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
     }
+  } catch (error) {
+    throw explain("cannot write the run's journal", error);
   }
 }

@@ -1,9 +1,10 @@
 // A commit leaves a marker wherever another run with one of its targets will look: beside each file, and for
 // servers in the playpen's output/ and the user's own state folder.
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { sha256 } from "../../connect/digest.js";
 import { attempt, explain } from "../../connect/errors.js";
 import { syncFolder } from "../../connect/files/local-bytes.js";
 import type { Target } from "../../connect/staging/change.js";
@@ -85,5 +86,5 @@ function stateFolder(): string {
 }
 
 function hashOf({ key }: Target): string {
-  return createHash("sha256").update(key).digest("hex").slice(0, 24);
+  return sha256(key).slice(0, 24);
 }

@@ -7,9 +7,10 @@ import { isInUse, ownedFolders } from "../../connect/staging/owner.js";
 import { COMMIT_JOURNAL } from "../../connect/staging/scratch.js";
 import { PlaypenError } from "../../core/errors.js";
 import { claimFolder } from "../run/claim.js";
-import { publicationIn, recordKilled, type Published } from "../run/record.js";
+import { recordKilled } from "../run/history.js";
+import { publicationIn, type Published } from "../run/record.js";
 import type { Run } from "../run/run.js";
-import { make, undo } from "./commit.js";
+import { make, undo, withVersion } from "./commit.js";
 import { Journal } from "./journal.js";
 import { findRivals } from "./markers.js";
 
@@ -54,13 +55,17 @@ export async function settle(run: Run, folder: string): Promise<boolean> {
 class Settlement {
   /** For each change: whether it has been made, if that can be told. */
   private readonly made: Array<boolean | undefined> = [];
+  private readonly versions: Array<string | undefined> = [];
   private readonly story: string;
+  /** Whether the run has been asked to finish this very commit. */
+  private readonly isResumed: boolean;
 
   constructor(
     private readonly run: Run,
     private readonly journal: Journal,
   ) {
-    const { name, startedAt } = journal.commit;
+    const { name, startedAt, end } = journal.commit;
+    this.isResumed = run.resumedJob !== undefined && run.resumedJob === end?.job;
     this.story = `the run ${name} of ${startedAt} stopped while it was publishing`;
   }
 
@@ -70,7 +75,7 @@ class Settlement {
     try {
       for (const at of changes.keys()) made.push(await this.isMade(at));
       const isWhole = made.every(Boolean);
-      if (isWhole && !changes.some(({ appends }) => appends)) {
+      if (isWhole && !this.isResumed && !changes.some(({ appends }) => appends)) {
         this.close(`, but had published ${this.names(true)}`);
         return false;
       }
@@ -94,8 +99,10 @@ class Settlement {
   private async isMade(at: number): Promise<boolean | undefined> {
     const { plan } = this.journal.commit.changes[at] as Journal["commit"]["changes"][number];
     const progress = this.journal.progressOf(at);
+    this.versions[at] = progress?.version;
     if (!plan.isRename && progress?.phase !== "begun") return progress?.phase === "made";
-    return (await recover(plan, this.run)).isMade(progress?.receipt);
+    const recovery = await recover(plan, this.run);
+    return recovery.isMade(progress?.receipt).finally(() => (this.versions[at] = recovery.version?.()));
   }
 
   private async finish(): Promise<boolean> {
@@ -107,14 +114,16 @@ class Settlement {
         // A change that replaces comes out the same if it is made twice.
         if (made[at] ?? appends) continue;
         await make(journal, at, await (await recover(plan, run)).redo());
-        made[at] = true;
-        run.notePublished([...run.state.outputs, ...outputs]);
+        [made[at], this.versions[at]] = [true, journal.progressOf(at)?.version];
+        run.notePublished([...run.state.outputs, ...withVersion(outputs, this.versions[at])]);
       }
     } catch (error) {
       const progress = made.map((_, at) => journal.progressOf(at)?.phase);
       for (const [at, phase] of progress.entries()) if (phase === "begun" && !made[at]) made[at] = undefined;
       const problem = `it cannot be finished: ${reasonOf(error)}. ${this.standing()}`;
-      if (changes.some(({ appends }, at) => appends && made[at] !== false)) throw this.stuck(problem);
+      if (this.isResumed) run.notePublished([...ownOutputs, ...this.outputs(true)], this.outputs(false));
+      if (this.isResumed || changes.some(({ appends }, at) => appends && made[at] !== false))
+        throw this.stuck(problem);
       throw this.stop(`, and ${problem}; run again to publish them all afresh`);
     }
     if (made.includes(undefined)) {
@@ -125,25 +134,39 @@ class Settlement {
     }
     const finished = `; its commit is now complete, with ${this.names(true)} published`;
     const anyAppends = changes.some(({ appends }) => appends);
-    if (end === undefined || end.job !== run.jobHash() || Date.now() - end.at > RETRY_WITHIN_MS)
+    const isRetry = end?.job === run.jobHash() && Date.now() - end.at <= RETRY_WITHIN_MS;
+    if (end === undefined || !(isRetry || this.isResumed)) {
+      this.takeCredit();
       throw this.stop(
         `${finished}. This run has done nothing else${anyAppends ? ", so that no row is appended twice" : ""}; run again if you want new results as well`,
       );
+    }
     // A node may read what the hash cannot see, so work that is safe to do twice is done.
-    if (!anyAppends) {
+    if (!anyAppends && !this.isResumed) {
       run.notePublished(ownOutputs);
       this.close(finished);
       return false;
     }
-    Object.assign(run.state, end.state, { outputs: [...end.state.outputs, ...this.outputs(true)] });
+    this.takeCredit();
     // The journal goes only when this run has been recorded, or one more retry would append again.
     run.adopted = journal.folder;
-    run.warn(`${this.story}${finished}. This run repeats that one, so it has nothing left to do`);
+    if (!this.isResumed)
+      run.warn(`${this.story}${finished}. This run repeats that one, so it has nothing left to do`);
     return true;
   }
 
+  /** The outputs that this run has published are the other's, so its record has the other's id, inputs and code. */
+  private takeCredit(): void {
+    const [{ end, startedAt }, { state }] = [this.journal.commit, this.run];
+    if (end === undefined) return;
+    const outputs = [...end.state.outputs, ...this.outputs(true)];
+    Object.assign(state, { resumedFrom: startedAt }, end.state, { outputs, resumable: undefined });
+  }
+
   private outputs(state: boolean | undefined): Published[] {
-    return this.journal.commit.changes.flatMap(({ outputs }, at) => (this.made[at] === state ? outputs : []));
+    return this.journal.commit.changes.flatMap(({ outputs }, at) =>
+      this.made[at] === state ? withVersion(outputs, this.versions[at]) : [],
+    );
   }
 
   private names(state: boolean | undefined): string {
@@ -188,6 +211,7 @@ class Settlement {
     if (dirname(folder) !== this.run.recordFolder)
       recordKilled(dirname(folder), { startedAt: commit.startedAt, outputs });
     else if (outputs.length > 0) this.run.state.settled = { startedAt: commit.startedAt, outputs };
-    this.journal.remove();
+    if (this.made.every((each) => each === false)) this.journal.rewind();
+    else this.journal.remove();
   }
 }

@@ -1,13 +1,16 @@
 // Finding what the `in` and `out` steps read and write.
-import type { Endpoint, Sink, Source } from "../../connect/connector.js";
+import { plainSpec, type Endpoint, type Sink, type Source } from "../../connect/connector.js";
 import { inStep } from "../../connect/errors.js";
 import { filesAt } from "../../connect/files/pattern.js";
-import type { Piece, ReadContext, Writer } from "../../connect/format.js";
+import { counted, type Piece, type ReadContext, type Writer } from "../../connect/format.js";
 import { databaseNamed, storeOf } from "../../connect/lookup.js";
-import { openSink, openSource } from "../../connect/open.js";
+import { openSource } from "../../connect/open.js";
 import { atPlace, PlaypenError } from "../../core/errors.js";
+import type { Field } from "../../core/table.js";
+import type { OutputEntry } from "../commit/outputs.js";
 import type { Hosts } from "../hosts.js";
 import { queueNamed, type InputStep, type OutputStep } from "../process.js";
+import { layoutOptions, type InputRecord } from "../run/record.js";
 import { startsAtOnce, usesFacts } from "../step-options.js";
 import { partitionWriter, withSlots } from "./partitions.js";
 import type { StepContext } from "./step-context.js";
@@ -24,6 +27,8 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
   if (found !== undefined) {
     context.gauge.total = found.progress?.size ?? 0;
     flow.run.inputVersions.push(found.version);
+    if (found.version !== undefined && step.source === undefined)
+      flow.outputs.found.push({ node: step.name, ...plainSpec(endpointOf(context, step.outputs)) });
   }
   // Inputs to one queue are read in turn, so that their rows come in the same order on every run.
   const earlier = steps
@@ -44,26 +49,40 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
       ready: () => holders().length === 0,
       holders,
     });
+    if (found === undefined) refuseStale(context);
     const source = found ?? (await open());
     flow.sources.set(step.name, source);
-    let listed = 0;
-    const list = (): void => {
-      const names = source.files ?? [source.name];
-      for (; listed < names.length; listed++)
-        flow.run.state.inputs.push({ node: step.name, source: names[listed] ?? "" });
-    };
-    list();
+    const inputs = (source.files ?? [source.name]).map((name): InputRecord => ({
+      node: step.name,
+      source: name,
+      rows: 0,
+    }));
+    flow.inputs.set(step.name, inputs);
+    for (const input of inputs) flow.run.state.inputs.push(input);
     context.gauge.total = source.progress?.size ?? NaN;
     let since = performance.now();
     for await (const piece of source.read({ ...reader, passOver, foundEmpty })) {
       record.seconds += (performance.now() - since) / 1000;
-      list();
       yield piece;
       since = performance.now();
     }
-    list();
+    for (const [at, digest] of (await source.digests?.())?.entries() ?? [])
+      Object.assign(inputs[at] ?? {}, digest);
     source.confirm?.();
   };
+}
+
+/** A trace reads a file that it would have published from the staged copy. A table or an object has no such stand-in. */
+function refuseStale({ step, flow: { run, outputs, params }, options }: StepContext<InputStep>): void {
+  const withheld = run.settings.isTrace && outputs.published.find(({ file }) => file === undefined);
+  if (!withheld) return;
+  if (
+    databaseNamed(run.connectors, options.db) ||
+    storeOf(run.connectors, params.expandPath(step.path).text).scheme
+  )
+    throw new PlaypenError(
+      `the trace ends here: this input waits for ${withheld.name}, which a trace does not publish`,
+    );
 }
 
 /** Plans an `out` statement, and gives the way to start writing. Its target is claimed now, unless a fact is part of it. */
@@ -72,32 +91,50 @@ export async function planOutput(
   hosts: Hosts,
 ): Promise<() => Promise<Writer>> {
   const { step, flow } = context;
-  const open = async (endpoint = endpointOf(context, step.input)): Promise<Sink> => {
-    const sink = await openSink(endpoint);
-    flow.outputs.add(step.name, flow.process.steps.indexOf(step), sink);
-    return sink;
-  };
-  const start = async (sink: Sink): Promise<Writer> => {
+  const open = (endpoint = endpointOf(context, step.input)): Promise<OutputEntry> =>
+    flow.outputs.open(step.name, flow.process.steps.indexOf(step), endpoint);
+  const start = async (entry: { sink: NonNullable<OutputStep["sink"]>; rows: number }): Promise<Writer> => {
+    const { sink } = entry;
+    if (sink.complete !== undefined) noteLayout(context, sink);
     const guarded = <Result>(work: () => Promise<Result>): Promise<Result> =>
       context
         .timed(work)
         .catch((error: unknown) =>
           Promise.reject(inStep(step.name, atPlace(`cannot write ${sink.name}`, error))),
         );
-    const writer = await guarded(() => sink.stage());
+    const writer = counted(await guarded(() => sink.stage()), (rows) => (entry.rows += rows));
     return {
       ...writer,
       write: (rows: never) => guarded(() => writer.write(rows)),
       close: () => guarded(() => writer.close()),
     } as Writer;
   };
-  const claimed = step.sink ?? (usesFacts(step) || step.partitions ? undefined : await open());
+  const claimed = step.sink
+    ? { sink: step.sink, rows: 0 }
+    : usesFacts(step) || step.partitions
+      ? undefined
+      : await open();
   flow.outputs.hasLateSinks ||= claimed === undefined;
   if (step.partitions === undefined) return async () => start(claimed ?? (await open()));
   return () =>
     partitionWriter(context, endpointOf(context, step.input), hosts, async (endpoint) =>
       start(await open(endpoint)),
     );
+}
+
+/** Records how an output's files are to be read, since its table and its statement may have changed by then. */
+function noteLayout({ step, flow, options }: StepContext<OutputStep>, { part }: Pick<Sink, "part">): void {
+  const { name, fields } = queueNamed(flow.process, step.input?.[0]).table;
+  const layouts = (flow.run.state.layouts ??= {});
+  if (Object.hasOwn(layouts, step.name)) return;
+  layouts[step.name] = {
+    table: name,
+    fields: fields.map(
+      ({ name, type, precision, scale, key, column }) =>
+        ({ name, type, precision, scale, key, column }) as Field,
+    ),
+    options: layoutOptions(options, part),
+  };
 }
 
 /** Notes an `out` statement whose flags are all off. It is not checked, so its parameters need have no value. */
@@ -136,6 +173,7 @@ function endpointOf(
     run,
     params,
     publishedAt: (path) => outputs.publishedAt(path),
+    published: () => outputs.published.flatMap(({ file }) => file ?? []),
     willRead: (identity) => outputs.inputs.push(identity),
   };
 }

@@ -2,6 +2,7 @@ import type { Source } from "../../connect/connector.js";
 import type { Params } from "../../connect/params/params.js";
 import type { Outputs } from "../commit/outputs.js";
 import type { Process } from "../process.js";
+import type { InputRecord } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { Queue } from "./queue.js";
 import { Scheduler } from "./scheduler.js";
@@ -20,6 +21,8 @@ export interface Flow {
   readonly keys: UniqueKeys;
   /** By the name of an `in` step, its source once that has been found. */
   readonly sources: Map<string, Source>;
+  /** Likewise, what the record says of each of its files. */
+  readonly inputs: Map<string, InputRecord[]>;
 }
 
 /** What the steps of a run are to share. */
@@ -38,5 +41,6 @@ export function createFlow(process: Process, run: Run, outputs: Outputs): Flow {
     queues,
     keys: new UniqueKeys(process, run, sources),
     sources,
+    inputs: new Map(),
   };
 }

@@ -2,11 +2,10 @@ import { sliceBatch, type Batch, type Column } from "../../batch/batch.js";
 import { comparison, groupStarts } from "../../batch/groups.js";
 import { showKey } from "../../batch/keys.js";
 import { valuesOf } from "../../batch/rows.js";
-import { SLOT, type Endpoint } from "../../connect/connector.js";
+import { plainSpec, SLOT, type Endpoint } from "../../connect/connector.js";
 import { inStep } from "../../connect/errors.js";
 import { batchWriter, type BatchWriter, type Writer } from "../../connect/format.js";
-import { databaseNamed, storeOf } from "../../connect/lookup.js";
-import { parseOptions, partitionOptions } from "../../connect/options.js";
+import { databaseNamed } from "../../connect/lookup.js";
 import { PlaypenError } from "../../core/errors.js";
 import type { Field } from "../../core/table.js";
 import type { Hosts } from "../hosts.js";
@@ -35,13 +34,8 @@ export async function partitionWriter(
   const fields = by.map((name) => table.fields.find((field) => field.name === name) as Field);
   if (databaseNamed(flow.run.connectors, options.db))
     throw new PlaypenError("a {field} in the path gives files, so it cannot be a table's name");
-  const store = storeOf(flow.run.connectors, path.text);
   const shown = by.reduce((text, name) => text.replace(SLOT, `{${name}}`), path.shown);
-  flow.outputs.addPattern(step.name, {
-    shown,
-    ...parseOptions(partitionOptions, options),
-    find: () => store.findTargets(endpoint),
-  });
+  flow.outputs.addPattern({ node: step.name, shown, ...plainSpec(endpoint) });
   const sorter = await hosts.sorter(flow.run, table, by);
 
   /** By the form that a disk which ignores case gives a path, the values that it is for. */

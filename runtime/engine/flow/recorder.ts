@@ -2,6 +2,7 @@ import { StepError } from "../../connect/errors.js";
 import { writeOnce, type Writer } from "../../connect/format.js";
 import { grouped } from "../../core/errors.js";
 import type { RowRef, StepEvent } from "../stages/messages.js";
+import { addRejected, addTraced } from "../trace/collect.js";
 import type { Flow } from "./flow.js";
 import type { Reject } from "./rejects.js";
 import { Stopped } from "./scheduler.js";
@@ -27,15 +28,18 @@ export class Recorder {
 
   apply(event: StepEvent): void | Promise<void> {
     const { run, scheduler, queues } = this.flow;
-    const { step } = event;
+    const [{ step }, { trace }] = [event, run.state];
     const { context, reject, writer } = this.accounts.get(step) as Account;
     const { record, gauge } = context;
     switch (event.kind) {
-      case "read":
+      case "read": {
+        const input = this.flow.inputs.get(step)?.[event.file];
+        if (input !== undefined) input.rows = (input.rows ?? 0) + event.rows + event.bad;
         record.rowsIn += event.rows + event.skipped;
         record.skipped += event.skipped;
         gauge.done += event.weight;
         break;
+      }
       case "received": {
         const before = this.seen.get(`${step} ${event.queue}`) ?? 0;
         this.seen.set(`${step} ${event.queue}`, before + event.rows);
@@ -58,10 +62,16 @@ export class Recorder {
       case "output":
         record.rowsOut += event.rows.length;
         return writer && writeOnce(writer, event.rows);
-      case "reject":
-        reject?.(event.reason, this.placeOf(step, event.row), event.values);
+      case "reject": {
+        const [{ reason, watched }, place] = [event, this.placeOf(step, event.row)];
+        if (trace && watched)
+          addRejected(trace, step, watched, { place, reason: run.secrets.conceal(reason) });
+        reject?.(reason, place, event.values);
         if (context.step.kind === "in") record.rowsIn++;
         break;
+      }
+      case "traced":
+        return trace && addTraced(trace, event);
       case "log":
         return run.append(`${step}.log`, event.line);
       case "time":

@@ -4,6 +4,8 @@ import type { Hosts } from "../hosts.js";
 import { planSegments } from "../planner.js";
 import type { OutputStep, Step } from "../process.js";
 import { sizingOf, type Sizing } from "../sizing.js";
+import { emptyTrace } from "../trace/collect.js";
+import { watchOf } from "../trace/tracer.js";
 import { planDisabledOutput } from "./endpoints.js";
 import type { Flow } from "./flow.js";
 import { SegmentDriver } from "./segment-driver.js";
@@ -14,6 +16,10 @@ export async function planFlow(flow: Flow, hosts: Hosts): Promise<() => Promise<
   const { process, run, scheduler, params } = flow;
   for (const { name } of process.queues) run.countRows(name, 0);
   for (const step of process.steps) run.startRecord(step);
+  if (run.settings.trace) run.state.trace = emptyTrace(process, run.settings.trace);
+
+  // A parameter of the test that has no value is told before any step starts.
+  if (run.settings.trace) watchOf(run.settings.trace, params);
 
   const problems: StepError[] = [];
   const note = (step: Step, error: unknown): undefined => {

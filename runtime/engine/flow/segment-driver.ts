@@ -10,7 +10,7 @@ import { RawRows, splitDecoded } from "../../connect/values/raw-rows.js";
 import { PlaypenError } from "../../core/errors.js";
 import type { Hosts } from "../hosts.js";
 import { unreadFields, type Segment } from "../planner.js";
-import type { InputStep, OutputStep, SqlStep } from "../process.js";
+import { queueNamed, type InputStep, type OutputStep, type SqlStep } from "../process.js";
 import { isParallel, isThreaded } from "../sizing.js";
 import { testOf } from "../stages/filter.js";
 import {
@@ -26,6 +26,7 @@ import { outlineOf } from "../stages/outline.js";
 import { Pipeline } from "../stages/pipeline.js";
 import { RowError, type Peers } from "../stages/stage.js";
 import { awaitedFacts, usesEnv } from "../step-options.js";
+import { canTest, watchOf } from "../trace/tracer.js";
 import { Dispatcher } from "./dispatcher.js";
 import { planInput, planOutput, type Pieces } from "./endpoints.js";
 import type { Flow } from "./flow.js";
@@ -116,11 +117,12 @@ export class SegmentDriver {
   }
 
   private setUp(accounts: readonly Account[], sides: Setup["sides"]): Setup {
-    const { steps, exits } = this.segment;
+    const [{ steps, exits }, { trace }] = [this.segment, this.flow.run.settings];
     return {
       steps: steps.map(({ name }) => name),
       exits,
-      unread: new Map(exits.map((queue) => [queue, unreadFields(this.flow.process, queue)])),
+      trace,
+      unread: new Map(trace ? [] : exits.map((queue) => [queue, unreadFields(this.flow.process, queue)])),
       rejecting: accounts.flatMap(({ context, reject }) => (reject ? context.step.name : [])),
       facts: steps.flatMap(awaitedFacts).map((name) => [name, this.flow.signals.fact(name) ?? "null"]),
       sides,
@@ -136,7 +138,7 @@ export class SegmentDriver {
     );
     const drain = (): Promise<void> => first.drain(segment.exits);
     const take = async (outcome: Outcome): Promise<void> => {
-      for (const name of outcome.vars ?? []) flow.run.askedVars.add(name);
+      if (outcome.asked) flow.run.resolved.add(outcome.asked);
       for (const event of unspill(outcome)) {
         await recorder.apply(event);
         if (event.kind === "sent" && event.exit !== undefined) await drain();
@@ -189,12 +191,17 @@ export class SegmentDriver {
   private async *tasks(dispatcher: Dispatcher): AsyncGenerator<Task> {
     const { first, pieces, segment } = this;
     const blockBytes = (): number => dispatcher.taskBytes;
+    const [{ process, params, run }, queue] = [this.flow, first.step.outputs?.[0]];
+    const { trace } = run.settings;
+    const watch =
+      trace && queue && canTest(trace, queueNamed(process, queue).table) ? watchOf(trace, params) : undefined;
     let done = 0;
     try {
       for await (const piece of pieces?.({ blockBytes }) ?? []) {
         const { size = 0, share = 0 } = this.progress ?? {};
         const weight = size * share - done;
-        const whole = piece instanceof RawRows ? await first.timed(async () => piece.decode()) : piece;
+        const whole =
+          piece instanceof RawRows ? await first.timed(async () => piece.decode([], watch)) : piece;
         if (!("batch" in whole) || whole.batch.length > 0) done += weight;
         if (!("batch" in whole)) yield { ...whole, weight };
         else

@@ -87,6 +87,13 @@ export class StepContext<Spec extends Step = Step> {
   async waitSignals(names: readonly string[]): Promise<void> {
     for (const name of names) await this.wait(this.flow.signals.signalWait(name));
     const { outputs, process, scheduler, run } = this.flow;
+    const unseen = process.steps.filter(
+      ({ kind, name }) => kind === "out" && names.some((each) => each.toLowerCase() === name.toLowerCase()),
+    );
+    if (run.settings.isTrace && unseen.length > 0 && /^(?:node|python)$/.test(this.step.kind))
+      run.warn(
+        `${this.step.name} waits for ${list(unseen.map(({ name }) => name))}, which a trace does not publish. If it opens that by itself, it sees what was there before`,
+      );
     await outputs.publishEarly(names, async () => {
       const checks = checksBefore(this.step, process, (name) => scheduler.hasEnded(name));
       const holders = (): string[] => checks.filter((name) => !scheduler.hasEnded(name));

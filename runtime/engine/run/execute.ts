@@ -1,5 +1,7 @@
 import { judgeChecks } from "../checks.js";
+import { keptRuns } from "../commit/journal.js";
 import { Outputs } from "../commit/outputs.js";
+import { resume } from "../commit/resume.js";
 import { createFlow } from "../flow/flow.js";
 import { planFlow } from "../flow/run-flow.js";
 import type { Hosts } from "../hosts.js";
@@ -15,18 +17,24 @@ export async function execute(
   lastChecks: () => Promise<void>,
 ): Promise<RunState> {
   const outputs = new Outputs(run);
+  const { resumes, isTrace } = run.settings;
   const work = async (): Promise<void> => {
+    if (resumes) return resume(run, outputs);
     const planning = load().then((process) => planFlow(createFlow(process, run, outputs), hosts));
     await planning.catch(() => {});
     // Half-published outputs are settled even by a run that cannot start.
-    await outputs.settleEarlier();
+    if (!isTrace) await outputs.settleEarlier();
     if (run.isComplete) return;
     const perform = await planning;
+    for (const { staged } of run.isJournalled ? keptRuns(run.recordFolder) : [])
+      run.warn(
+        `the run of ${staged.startedAt} has kept its outputs for --resume. This one starts afresh, and drops them when it publishes`,
+      );
     await outputs.checkTogether();
     await perform();
     await lastChecks();
     judgeChecks(run.state, run.recordName);
-    await outputs.publishAll();
+    await (isTrace ? outputs.abort() : outputs.publishAll());
   };
   const done = work().catch((error: unknown) => run.fail(error));
   try {
@@ -37,6 +45,7 @@ export async function execute(
     else run.warn(`every output has been published, in spite of this: ${run.describe(error)}`);
   }
   if (run.isComplete) delete run.state.failedNode;
+  run.noteParams();
   await run.cleanUp();
   return run.state;
 }

@@ -32,8 +32,18 @@ export interface Code {
   readonly python?: string | undefined;
   /** By the name and text of a `worker` or `group` method, the only fields that it can read. */
   readonly reads: Readonly<Record<string, readonly string[]>>;
-  /** Of the code, and of each environment variable that it names. */
   readonly hash: string;
+  /** A hash of each environment variable that it names. */
+  readonly environment: Readonly<Record<string, string>>;
+}
+
+/** The test of `--trace`. */
+export interface TraceTest {
+  /** As it was given. */
+  readonly source: string;
+  readonly fields: readonly string[];
+  /** The text of its function, as a `Where` has it. */
+  readonly test: string;
 }
 
 /** The broker through which placed nodes reach their workers. */

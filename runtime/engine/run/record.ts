@@ -1,19 +1,15 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Effect } from "../../connect/connector.js";
+import type { Digest } from "../../connect/digest.js";
 import { reasonOf } from "../../connect/errors.js";
+import type { RawOptions } from "../../connect/options.js";
 import type { Scratch } from "../../connect/staging/scratch.js";
 import type { JsonValue } from "../../connect/values/json.js";
 import { count } from "../../core/errors.js";
+import type { Field } from "../../core/table.js";
 import type { Step } from "../process.js";
+import type { Trace } from "../trace/model.js";
 
 /** What one step did. For an input, `rowsIn` is the sum of the other four counts. */
 export interface StepRecord {
@@ -47,8 +43,56 @@ export interface CheckRecord {
   file?: string;
 }
 
+/** What a run has read from a file or a table, or written to it. A table has no digest. Version 1 of the record has none of these. */
+export interface Contents extends Partial<Digest> {
+  rows?: number;
+  /** In place of a digest, the ETag that an append has given an object. */
+  readonly version?: string | undefined;
+}
+
+/** A file or a table that has been read. */
+export interface InputRecord extends Contents {
+  readonly node: string;
+  readonly source: string;
+}
+
+/** Which run this is, and of what. */
+export interface Origin {
+  readonly id: string;
+  /** Of Playpen. */
+  readonly version?: string;
+  /** `clean` is left out if git took too long to tell. */
+  readonly git?: { readonly commit: string; readonly clean?: boolean } | undefined;
+  readonly code?: CodeRecord | undefined;
+}
+
+/** The schema and the code that have run. */
+export interface CodeRecord {
+  /** Of the list of files, as `sha256sum` prints it. */
+  readonly sha256: string;
+  /** The hash of each, by its path from the root. */
+  readonly files: Readonly<Record<string, string>>;
+  /** The version of each npm package that they import. */
+  readonly packages: Readonly<Record<string, string>>;
+}
+
+/** What it takes to read an output's files again. */
+export interface Layout {
+  readonly table: string;
+  readonly fields: readonly Field[];
+  readonly options: RawOptions;
+}
+
+/** Those of an output's options that its reader needs too, given the sheet that it fills. */
+export function layoutOptions(options: RawOptions, sheet: string | undefined): RawOptions {
+  const needed = Object.entries(options).filter(([name]) =>
+    /^(?:db|compress|delim|header|keep_empty)$/.test(name),
+  );
+  return { ...Object.fromEntries(needed), ...(sheet !== undefined && { sheet }) };
+}
+
 /** An output that has been published. */
-export interface Published {
+export interface Published extends Contents {
   readonly node: string;
   readonly target: string;
 }
@@ -65,8 +109,9 @@ export function publicationIn(scratch: Scratch): Publication | undefined {
 }
 
 /** What is known of a run so far. */
-export interface RunState {
-  readonly inputs: Array<{ readonly node: string; readonly source: string }>;
+export interface RunState extends Partial<Origin> {
+  parameters?: Record<string, JsonValue>;
+  readonly inputs: InputRecord[];
   /** The outputs that have been published. */
   outputs: readonly Published[];
   readonly nodes: Record<string, StepRecord>;
@@ -74,7 +119,14 @@ export interface RunState {
   readonly queues: Record<string, number>;
   /** By the name of an output that is not simply written anew. */
   effects?: Readonly<Record<string, Effect>>;
+  /** By the name of each output that is a file. */
+  layouts?: Record<string, Layout>;
   checks?: CheckRecord[];
+  trace?: Trace;
+  /** Whether it has kept its outputs, for `--resume` to publish. */
+  resumable?: true;
+  /** When the run began whose outputs this one has published, if that is another. */
+  resumedFrom?: string;
   error?: string;
   failedNode?: string;
   /** Whether the target that the error names may have changed all the same. */
@@ -125,65 +177,6 @@ export function writeRecords(
   } catch (error) {
     // The outputs are published and recorded, so a failure here must not invite a second run.
     console.error(`warning: cannot write _run/report.html: ${reasonOf(error)}`);
-  }
-}
-
-/** Gives a run that was killed its `run.json`, unless it has one, or a later run of its name has begun. */
-export function recordKilled(recordFolder: string, publication: Partial<Publication> = {}): void {
-  const record = { status: "failed", error: "the run was killed before it could end", ...publication };
-  try {
-    writeFileSync(join(recordFolder, "run.json"), `${JSON.stringify(record, undefined, 2)}\n`, {
-      flag: "wx",
-    });
-  } catch {
-    // It has a record already, or the disk is full.
-  }
-}
-
-/** The name under `history/` of a file that was last changed at some time. */
-export function historyName(changedAt: number, file: string): string {
-  return `${new Date(changedAt).toISOString().replaceAll(/[-:.]/g, "")}-${file}`;
-}
-
-/** Moves the last attempt's record, logs and rejects to `history/`, under the time that it ended. */
-export function archiveRecords(recordFolder: string): void {
-  const files = readdirSync(recordFolder).filter((file) =>
-    /\.(json|jsonl|log|html|failures\.csv)$/.test(file),
-  );
-  if (files.length === 0) return;
-  const ended = Math.max(...files.map((file) => statSync(join(recordFolder, file)).mtimeMs));
-  mkdirSync(join(recordFolder, "history"), { recursive: true });
-  for (const file of files)
-    renameSync(join(recordFolder, file), join(recordFolder, "history", historyName(ended, file)));
-}
-
-/** The runs in `history/`, back to the last that succeeded, with the outputs that no later run has replaced. */
-export function earlierRuns(recordFolder: string, { outputs: newer, settled }: RunState): EarlierRun[] {
-  const history = join(recordFolder, "history");
-  const names = existsSync(history)
-    ? readdirSync(history).filter((name) => /^\w+-run\.json$/.test(name))
-    : [];
-  const replaced = new Set(newer.map(({ target }) => target));
-  const runs: EarlierRun[] = [];
-  const settlements = [settled];
-  for (const name of names.toSorted().toReversed()) {
-    const record = readRecord(join(history, name));
-    const { status, startedAt = "" } = record;
-    const all = settlements.find((each) => each?.startedAt === startedAt)?.outputs ?? record.outputs ?? [];
-    settlements.push(record.settled);
-    const outputs = all.filter(({ target }) => !replaced.has(target));
-    if (outputs.length > 0) runs.push({ startedAt, record: `history/${name}`, outputs });
-    for (const { target } of outputs) replaced.add(target);
-    if (status === "succeeded") break;
-  }
-  return runs;
-}
-
-function readRecord(path: string): Partial<RunRecord> {
-  try {
-    return { ...(JSON.parse(readFileSync(path, "utf8")) as RunRecord) };
-  } catch {
-    return {};
   }
 }
 

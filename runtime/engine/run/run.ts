@@ -1,17 +1,18 @@
-import { createHash } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Connector, Context } from "../../connect/connector.js";
+import { sha256 } from "../../connect/digest.js";
 import { describeFailure, explain, StepError } from "../../connect/errors.js";
 import { Params } from "../../connect/params/params.js";
+import { ResolvedParams } from "../../connect/params/resolved.js";
 import { Secrets } from "../../connect/secrets/masking.js";
 import { Scratch } from "../../connect/staging/scratch.js";
 import type { JsonValue } from "../../connect/values/json.js";
 import { Stopped } from "../flow/scheduler.js";
 import type { Step } from "../process.js";
 import { Gauges } from "./gauges.js";
-import { jobAsOptions, type Broker, type Code, type Config, type Job } from "./job.js";
-import { emptyState, type Published, type RunState } from "./record.js";
+import { jobAsOptions, type Broker, type Code, type Config, type Job, type TraceTest } from "./job.js";
+import { emptyState, type Origin, type Published, type RunState } from "./record.js";
 
 /** Where and how a process is to run. It crosses to another thread, so it is plain data. */
 export interface RunSettings {
@@ -23,6 +24,12 @@ export interface RunSettings {
   readonly config: Config;
   readonly code?: Code | undefined;
   readonly broker?: Broker | undefined;
+  readonly origin?: Origin | undefined;
+  /** Whether it is to publish what an earlier run has kept, and run nothing. */
+  readonly resumes?: boolean | undefined;
+  /** Whether it is to publish nothing, and the rows that it then follows. */
+  readonly isTrace?: boolean | undefined;
+  readonly trace?: TraceTest | undefined;
   /** For a run that `gen run` has asked for. */
   readonly request?: {
     readonly process: string;
@@ -42,15 +49,14 @@ export interface RunListener {
 /** One run of a process: its folders, its record and its first failure. */
 export class Run implements Context {
   readonly root: string;
-  readonly outputFolder: string;
+  outputFolder: string;
   readonly recordFolder: string;
   readonly job: Job;
   readonly config: Config;
   readonly scratch: Scratch;
   readonly secrets: Secrets;
-  /** The names of the `var` parameters that have been asked for, whether or not they are set. */
-  readonly askedVars = new Set<string>();
-  readonly state: RunState = emptyState();
+  readonly resolved: ResolvedParams;
+  readonly state: RunState;
   /** Rejects with the run's first failure. */
   readonly failure: Promise<never>;
 
@@ -64,6 +70,8 @@ export class Run implements Context {
   committing: Promise<unknown> = Promise.resolve();
   /** The scratch folder of the earlier run whose work this one has finished in place of its own. */
   adopted: string | undefined;
+  /** The `jobHash` of the run that this one resumes. */
+  resumedJob: string | undefined;
 
   private reject: (error: unknown) => void = () => {};
   private takeLog: ((line: string) => void) | undefined;
@@ -83,6 +91,8 @@ export class Run implements Context {
     this.job = settings.job;
     this.config = settings.config;
     this.secrets = new Secrets(jobAsOptions(settings.job));
+    this.resolved = new ResolvedParams(this.secrets);
+    this.state = { ...settings.origin, ...emptyState() };
     this.scratch = new Scratch(settings.scratchFolder, async () => connectors);
     this.failure = new Promise((_, reject) => (this.reject = reject));
     this.failure.catch(() => {});
@@ -93,17 +103,22 @@ export class Run implements Context {
     return relative(this.root, this.recordFolder).replaceAll("\\", "/");
   }
 
+  get id(): string {
+    return this.settings.origin?.id ?? "test";
+  }
+
   get isJournalled(): boolean {
     return this.settings.request !== undefined;
   }
 
   /** The run's parameters, given the way to find a fact's JSON. */
   params(fact: (name: string) => string | undefined = () => undefined): Params {
-    const { job, secrets, askedVars } = this;
+    const { job, secrets, resolved } = this;
     return new Params({
       ...job,
       secrets,
-      askedVars,
+      resolved,
+      runId: this.id,
       fact: (name) => JSON.parse(fact(name) ?? "null") as JsonValue,
     });
   }
@@ -121,8 +136,21 @@ export class Run implements Context {
   /** Equal for a run and its retry. */
   jobHash(): string {
     const { request, job, code } = this.settings;
-    const asked = [this.root, request?.process, request?.name, job, code?.hash, this.inputVersions];
-    return createHash("sha256").update(JSON.stringify(asked)).digest("hex");
+    const asked = [
+      this.root,
+      request?.process,
+      request?.name,
+      job,
+      code?.hash,
+      code?.environment,
+      this.inputVersions,
+    ];
+    return this.resumedJob ?? sha256(JSON.stringify(asked));
+  }
+
+  /** Brings the record's parameters up to date. */
+  noteParams(): void {
+    if (this.state.resumedFrom === undefined) this.state.parameters = this.resolved.byName();
   }
 
   /** Does work that changes targets, which an interruption waits for. */

@@ -7,6 +7,7 @@ import { textEncoder } from "../../connect/text/encode.js";
 import type { Decoded } from "../../connect/values/raw-rows.js";
 import { PlaypenError } from "../../core/errors.js";
 import { queueNamed } from "../process.js";
+import { canTest } from "../trace/tracer.js";
 import { filterOf } from "./filter.js";
 import type { Rows, SourceTask } from "./messages.js";
 import type { Stage, StageContext } from "./stage.js";
@@ -17,14 +18,30 @@ export function decodeStage(context: StageContext): Stage<SourceTask> {
   const { name: queue, table } = queueNamed(context.process, step.outputs?.[0]);
   const [cut, filter] = [cutter(run.connectors, table), filterOf(context)];
   const [source, rejects] = [step.kind === "in" ? step.name : undefined, setup.rejecting.includes(step.name)];
+  const watch = context.tracer && canTest(context.tracer.watch, table) ? context.tracer.watch : undefined;
   const pass = (decoded: Decoded, weight: number, file: FileTag | undefined): void => {
     const { batch, bad, skipped } = file ? fromFile(decoded, file, table) : decoded;
     const stop = bad.find(({ isFatal }) => isFatal || !rejects);
     const good = sliceBatch(batch, 0, stop?.after ?? batch.length);
     if (source !== undefined)
-      void context.send({ kind: "read", step: source, rows: good.length, skipped, weight });
-    for (const { place, reason, raw } of stop ? bad.slice(0, bad.indexOf(stop)) : bad)
-      void context.send({ kind: "reject", step: step.name, row: { source, place }, reason, values: raw });
+      void context.send({
+        kind: "read",
+        step: source,
+        file: file?.index ?? 0,
+        rows: good.length,
+        bad: bad.length,
+        skipped,
+        weight,
+      });
+    for (const { place, reason, raw, watched } of stop ? bad.slice(0, bad.indexOf(stop)) : bad)
+      void context.send({
+        kind: "reject",
+        step: step.name,
+        row: { source, place },
+        reason,
+        values: raw,
+        watched,
+      });
     context.put({ queue, batch: filter({ queue, batch: good }).batch, source });
     if (stop !== undefined) throw new PlaypenError(stop.reason);
   };
@@ -33,7 +50,7 @@ export function decodeStage(context: StageContext): Stage<SourceTask> {
       if ("batch" in task) return pass(task, task.weight, task.file);
       for (const rows of cut(task)) {
         pass(
-          rows.decode(task.file?.field === undefined ? setup.unread.get(queue) : []),
+          rows.decode(task.file?.field === undefined ? setup.unread.get(queue) : [], watch),
           (task.weight * (rows.cells.bytes ?? 0)) / task.bytes.length,
           task.file,
         );
@@ -51,6 +68,7 @@ export function encodeStage(context: StageContext): Stage<Rows> {
   return {
     async process(rows): Promise<void> {
       const { batch } = filter(rows);
+      context.tracer?.note(step.name, "written", { ...rows, batch });
       if (batch.length > 0)
         await context.send({ kind: "output", step: step.name, rows: encode?.(batch) ?? batch });
     },

@@ -31,6 +31,7 @@ export function filterOf(context: StageContext): (rows: Rows) => Kept {
     const [rowAt, indexes] = [readerOf(table)(batch), [] as number[]];
     for (let row = 0; row < batch.length; row++) if (test(rowAt(row))) indexes.push(row);
     void context.send({ kind: "filtered", step: step.name, rows: batch.length - indexes.length });
+    context.tracer?.note(step.name, "filtered", { queue, batch }, indexes);
     return { batch: selectRows(table, batch, indexes), indexes };
   };
 }

@@ -2,9 +2,12 @@
 import { sizeOf, type Batch } from "../../batch/batch.js";
 import type { Spilled } from "../../batch/spill-queue.js";
 import type { Block, FileTag } from "../../connect/format.js";
+import type { Asked } from "../../connect/params/resolved.js";
 import type { Encoded, TextStyle } from "../../connect/text/encode.js";
-import type { Decoded } from "../../connect/values/raw-rows.js";
+import type { Decoded, Watched } from "../../connect/values/raw-rows.js";
 import type { Segment } from "../planner.js";
+import type { TraceTest } from "../run/job.js";
+import type { Fate, Sample } from "../trace/model.js";
 import type { Outline } from "./outline.js";
 
 /** A batch of a queue's rows. */
@@ -35,6 +38,7 @@ export interface Setup extends Pick<Segment, "exits"> {
   readonly sides: Readonly<Record<string, string>>;
   /** The style of each output that takes text. */
   readonly styles: Readonly<Record<string, TextStyle | undefined>>;
+  readonly trace?: TraceTest | undefined;
   /** For a thread that does not load the user's code. */
   readonly outline?: Outline;
 }
@@ -50,7 +54,15 @@ export interface RowRef {
 
 /** Something that a step has done. Only the run's own thread, which hears of each in turn, counts, numbers and writes. */
 export type StepEvent = { readonly step: string } & (
-  | { readonly kind: "read"; readonly rows: number; readonly skipped: number; readonly weight: number }
+  | {
+      readonly kind: "read";
+      /** The position of their file among the source's. */
+      readonly file: number;
+      readonly rows: number;
+      readonly bad: number;
+      readonly skipped: number;
+      readonly weight: number;
+    }
   | { readonly kind: "received"; readonly queue: string; readonly rows: number }
   | { readonly kind: "filtered"; readonly rows: number }
   /** It has the rows themselves if a step outside the segment reads them, and their `keysOf` if they have a key. */
@@ -62,7 +74,14 @@ export type StepEvent = { readonly step: string } & (
       readonly keys: Batch | undefined;
     }
   | { readonly kind: "output"; readonly rows: Batch | Encoded }
-  | { readonly kind: "reject"; readonly row: RowRef; readonly reason: string; readonly values: unknown }
+  | {
+      readonly kind: "reject";
+      readonly row: RowRef;
+      readonly reason: string;
+      readonly values: unknown;
+      readonly watched: Watched | undefined;
+    }
+  | { readonly kind: "traced"; readonly fate: Fate; readonly queue: string; readonly sample: Sample }
   | { readonly kind: "log"; readonly line: string }
   | { readonly kind: "time"; readonly seconds: number }
   /** With a row, the message is what a node has thrown on it. */
@@ -74,8 +93,8 @@ export interface Outcome extends Spilled<StepEvent> {
   readonly seconds?: number;
   /** The bytes of its events. */
   readonly size?: number;
-  /** At an instance's end, the `var` parameters that it has asked for. */
-  readonly vars?: readonly string[];
+  /** At an instance's end, the parameters that it has asked for. */
+  readonly asked?: Asked;
   readonly hasFailed?: boolean;
 }
 

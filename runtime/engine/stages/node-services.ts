@@ -15,6 +15,7 @@ export class NodeServices {
   /** Facts are held until the node pauses, so that no reader starts on a half-finished total. */
   private readonly unsent = new Map<string, string>();
   private readonly known = new Map<string, JsonValue>();
+  private readonly defaults = new Map<string, JsonValue>();
   private readonly openedSides = new Set<number>();
 
   constructor(
@@ -95,7 +96,12 @@ export class NodeServices {
       for (const fact of factsOf(parseParam(name))) this.readable(fact);
       return params.find(name) ?? null;
     });
-    return value ?? (fallback === undefined ? params.get(name) : fallback);
+    if (value !== null) return value;
+    // The record has each default, and nearly every call has the same as the one before.
+    const last = this.defaults.get(name);
+    if (fallback === undefined || last === undefined || (last !== fallback && typeof fallback !== "object"))
+      this.defaults.set(name, params.get(name, fallback));
+    return fallback ?? null;
   }
 
   log(text: string): void {

@@ -99,6 +99,7 @@ export class NodeStage implements Stage<Rows> {
     const { step, process, run } = this.context;
     const { rows, kept, starts } = this.current as NonNullable<NodeStage["current"]>;
     const rowAt = this.wholeRows(queueNamed(process, rows.queue).table)(kept.batch);
+    const passes = this.context.tracer?.testOf({ ...rows, batch: kept.batch });
     this.held.clear();
     for (let at = row, end = starts?.find((start) => start > row) ?? row + 1; at < end; at++) {
       // An event is plain data.
@@ -111,6 +112,7 @@ export class NodeStage implements Stage<Rows> {
         row: this.refer(row),
         reason: run.secrets.conceal(reason),
         values,
+        watched: passes?.(at) ? "passes" : undefined,
       });
     }
   }

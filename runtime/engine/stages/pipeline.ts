@@ -3,6 +3,7 @@ import { keysOf } from "../../batch/keys.js";
 import { SpillQueue } from "../../batch/spill-queue.js";
 import { inStep } from "../../connect/errors.js";
 import { queueNamed, type Step } from "../process.js";
+import { Tracer } from "../trace/tracer.js";
 import { decodeStage, encodeStage } from "./ends.js";
 import type { Rows, Setup, Task } from "./messages.js";
 import { NodeStage, type Language } from "./node.js";
@@ -25,6 +26,7 @@ interface Member {
 /** One instance of a segment: its stages, and the way from each to the next. It is the same inline, on a thread and on a worker. */
 export class Pipeline {
   private members: Member[] = [];
+  private tracer: Tracer | undefined;
   private failure: Error | undefined;
   private clock: { member: Member | undefined; since: number } = { member: undefined, since: 0 };
 
@@ -38,6 +40,7 @@ export class Pipeline {
 
   async init(): Promise<void> {
     const { process } = this.site;
+    this.tracer = this.setup.trace && new Tracer(this.setup.trace, this.site);
     this.members = this.setup.steps.map((name) =>
       this.join(process.steps.find((step) => step.name === name) as Step),
     );
@@ -62,6 +65,7 @@ export class Pipeline {
       ...site,
       step,
       setup,
+      tracer: this.tracer,
       put: (rows) => this.put(member, rows),
       drain: () => this.drain(member),
       idle: (wait) => this.timed(undefined, () => wait),
@@ -91,6 +95,7 @@ export class Pipeline {
     const exit = this.setup.exits.includes(queue) ? rows : undefined;
     const keys = keysOf(queueNamed(this.site.process, queue).table, batch);
     void this.site.send({ kind: "sent", step: step.name, queue, rows: batch.length, exit, keys });
+    this.tracer?.note(step.name, "sent", rows);
     for (const reader of readers)
       if (reader.step.input?.[0] === queue) reader.waiting.push(rows, sizeOf(batch));
   }
@@ -103,6 +108,7 @@ export class Pipeline {
         queue: task.queue,
         rows: task.batch.length,
       });
+    if ("queue" in task) this.tracer?.note(member.step.name, "received", task);
     await this.call(member, () => member.stage.process(task));
   }
 

@@ -1,8 +1,10 @@
 import { StepError } from "../../connect/errors.js";
 import type { Params } from "../../connect/params/params.js";
+import type { Watch } from "../../connect/values/raw-rows.js";
 import type { Process, Step } from "../process.js";
 import type { Gauge } from "../run/gauges.js";
 import type { Run } from "../run/run.js";
+import type { Fate } from "../trace/model.js";
 import type { RowRef, Rows, Setup, StepEvent, Task } from "./messages.js";
 
 /** A step's work on batches. Calls to it never overlap. */
@@ -36,10 +38,21 @@ export interface Site {
   drain(): Promise<void>;
 }
 
+/** Follows the rows of a trace. */
+export interface Tracing {
+  readonly watch: Watch;
+  /** Whether each row of a batch passes the test. */
+  testOf(rows: Rows): (row: number) => boolean;
+  /** Tells the run what has become of a batch's rows, but for those at some indexes. */
+  note(step: string, fate: Fate, rows: Rows, except?: readonly number[]): void;
+}
+
 /** One stage's view of its segment. */
 export interface StageContext<Spec extends Step = Step> extends Site {
   readonly step: Spec;
   readonly setup: Setup;
+  /** Only a trace has one. */
+  readonly tracer: Tracing | undefined;
   /** Passes rows on, which wait on disk if there are many. `drain` lets the next stages have them. */
   put(rows: Rows): void;
   /** Awaits something that is not the step's own work. */

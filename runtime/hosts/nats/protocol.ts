@@ -34,6 +34,7 @@ export type Chunks = readonly number[];
 /** An instance's set-up, without the run's own paths. */
 export interface RemoteSetup extends Omit<Setup, "sides"> {
   readonly job: Job;
+  readonly runId: string;
   /** The step that a worker's own failure is told under. */
   readonly node: string;
   readonly sides: Readonly<Record<string, Chunks>>;

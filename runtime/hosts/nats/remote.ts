@@ -79,7 +79,13 @@ export class RemotePool implements Pool {
     const stored: Record<string, Chunks> = {};
     for (const [queue, path] of Object.entries(sides))
       stored[queue] = await this.guard(stream.storeFile(path));
-    const setup: RemoteSetup = { ...rest, job: this.owner.job, node: this.placement.step, sides: stored };
+    const setup: RemoteSetup = {
+      ...rest,
+      job: this.owner.job,
+      runId: this.owner.id,
+      node: this.placement.step,
+      sides: stored,
+    };
     this.announce({ setup: await this.guard(stream.store([serialize(setup)])) });
   }
 

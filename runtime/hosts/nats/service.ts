@@ -31,10 +31,10 @@ export class Service {
   /** Fetches the run's set-up, and starts work. The code and the paths are the worker's own. */
   async start(chunks: Chunks, own: Omit<RunSettings, "job">, instances: number): Promise<void> {
     const { stream } = this;
-    const { job, node, sides, ...rest } = await stream.value<RemoteSetup>(chunks);
+    const { job, runId, node, sides, ...rest } = await stream.value<RemoteSetup>(chunks);
     if (this.isOver) return;
     mkdirSync(own.scratchFolder);
-    const run = (this.run = new Run({ ...own, job }, this.connectors));
+    const run = (this.run = new Run({ ...own, job, origin: { id: runId } }, this.connectors));
     const paths: Record<string, string> = {};
     for (const [queue, side] of Object.entries(sides))
       paths[queue] = await stream.fetchFile(side, run.newPath("side"));

@@ -1,11 +1,9 @@
 import { availableParallelism } from "node:os";
-import { readRecords } from "../../connect/values/records.js";
-import { resultBlocks } from "../../connectors/duckdb/results.js";
-import { DuckError, Session } from "../../connectors/duckdb/session.js";
+import { queryBatches } from "../../connectors/duckdb/results.js";
+import { plainly, Session } from "../../connectors/duckdb/session.js";
 import type { Batch } from "../../batch/batch.js";
 import { TableLoader } from "../../connectors/duckdb/table-loader.js";
 import { createTable } from "../../connectors/duckdb/types.js";
-import { PlaypenError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
 import type { Sorter } from "../../engine/hosts.js";
 import { DEFAULT_JOB } from "../../engine/run/job.js";
@@ -29,14 +27,8 @@ export async function openSorter(run: Run, given: TableShape, by: readonly strin
     run.job.memory === DEFAULT_JOB.memory && table.fields.length <= USUAL_FIELDS
       ? USUAL_MEMORY
       : run.job.memory;
-  const plainly = (error: unknown): never => {
-    if (!(error instanceof DuckError)) throw error;
-    const isMemory = error.kind === "Out of Memory" && !error.message.includes("temp");
-    throw new PlaypenError(
-      isMemory
-        ? `sorting ${given.name} needs more than ${memory}; raise system.memory in the job options`
-        : error.message,
-    );
+  const fail = (error: unknown): never => {
+    throw plainly(error, `sorting ${given.name}`, memory);
   };
   const session = await Session.openIn(run, {
     threads: Math.min(availableParallelism(), 2),
@@ -50,23 +42,13 @@ export async function openSorter(run: Run, given: TableShape, by: readonly strin
     .map((name) => given.fields.findIndex((field) => field.name === name))
     .map((at) => `c${at}${given.fields[at]?.type === "num" ? " + 0" : ""}`);
   return {
-    write: (batch) => loader.write(batch).catch(plainly),
+    write: (batch) => loader.write(batch).catch(fail),
     async *sorted(): AsyncGenerator<Batch> {
       try {
         await loader.close();
-        const result = await session.use((connection) =>
-          connection.stream(`from rows order by ${keys.join(", ")}, rowid`),
-        );
-        const records = {
-          headers: [],
-          placements: table.fields.map((_, column) => ({ column })),
-          blocks: resultBlocks(session, result),
-          describe: () => given.name,
-        };
-        for await (const rows of readRecords(records, table, { truncate: false }))
-          yield { ...rows.decode().batch, places: undefined };
+        yield* queryBatches(session, `from rows order by ${keys.join(", ")}, rowid`, table.fields);
       } catch (error) {
-        plainly(error);
+        fail(error);
       }
       await session.close();
     },

@@ -14,7 +14,7 @@ import { sqlText } from "../../connect/sql/quote.js";
 import type { RawRows } from "../../connect/values/raw-rows.js";
 import { readRecords, type Records } from "../../connect/values/records.js";
 import { resultBlocks } from "../../connectors/duckdb/results.js";
-import { DuckError, Session } from "../../connectors/duckdb/session.js";
+import { plainly, Session } from "../../connectors/duckdb/session.js";
 import { TableLoader } from "../../connectors/duckdb/table-loader.js";
 import { createTable } from "../../connectors/duckdb/types.js";
 import { epochDays, epochMicros } from "../../core/calendar.js";
@@ -72,13 +72,7 @@ export function planSql(context: StepContext<SqlStep>): () => AsyncGenerator<Raw
       if (check === undefined) yield* await context.timed(() => query(context, session, binders(), truncate));
       else await context.timed(() => runCheck(context, session, binders(), check, failures));
     } catch (error) {
-      if (!(error instanceof DuckError)) throw error;
-      const isMemory = error.kind === "Out of Memory" && !error.message.includes("temp");
-      throw new PlaypenError(
-        isMemory
-          ? `the query needs more than ${job.memory}; raise system.memory in the job options`
-          : error.message,
-      );
+      throw plainly(error, "the query", job.memory);
     }
     await session.close();
   };

@@ -76,7 +76,7 @@ export class Instances {
       size: file === undefined ? size : size + statSync(file).size,
       seconds,
       hasFailed: run.hasFailed,
-      ...(request === "end" && { vars: [...run.askedVars] }),
+      ...(request === "end" && { asked: run.resolved.list() }),
     };
   }
 

@@ -70,7 +70,7 @@ export class PoolThread {
       copyInto(bytes, 0, shared);
       free(shared);
       this.waiting.shift()?.resolve({ ...outcome, items: unwrap({ items, bytes }) });
-      if (this.load === 0 && !outcome.vars) this.thread.unref();
+      if (this.load === 0 && !outcome.asked) this.thread.unref();
     });
     this.thread.on("error", (error) => {
       const isMemory = codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY";

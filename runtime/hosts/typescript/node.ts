@@ -133,7 +133,7 @@ export abstract class BaseOfNodes<Types extends NodeTypes> {
   }
 
   /** Reads a parameter. One that is not set stops the run, unless there is a fallback. */
-  protected param(name: `${"var" | "env"}.${string}`, fallback?: string): string;
+  protected param(name: `${"var" | "env"}.${string}` | "run.id", fallback?: string): string;
   protected param(name: `${"opt" | "dyn"}.${string}`, fallback?: JsonValue): JsonValue;
   /** A name that is joined with `+` is typed as a `var` or an `env`. For the others, use a template literal. */
   protected param<Name extends string>(name: string extends Name ? Name : never, fallback?: string): string;

@@ -50,7 +50,9 @@ export class TypeScriptRunner implements NodeRunner {
       throw new PlaypenError("the default export of its file must be a class that extends BaseNode");
     const host = this.host();
     const postsOf = (out: unknown): unknown[] =>
-      Object.values(Object(out) as object).map((each) => Reflect.get(Object(each) as object, "post"));
+      Object.values(Object(out) as object).map((each): unknown =>
+        Reflect.get(Object(each) as object, "post"),
+      );
     const posts = postsOf(host.out);
     const node = (this.node = await this.call("in its constructor", () =>
       checkMethods(createNode(type as NodeClass, host), step),

@@ -24,7 +24,7 @@ interface Token {
 const TOKEN = [
   String.raw`(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`,
   [`"`, `'`].map((mark) => String.raw`${mark}(?:${PARAM_TOKEN.source}|\\[^]|[^\\${mark}])*${mark}`).join("|"),
-  String.raw`${PARAM_TOKEN.source}|(?:var|env|dyn|opt)(?:\.\w+)+`,
+  String.raw`${PARAM_TOKEN.source}|(?:var|env|dyn|opt|run)(?:\.\w+)+`,
   String.raw`[\p{XIDS}_]\p{XIDC}*`,
   String.raw`[=!<>]=|&&|\|\||<>|\S`,
 ]

@@ -1,0 +1,231 @@
+import { Decimal, typeName, type Typed } from "../../../runtime/entries/basics.js";
+import { textOf, valuesOf, type Column, type Run } from "../../../runtime/entries/data.js";
+import { plainly, queryBatches, Session } from "../../../runtime/entries/duckdb.js";
+import { availableParallelism } from "node:os";
+import { typeAlone } from "../infer/infer.js";
+import type { OnProgress } from "../infer/probe.js";
+import type { Alignment, Shared } from "./align.js";
+import { loadSides } from "./load.js";
+import { changeSql, differencesSql, isChangedSql, isNumeric, tidySum } from "./sql.js";
+
+const EXAMPLES = 5;
+const TEXT: Typed = { type: "char" };
+const NUM: Typed = { type: "num" };
+
+/** A value as text, or null if it is missing. */
+export type Cell = string | null;
+
+/** One value of one row that differs. Only a number that both sides have has a `change`. */
+export interface Difference {
+  readonly kind: "added" | "removed" | "changed";
+  readonly key: readonly Cell[];
+  readonly column: string | null;
+  readonly old: Cell;
+  readonly new: Cell;
+  readonly change: Cell;
+}
+
+/** What differs in one column. Its totals are over all rows, whatever the tolerance. */
+export interface ColumnResult {
+  readonly name: string;
+  readonly type: string;
+  readonly changes: number;
+  readonly total?: { readonly old: string; readonly new: string; readonly change: string };
+  /** Its largest changes, or for a column that is no number, the first. */
+  readonly movers: ReadonlyArray<Omit<Difference, "kind" | "column">>;
+}
+
+/** What differs between two sides. */
+export interface Comparison {
+  readonly names: readonly string[];
+  readonly key: readonly string[];
+  readonly isSame: boolean;
+  readonly rows: Readonly<Record<"old" | "new" | "added" | "removed" | "changed", number>>;
+  /** The first few such rows, by their key, or whole if there is none. */
+  readonly examples: Readonly<Record<"added" | "removed", ReadonlyArray<readonly Cell[]>>>;
+  readonly columns: readonly ColumnResult[];
+  readonly removedColumns: readonly string[];
+  readonly addedColumns: readonly string[];
+  readonly notes: readonly string[];
+}
+
+/** How to compare. */
+export interface CompareSettings {
+  readonly tolerance: Decimal;
+  readonly onProgress: OnProgress;
+  /** Takes every difference, in the order of the key. */
+  readonly take?: ((difference: Difference) => void | Promise<void>) | undefined;
+}
+
+/** Compares two sides in DuckDB, which spills to disk past `system.memory`. */
+export async function compare(
+  run: Run,
+  alignment: Alignment,
+  settings: CompareSettings,
+): Promise<Comparison> {
+  const { memory } = run.job;
+  const session = await Session.openIn(run, {
+    memory,
+    threads: availableParallelism(),
+    spillFolder: run.newPath("diff"),
+  });
+  try {
+    await session.run("set preserve_insertion_order = false");
+    await loadSides(run, session, alignment, settings.onProgress);
+    await session.run(differencesSql(alignment));
+    const queries = new Queries(session, alignment, settings.tolerance);
+    if (settings.take) for await (const difference of queries.differences()) await settings.take(difference);
+    return await queries.summary();
+  } catch (error) {
+    throw plainly(error, "the comparison", memory);
+  } finally {
+    await session.close();
+  }
+}
+
+class Queries {
+  /** The columns of `d` that name a row. */
+  private readonly keys: ReadonlyArray<[sql: string, type: Typed]>;
+  private readonly order: string;
+
+  constructor(
+    private readonly session: Session,
+    private readonly alignment: Alignment,
+    private readonly tolerance: Decimal,
+  ) {
+    this.keys =
+      alignment.key.length === 0
+        ? [["k0", { type: "int" }]]
+        : alignment.key.map((column, at) => [`k${at}`, column]);
+    this.order = this.keys.map(([sql]) => sql).join(", ");
+  }
+
+  async summary(): Promise<Comparison> {
+    const { sides, key, values, only, notes } = this.alignment;
+    const tests = values.map((column, at) => isChangedSql(column, at, this.tolerance));
+    const counted = ["not in_a", "not in_b", tests.join(" or ") || "false", ...tests].map(
+      (test) => `count(*) filter (where ${test})`,
+    );
+    const [counts = []] = await this.all(
+      ["(select count(*) from a)", "(select count(*) from b)", ...counted].map((sql) => [
+        sql,
+        { type: "int" },
+      ]),
+      "from d",
+    );
+    const [old = 0, now = 0, added = 0, removed = 0, changed = 0, ...changes] = counts.map(Number);
+    const columns: ColumnResult[] = [];
+    for (const [at, column] of values.entries())
+      columns.push(await this.column(column, at, changes[at] ?? 0));
+    const examples = (side: string, test: string): Promise<Cell[][]> =>
+      this.all(
+        key.length > 0 ? this.keys : values.map((column, at) => [side + at, column]),
+        `from d where ${test} order by ${this.order} limit ${EXAMPLES}`,
+      );
+    return {
+      names: sides.map(({ name }) => name),
+      key: key.map(({ name }) => name),
+      isSame: added + removed + changed + only[0].length + only[1].length === 0,
+      rows: { old, new: now, added, removed, changed },
+      examples: { added: await examples("new", "not in_a"), removed: await examples("old", "not in_b") },
+      columns,
+      removedColumns: only[0],
+      addedColumns: only[1],
+      notes,
+    };
+  }
+
+  async *differences(): AsyncGenerator<Difference> {
+    const [{ values }, { keys }] = [this.alignment, this];
+    const tests = values.map((column, at) => isChangedSql(column, at, this.tolerance));
+    const columns = values.flatMap((column, at) => [
+      [`${tests[at]}::varchar`, TEXT] as [string, Typed],
+      ...this.moved(column, at),
+    ]);
+    const kinds = "case when not in_a then 'added' when not in_b then 'removed' else 'changed' end";
+    const rest = `from d where ${["not in_a", "not in_b", ...tests].join(" or ")} order by ${this.order}`;
+    for await (const row of this.rows([[kinds, TEXT], ...keys, ...columns], rest)) {
+      const [kind, key] = [row[0] as Difference["kind"], row.slice(1, keys.length + 1)];
+      if (values.length === 0) yield { kind, key, column: null, old: null, new: null, change: null };
+      for (const [at, { name }] of values.entries()) {
+        const [isChanged, old = null, now = null, change = null] = row.slice(
+          keys.length + 1 + 4 * at,
+          keys.length + 5 + 4 * at,
+        );
+        if (kind !== "changed" || isChanged === "true")
+          yield { kind, key, column: name, old, new: now, change };
+      }
+    }
+  }
+
+  private async column(column: Shared, at: number, changes: number): Promise<ColumnResult> {
+    const size = isNumeric(column) ? `abs(${changeSql(column, at)}) desc, ` : "";
+    const rest = `from d where ${isChangedSql(column, at, this.tolerance)} order by ${size}${this.order} limit ${EXAMPLES}`;
+    const rows = changes === 0 ? [] : await this.all([...this.moved(column, at), ...this.keys], rest);
+    const movers = rows.map(([old = null, now = null, change = null, ...key]) => ({
+      key,
+      old,
+      new: now,
+      change,
+    }));
+    const result = { name: column.name, type: typeName(column), changes, movers };
+    if (!isNumeric(column)) return result;
+    const own = `c${this.alignment.key.length + at}`;
+    const total = {
+      old: await this.sum(column, own, "from a"),
+      new: await this.sum(column, own, "from b"),
+      change: await this.sum(
+        column,
+        changeSql(column, at),
+        `from d where old${at} is distinct from new${at}`,
+      ),
+    };
+    return { ...result, total };
+  }
+
+  /** A column's old value, its new one, and the change between two numbers. */
+  private moved(column: Typed, at: number): Array<[string, Typed]> {
+    const change = `case when old${at} is not null and new${at} is not null then ${changeSql(column, at)} end`;
+    return [
+      [`old${at}`, column],
+      [`new${at}`, column],
+      column.type === "num"
+        ? [change, NUM]
+        : [isNumeric(column) ? `(${change})::varchar` : "null::varchar", TEXT],
+    ];
+  }
+
+  private async sum({ type }: Typed, sql: string, rest: string): Promise<string> {
+    if (type !== "num") return (await this.all([[`sum(${sql})::varchar`, TEXT]], rest))[0]?.[0] ?? "0";
+    // A careful sum makes NaN of an infinity, so the plain one stands in for it then.
+    const total = `case when isfinite(sum(${sql})) then fsum(${sql}) else sum(${sql}) end`;
+    const [[sum, size] = []] = await this.all(
+      [
+        [total, NUM],
+        [`sum(abs(${sql}))`, NUM],
+      ],
+      rest,
+    );
+    return tidySum(Number(sum ?? 0), Number(size ?? 0));
+  }
+
+  private async all(columns: ReadonlyArray<[string, Typed]>, rest: string): Promise<Cell[][]> {
+    const rows: Cell[][] = [];
+    for await (const row of this.rows(columns, rest)) rows.push(row);
+    return rows;
+  }
+
+  /** The rows of a query, with each value as an output would write it. */
+  private async *rows(columns: ReadonlyArray<[string, Typed]>, rest: string): AsyncGenerator<Cell[]> {
+    const fields = columns.map(([, typed], at) => ({ ...typeAlone(typed), name: `c${at}` }));
+    for await (const batch of queryBatches(
+      this.session,
+      `select ${columns.map(([sql]) => sql).join(", ")} ${rest}`,
+      fields,
+    )) {
+      const values = fields.map((field, at) => valuesOf(field, batch.columns[at] as Column));
+      for (let row = 0; row < batch.length; row++)
+        yield fields.map((field, at) => textOf(field, values[at]?.(row)));
+    }
+  }
+}

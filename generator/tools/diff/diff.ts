@@ -1,0 +1,120 @@
+import { Decimal, fileIdentity, headerOf, PlaypenError, quote } from "../../../runtime/entries/basics.js";
+import type { RawOptions } from "../../../runtime/entries/connectors.js";
+import type { Run } from "../../../runtime/entries/data.js";
+import type { Generation } from "../../compiler/generate.js";
+import type { FoundRecord } from "../audit/find-record.js";
+import type { OnProgress } from "../infer/probe.js";
+import { align, columnNamed, type Alignment } from "./align.js";
+import { compare, type Comparison, type Difference } from "./compare.js";
+import { openOutFile } from "./out-file.js";
+import { pairOutputs, type OutputPair, type RunOutput } from "./runs.js";
+import { openSide, type Side, type SideFile } from "./sides.js";
+
+/** What to compare, and how. */
+export interface DiffRequest {
+  readonly subjects:
+    | { readonly files: readonly [SideFile, SideFile] }
+    | { readonly records: readonly [FoundRecord, FoundRecord] };
+  /** The options for reading two files. */
+  readonly options: RawOptions;
+  readonly key: readonly string[];
+  readonly tolerance: Decimal;
+  readonly out: SideFile | undefined;
+  /** The playpen's tables and processes, if there is one. */
+  readonly playpen: () => Promise<Pick<Generation, "tables" | "processes">>;
+  readonly onProgress: OnProgress;
+}
+
+/** What has come of one output, or of two files. `isSame` is left out if that cannot be told. */
+export type DiffOutcome = { readonly output?: string | undefined } & (
+  | Comparison
+  | { readonly verdict: string; readonly isSame: boolean | undefined }
+);
+
+/** Compares two files, or each output of two runs. */
+export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[]> {
+  const { subjects, options, tolerance, out, onProgress } = request;
+  const pairs: ReadonlyArray<OutputPair | { output?: undefined; sides: readonly [RunOutput, RunOutput] }> =
+    "files" in subjects
+      ? [
+          {
+            sides: [
+              { files: [subjects.files[0]], layout: { options } },
+              { files: [subjects.files[1]], layout: { options } },
+            ],
+          },
+        ]
+      : await pairOutputs(
+          run,
+          subjects.records,
+          subjects.records.every(({ id }) => id) ? [] : (await request.playpen()).processes,
+        );
+  const alignments = new Map<object, Alignment>();
+  for (const pair of pairs) {
+    if (!("sides" in pair)) continue;
+    const clash = pair.sides
+      .flatMap(({ files }) => files)
+      .find(({ path }) => out && fileIdentity(path) === fileIdentity(out.path));
+    if (clash !== undefined)
+      throw new PlaypenError(`--out would replace ${clash.shown}, which is being compared`);
+    const sides = (await Promise.all(
+      pair.sides.map(({ files, layout }) => openSide(run, files, layout, onProgress)),
+    )) as [Side, Side];
+    alignments.set(pair, await align(sides, await keyOf(sides, request), onProgress));
+  }
+  const [unused] = request.key.filter(
+    (name) => ![...alignments.values()].some(({ sides }) => columnNamed(sides[0], name) >= 0),
+  );
+  if (unused !== undefined && alignments.size > 0)
+    throw new PlaypenError(`--key: no output that differs has a column ${quote(unused)}`);
+
+  const keyNames = ({ key }: Alignment): string[] =>
+    key.length === 0 ? ["row"] : key.map(({ name }) => name);
+  const file =
+    out &&
+    (await openOutFile(
+      run,
+      out,
+      [...new Set([...alignments.values()].flatMap(keyNames))],
+      "records" in subjects,
+    ));
+  const outcomes: DiffOutcome[] = [];
+  for (const pair of pairs) {
+    const [{ output }, alignment] = [pair, alignments.get(pair) as Alignment];
+    if (!("sides" in pair)) outcomes.push(pair);
+    else {
+      const names = keyNames(alignment);
+      const take = file && ((difference: Difference) => file.add(output, names, difference));
+      outcomes.push({ output, ...(await compare(run, alignment, { tolerance, onProgress, take })) });
+    }
+  }
+  await file?.close();
+  return outcomes;
+}
+
+/** The key that was given, or else that of the sides' table. One that is given for two runs applies to the outputs that have it. */
+async function keyOf(
+  sides: readonly [Side, Side],
+  { key, subjects, playpen }: DiffRequest,
+): Promise<readonly string[]> {
+  const has = (names: readonly string[]): boolean =>
+    names.every((name) => sides.every((side) => columnNamed(side, name) >= 0));
+  if (key.length > 0 && ("files" in subjects || has(key))) return key;
+  const declared = sides
+    .toReversed()
+    .map(({ columns }) => columns.flatMap(({ field, column }) => (field?.key ? column : [])));
+  if (sides.some(({ columns }) => columns[0]?.field))
+    return declared.find((names) => names.length > 0 && has(names)) ?? [];
+  // A file's table is one that has just its columns.
+  const keys = (await playpen()).tables
+    .filter(({ fields }) =>
+      sides.some(
+        (side) =>
+          side.columns.length === fields.length &&
+          fields.every((field) => columnNamed(side, headerOf(field)) >= 0),
+      ),
+    )
+    .map(({ fields }) => fields.filter((field) => field.key).map(headerOf))
+    .filter((names) => names.length > 0 && has(names));
+  return new Set(keys.map(String)).size === 1 ? (keys[0] ?? []) : [];
+}

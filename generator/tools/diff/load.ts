@@ -1,0 +1,50 @@
+import type { Field, QueueSpec, Step } from "../../../runtime/entries/basics.js";
+import type { Batch, Column, Run } from "../../../runtime/entries/data.js";
+import { createTable, TableLoader, type Session } from "../../../runtime/entries/duckdb.js";
+import { typeAlone } from "../infer/infer.js";
+import type { OnProgress } from "../infer/probe.js";
+import { perform } from "../scratch-run.js";
+import type { Alignment, Shared } from "./align.js";
+
+/** Fills the tables `a` and `b` with the shared columns, the key's first, as `c0`, `c1` and so on. Throws if a key repeats. */
+export async function loadSides(
+  run: Run,
+  session: Session,
+  { sides, key, values }: Alignment,
+  onProgress: OnProgress,
+): Promise<void> {
+  const [shared, queues, steps] = [[...key, ...values], [] as QueueSpec[], [] as Step[]];
+  let rows = 0;
+  for (const [which, side] of sides.entries()) {
+    const [name, own] = [which === 0 ? "a" : "b", new Map(shared.map((each) => [each.at[which], each]))];
+    // The other columns are read too, since one column's form can settle another's.
+    const fields = side.columns.map(({ column, format, ...typed }, at): Field => {
+      const target = own.get(at) ?? typed;
+      return {
+        name: column,
+        ...typeAlone(target),
+        key: key.includes(target as Shared),
+        ...(format && target.type !== "char" && { format }),
+      };
+    });
+    const table = { name: side.name, fields };
+    const stored = { name, fields: shared.map((each, at) => ({ ...typeAlone(each), name: `c${at}` })) };
+    await session.run(createTable(stored));
+    const loader = await TableLoader.open(session, stored, stored.fields);
+    const write = (batch: Batch): Promise<void> => {
+      rows += batch.length;
+      return loader.write({
+        ...batch,
+        columns: shared.map(({ at }) => batch.columns[at[which] as number] as Column),
+      });
+    };
+    const sink = { name: side.name, stage: async () => ({ write, close: () => loader.close() }) };
+    const queue = queues[0]?.name === side.name ? `the second ${side.name}` : side.name;
+    queues.push({ name: queue, table });
+    steps.push(
+      { kind: "in", name: `read ${name}`, path: "", source: await side.open(table), outputs: [queue] },
+      { kind: "out", name: `write ${name}`, path: "", sink, input: [queue] },
+    );
+  }
+  await perform(run, { name: "diff", queues, steps }, () => onProgress({ rows }));
+}

@@ -1,0 +1,61 @@
+// The queries of a comparison. The table `d` holds each pair of rows that differ at all, with `old0`, `new0` and so on.
+import { Decimal, MOST_DIGITS, type Typed } from "../../../runtime/entries/basics.js";
+import { numText } from "../../../runtime/entries/data.js";
+import type { Alignment } from "./align.js";
+
+const SIGNIFICANT_DIGITS = 15;
+
+/** Whether a column has a total. */
+export function isNumeric({ type }: Typed): boolean {
+  return type === "int" || type === "decimal" || type === "num";
+}
+
+/** Makes `d`. With no key, a row is the same as another only as a whole, and `k0` numbers those that are left over. */
+export function differencesSql({ key, values }: Alignment): string {
+  const keys = key.map((_, at) => `c${at}`);
+  const others = values.map((_, at) => `c${key.length + at}`);
+  const both = others.map((column, at) => `a.${column} as old${at}, b.${column} as new${at}`);
+  const side = (name: string, from: string): string => `(select true as present, * from ${from}) ${name}`;
+  const select = (first: readonly string[]): string =>
+    `create table d as select ${[...first, "a.present is not null as in_a, b.present is not null as in_b", ...both].join(", ")}`;
+  if (key.length === 0) {
+    const order = others.map((column) => `coalesce(a.${column}, b.${column})`).join(", ");
+    // The join matches nothing, and only sets the two kinds of row side by side.
+    return `${select([`row_number() over (order by b.present is not null, ${order}) as k0`])}
+      from ${side("a", "(from a except all from b)")} full join ${side("b", "(from b except all from a)")} on a.present = not b.present`;
+  }
+  return `${select(keys.map((column, at) => `coalesce(a.${column}, b.${column}) as k${at}`))}
+    from ${side("a", "a")} full join ${side("b", "b")} on ${keys.map((column) => `a.${column} is not distinct from b.${column}`).join(" and ")}
+    where ${["a.present is null", "b.present is null", ...others.map((column) => `a.${column} is distinct from b.${column}`)].join(" or ")}`;
+}
+
+/** By how much a number has changed, with zero for a missing one. A num's is rounded to the digits that its values have, so that 100.01 - 100 is 0.01. */
+export function changeSql({ type, scale }: Typed, at: number): string {
+  const wide = type === "num" ? "double" : type === "int" ? "hugeint" : `decimal(${MOST_DIGITS}, ${scale})`;
+  const [old, now] = [`coalesce(old${at}, 0)::${wide}`, `coalesce(new${at}, 0)::${wide}`];
+  if (type !== "num") return `(${now} - ${old})`;
+  const places = `${SIGNIFICANT_DIGITS - 1} - floor(log10(greatest(abs(${old}), abs(${now}), 1e-280)))::int`;
+  return `(case when not isfinite(${now} - ${old}) then ${now} - ${old} else coalesce(nullif(round(${now} - ${old}, ${places}), 0), ${now} - ${old}) end)`;
+}
+
+/** Whether a row of both sides has changed in a column. The tolerance never covers a missing value or NaN. */
+export function isChangedSql(column: Typed, at: number, tolerance: Decimal): string {
+  const differs = `in_a and in_b and old${at} is distinct from new${at}`;
+  if (!isNumeric(column) || tolerance.equals("0")) return `(${differs})`;
+  const { type, scale = 0 } = column;
+  const limit =
+    type === "num"
+      ? `'${tolerance.toString()}'::double`
+      : `'${tolerance.round(scale, "down").toString()}'::${type === "int" ? "hugeint" : `decimal(${MOST_DIGITS}, ${scale})`}`;
+  return `(${differs} and (old${at} is null or new${at} is null or not abs(${changeSql(column, at)}) <= ${limit}))`;
+}
+
+/** A sum of nums as text, to the digits that its terms have, given the sum of their sizes. */
+export function tidySum(sum: number, size: number): string {
+  const places = SIGNIFICANT_DIGITS - 1 - Math.floor(Math.log10(size));
+  return numText(
+    Number.isFinite(sum) && places >= 0 && places <= 100
+      ? Number(sum.toFixed(places)) + 0
+      : Number(sum.toPrecision(SIGNIFICANT_DIGITS)),
+  );
+}

@@ -1,0 +1,218 @@
+import fc from "fast-check";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { duck } from "../support/duckdb.js";
+import { assertHas, node, Playpen } from "../support/playpen.js";
+
+function compare(a: string, b: string, ...args: string[]) {
+  const { status, stdout, stderr } = new Playpen({ "a.csv": a, "b.csv": b }).gen(
+    "diff",
+    "a.csv",
+    "b.csv",
+    "--json",
+    ...args,
+  );
+  const { comparisons: [result] = [], error } = JSON.parse(stdout);
+  assert.is(status, error ? 2 : result.isSame ? 0 : 1, stderr);
+  return { ...result, error };
+}
+
+const moves = ({ movers }) => movers.map(({ key, old, new: now, change }) => [...key, old, now, change]);
+
+test("it counts rows, changes and totals, lists the largest movers, and writes every difference", () => {
+  const pen = new Playpen({
+    "a.csv": "id,amount,grade,gone\n1,100.10,A,x\n2,0.1,B,x\n3,7,C,x\n4,1,D,x\n",
+    "b.csv": "Report\n\nGRADE;Amount;ID;fresh\nA;100,11;1;y\nE;0,3;2;y\nD;1;4;y\nF;1000,5;5;y\n",
+  });
+  const { status, stdout } = pen.gen("diff", "a.csv", "b.csv", "--key", "id", "--out", "all.csv");
+  assert.is(status, 1);
+  assert.is(
+    stdout,
+    `a.csv -> b.csv, by id
+  4 rows -> 4: 1 added, 1 removed, 2 changed, 1 the same
+  Only a.csv has the column gone
+  Only b.csv has the column fresh
+  Added: 5
+  Removed: 3
+
+  column  changes  old total  new total   change
+  amount        2      108.2   1,101.91  +993.71
+  grade         1
+
+  Largest changes in amount
+    id    old     new  change
+    2     0.1     0.3    +0.2
+    1   100.1  100.11   +0.01
+
+  First changes in grade
+    id  old  new
+    2   B    E
+Every difference is in all.csv
+`,
+  );
+  assert.is(
+    pen.read("all.csv"),
+    `difference,id,column,old,new,change
+changed,1,amount,100.1,100.11,0.01
+changed,2,amount,0.1,0.3,0.2
+changed,2,grade,B,E,
+removed,3,amount,7,,
+removed,3,grade,C,,
+added,5,amount,,1000.5,
+added,5,grade,,F,
+`,
+  );
+  assertHas(pen.gen("diff", "a.csv", "b.csv", "--out", "a.csv").stderr, "--out would replace a.csv");
+  assert.is(pen.gen("diff", "a.csv", "a.csv", "--key", "id").status, 0);
+});
+
+test("it is exact for whole numbers and decimals, whatever the other side's type", () => {
+  const { columns } = compare(
+    "id,n,d,mixed\n9007199254740993,9223372036854775807,12345678901234567890.01,0.5\n9007199254740992,9007199254740993,1,9007199254740992\n",
+    "id,n,d,mixed\n9007199254740993,-9223372036854775807,12345678901234567890.015,1\n9007199254740992,9007199254740992,1.000,9007199254740993\n",
+    "--key=id",
+  );
+  assert.equal(
+    columns.map(({ changes, total }) => [changes, total.change]),
+    [
+      [2, "-18446744073709551615"],
+      [1, "0.005"],
+      [2, "1.5"],
+    ],
+  );
+});
+
+test("it tells missing from zero, from NaN and from empty text, whatever the tolerance", () => {
+  const { columns, rows } = compare(
+    'id,x,t\na,,\nb,0,""\nc,NaN,x\nd,NaN,x\ne,1.5,x\n,1,x\n',
+    'id,x,t\na,0,""\nb,NaN,""\nc,,x\nd,NaN,x\ne,1.51,x\n,1,x\n',
+    "--key=id",
+    "--tolerance=0.01",
+  );
+  assert.equal(rows, { old: 6, new: 6, added: 0, removed: 0, changed: 3 });
+  assert.equal(moves(columns[0]), [
+    ["b", "0", "NaN", "NaN"],
+    ["c", "NaN", null, null],
+    ["a", null, "0", null],
+  ]);
+  assert.equal(moves(columns[1]), [["a", null, "", null]]);
+});
+
+test("a key that repeats or is absent, and a bad argument, are named", () => {
+  const good = "id,x\n1,1\n2,2\n";
+  assertHas(
+    compare(good, "id,x\n1,1\n2,2\n1,3\n", "--key=id").error,
+    "the key id=1 is in b.csv twice: at b.csv:2, and at b.csv:4",
+  );
+  assertHas(compare(good, "code,x\n1,1\n", "--key=id").error, 'b.csv has no column "id"');
+  assertHas(compare(good, "p,q\n1,1\n").error, "no column in common");
+  assertHas(compare(good, good, "--tolerance=-1").error, "--tolerance takes a number");
+  assertHas(compare(good, "id,x\n1,1,1\n2,2\n3,3\n").error, "b.csv:2");
+});
+
+test("codes keep their zeros, a stray word is told, and with no key whole rows are compared", () => {
+  assert.equal(compare("id,x\n007,1\n8,1\n", "id,x\n7,1\n8,1\n", "--key=id").rows, {
+    old: 2,
+    new: 2,
+    added: 1,
+    removed: 1,
+    changed: 0,
+  });
+  assertHas(
+    compare("id,x\n1,1\n2,2\n3,3\n", "id,x\n1,1\n2,2\n3,oops\n", "--key=id").notes[0],
+    "x is compared as text",
+  );
+  const { rows, examples } = compare("k,x\na,1\na,1\nb,2\n", "k,x\nb,2\na,1\nc,\n");
+  assert.equal([rows.added, rows.removed, examples], [1, 1, { added: [["c", null]], removed: [["a", "1"]] }]);
+  assert.is(compare("id,x\n", "id,x\n1,2.5\n", "--key=id").columns[0].total.change, "2.5");
+});
+
+test("it agrees with a model, and the same rows in another format are no change", async () => {
+  const table = fc.uniqueArray(fc.tuple(fc.nat(400), fc.nat(2), fc.option(fc.integer({ min: -3, max: 3 }))), {
+    selector: ([a, b]) => `${a} ${b}`,
+    minLength: 500,
+    maxLength: 700,
+  });
+  for (const [a, b] of fc.sample(fc.tuple(table, table), { seed: 19, numRuns: 3 })) {
+    const text = (rows) =>
+      `a,b,x\n${rows.map(([p, q, cents]) => `${p},${q},${cents === null ? "" : (100_000 + cents) / 100}\n`).join("")}`;
+    const [old, now] = [a, b].map((rows) => new Map(rows.map(([p, q, cents]) => [`${p} ${q}`, cents])));
+    const shared = [...old].filter(([key]) => now.has(key)).map(([key, cents]) => [cents, now.get(key)]);
+    const sum = (rows) =>
+      rows.reduce((total, [, , cents]) => total + (cents === null ? 0 : 100_000 + cents), 0);
+    const { rows, columns } = compare(text(a), text(b), "--key=a,b", "--tolerance=0.01");
+    const changed = shared.filter(
+      ([x, y]) => x !== y && (x === null || y === null || Math.abs(x - y) > 1),
+    ).length;
+    assert.equal(rows, {
+      old: a.length,
+      new: b.length,
+      added: b.length - shared.length,
+      removed: a.length - shared.length,
+      changed,
+    });
+    assert.equal(columns[0].total, {
+      old: `${sum(a) / 100}`,
+      new: `${sum(b) / 100}`,
+      change: `${(sum(b) - sum(a)) / 100}`,
+    });
+  }
+  const pen = new Playpen({
+    "a.csv": "id,amount,rate,day,at,ok,code\n1,10.10,0.1,31/03/2025,2025-03-31,true,7\n",
+  });
+  const select =
+    "select 1 id, 10.1::decimal(9, 2) amount, 0.1::double rate, date '2025-03-31' as day, timestamp '2025-03-31' as \"at\", true ok, '7' code";
+  await duck(`copy (${select}) to '${pen.path("b.parquet")}'; copy (${select}) to '${pen.path("b.jsonl")}'`);
+  for (const other of ["b.parquet", "b.jsonl"])
+    assertHas(pen.ok("diff", "a.csv", other, "--key", "id").stdout, "no differences");
+});
+
+test("two runs are compared by their tables' keys, with what they were given", async () => {
+  const pen = new Playpen({
+    "src/dictionary.csv": 'name,type,column\nid,char,Loan\nbook,char\namount,"decimal(18,2)"\n',
+    "src/tables.csv": "name,type\nloans\nid key\nbook\namount\n\nscored\nid key\nbook\namount\n",
+    "src/p.strm": `in x -> loans footer=0\nnode scale(loans)(scored)\nout loans -> same.csv name=same\nout scored -> "by/{book}.parquet" name=parts
+      out scored -> bare.csv header=false delim=";" name=bare\nout loans -> w.xlsx name=first\nout scored -> w.xlsx name=second
+      out scored -> t db=duckdb(file="o.duckdb") create name=table\nout scored -> extra name=extra exec_when=more`,
+    ...node(
+      "scale",
+      'worker({ amount }) { this.out.scored.post({ amount: amount.times(this.param("var.by", "1")) }); }',
+    ),
+    "input/x.csv": "Loan,book,amount\n001,a,0.10\n2,b,0.20\nTotal,b,0.30\n",
+  });
+  await pen.runs("p", { name: "march" });
+  await pen.runs("p", { name: "april", vars: { by: "3" }, execWhen: ["more"] });
+  await pen.write({ "input/x.csv": "bad" }).runFails("no column", "p", { name: "april" });
+  const { status, stdout, stderr } = pen.gen("diff", "march", "april", "--json", "--out", "all.jsonl");
+  assert.is(status, 1, stderr);
+  const { causes, comparisons } = JSON.parse(stdout);
+  assert.equal(causes, [{ kind: "parameter", name: "var.by", old: '"1"', new: '"3"' }]);
+  const results = comparisons.map(({ output, verdict, key, columns }) => [
+    output,
+    verdict?.replace(/,.*/, "") ?? `${key} ${columns[1].total.change}`,
+  ]);
+  assert.equal(Object.fromEntries(results), {
+    table: "not compared",
+    same: "the same bytes",
+    parts: "Loan 1.20",
+    bare: "Loan 1.20",
+    first: "Loan 0.00",
+    second: "Loan 1.20",
+    extra: "only april has published it",
+  });
+  assertHas(
+    pen.read("all.jsonl"),
+    '{"output":"parts","difference":"changed","Loan":"001","column":"amount","old":"0.10","new":"0.30","change":"0.20"}',
+  );
+  assertHas(
+    pen.gen("diff", "output/march/same.csv", "output/april/extra.csv", "footer=0").stdout,
+    ", by Loan",
+  );
+  assertHas(pen.ok("-q", "diff", "march", "march").stderr, "warning: table: not compared");
+
+  const edited = pen.write({ "output/april/bare.csv": "1;a;2\n" }).gen("diff", "march", "april");
+  assertHas(edited.stderr, "output/april/bare.csv is no longer what the run april wrote");
+  assert.is(edited.status, 2);
+});
+
+test.run();
