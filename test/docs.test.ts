@@ -1,5 +1,6 @@
 // Runs each page of the manual. A block under "`path`:" is a file to write or, outside src/,
 // input/ and test/, a result to compare. The `gen` and `cp` lines of `sh` blocks are run in between.
+// A `console` block is one command and all that it prints, where "…" stands for any text in a line.
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -33,7 +34,14 @@ async function follow(page: string) {
   const pen = new Playpen(/^gen new \. /m.test(markdown) ? {} : { "package.json": '{ "type": "module" }' });
   pen.env = { PATH: FRAMES_PATH, RATES_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
   for (const [, path, language, text] of markdown.matchAll(BLOCK)) {
-    if (path === undefined) {
+    if (language === "console") {
+      const [, line, printed] = /^\$ gen (.*)\n([^]*)/.exec(text) ?? [];
+      const { stdout, stderr } = pen.gen(
+        ...[...line.matchAll(/"(.*?)"|\S+/g)].map(([word, quoted]) => quoted ?? word),
+      );
+      const pattern = printed.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&").replaceAll("…", ".*");
+      assertHas(stdout + stderr, new RegExp(`^${pattern}$`));
+    } else if (path === undefined) {
       for (const line of language === "sh" ? (text.match(/^(?:gen|cp) .*/gm) ?? []) : []) {
         const [command, ...args] = line.split(" ");
         const run = command === "gen" ? pen.start(...args) : pen.spawn(command, args);

@@ -58,7 +58,7 @@ test("each file of a pattern, each partition and a workbook of two sheets have t
   const [table, ...files] = outputs;
   assert.equal(table, { node: "table", target: "t", rows: 3 });
   assert.equal(
-    files.map(({ node: _, ...file }) => file),
+    files.map(({ target, rows, bytes, sha256 }) => ({ target, rows, bytes, sha256 })),
     Object.entries({ "by/1.csv": [1], "by/2.csv": [2], "w.xlsx": [3, 2] }).flatMap(([name, counts]) =>
       counts.map((rows) => ({ target: `output/p/${name}`, rows, ...contents(pen, `output/p/${name}`) })),
     ),

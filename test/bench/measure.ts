@@ -16,12 +16,12 @@ const PEAK = `data:text/javascript,import {isMainThread} from "node:worker_threa
   if (isMainThread) process.on("exit", () => writeSync(3, readFileSync("/proc/self/status") + JSON.stringify(process.cpuUsage())));`;
 
 /** Times a Node program from start to exit. */
-export function timeNode(args: string[], cwd: string): Sample {
-  return timeProgram(process.execPath, ["--import", PEAK, ...args], cwd);
+export function timeNode(args: string[], cwd: string, status = 0): Sample {
+  return timeProgram(process.execPath, ["--import", PEAK, ...args], cwd, status);
 }
 
 /** Times a program that copies its `/proc/self/status` to descriptor 3 when it ends. */
-export function timeProgram(program: string, args: string[], cwd: string): Sample {
+export function timeProgram(program: string, args: string[], cwd: string, status = 0): Sample {
   const started = performance.now();
   const result = spawnSync(program, args, {
     cwd,
@@ -29,7 +29,7 @@ export function timeProgram(program: string, args: string[], cwd: string): Sampl
     stdio: ["ignore", "pipe", "pipe", "pipe"],
   });
   const seconds = (performance.now() - started) / 1000;
-  if (result.status !== 0) throw new Error(`${args.join(" ")} failed:\n${result.stderr}`);
+  if (result.status !== status) throw new Error(`${args.join(" ")} failed:\n${result.stderr}`);
   const figure = (pattern: RegExp) => Number(pattern.exec(String(result.output[3]))?.[1]);
   return {
     seconds,

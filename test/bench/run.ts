@@ -10,6 +10,7 @@ const ALL = [
   "readers",
   "rules",
   "month-end",
+  "audit",
   "start",
   "scale",
   "marshal",

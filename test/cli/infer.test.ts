@@ -60,7 +60,7 @@ const TYPES: Array<[string, ...string[]]> = [
 
 for (const [type, ...values] of TYPES) {
   test(`${values.slice(0, 4).join(" ")} is ${type}`, async () => {
-    const { columns } = await inferred(`k;v\n${values.map((value) => `k;${value}\n`).join("")}`);
+    const { columns } = await inferred(`k;v\n${values.map((value) => `a;${value}\n`).join("")}`);
     assert.is([columns[1].type, columns[1].format].filter(Boolean).join(" "), type);
   });
 }

@@ -194,4 +194,54 @@ test("gen doc gives the same page each time, and replaces no page of the user's"
 });
 
 test.after(async () => (await launched)?.close());
+testInChromium(
+  "the report of 30 steps opens with the outcome, and shows its whole graph at once",
+  async () => {
+    const chain = Array.from({ length: 26 }, (_, at) => `sql from q${at} into q${at + 1}; name=step_${at}`);
+    const fan = Array.from({ length: 27 }, (_, at) => `out q0 -> y${at} name=step_${at}`);
+    for (const [steps, last] of [
+      [chain, "out q26 -> y\nout q3 -> z"],
+      [fan, "out q0 -> z name=z"],
+    ] as const) {
+      const pen = new Playpen({
+        ...schema(Object.fromEntries(Array.from({ length: 27 }, (_, at) => [`q${at}`, "n:num t:char"]))),
+        "src/p.strm": [
+          `in x -> q0 where="t != '\${var.t}'"`,
+          "check some from q0 where n > 1; severity=warn",
+          ...steps,
+          last,
+        ].join("\n"),
+        "input/x.csv": `n,t\n1,a\n2,${MARKUP}\n`,
+      });
+      const { id = "", outputs } = await pen.runs("p", { vars: { t: `${MARKUP}!` } });
+      await pen.runs("p", { vars: { t: "" }, trace: "n == 2" });
+      const { page, others } = await open(pen.path("output/p/_run/report.html"), "dark");
+      assert.equal((await page.locator("main h2:visible").allInnerTexts()).slice(0, 2), [
+        "Checks",
+        "Outputs",
+      ]);
+      for (const text of [id, outputs[0].sha256 ?? "none", `${MARKUP}!`])
+        assertHas(await page.locator("main").innerText(), text);
+      await page.setViewportSize({ width: 1500, height: 900 });
+      const boxes = await Promise.all(
+        (await page.locator(".overview rect").all()).map((each) => each.boundingBox()),
+      );
+      const whole = await page.locator(".overview").boundingBox();
+      assert.equal([boxes.length, boxes.some((a) => boxes.some((b) => overlap(a, b)))], [30, false]);
+      assert.ok(
+        whole &&
+          whole.height <= 900 &&
+          whole.x + whole.width <= 1500 &&
+          boxes.every((box) => box && box.height > 16),
+      );
+      await page.locator(".overview a", { hasText: "step_7" }).click();
+      assertHas(await page.locator("aside:visible").innerText(), "step_7");
+
+      const trace = await open(pen.path("output/p/_run/trace/report.html"));
+      assertHas(await trace.page.locator(".trace").first().innerText(), MARKUP);
+      assert.equal([others, trace.others, await trace.page.locator("img, script").count()], [[], [], 0]);
+    }
+  },
+);
+
 test.run();

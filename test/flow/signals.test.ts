@@ -49,8 +49,8 @@ test("an output that is waited for is published at once, and a later failure say
     String(numbers(20_000).length),
   );
   assert.equal(
-    [pen.has("output/p/z.csv"), pen.record().outputs],
-    [false, [{ node: "first", target: "output/p/y.csv" }]],
+    [pen.has("output/p/z.csv"), pen.record().outputs.map(({ node: name, target }) => [name, target])],
+    [false, [["first", "output/p/y.csv"]]],
   );
 });
 

@@ -29,8 +29,8 @@ test("a straight line keeps its order, and is counted", () => {
   assert.match(stdout, /two +5,000 +5,000\n[^]*Wrote output\/p\/y.csv/);
   const { status, nodes, inputs, outputs } = pen.record();
   assert.equal(
-    [status, inputs, outputs],
-    ["succeeded", [{ node: "in_a", source: "input/x.csv" }], [{ node: "out_c", target: "output/p/y.csv" }]],
+    [status, inputs.map(({ source }) => source), outputs.map(({ target }) => target)],
+    ["succeeded", ["input/x.csv"], ["output/p/y.csv"]],
   );
   assert.equal(Object.keys(nodes), ["in_a", "one", "two", "out_c"]);
   assert.equal(

@@ -1,12 +1,11 @@
 // A run that publishes to two files, DuckDB, PostgreSQL and S3 is stopped at each step of its commit.
-import { readdirSync, rmSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { random } from "../bench/loans.js";
 import { duck } from "../support/duckdb.js";
 import { BUCKET, startMinio, startProxy } from "../support/minio.js";
 import { testIf } from "../support/needs.js";
-import { assertHas, GEN, Playpen, schema } from "../support/playpen.js";
+import { assertHas, Playpen, schema } from "../support/playpen.js";
 import { startPostgres } from "../support/postgres.js";
 import { findProgram } from "../support/servers.js";
 import { litter, stoppedAt } from "../support/steps.js";
@@ -116,6 +115,10 @@ check(
         wanted,
         `${steps[step - 1]}\n${stderr}`,
       );
+      if (pen.record().resumable) {
+        await pen.runs("p", { resume: true });
+        assert.is(await counts(pen, step), NEW);
+      }
       await assertTidy(pen);
     }
   },

@@ -1,4 +1,5 @@
 // What every database must do, beyond the contract of all stores. The SQL here is common to them.
+import { readdirSync } from "node:fs";
 import type { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assertHas, node, numbers, Playpen, schema } from "./playpen.js";
@@ -143,7 +144,7 @@ export function databaseSuite(title: string, subject: DatabaseSubject) {
     await pen.runFails(/out_a_strict: .*check constraint/i);
     assert.is(await sql("select * from fine union all select * from strict"), "-1 -1");
     assert.is(await sql("select count(*) from information_schema.tables where table_name = 'made'"), "0");
-    assert.equal(Object.keys(pen.tree("output/p")), ["_run/report.html", "_run/run.json"]);
+    assert.equal([readdirSync(pen.path("output/p")), pen.record().resumable], [["_run"], true]);
   });
 
   check("a missing table or column is found before any node starts", async () => {

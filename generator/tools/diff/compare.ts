@@ -195,8 +195,9 @@ class Queries {
     ];
   }
 
-  private async sum({ type }: Typed, sql: string, rest: string): Promise<string> {
-    if (type !== "num") return (await this.all([[`sum(${sql})::varchar`, TEXT]], rest))[0]?.[0] ?? "0";
+  private async sum({ type, scale = 0 }: Typed, sql: string, rest: string): Promise<string> {
+    if (type !== "num")
+      return (await this.all([[`sum(${sql})::varchar`, TEXT]], rest))[0]?.[0] ?? (0).toFixed(scale);
     // A careful sum makes NaN of an infinity, so the plain one stands in for it then.
     const total = `case when isfinite(sum(${sql})) then fsum(${sql}) else sum(${sql}) end`;
     const [[sum, size] = []] = await this.all(

@@ -74,11 +74,16 @@ export class Scratch {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  /** Removes all that the journal lists, and all that the folder holds but a commit's record. */
-  async empty(): Promise<void> {
+  /** Removes the temporary files that the journal lists. */
+  removeOutlying(): void {
     for (const file of this.noted<string>("file")) {
       if (/^\.playpen-.*\.tmp$/.test(basename(file)) && existsSync(file)) rmSync(file, { force: true });
     }
+  }
+
+  /** Removes all that the journal lists, and all that the folder holds but a commit's record. */
+  async empty(): Promise<void> {
+    this.removeOutlying();
     const isTidy = readEntries<object>(join(this.folder, JOURNAL)).every(
       (entry) => "file" in entry || "published" in entry,
     );

@@ -72,8 +72,6 @@ export class StagedFile implements StagedBytes {
 
   async abort(): Promise<void> {
     this.bytes.release();
-    // A later run may be asked to publish it.
-    if (this.scratch !== undefined) await rename(this.movedTo, this.bytes.path).catch(() => {});
     await rm(this.movedTo, { force: true });
   }
 

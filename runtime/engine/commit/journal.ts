@@ -158,6 +158,12 @@ export function noteStaged(folder: string, staged: Staged): void {
   }
 }
 
+/** The staged outputs that a scratch folder's journal starts with, if it does. */
+export function stagedIn(folder: string): Staged | undefined {
+  const [first] = readEntries<Entry>(join(folder, COMMIT_JOURNAL));
+  return first && "staged" in first ? first.staged : undefined;
+}
+
 /** What `--resume` says when no run has left anything for it. */
 export const NOTHING_TO_RESUME =
   "there is nothing to resume: only a run that has failed while publishing keeps its outputs";
@@ -167,8 +173,8 @@ export function keptRuns(recordFolder: string): Array<{ folder: string; staged: 
   return (existsSync(recordFolder) ? ownedFolders(recordFolder) : [])
     .filter((folder) => !isInUse(folder))
     .flatMap((folder) => {
-      const [first] = readEntries<Entry>(join(folder, COMMIT_JOURNAL));
-      return first && "staged" in first ? { folder, staged: first.staged } : [];
+      const staged = stagedIn(folder);
+      return staged ? { folder, staged } : [];
     })
     .toSorted((a, b) => Date.parse(b.staged.startedAt) - Date.parse(a.staged.startedAt));
 }

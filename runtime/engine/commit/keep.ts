@@ -1,12 +1,12 @@
 // A run notes its staged outputs before it tries to publish them, so that another can take them over.
-import { rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { plainSpec, type EndpointSpec, type Sink } from "../../connect/connector.js";
 import { sha256 } from "../../connect/digest.js";
 import { syncFolder } from "../../connect/files/local-bytes.js";
-import { COMMIT_JOURNAL } from "../../connect/staging/scratch.js";
+import { COMMIT_JOURNAL, Scratch } from "../../connect/staging/scratch.js";
 import { Run } from "../run/run.js";
-import { keptRuns, noteStaged, type Staged } from "./journal.js";
+import { Journal, keptRuns, noteStaged, stagedIn, type Staged } from "./journal.js";
 
 /** A sink that has all its rows. */
 interface Finished {
@@ -41,6 +41,21 @@ export function keep(
     ...rest,
   });
   state.resumable = true;
+}
+
+/** Where no commit is under way, moves a run's kept files back from beside their targets, and clears its other temporaries there. */
+export function gatherKept(scratch: Scratch): void {
+  const staged = stagedIn(scratch.folder);
+  if (staged === undefined || Journal.open(scratch.folder) !== undefined) return;
+  try {
+    for (const { kept } of staged.outputs.flatMap(({ targets }) => targets)) {
+      const [home = "", moved] = kept.paths;
+      if (moved !== undefined && !existsSync(home) && existsSync(moved)) renameSync(moved, home);
+    }
+    scratch.removeOutlying();
+  } catch {
+    // Each is as good where it is, and goes with the folder.
+  }
 }
 
 /** Gives up what earlier runs of this name have kept. A run that publishes has replaced them, and appending both would double the rows. */

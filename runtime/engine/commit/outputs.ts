@@ -8,7 +8,7 @@ import type { Published } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { announce, commit, type Part } from "./commit.js";
 import { Journal, type Staged } from "./journal.js";
-import { discardKept, keep } from "./keep.js";
+import { discardKept, gatherKept, keep } from "./keep.js";
 import { Leftovers, type LeftoverPlan, type Partitioned } from "./leftovers.js";
 import { abandonedCommits, settle } from "./settle.js";
 
@@ -170,6 +170,7 @@ export class Outputs {
     this.isAborted = true;
     await this.run.committing;
     if (Journal.open(this.run.scratch.folder) !== undefined) return;
+    gatherKept(this.run.scratch);
     await Promise.allSettled(
       this.entries.filter((entry) => !entry.isPublished).map(({ sink }) => sink.abort()),
     );

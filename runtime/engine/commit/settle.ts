@@ -12,6 +12,7 @@ import { publicationIn, type Published } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { make, undo, withVersion } from "./commit.js";
 import { Journal } from "./journal.js";
+import { gatherKept } from "./keep.js";
 import { findRivals } from "./markers.js";
 
 /** A run that comes later than this is the next period's, even with the same command and files. */
@@ -46,6 +47,7 @@ export async function settle(run: Run, folder: string): Promise<boolean> {
     const journal = Journal.open(folder);
     return journal !== undefined && (await new Settlement(run, journal).conclude());
   } finally {
+    gatherKept(run.scratch.other(folder));
     await claim.release();
     // A journal that has to stay keeps its folder.
     if (folder !== run.adopted) await run.scratch.other(folder).clear();
