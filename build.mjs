@@ -61,6 +61,7 @@ const options = {
       .map(sourceOf),
     "generator/cli/main.ts",
     "generator/api/child.ts",
+    "generator/tools/diff/infer-thread.ts",
     "runtime/engine/pending.ts",
     "runtime/entries/run-thread.ts",
     "runtime/entries/pool-thread.ts",

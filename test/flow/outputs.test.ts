@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { assertHas, GEN, node, numbers, Playpen, schema, until } from "../support/playpen.js";
@@ -93,7 +93,13 @@ test("a second run of the same name is refused while the first is alive", async 
 test("if one target cannot be published, none is", async () => {
   const pen = playpen('mkdirSync("output/p/z.csv.gz");');
   await pen.runFails("z.csv.gz: it exists and is not a regular file");
-  assertClean(pen, "old", ["z.csv.gz"]);
+  assert.equal(
+    [readdirSync(pen.path("output/p")).toSorted(), pen.read("output/p/y.csv")],
+    [["_run", "y.csv", "z.csv.gz"], "old"],
+  );
+  rmSync(pen.path("output/p/z.csv.gz"), { recursive: true });
+  await pen.runs("p", { resume: true });
+  assertClean(pen, numbers(200_000), ["z.csv.gz"]);
 });
 
 test("a replaced file keeps its mode, a link is followed, and earlier records are kept", async () => {

@@ -7,8 +7,8 @@ import type { OnProgress } from "../infer/probe.js";
 import { align, columnNamed, type Alignment } from "./align.js";
 import { compare, type Comparison, type Difference } from "./compare.js";
 import { openOutFile } from "./out-file.js";
-import { pairOutputs, type OutputPair, type RunOutput } from "./runs.js";
-import { openSide, type Side, type SideFile } from "./sides.js";
+import { pairOutputs, type OutputPair } from "./runs.js";
+import { openSides, type Side, type SideFile, type SideSpec } from "./sides.js";
 
 /** What to compare, and how. */
 export interface DiffRequest {
@@ -34,7 +34,7 @@ export type DiffOutcome = { readonly output?: string | undefined } & (
 /** Compares two files, or each output of two runs. */
 export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[]> {
   const { subjects, options, tolerance, out, onProgress } = request;
-  const pairs: ReadonlyArray<OutputPair | { output?: undefined; sides: readonly [RunOutput, RunOutput] }> =
+  const pairs: ReadonlyArray<OutputPair | { output?: undefined; sides: readonly [SideSpec, SideSpec] }> =
     "files" in subjects
       ? [
           {
@@ -57,9 +57,7 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
       .find(({ path }) => out && fileIdentity(path) === fileIdentity(out.path));
     if (clash !== undefined)
       throw new PlaypenError(`--out would replace ${clash.shown}, which is being compared`);
-    const sides = (await Promise.all(
-      pair.sides.map(({ files, layout }) => openSide(run, files, layout, onProgress)),
-    )) as [Side, Side];
+    const sides = await openSides(run, pair.sides, onProgress);
     alignments.set(pair, await align(sides, await keyOf(sides, request), onProgress));
   }
   const [unused] = request.key.filter(

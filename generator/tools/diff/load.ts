@@ -10,7 +10,27 @@ import type { Alignment, Shared } from "./align.js";
 export async function loadSides(
   run: Run,
   session: Session,
+  alignment: Alignment,
+  onProgress: OnProgress,
+): Promise<void> {
+  await load(run, session, alignment, false, onProgress);
+  if (alignment.key.length === 0) return;
+  const hash = `hash(${alignment.key.map((_, at) => `c${at}`).join(", ")})`;
+  const repeats = (table: string): string => `(select count(*) > count(distinct ${hash}) from ${table})`;
+  const answer = await session.use((connection) =>
+    connection.runAndReadAll(`select ${repeats("a")} or ${repeats("b")}`),
+  );
+  if (answer.getRows()[0]?.[0] === false) return;
+  // DuckDB is quicker to see that a key may repeat, but only a run's own check can say on which lines.
+  await session.run("drop table a; drop table b");
+  await load(run, session, alignment, true, onProgress);
+}
+
+async function load(
+  run: Run,
+  session: Session,
   { sides, key, values }: Alignment,
+  checksKey: boolean,
   onProgress: OnProgress,
 ): Promise<void> {
   const [shared, queues, steps] = [[...key, ...values], [] as QueueSpec[], [] as Step[]];
@@ -23,7 +43,7 @@ export async function loadSides(
       return {
         name: column,
         ...typeAlone(target),
-        key: key.includes(target as Shared),
+        key: checksKey && key.includes(target as Shared),
         ...(format && target.type !== "char" && { format }),
       };
     });

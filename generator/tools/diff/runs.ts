@@ -2,22 +2,16 @@
 import { count, grouped, PlaypenError, sha256 } from "../../../runtime/entries/basics.js";
 import { CONNECTORS, databaseNamed, formatOf } from "../../../runtime/entries/connectors.js";
 import { recheck, recordedPath, type Run } from "../../../runtime/entries/data.js";
-import { layoutOptions, type Layout, type Published } from "../../../runtime/entries/supervisor.js";
+import { layoutOptions, type Published } from "../../../runtime/entries/supervisor.js";
 import { resolve } from "node:path";
 import { groupBy } from "../../compiler/name-map.js";
 import type { ProcessDef, StepDef } from "../../compiler/process/model.js";
 import type { FoundRecord } from "../audit/find-record.js";
-import type { SideFile } from "./sides.js";
-
-/** The files of one output, and how to read them. */
-export interface RunOutput {
-  readonly files: readonly SideFile[];
-  readonly layout: Pick<Layout, "options"> & Partial<Layout>;
-}
+import type { SideSpec } from "./sides.js";
 
 /** An output of either run. With no `sides`, it cannot or need not be read, and `verdict` says why. */
 export type OutputPair = { readonly output: string } & (
-  | { readonly sides: readonly [RunOutput, RunOutput] }
+  | { readonly sides: readonly [SideSpec, SideSpec] }
   | { readonly verdict: string; readonly isSame: boolean | undefined }
 );
 
@@ -85,7 +79,7 @@ async function readable(
   record: FoundRecord,
   outputs: readonly Published[],
   processes: readonly ProcessDef[],
-): Promise<RunOutput> {
+): Promise<SideSpec> {
   for (const output of outputs) {
     const { status, detail } = await recheck(run, output.target, output);
     if (status !== "matches" && status !== "unchecked")
@@ -111,7 +105,7 @@ function guessLayout(
   node: string,
   target: string,
   processes: readonly ProcessDef[],
-): RunOutput["layout"] {
+): SideSpec["layout"] {
   const step = stepOf(record, node, processes);
   const isShared = (record.outputs ?? []).filter((each) => each.target === target).length > 1;
   return {

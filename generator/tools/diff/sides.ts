@@ -1,9 +1,24 @@
 // The two things that are compared, and their columns.
-import { count, headerOf, type Field, type TableShape } from "../../../runtime/entries/basics.js";
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import {
+  attempt,
+  count,
+  headerOf,
+  PACKAGE_ROOT,
+  PlaypenError,
+  THREAD_LIMITS,
+  type Field,
+  type TableShape,
+  type Typed,
+} from "../../../runtime/entries/basics.js";
+import { columnReferences } from "../../../runtime/entries/connectors.js";
 import { joinFiles, type Run, type Source } from "../../../runtime/entries/data.js";
 import type { Layout } from "../../../runtime/entries/supervisor.js";
 import { infer, typeAlone, type InferredColumn } from "../infer/infer.js";
-import { opener, type OnProgress, type OpenSource } from "../infer/probe.js";
+import { opener, tableOf, type OnProgress, type OpenSource } from "../infer/probe.js";
 
 /** A file, by its path and the name that it is shown under. */
 export interface SideFile {
@@ -27,12 +42,48 @@ export interface Side {
   readonly columns: readonly SideColumn[];
 }
 
-/** Opens a side. Its types are those of `fields`, or else the ones that all its values survive. */
-export async function openSide(
+/** The files of a side, and how to read them. */
+export interface SideSpec {
+  readonly files: readonly SideFile[];
+  readonly layout: Pick<Layout, "options"> & Partial<Layout>;
+}
+
+/** What `infer-thread.ts` is given, and what it gives back. */
+export type InferRequest = SideFile & Pick<Layout, "options">;
+export type InferAnswer = { readonly columns: readonly InferredColumn[] } | { readonly error: string };
+
+/** A smaller file takes less time than a thread does to start. */
+const WORTH_A_THREAD = 16 * 1024 * 1024;
+
+/** Opens both sides. Their types are those of their layouts or their files, or else the ones that all their values survive. */
+export function openSides(
   run: Run,
-  files: readonly SideFile[],
-  { options: given, fields }: Pick<Layout, "options"> & Partial<Layout>,
+  [a, b]: readonly [SideSpec, SideSpec],
   onProgress: OnProgress,
+): Promise<[Side, Side]> {
+  const here = async (open: OpenSource): Promise<readonly SideColumn[]> =>
+    (await infer(open, onProgress)).columns;
+  const [file, another] = b.files as [SideFile, SideFile?];
+  const isLarge = another === undefined && (attempt(() => statSync(file.path).size) ?? 0) >= WORTH_A_THREAD;
+  const second = isLarge ? () => inferInThread(run, { ...file, options: b.layout.options }) : here;
+  return Promise.all([openSide(run, a, here), openSide(run, b, second)]);
+}
+
+async function inferInThread(run: Run, workerData: InferRequest): Promise<readonly SideColumn[]> {
+  const thread = new Worker(join(PACKAGE_ROOT, "dist/generator/tools/diff/infer-thread.js"), {
+    workerData,
+    resourceLimits: THREAD_LIMITS,
+  });
+  run.onEnd(async () => void (await thread.terminate()));
+  const [answer] = (await once(thread, "message")) as [InferAnswer];
+  if ("error" in answer) throw new PlaypenError(answer.error);
+  return answer.columns;
+}
+
+async function openSide(
+  run: Run,
+  { files, layout: { options: given, fields } }: SideSpec,
+  inferColumns: (open: OpenSource) => Promise<readonly SideColumn[]>,
 ): Promise<Side> {
   const openers = files.map(({ path, shown }) => opener(run, path, given, shown));
   const name =
@@ -53,13 +104,18 @@ export async function openSide(
     );
   const [first, second] = openers as [OpenSource, OpenSource?];
   const open = second === undefined ? first : Object.assign(joined, { options: first.options });
-  if (fields === undefined) return { name, open, columns: (await infer(open, onProgress)).columns };
-  const columns = fields.map((field) => ({
-    ...typeAlone(field),
-    column: headerOf(field),
+  const known = (typed: Typed, column: string): SideColumn => ({
+    ...typeAlone(typed),
+    column,
     hasValues: true,
-    isLong: field.type !== "num",
-    field,
-  }));
-  return { name, open, columns };
+    isLong: typed.type !== "num",
+  });
+  if (fields !== undefined)
+    return { name, open, columns: fields.map((field) => ({ ...known(field, headerOf(field)), field })) };
+  const found = await (await open(tableOf([]))).columns();
+  const references = columnReferences(found.map(({ header }) => header));
+  const declared = found.flatMap(({ type, otherwise, ...digits }, at) =>
+    type && !otherwise ? known({ ...digits, type }, references[at] ?? "") : [],
+  );
+  return { name, open, columns: declared.length === found.length ? declared : await inferColumns(open) };
 }
