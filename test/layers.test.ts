@@ -21,7 +21,9 @@ const ALLOWED: Record<string, string[]> = {
   "generator/project": ["runtime/entries", "generator/compiler"],
   "generator/tools": ["runtime/entries", "generator/compiler", "generator/project"],
   "generator/api": ["runtime/entries", "generator/compiler", "generator/project", "generator/tools"],
+  "generator/lsp": ["runtime/entries", "generator/compiler", "generator/project", "generator/tools"],
   "generator/cli": [
+    "generator/lsp",
     "runtime/entries",
     "generator/compiler",
     "generator/project",

@@ -51,7 +51,7 @@ export async function buildProcess(
   for (const warning of [...prepared.warnings, ...formatDiagnostics(warnings)]) warn(warning);
   for (const stub of stubs) {
     const problem = stubProblem(stub, view.text(stub.path), unused);
-    if (problem !== undefined) errors.error(stub.path, problem);
+    if (problem !== undefined) errors.error("stub", stub.path, problem);
   }
   if (errors.errorCount > 0) throw new DiagnosticsError(errors);
 

@@ -4,15 +4,14 @@ import { attempt, sha256 } from "../../runtime/entries/basics.js";
 import type { CodeRecord } from "../../runtime/entries/supervisor.js";
 import { paths } from "../compiler/emit/names.js";
 import { byCodeUnit } from "../compiler/name-map.js";
-import type { Bundle } from "../project/bundle/bundle.js";
 import { installed } from "../project/packages.js";
+import type { Build } from "./build.js";
 import type { Generated } from "./preparation.js";
 
 /** What a run's record says of its schema and code. Generated files follow from those and the version, and are left out. */
 export function codeRecord(
   { prepared, view, sources }: Generated,
-  bundle: Bundle,
-  python: ReadonlyMap<string, Buffer>,
+  { bundle, python, code }: Build,
 ): CodeRecord {
   const asBundled = (path: string): Uint8Array | string => {
     const [bytes, text = ""] = [attempt(() => readFileSync(resolve(view.root, path))), view.text(path)];
@@ -31,6 +30,7 @@ export function codeRecord(
   return {
     sha256: sha256(files.map(([path, hash]) => `${hash}  ${path}\n`).join("")),
     files: Object.fromEntries(files),
+    environment: Object.keys(code.environment).toSorted(byCodeUnit),
     packages: Object.fromEntries(
       bundle.packages.map((name) => [name, installed(view.root, name)?.version ?? ""]),
     ),

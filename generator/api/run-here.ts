@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describeFailure, PlaypenError, type Reading } from "../../runtime/entries/basics.js";
+import { attempt, describeFailure, list, PlaypenError, type Reading } from "../../runtime/entries/basics.js";
 import {
   emptyState,
   keptRuns,
@@ -78,7 +78,7 @@ export async function runHere(wanted: string, given: LocalRun, thread: RunThread
     });
     return {
       ...settings,
-      origin: { git: await git, code: codeRecord(preparation, build.bundle, build.python) },
+      origin: { git: await git, code: codeRecord(preparation, build) },
     };
   };
   given.onProgress(name, { rows: 0 });
@@ -96,12 +96,27 @@ export async function runHere(wanted: string, given: LocalRun, thread: RunThread
   };
   try {
     const record = await superviseRun(request, thread);
+    if (purpose === "trace" && record.status === "succeeded") await warnOfDrift(root, record, given.warn);
     return { record, refusal, usesPackages: Boolean(build?.bundle.packages.length) };
   } catch (error) {
     return unrecorded(known, name, error);
   } finally {
     build?.discard();
   }
+}
+
+/** A trace is a new run, which may be taken for an account of the one that has its name. */
+async function warnOfDrift(root: string, trace: RunRecord, warn: LocalRun["warn"]): Promise<void> {
+  const [{ causesOf }, { lastPublished }] = [
+    await import("../tools/audit/causes.js"),
+    await import("../tools/audit/find-record.js"),
+  ];
+  const past = attempt(() => lastPublished(root, trace.name));
+  const names = past ? causesOf(past, trace).map(({ kind, name }) => `the ${kind} ${name}`) : [];
+  if (names.length > 0)
+    warn(
+      `warning: this is not a trace of the run ${trace.name} as it was published, since these differ: ${list(names)}`,
+    );
 }
 
 function unrecorded(process: string, name: string, refusal: unknown): RunResult {

@@ -1,7 +1,7 @@
 import { count, grouped, list, quote } from "../../runtime/entries/basics.js";
+import type { Cause } from "../tools/audit/causes.js";
 import type { Cell, ColumnResult, Comparison } from "../tools/diff/compare.js";
 import type { DiffOutcome } from "../tools/diff/diff.js";
-import { causesOf } from "../tools/diff/runs.js";
 import { isTalking, note, summarize } from "./print.js";
 import { alignColumns } from "./terminal.js";
 
@@ -10,7 +10,10 @@ const MOST_CAUSES = 20;
 const LONGEST_CELL = 40;
 
 /** Prints what `gen diff` has found. */
-export function printDiff(causes: ReturnType<typeof causesOf>, outcomes: readonly DiffOutcome[]): void {
+export function printDiff(
+  { causes, unknowns }: { causes: readonly Cause[]; unknowns: readonly string[] },
+  outcomes: readonly DiffOutcome[],
+): void {
   const why = causes
     .slice(0, MOST_CAUSES)
     .map(({ kind, name, old, new: now }) => [kind, name, `${old ?? "none"} -> ${now ?? "none"}`]);
@@ -24,6 +27,9 @@ export function printDiff(causes: ReturnType<typeof causesOf>, outcomes: readonl
             ...(causes.length > why.length ? [`  and ${grouped(causes.length - why.length)} more`] : []),
           ],
         ]),
+    ...(unknowns.length === 0
+      ? []
+      : [[`The records cannot tell whether these were the same: ${list(unknowns)}`]]),
     ...outcomes.map((outcome) =>
       "verdict" in outcome ? [`${outcome.output}: ${outcome.verdict}`] : linesOf(outcome, outcome.output),
     ),
@@ -52,7 +58,9 @@ function linesOf(
   const lines = [
     `${count(rows.old, "row")} -> ${grouped(rows.new)}: ${isSame ? "no differences" : [...kinds.map((kind) => `${grouped(rows[kind])} ${kind}`), `${grouped(same)} the same`].join(", ")}`,
     ...(key.length === 0 && rows.added > 0 && rows.removed > 0
-      ? ["With no key, a row that has changed counts as removed and added. Name one with --key"]
+      ? [
+          "With no key, a row that has changed counts as removed and added, whatever the tolerance. Name one with --key",
+        ]
       : []),
     ...[removedColumns, addedColumns].flatMap((only, at) =>
       only.length === 0 ? [] : `Only ${names[at]} has the column${only.length > 1 ? "s" : ""} ${list(only)}`,

@@ -1,12 +1,13 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { attempt, Decimal, describeFailure, PlaypenError, quote } from "../../runtime/entries/basics.js";
+import type { RawOptions } from "../../runtime/entries/connectors.js";
 import { UsageError } from "../api/usage-error.js";
 import { playpenAround, readSources } from "../project/find.js";
 import { loadJob } from "../project/settings.js";
+import { causesOf, unknownsOf } from "../tools/audit/causes.js";
 import { lastPublished, nearestRun, runNamed, type FoundRecord } from "../tools/audit/find-record.js";
 import { diff, type DiffRequest } from "../tools/diff/diff.js";
-import { causesOf } from "../tools/diff/runs.js";
 import type { SideFile } from "../tools/diff/sides.js";
 import { withScratchRun } from "../tools/scratch-run.js";
 import { printDiff } from "./diff-summary.js";
@@ -33,7 +34,17 @@ export async function diffCommand(
   try {
     return await compareAndTell(names, pairs, given);
   } catch (error) {
-    throw new UsageError(describeFailure(error));
+    const [message, isOfFiles] = [
+      describeFailure(error),
+      names.every((name) => existsSync(name) && statSync(name).isFile()),
+    ];
+    const advised =
+      isOfFiles && !(error instanceof UsageError)
+        ? /\b([a-z_]+)=(?:\d|"|true|false)/.exec(message)?.[1]
+        : undefined;
+    throw new UsageError(
+      advised ? `${message}\nFor one file alone, write a.${advised}= or b.${advised}=` : message,
+    );
   }
 }
 
@@ -49,7 +60,7 @@ async function compareAndTell(
   const [progress, signal] = [new Progress(), interruption({ isBounded: true })];
   const request: DiffRequest = {
     subjects,
-    options: readPairs(pairs),
+    ...readOptions(pairs),
     key: (given.key ?? []).flatMap((each) => each.split(",")).map((name) => name.trim()),
     tolerance: toleranceOf(given.tolerance),
     out: given.out === undefined ? undefined : fileAt(given.out),
@@ -65,22 +76,22 @@ async function compareAndTell(
   const job = await loadJob(root ?? "", given.options);
   if (root !== undefined) process.chdir(root);
   const outcomes = await withScratchRun((run) => diff(run, request), { job }).finally(() => progress.clear());
-  const causes = "records" in subjects ? causesOf(subjects.records) : [];
+  const background =
+    "records" in subjects
+      ? { causes: causesOf(...subjects.records), unknowns: unknownsOf(...subjects.records) }
+      : { causes: [], unknowns: [] };
   for (const { name, status } of "records" in subjects ? subjects.records : [])
     if (status === "failed") note(`warning: the run ${name} failed after it had published some outputs`);
   const verdicts = outcomes.map(({ isSame }) => isSame);
-  if (!verdicts.includes(false) && !verdicts.includes(true))
-    throw new PlaypenError(
-      [
-        "nothing could be compared",
-        ...outcomes.map((each) => `${each.output}: ${"verdict" in each ? each.verdict : ""}`),
-      ].join("\n"),
-    );
-  if (given.json)
-    printJson({ status: verdicts.includes(false) ? "different" : "same", causes, comparisons: outcomes });
-  else printDiff(causes, outcomes);
+  const status = verdicts.includes(false)
+    ? "different"
+    : verdicts.includes(undefined)
+      ? "incomplete"
+      : "same";
+  if (given.json) printJson({ status, ...background, comparisons: outcomes });
+  else printDiff(background, outcomes);
   if (given.out !== undefined) summarize(`Every difference is in ${given.out}`);
-  return verdicts.includes(false) ? 1 : 0;
+  return { same: 0, different: 1, incomplete: 2 }[status];
 }
 
 function subjectsOf(root: string | undefined, names: readonly [string, string]): DiffRequest["subjects"] {
@@ -97,6 +108,27 @@ function subjectsOf(root: string | undefined, names: readonly [string, string]):
   throw new UsageError(
     `give two files or two runs; ${names["shown" in first ? 1 : 0]} is a run, and the other a file`,
   );
+}
+
+/** An option is for both files, unless `a.` or `b.` stands before it. */
+function readOptions(pairs: readonly string[]): Pick<DiffRequest, "options" | "renamed"> {
+  const columns = /^columns=/i;
+  const own = (side: string): RawOptions =>
+    readPairs(
+      pairs
+        .filter((pair) => !columns.test(pair) && (!/^[ab]\./.test(pair) || pair.startsWith(side)))
+        .map((pair) => pair.replace(/^[ab]\./, "")),
+    );
+  const options = [own("a."), own("b.")] as const;
+  if (options.some(({ truncate }) => truncate !== undefined))
+    throw new UsageError("truncate would hide differences; use --tolerance");
+  const items = pairs
+    .filter((pair) => columns.test(pair))
+    .flatMap((pair) => pair.replace(columns, "").split(/,(?=[^,]*=)/));
+  return {
+    options,
+    renamed: items.map((item) => [item.replace(/=.*/s, "").trim(), item.replace(/^[^=]*=?/, "").trim()]),
+  };
 }
 
 function fileAt(name: string): SideFile {

@@ -179,6 +179,12 @@ command(
   "gen doc",
 ).action(async () => exitWith(await (await import("./doc.js")).docCommand()));
 
+command("lsp", "serve an editor, on standard input and output", "gen lsp")
+  // Editors add these by themselves.
+  .addOption(new Option("--stdio").hideHelp())
+  .addOption(new Option("--clientProcessId <id>").hideHelp())
+  .action(async () => (await import("../lsp/server.js")).serveEditor());
+
 command(
   "worker",
   "serve nodes for runs on other machines",

@@ -58,6 +58,7 @@ export function readSettings(file: SourceFile, diagnostics: Diagnostics): Settin
   const document = parseDocument(file.text, { prettyErrors: false });
   for (const { pos, message } of document.errors)
     diagnostics.error(
+      "config",
       file.at(pos[0]),
       /[{@]/.test(file.text.charAt(pos[0])) ? "put a value that holds { or starts with @ in quotes" : message,
     );
@@ -83,12 +84,14 @@ export function readSettings(file: SourceFile, diagnostics: Diagnostics): Settin
       const name = String(issue.path.findLast((key) => typeof key === "string") ?? "the file");
       if (issue.code !== "unrecognized_keys")
         diagnostics.error(
+          "config",
           placeOf([...at, ...issue.path]),
           `${name} ${issue.input === undefined ? "is missing" : issue.message}`,
         );
       else
         for (const key of issue.keys)
           diagnostics.error(
+            "config",
             placeOf([...at, key]),
             `${key} does not apply to this target${didYouMean(key, Object.keys(schema.shape))}`,
           );
@@ -99,7 +102,7 @@ export function readSettings(file: SourceFile, diagnostics: Diagnostics): Settin
   try {
     value = document.toJS() ?? {};
   } catch (error) {
-    diagnostics.error(file.at(0), reasonOf(error));
+    diagnostics.error("config", file.at(0), reasonOf(error));
     return undefined;
   }
   const settings = check(SETTINGS, value, []);
@@ -107,9 +110,10 @@ export function readSettings(file: SourceFile, diagnostics: Diagnostics): Settin
   for (const key of Object.keys(value as object).filter((each) => !Object.hasOwn(SETTINGS.shape, each)))
     // To pass over one of these would remove what it has generated.
     if (didYouMean(key, GENERATING) !== "")
-      diagnostics.error(placeOf([key]), `${key} is not a setting${didYouMean(key, GENERATING)}`);
+      diagnostics.error("config", placeOf([key]), `${key} is not a setting${didYouMean(key, GENERATING)}`);
     else
       diagnostics.warning(
+        "ignored",
         placeOf([key]),
         `${key} is not a setting, and is ignored${didYouMean(key, Object.keys(SETTINGS.shape))}`,
       );
@@ -120,6 +124,7 @@ export function readSettings(file: SourceFile, diagnostics: Diagnostics): Settin
       "template" in entry ? TEMPLATE : names.includes(name) && TARGETS[name as keyof typeof TARGETS];
     if (!schema)
       diagnostics.error(
+        "config",
         placeOf([...at, "target"]),
         `unknown target ${quote(name)}${didYouMean(name, names) || `; the targets are ${list(names)}, or give a template`}`,
       );

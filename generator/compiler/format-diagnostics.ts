@@ -1,5 +1,6 @@
 import { count, PlaypenError } from "../../runtime/entries/basics.js";
-import { pathOf, type Diagnostic, type Diagnostics } from "./diagnostics.js";
+import type { DiagnosticCode } from "./codes.js";
+import { endOf, pathOf, type Diagnostic, type Diagnostics } from "./diagnostics.js";
 import { byCodeUnit } from "./name-map.js";
 
 const WIDEST_SOURCE = 160;
@@ -40,17 +41,31 @@ function formatDiagnostic({ severity, place, message }: Diagnostic): string {
 /** A mistake or a warning, as programs are given it. Lines and columns count from 1. */
 export interface Problem {
   readonly severity: Diagnostic["severity"];
+  readonly code: DiagnosticCode;
   readonly file: string;
   readonly line?: number;
   readonly column?: number;
+  /** Just past its last character. */
+  readonly endLine?: number;
+  readonly endColumn?: number;
   readonly message: string;
 }
 
 /** All diagnostics in the same order, as plain data. */
 export function problemsOf(diagnostics: Diagnostics): Problem[] {
   return inOrder(diagnostics).map((item) => {
-    const { severity, place, message } = item;
-    const at = typeof place === "string" ? undefined : place.file.locate(place.offset);
-    return { severity, file: pathOf(item), ...(at && { line: at.line, column: at.column }), message };
+    const { severity, code, place, message } = item;
+    if (typeof place === "string") return { severity, code, file: place, message };
+    const [{ line, column }, end] = [place.file.locate(place.offset), place.file.locate(endOf(place))];
+    return {
+      severity,
+      code,
+      file: pathOf(item),
+      line,
+      column,
+      endLine: end.line,
+      endColumn: end.column,
+      message,
+    };
   });
 }

@@ -8,9 +8,9 @@ import { byCodeUnit } from "./name-map.js";
 import type { NodeDef, ProcessDef } from "./process/model.js";
 import { collectNodes } from "./process/nodes.js";
 import { readProcesses } from "./process/read-processes.js";
-import type { FieldDef, TableDef } from "./schema/model.js";
-import { readSchema } from "./schema/read-schema.js";
-import { decode, LOCK, openInputs, type Sources } from "./sources.js";
+import type { FieldDef, Schema, TableDef } from "./schema/model.js";
+import { readSchema, type LockedSchema } from "./schema/read-schema.js";
+import { decode, LOCK, openInputs, type Inputs, type Sources } from "./sources.js";
 
 /** All that a playpen's sources give. With an error among the diagnostics, there are no files. */
 export interface Generation {
@@ -41,9 +41,8 @@ export interface Generation {
  */
 export async function generate(sources: Sources, needed?: string): Promise<Generation> {
   const diagnostics = new Diagnostics();
-  const inputs = await openInputs((path) => sources.get(path), diagnostics);
-  const { own, includes, settings } = inputs;
-  const schema = diagnostics.errorCount === 0 ? readSchema(own, includes, diagnostics) : undefined;
+  const { inputs, schema } = await checkSchema(sources, diagnostics);
+  const { settings } = inputs;
   const fields = schema?.fields.values() ?? [];
   const tables = schema?.tables.values() ?? [];
   const targets =
@@ -52,10 +51,7 @@ export async function generate(sources: Sources, needed?: string): Promise<Gener
           await import("./targets/targets.js")
         ).emitTargets(inputs, { fields, tables, package: settings.package }, diagnostics)
       : undefined;
-  const open = (path: string): SourceFile | undefined => decode(path, sources.get(path), diagnostics);
-  const processPaths = [...sources.keys()].filter((path) => /\.strm$/i.test(path)).toSorted(byCodeUnit);
-  const processFiles = processPaths.flatMap((path) => open(path) ?? []);
-  const processes = await readProcesses(processFiles, schema, diagnostics);
+  const { processFiles, processes } = await checkProcesses(sources, schema, diagnostics);
   const earlier = [...diagnostics.items];
   const nodes = collectNodes(processes, diagnostics);
   const {
@@ -83,6 +79,29 @@ export async function generate(sources: Sources, needed?: string): Promise<Gener
   return part.diagnostics.errorCount === 0
     ? emit(part, files)
     : { ...part, files: new Map(), stubs: new Map() };
+}
+
+/** The first half of a generation's checks: the settings and the schema files. */
+export async function checkSchema(
+  sources: Sources,
+  diagnostics: Diagnostics,
+): Promise<{ inputs: Inputs; schema: LockedSchema | undefined }> {
+  const inputs = await openInputs((path) => sources.get(path), diagnostics);
+  return {
+    inputs,
+    schema: diagnostics.errorCount === 0 ? readSchema(inputs.own, inputs.includes, diagnostics) : undefined,
+  };
+}
+
+/** The second half: the processes. */
+export async function checkProcesses(
+  sources: Sources,
+  schema: Schema | undefined,
+  diagnostics: Diagnostics,
+): Promise<Pick<Generation, "processFiles" | "processes">> {
+  const paths = [...sources.keys()].filter((path) => /\.strm$/i.test(path)).toSorted(byCodeUnit);
+  const processFiles = paths.flatMap((path) => decode(path, sources.get(path), diagnostics) ?? []);
+  return { processFiles, processes: await readProcesses(processFiles, schema, diagnostics) };
 }
 
 /** Generates as if the playpen had no processes. */
@@ -113,6 +132,7 @@ function narrow(model: Model, chosen: ProcessDef, earlier: readonly Diagnostic[]
   }
   for (const path of skipped)
     diagnostics.warning(
+      "ignored",
       path,
       `this file has errors, which gen queues lists; ${chosen.name} does not need it`,
     );

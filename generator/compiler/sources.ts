@@ -48,7 +48,7 @@ export async function openInputs(read: Read, diagnostics: Diagnostics): Promise<
   };
   const [own, includes] = [filesIn("src"), [] as SchemaFiles[]];
   for (const path of [DICTIONARY, TABLES])
-    if (read(path) === undefined) diagnostics.error(path, "the file is missing");
+    if (read(path) === undefined) diagnostics.error("file", path, "the file is missing");
   // One folder may be reached by several paths, so it is known by what it holds.
   const contents = ({ dictionary, tables, lock }: SchemaFiles): string =>
     JSON.stringify([dictionary?.text, tables?.text, lock?.text]);
@@ -62,6 +62,7 @@ export async function openInputs(read: Read, diagnostics: Diagnostics): Promise<
         .find(hasSchema);
       if (folder === undefined) {
         diagnostics.error(
+          "config",
           place,
           `cannot include ${quote(text)}: no folder or package of that name has dictionary.csv or tables.csv, itself or in src/`,
         );
@@ -70,7 +71,7 @@ export async function openInputs(read: Read, diagnostics: Diagnostics): Promise<
       const [files, root] = [{ ...filesIn(folder), place }, folder.replace(/\/src$/, "")];
       if (seen.size === seen.add(contents(files)).size) continue;
       if (from !== "." && contents(files) === contents(own)) {
-        diagnostics.error(place, "the includes go in a cycle, back to this playpen");
+        diagnostics.error("cycle", place, "the includes go in a cycle, back to this playpen");
         continue;
       }
       const log = new Diagnostics();
@@ -127,6 +128,7 @@ export function decode(
   if (isUtf8(bytes) && !bytes.includes(0)) return file;
   const offset = Math.max(0, file.text.indexOf("\ufffd"));
   diagnostics.error(
+    "file",
     file.at(offset),
     'the file is not UTF-8; save it as UTF-8 ("CSV UTF-8" in a spreadsheet)',
   );

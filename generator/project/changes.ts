@@ -35,7 +35,7 @@ export function findChanges(
       const why = locks?.after.files.includes(path)
         ? "no template has written this one"
         : "this one lacks the generated header";
-      diagnostics.error(path, `a generated file belongs here, but ${why}; move it away`);
+      diagnostics.error("generated-file", path, `a generated file belongs here, but ${why}; move it away`);
     }
     return present === text ? [] : [path];
   });
@@ -66,6 +66,7 @@ export function findChanges(
     if (hasHeader(present) || sha256(present) === emitted.get(path)) return true;
     if (listed.has(path))
       diagnostics.warning(
+        "generated-file",
         path,
         "no template writes this file any more; it may have been edited, so it is kept",
       );

@@ -37,11 +37,13 @@ function reportDrift(root: string, generation: Generation): void {
   const isGenerated = kept.has("");
   if (!kept.has(LOCK))
     diagnostics[isGenerated ? "error" : "warning"](
+      "lock",
       LOCK,
       "the lock is missing; restore it from version control, or for a first one run gen queues",
     );
   for (const path of newStubs)
     diagnostics[isGenerated ? "error" : "warning"](
+      "stub",
       path,
       exists(path)
         ? "this stub has not been edited, and its node's queues have changed; run gen queues"
@@ -49,8 +51,10 @@ function reportDrift(root: string, generation: Generation): void {
     );
   for (const path of stale.filter((each) => kept.has(kindOf(each))))
     diagnostics.error(
+      "generated-file",
       path,
       `this ${path === LOCK ? "lock" : "generated file"} is ${exists(path) ? "out of date" : "missing"}; run gen queues`,
     );
-  for (const path of leftover) diagnostics.error(path, "this generated file is left over; run gen queues");
+  for (const path of leftover)
+    diagnostics.error("generated-file", path, "this generated file is left over; run gen queues");
 }

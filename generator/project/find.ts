@@ -14,11 +14,17 @@ import { SourceFile } from "../compiler/diagnostics.js";
 import { byCodeUnit } from "../compiler/name-map.js";
 import { gatherSources } from "../compiler/sources.js";
 
-/** The root of the playpen that a folder is in, if it is in one. */
-export function playpenAround(folder: string): string | undefined {
+/** The name of a process's file in `src/`. Editors' hidden copies are none. */
+export const PROCESS_NAME = /^[^.~].*\.strm$/i;
+
+/** The root of the playpen that a folder is in, if it is in one. It has no link in it, unless `spell` leaves those. */
+export function playpenAround(
+  folder: string,
+  spell: (root: string) => string = realpathSync,
+): string | undefined {
   if (["dictionary.csv", "tables.csv"].some((name) => existsSync(join(folder, "src", name))))
-    return realpathSync(folder);
-  return dirname(folder) === folder ? undefined : playpenAround(dirname(folder));
+    return spell(folder);
+  return dirname(folder) === folder ? undefined : playpenAround(dirname(folder), spell);
 }
 
 /** The root of the playpen that a folder must be in. */
@@ -41,9 +47,8 @@ export async function readSources(
       ? readFile(root, path)
       : undefined;
   };
-  // Editors' hidden copies are no processes.
   const names = attempt("src", () => readdirSync(join(root, "src"))).filter((name) =>
-    /^[^.~].*\.strm$/i.test(name),
+    PROCESS_NAME.test(name),
   );
   return new Map([
     ...(await gatherSources(find)),

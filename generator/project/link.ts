@@ -24,6 +24,7 @@ export function linkPackages(root: string, diagnostics: Diagnostics): void {
     } catch (error) {
       if (codeOf(error) === "EEXIST") continue;
       diagnostics.warning(
+        "file",
         `node_modules/${name}`,
         `cannot link it, so editors may not find the types: ${reasonOf(error)}`,
       );

@@ -27,6 +27,7 @@ export function reportPythonFields(
     const known = tables.flatMap(({ fields }) => fields.map((each) => pythonName(each.name)));
     if (tables.length === 0 || known.includes(field)) continue;
     diagnostics.warning(
+      "unknown-field",
       file.at(index + holder.length + 1),
       `"${field}" is not a field of ${list(tables.map((table) => table.name))}${didYouMean(field, known)}`,
     );

@@ -39,7 +39,7 @@ export function reportUnusedStubs(root: string, used: readonly string[], diagnos
     (path) => !known.has(path) && !isUntouched(readFile(root, path).toString()),
   );
   for (const path of unused)
-    diagnostics.warning(path, "this stub is unused: no process has its node. It is left as it is");
+    diagnostics.warning("stub", path, "this stub is unused: no process has its node. It is left as it is");
   return unused;
 }
 

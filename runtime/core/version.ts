@@ -1,7 +1,7 @@
 import { PlaypenError } from "./errors.js";
 
 /** The version of playpen-gen, as `package.json` has it. */
-export const VERSION = "0.1.0";
+export const VERSION = "0.2.0";
 
 /** Stops generated code that another version has written. Versions that differ only in their last number agree. */
 export function requireVersion(generatedBy: string): void {

@@ -1,8 +1,9 @@
+import { cpSync } from "node:fs";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { duck } from "../support/duckdb.js";
-import { assertHas, node, Playpen } from "../support/playpen.js";
+import { assertHas, node, Playpen, schema } from "../support/playpen.js";
 
 function compare(a: string, b: string, ...args: string[]) {
   const { status, stdout, stderr } = new Playpen({ "a.csv": a, "b.csv": b }).gen(
@@ -186,13 +187,16 @@ test("two runs are compared by their tables' keys, with what they were given", a
   const { status, stdout, stderr } = pen.gen("diff", "march", "april", "--json", "--out", "all.jsonl");
   assert.is(status, 1, stderr);
   const { causes, comparisons } = JSON.parse(stdout);
-  assert.equal(causes, [{ kind: "parameter", name: "var.by", old: '"1"', new: '"3"' }]);
+  assert.equal(causes, [
+    { kind: "parameter", name: "var.by", old: '"1"', new: '"3"' },
+    { kind: "parameter", name: "exec_when", old: '""', new: '"more"' },
+  ]);
   const results = comparisons.map(({ output, verdict, key, columns }) => [
     output,
     verdict?.replace(/,.*/, "") ?? `${key} ${columns[1].total.change}`,
   ]);
   assert.equal(Object.fromEntries(results), {
-    table: "not compared",
+    table: "other rows went to t",
     same: "the same bytes",
     parts: "Loan 1.20",
     bare: "Loan 1.20",
@@ -208,11 +212,60 @@ test("two runs are compared by their tables' keys, with what they were given", a
     pen.gen("diff", "output/march/same.csv", "output/april/extra.csv", "footer=0").stdout,
     ", by Loan",
   );
-  assertHas(pen.ok("-q", "diff", "march", "march").stderr, "warning: table: not compared");
+  cpSync(pen.path("output/march"), pen.path("output/copy"), { recursive: true });
+  assertHas(pen.ok("diff", "march", "copy").stdout, "table: the same 3 rows went to t");
+  pen.write({ "output/copy/same.csv": "edited" });
+  assertHas(
+    pen.gen("diff", "march", "copy").stderr,
+    "output/copy/same.csv is no longer what the run copy wrote",
+  );
+  assertHas(pen.gen("verify", "copy").stdout, /output\/copy\/same.csv +changed/);
 
   const edited = pen.write({ "output/april/bare.csv": "1;a;2\n" }).gen("diff", "march", "april");
   assertHas(edited.stderr, "output/april/bare.csv is no longer what the run april wrote");
   assert.is(edited.status, 2);
+});
+
+test("each file can have its own options, and a column another name", async () => {
+  const { rows, error } = compare(
+    "code;amt\n1;1,250\n2;2,500\nTotal;3,750\n",
+    "id,amt\n1,1.250\n2,2.500\n",
+    "a.decimal=,",
+    "a.footer=1",
+    "columns=code=id",
+    "--key=id",
+  );
+  assert.equal([rows, error], [{ old: 2, new: 2, added: 0, removed: 0, changed: 0 }, undefined]);
+  assertHas(
+    compare("k,x\na,1\nb,2\nTotal,3\n", "k,x\na,1\n").error,
+    "For one file alone, write a.footer= or b.footer=",
+  );
+
+  const pen = new Playpen({ "a.csv": "id,x\n1,90071992547409.93\n2,12345678901234567.89\n" });
+  await duck(`copy (select 1 id, 90071992547409.94::double x) to '${pen.path("b.parquet")}'`);
+  assertHas(
+    pen.gen("diff", "a.csv", "b.parquet", "--key=id").stdout,
+    /90071992547409.93 +90071992547409.94 +\+0.01/,
+  );
+});
+
+test("the seed is a cause, the environment is an unknown, and a renamed step is known by its file", async () => {
+  const pen = new Playpen({
+    ...schema({ a: "n:int" }),
+    "src/p.strm": "in x_${env.MONTH} -> a\nout a -> y",
+    "input/x_2025-03.csv": "n\n1\n",
+    "input/x_2025-04.csv": "n\n2\n",
+  });
+  await pen.runs("p", { name: "2025-03", env: { ...process.env, MONTH: "2025-03" } });
+  pen.write({
+    "src/p.strm": `${pen.read("src/p.strm")} name=other`,
+    "input/joboptions.json": '{ "system": { "seed": 5 } }',
+  });
+  await pen.runs("p", { name: "2025-04", env: { ...process.env, MONTH: "2025-04" } });
+  assertHas(
+    pen.gen("diff", "2025-03", "2025-04").stdout,
+    /system.seed +0 -> 5[^]*were the same: env.MONTH[^]*other: .*\n.*1 added, 1 removed/,
+  );
 });
 
 test.run();

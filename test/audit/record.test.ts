@@ -56,7 +56,7 @@ test("each file of a pattern, each partition and a workbook of two sheets have t
     { node: "read", source: "input/parts/2.csv.gz", rows: 1, ...contents(pen, "input/parts/2.csv.gz") },
   ]);
   const [table, ...files] = outputs;
-  assert.equal(table, { node: "table", target: "t", rows: 3 });
+  assert.equal([table.target, table.rows, table.sha256], ["t", 3, undefined]);
   assert.equal(
     files.map(({ target, rows, bytes, sha256 }) => ({ target, rows, bytes, sha256 })),
     Object.entries({ "by/1.csv": [1], "by/2.csv": [2], "w.xlsx": [3, 2] }).flatMap(([name, counts]) =>
@@ -171,7 +171,7 @@ test("verify names each thing that no longer matches the last record that publis
       .findings.filter((each) => each.status !== "matches")
       .map(Object.values),
     [
-      ["input", "${env.FROM}/x.csv", "changed"],
+      ["input", "${env.FROM}/x.csv", "changed", "or FROM is not as it was for the run"],
       ["output", "output/p/y.csv", "missing"],
       ["code", stub, "changed"],
       ["code", "the package outside 1.0.0", "changed"],

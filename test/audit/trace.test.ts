@@ -43,7 +43,7 @@ test("it shows what threaded, Python, group and SQL nodes have changed, in the o
     "id == '0042'",
   );
   assert.is(
-    stdout + stderr,
+    stdout,
     `in_a: sent 2 rows to a
     id="0042", n=1
     id="0042", n=2
@@ -63,6 +63,7 @@ all: total lacks a field of the test, so the trace cannot follow
 
 `,
   );
+  assertHas(stderr, "not a trace of the run p as it was published, since these differ: the input in_a");
   assert.is(status, 0);
   const after = Object.entries(pen.tree("output/p"));
   assert.equal(Object.fromEntries(after.filter(([path]) => !path.startsWith("_run/trace/"))), before);

@@ -2,26 +2,11 @@ import { once } from "node:events";
 import { appendFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { setTimeout } from "node:timers/promises";
-import { node, Playpen, until } from "../support/playpen.js";
+import { node, until } from "../support/playpen.js";
+import { manyTables } from "./many-tables.js";
 import { race, report, timeGen, timeNode } from "./measure.js";
 
-const TYPES = ["num", "int", "char", "bool", "date", "datetime", "array"];
-const range = (length: number) => Array.from({ length }, (_, at) => at);
-
-const pen = new Playpen({
-  "src/dictionary.csv": [
-    "name,type,descr",
-    ...range(2000).map((at) => `field${at},${TYPES[at % 7]},Field number ${at}`),
-  ].join("\n"),
-  "src/tables.csv": [
-    "name,type,descr,inherit",
-    ...range(500).flatMap((table) => [
-      `table${table},,Table number ${table}`,
-      ...range(30).map((at) => `field${(table * 3 + at) % 2000}`),
-      "",
-    ]),
-  ].join("\n"),
-});
+const pen = manyTables();
 const pbjs = createRequire(import.meta.url).resolve("protobufjs-cli/bin/pbjs");
 
 const results = await race({

@@ -15,6 +15,7 @@ const ALL = [
   "scale",
   "marshal",
   "generate",
+  "editor",
   "python",
   "spill",
   "forms",

@@ -66,4 +66,18 @@ test("a job options file that is not JSON is not quoted", () => {
   assert.not.match(pen.fails("this is not JSON", "run", "p").stderr, "Zq7");
 });
 
+test("a secret is hidden where a URL has encoded only a part of it", async () => {
+  const pen = new Playpen({
+    ...schema({ a: "n:num" }),
+    "src/p.strm": "node one()()",
+    ...node(
+      "one",
+      "init() { this.log(new URL(`https://example.org/?t=${process.env.API_TOKEN}`).href, encodeURI(process.env.API_TOKEN)); }",
+    ),
+  });
+  pen.env = { API_TOKEN: 'ab/hidden+c="z|' };
+  await pen.runs();
+  assert.not.match(pen.read("output/p/_run/one.log"), "hidden");
+});
+
 test.run();

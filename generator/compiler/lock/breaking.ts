@@ -19,10 +19,14 @@ export function reportBreaking(
   for (const old of before) {
     const table = byId.get(old.id) ?? byName.get(old.name);
     if (table === undefined)
-      diagnostics.error(old.place.file.path, `the table ${old.name} has been removed since ${since}`);
+      diagnostics.error(
+        "breaking-change",
+        old.place.file.path,
+        `the table ${old.name} has been removed since ${since}`,
+      );
     else
       for (const [place, change] of changes(old, table))
-        diagnostics.error(place, `since ${since}, ${change}`);
+        diagnostics.error("breaking-change", place, `since ${since}, ${change}`);
   }
 }
 

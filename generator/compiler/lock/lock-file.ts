@@ -1,6 +1,7 @@
 // `src/queues.lock` as text. Each line stands by itself, and keeps its place, so that branches merge.
 import { Diagnostics, hasMergeMark, lineOf, SourceError, SourceFile, type Place } from "../diagnostics.js";
 import { byCodeUnit, nameKey, NameMap } from "../name-map.js";
+import { readOnce } from "../read-once.js";
 
 /** A field that has left its table is `removed`. One whose name has gone to another type is `replaced`. */
 const STATES = ["required", "optional", "removed", "replaced"] as const;
@@ -50,6 +51,10 @@ export interface Lock {
 
 /** Reads a lock. With no file, it is empty. */
 export function readLock(file: SourceFile | undefined, diagnostics: Diagnostics): Lock {
+  return readLines(file ?? new SourceFile("", ""), diagnostics);
+}
+
+const readLines = readOnce((file, diagnostics): Lock => {
   const lock: Lock = {
     tables: new NameMap(),
     origins: new Map(),
@@ -57,7 +62,6 @@ export function readLock(file: SourceFile | undefined, diagnostics: Diagnostics)
     folders: [],
     files: [],
   };
-  if (file === undefined) return lock;
   if (hasMergeMark(file, "remove the marks, and keep the lines of both sides", diagnostics)) return lock;
   const reader = new Reader(lock);
   for (const { 0: line, index } of file.text.matchAll(/^[^#\n].*/gm))
@@ -65,11 +69,12 @@ export function readLock(file: SourceFile | undefined, diagnostics: Diagnostics)
   for (const { name, ids } of lock.tables.values())
     if (ids.length === 0)
       diagnostics.error(
+        "lock",
         file.at(file.text.indexOf(` ${name} `) + 1),
         `the line with the id of ${name} is gone; restore it from version control`,
       );
   return lock;
-}
+});
 
 class Reader {
   private last: { table: LockedTable; seen: Map<number | string, { at: number; place: Place }> } | undefined;
@@ -87,7 +92,11 @@ class Reader {
       [];
     if (line === "") return;
     if (whole === undefined)
-      throw new SourceError(place, "this is not a line of a lock; restore the file from version control");
+      throw new SourceError(
+        "lock",
+        place,
+        "this is not a line of a lock; restore the file from version control",
+      );
     if (state !== undefined)
       return this.addField(
         first,
@@ -115,6 +124,7 @@ class Reader {
           ? `the number ${field.number} of ${table.name} is given twice: to ${field.name} here, and to ${twin.name}`
           : `${field.name} of ${table.name} has two numbers: ${field.number} here, and ${twin.number}`;
       throw new SourceError(
+        "lock",
         place,
         `${problem} at ${lineOf(earlier.place)}. If a merge has kept a field's line from before gen rename, remove that line`,
       );

@@ -23,6 +23,7 @@ export function numberOwnTables(
     const [gone, fresh] = (old && handRenamed(old, evolution.locked)) ?? [];
     if (gone !== undefined && renamed.size < renamed.add(`${gone} ${fresh}`).size) {
       diagnostics.warning(
+        "lock",
         table.place,
         `${table.name} has lost ${gone} and gained ${fresh}, so stored batches have no value for ${fresh}. If it is the same field, undo the edit and run: gen rename field ${gone} ${fresh}`,
       );
@@ -44,6 +45,7 @@ export function numberIncludedTables(
   const mend = "run gen queues in the playpen that it belongs to, and commit the lock";
   if (file === undefined && tables.length > 0)
     diagnostics.error(
+      "lock",
       place ?? folder,
       `there is no ${folder}/queues.lock, which fixes the ids and numbers of its tables; ${mend}`,
     );
@@ -55,7 +57,7 @@ export function numberIncludedTables(
       JSON.stringify([old?.ids, old?.fields]) !==
       JSON.stringify([evolution.locked.ids, evolution.locked.fields])
     )
-      diagnostics.error(table.place, `${file.path} is out of date for ${table.name}; ${mend}`);
+      diagnostics.error("lock", table.place, `${file.path} is out of date for ${table.name}; ${mend}`);
     return withNumbers(table, evolution);
   });
 }

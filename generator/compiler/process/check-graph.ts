@@ -23,7 +23,11 @@ export function checkGraph(steps: readonly StepDef[], diagnostics: Diagnostics):
       const hint = queue.name.includes(".")
         ? "; it is private to its subprocess unless it is in the brackets"
         : "";
-      diagnostics.error(first.use.place, `nothing ${role} the queue ${queue.table.name}${hint}`);
+      diagnostics.error(
+        "unconnected-queue",
+        first.use.place,
+        `nothing ${role} the queue ${queue.table.name}${hint}`,
+      );
     }
   }
   for (const [queue, reads] of readers) if (queue.table.nofanout) checkFilters(reads, diagnostics);
@@ -34,6 +38,7 @@ export function checkGraph(steps: readonly StepDef[], diagnostics: Diagnostics):
   const cycle = findCycle(steps, downstream);
   if (cycle?.[0] !== undefined) {
     diagnostics.error(
+      "cycle",
       cycle[0].place,
       `queues go in a cycle: ${cycle.map(({ why }) => why).join(" -> ")} -> ${cycle.at(-1)?.to.name}`,
     );
@@ -61,6 +66,7 @@ function checkFilters(
   if (odd === undefined) return;
   const { name } = odd.queue.table;
   diagnostics.error(
+    "bad-option",
     odd.place,
     `${name} is nofanout, so readers with different where options would each drop rows by chance; make it fanout, or filter its writer`,
   );
@@ -89,7 +95,11 @@ function resolveWaits(
   for (const fact of steps.flatMap(({ setdyn }) => setdyn)) {
     const first = factSenders.claim(fact.text, fact);
     if (first !== undefined)
-      diagnostics.error(fact.place, `the fact ${quote(fact.text)} is already set at ${lineOf(first.place)}`);
+      diagnostics.error(
+        "duplicate",
+        fact.place,
+        `the fact ${quote(fact.text)} is already set at ${lineOf(first.place)}`,
+      );
   }
   const edges = (
     step: StepDef,
@@ -107,6 +117,7 @@ function resolveWaits(
           steps.flatMap((other) => other[option].map((sent) => sent.text)),
         );
         diagnostics.error(
+          "unknown-signal",
           place,
           `nothing sends the ${noun} ${quote(text)}${near || `; declare it on a node with ${option}=${text}`}`,
         );
@@ -159,7 +170,11 @@ function checkWaits(
     ({ why }) => why !== "",
   );
   if (cycle?.[0] !== undefined)
-    diagnostics.error(cycle[0].place, `waits go in a cycle: ${cycle.map(({ why }) => why).join(", and ")}`);
+    diagnostics.error(
+      "cycle",
+      cycle[0].place,
+      `waits go in a cycle: ${cycle.map(({ why }) => why).join(", and ")}`,
+    );
 }
 
 function findCycle<Vertex>(

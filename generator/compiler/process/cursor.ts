@@ -65,11 +65,11 @@ export class Cursor {
 
   /** Takes the next token if a sticky pattern matches it. */
   take(pattern: RegExp): Word | undefined {
-    const { place } = this;
+    const { offset } = this.place;
     const text = this.matchHere(pattern);
     if (text === undefined) return undefined;
     this.moveTo(this.at + text.length);
-    return { text, place };
+    return { text, place: this.file.at(offset, this.at) };
   }
 
   /** Takes the next token of the current statement, which must match. */
@@ -95,7 +95,7 @@ export class Cursor {
     this.moveTo(this.at);
     return {
       text: this.text.slice(start, this.at),
-      place: this.file.at(start),
+      place: this.file.at(start, this.at),
       placeOf: (index) => this.file.at(start + index),
     };
   }
@@ -124,7 +124,11 @@ export class Cursor {
   /** Throws "expected …", with what is there instead. */
   fail(what: string): never {
     if (this.atEnd || (this.atStatementEnd && this.atLineStart)) {
-      throw new SourceError(this.file.at(this.lastTokenEnd), `expected ${what} before the statement ends`);
+      throw new SourceError(
+        "syntax",
+        this.file.at(this.lastTokenEnd),
+        `expected ${what} before the statement ends`,
+      );
     }
     return this.refuse(`expected ${what}, got ${quote(this.matchHere(/\S+/y) ?? "")}`);
   }
@@ -132,7 +136,7 @@ export class Cursor {
   private refuse(message: string): never {
     const place = this.file.at(this.at);
     this.moveTo(this.at);
-    throw new SourceError(place, message);
+    throw new SourceError("syntax", place, message);
   }
 
   /** Only the quote itself can be escaped, so that a Windows path needs no doubled backslashes. */
@@ -154,7 +158,7 @@ export class Cursor {
     this.moveTo(this.at + 1);
     const placeOf = (index: number): Place =>
       this.file.at(open + 1 + index + dropped.filter((at) => at < index).length);
-    return { text, place: this.file.at(open), placeOf };
+    return { text, place: this.file.at(open, this.at), placeOf };
   }
 
   private skipSpace(): void {
@@ -166,7 +170,7 @@ export class Cursor {
       if (end < 0 && opener === "/*") {
         const place = this.file.at(this.at);
         this.moveTo(this.text.length);
-        throw new SourceError(place, "this comment is never closed");
+        throw new SourceError("syntax", place, "this comment is never closed");
       }
       this.at = end < 0 ? this.text.length : end + (opener === "//" ? 0 : 2);
     }

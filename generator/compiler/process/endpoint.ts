@@ -60,17 +60,26 @@ export function readEndpoint(
   try {
     dialects = dialectsOf(CONNECTORS, kind, outline, db !== undefined && PARAM_TOKEN.test(db) ? "*" : db);
   } catch (error) {
-    diagnostics.error(given?.place ?? written.place, reasonOf(error));
+    diagnostics.error(
+      "bad-option",
+      given?.place ?? written.place,
+      reasonOf(error),
+      CONNECTORS.flatMap((each) => (each.kind === "store" ? [] : each.name)),
+    );
     return { path, options: {}, partitions };
   }
   const idle = databaseNamed(CONNECTORS, db) ? options.skip("compress") : undefined;
   if (idle !== undefined)
-    diagnostics.warning(idle, "the option compress is accepted, but does nothing for a database");
+    diagnostics.warning("ignored", idle, "the option compress is accepted, but does nothing for a database");
   const [filename, others] = [options.peek("filename"), options.peek("others")];
   if (partitions.length > 0 && databaseNamed(CONNECTORS, db))
-    diagnostics.error(written.place, "a {field} in the path gives files, so it cannot be in a table's name");
+    diagnostics.error(
+      "bad-option",
+      written.place,
+      "a {field} in the path gives files, so it cannot be in a table's name",
+    );
   if (others !== undefined && partitions.length === 0 && kind === "out")
-    diagnostics.error(others.place, "others is for a path with a {field} in it");
+    diagnostics.error("bad-option", others.place, "others is for a path with a {field} in it");
   const title = dialects.length === 1 ? (dialects[0]?.title ?? "") : `an ${kind}put`;
   const rest = options.takeRest(
     dialects.flatMap(({ schemas }) => schemas),
@@ -82,7 +91,11 @@ export function readEndpoint(
       ({ name, type }) => name !== rest.filename || (type === "char" && table.fields.length > 1),
     );
     if (isFit === false)
-      diagnostics.error(filename.place, "filename needs a char field, beside those that the files have");
+      diagnostics.error(
+        "bad-option",
+        filename.place,
+        "filename needs a char field, beside those that the files have",
+      );
   }
   return { path, partitions, options: db === undefined ? rest : { db, ...rest } };
 }

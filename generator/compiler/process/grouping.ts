@@ -22,18 +22,19 @@ export function readGrouping(
   const [table, other] = new Set(input.map(({ queue }) => queue.table));
   const needsKey = order ?? sorted;
   if (by === undefined && needsKey !== undefined)
-    diagnostics.error(needsKey.place, `${order ? "order" : "sorted"} is for a node with by=`);
+    diagnostics.error("bad-option", needsKey.place, `${order ? "order" : "sorted"} is for a node with by=`);
   if (batch !== undefined && !isPython)
-    diagnostics.error(batch.place, "batch is for Python nodes; add lang=python");
+    diagnostics.error("bad-option", batch.place, "batch is for Python nodes; add lang=python");
   const whole = batch?.text === "all" ? batch : undefined;
   if (whole !== undefined && (by ?? options.peek("threads")) !== undefined)
     diagnostics.error(
+      "bad-option",
       whole.place,
       `batch=all gives the whole input at once, so it cannot go with ${by ? "by" : "threads"}=`,
     );
   const asker = by ?? whole;
   if (asker !== undefined && (input.length === 0 || other !== undefined))
-    diagnostics.error(asker.place, "this needs a first input, of one table");
+    diagnostics.error("bad-option", asker.place, "this needs a first input, of one table");
   const names = (value: Value, mayReverse: boolean): string[] =>
     [...value.text.matchAll(/(?<=^|,)(\s*)(-?)([^,]*)/g)].flatMap(
       ({ 1: space = "", 2: sign = "", 3: name = "", index }) => {
@@ -56,9 +57,11 @@ export function readGrouping(
 /** The field that a word names, which must be one that rows can be sorted by. */
 export function keyField({ text, place }: Word, { name, fields, isBroken }: TableDef): FieldDef | undefined {
   const field = fields.find((each) => nameKey(each.name) === nameKey(text));
-  if (field?.type === "array") throw new SourceError(place, `the array ${field.name} cannot be used here`);
+  if (field?.type === "array")
+    throw new SourceError("type-mismatch", place, `the array ${field.name} cannot be used here`);
   if (field !== undefined || isBroken) return field;
   throw new SourceError(
+    "unknown-field",
     place,
     `${quote(text)} is not a field of ${name}${didYouMean(
       text,

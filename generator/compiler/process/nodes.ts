@@ -19,6 +19,7 @@ export function collectNodes(processes: readonly ProcessDef[], diagnostics: Diag
       if (signature(first) !== signature(step) && earlier[0].process !== process) {
         const other = `${first.name}${signature(first)} at ${lineOf(first.place)}`;
         diagnostics.error(
+          "node-mismatch",
           step.place,
           `a shared node needs the same queues in each process, but this one is ${other}`,
         );
@@ -36,7 +37,8 @@ function checkPythonNames({ input, sides, outputs }: StepDef, diagnostics: Diagn
       pythonNameProblem(name, false),
       ...fields.map((field) => pythonNameProblem(field.name, outputs.includes(use))),
     ];
-    for (const problem of problems) if (problem !== undefined) diagnostics.error(use.place, problem);
+    for (const problem of problems)
+      if (problem !== undefined) diagnostics.error("bad-name", use.place, problem);
   }
 }
 

@@ -24,6 +24,7 @@ export class OptionSet {
 
   private readonly options = new Map<string, Option>();
   private readonly known = new Set<string>();
+  private readonly flags = new Set<string>();
 
   constructor(
     options: readonly Option[],
@@ -32,7 +33,8 @@ export class OptionSet {
     for (const option of options) {
       const written = option.name.text.toLowerCase();
       const name = ALIASES.get(written) ?? written;
-      if (this.options.has(name)) diagnostics.error(option.name.place, `the option ${name} is given twice`);
+      if (this.options.has(name))
+        diagnostics.error("duplicate", option.name.place, `the option ${name} is given twice`);
       else this.options.set(name, option);
     }
   }
@@ -48,7 +50,7 @@ export class OptionSet {
     this.known.add(name);
     this.options.delete(name);
     if (option !== undefined && option.value === undefined)
-      this.diagnostics.error(option.name.place, `${name} needs a value: ${name}=…`);
+      this.diagnostics.error("bad-option", option.name.place, `${name} needs a value: ${name}=…`);
     return option?.value;
   }
 
@@ -57,10 +59,12 @@ export class OptionSet {
     const option = this.options.get(name);
     this.known.add(name);
     this.options.delete(name);
+    this.flags.add(name);
     const text = option?.value?.text.toLowerCase() ?? "true";
     if (option === undefined || text === "false") return undefined;
     if (text !== "true" && !words.includes(text))
       this.diagnostics.error(
+        "bad-option",
         option.name.place,
         `${name} stands alone, or takes ${list(["true", "false", ...words])}`,
       );
@@ -82,7 +86,11 @@ export class OptionSet {
       ({ 1: space = "", 2: item = "", index }) => {
         const [text, place] = [item.trim(), value.placeOf(index + space.length)];
         if (/^\w[\w-]*$/.test(text)) return [{ text, place }];
-        this.diagnostics.error(place, `${name} takes names with commas between, got ${quote(text)}`);
+        this.diagnostics.error(
+          "bad-option",
+          place,
+          `${name} takes names with commas between, got ${quote(text)}`,
+        );
         return [];
       },
     );
@@ -95,7 +103,7 @@ export class OptionSet {
       this.params.push(...params.map((param) => ({ param, place })));
       return params.length > 0;
     } catch (error) {
-      this.diagnostics.error(place, reasonOf(error));
+      this.diagnostics.error("bad-parameter", place, reasonOf(error));
       return true;
     }
   }
@@ -108,17 +116,34 @@ export class OptionSet {
       const schema = shapes.get(name);
       if (schema === undefined) {
         const near = didYouMean(name, [...this.known, ...shapes.keys()]);
-        this.diagnostics.error(written.place, `${what} has no option ${quote(written.text)}${near}`);
+        this.diagnostics.error(
+          "unknown-option",
+          written.place,
+          `${what} has no option ${quote(written.text)}${near}`,
+          this.spellings(shapes),
+        );
       } else if (value === undefined) {
         if (schema.meta()?.flag !== true)
-          this.diagnostics.error(written.place, `${name} needs a value: ${name}=…`);
+          this.diagnostics.error("bad-option", written.place, `${name} needs a value: ${name}=…`);
         rest[name] = "true";
       } else {
         const issue = this.noteParams(value) ? undefined : schema.safeParse(value.text).error?.issues[0];
-        if (issue !== undefined) this.diagnostics.error(value.place, `the option ${name} ${issue.message}`);
+        if (issue !== undefined)
+          this.diagnostics.error(
+            "bad-option",
+            value.place,
+            `the option ${name} ${issue.message}`,
+            "values" in issue ? issue.values.map(String) : undefined,
+          );
         rest[name] = value.text;
       }
     }
     return rest;
+  }
+
+  /** Each option that the statement takes, with an `=` unless it is a flag. */
+  private spellings(shapes: ReadonlyMap<string, z.ZodType>): string[] {
+    const isFlag = (name: string): boolean => this.flags.has(name) || shapes.get(name)?.meta()?.flag === true;
+    return [...new Set([...this.known, ...shapes.keys()])].map((name) => (isFlag(name) ? name : `${name}=`));
   }
 }

@@ -18,15 +18,16 @@ const ARROW = /->/y;
 const MISSPELT_STATEMENT = /\w+[ \t]+(?:\w+[ \t]*\(|\S+[ \t]*->|select\b|with\b|")/iy;
 const LIST_OPTIONS = /^(?:[gs]et_?(?:sig|dyn|fact)|exec_when|key|order|predict|minimize)$/i;
 
-/** Reads a `.strm` file. A statement with a mistake is reported and left out. */
-export function parseProcess(file: SourceFile, diagnostics: Diagnostics): Statement[] {
-  return new Parser(new Cursor(file), diagnostics).statements(0);
+/** Reads a `.strm` file. A statement with a mistake is reported and left out. `starts` gets the offset of every one. */
+export function parseProcess(file: SourceFile, diagnostics: Diagnostics, starts: number[] = []): Statement[] {
+  return new Parser(new Cursor(file), diagnostics, starts).statements(0);
 }
 
 class Parser {
   constructor(
     private readonly cursor: Cursor,
     private readonly diagnostics: Diagnostics,
+    private readonly starts: number[],
   ) {}
 
   statements(depth: number): Statement[] {
@@ -44,6 +45,7 @@ class Parser {
 
   private statement(depth: number): Statement {
     const keyword = this.cursor.take(/\w+|\S/y) as Word;
+    this.starts.push(keyword.place.offset);
     const word = keyword.text.toLowerCase();
     switch (word) {
       case "name":
@@ -74,6 +76,7 @@ class Parser {
       case "sas":
       case "model":
         throw new SourceError(
+          "unknown-statement",
           keyword.place,
           `${word} statements are not supported; write the step as a node or in sql`,
         );
@@ -111,7 +114,11 @@ class Parser {
       const token = cursor.take(/[(),]/y) ?? cursor.take(QUEUE);
       if (token === undefined || token.text.includes(".") || depth > 2) {
         cursor.moveTo(open.place.offset + 1);
-        throw new SourceError(open.place, "expected only queue names between this bracket and its )");
+        throw new SourceError(
+          "syntax",
+          open.place,
+          "expected only queue names between this bracket and its )",
+        );
       }
       if (token.text === "(") depth++;
       else if (token.text === ")") depth--;
@@ -127,11 +134,15 @@ class Parser {
     const open = this.cursor.take(/\{/y);
     if (open !== undefined && depth >= MAX_NESTING) {
       this.cursor.moveTo(this.cursor.file.text.length);
-      throw new SourceError(open.place, `subprocesses are nested deeper than the limit of ${MAX_NESTING}`);
+      throw new SourceError(
+        "limit",
+        open.place,
+        `subprocesses are nested deeper than the limit of ${MAX_NESTING}`,
+      );
     }
     const body = open && this.statements(depth + 1);
     if (open !== undefined && this.cursor.take(/\}/y) === undefined)
-      throw new SourceError(open.place, "this { is never closed");
+      throw new SourceError("syntax", open.place, "this { is never closed");
     return { kind: "subprocess", keyword, ...ports, body, options: [...early, ...this.lastOptions()] };
   }
 
@@ -139,13 +150,13 @@ class Parser {
     const { file, offset } = this.cursor.place;
     for (const token of sqlTokens(file.text, offset)) {
       if (token.kind === "unclosed")
-        throw new SourceError(file.at(token.offset), `this ${token.text} is never closed`);
+        throw new SourceError("syntax", file.at(token.offset), `this ${token.text} is never closed`);
       if (token.text !== ";") continue;
       this.cursor.moveTo(token.offset + 1);
       const query = { text: file.text.slice(offset, token.offset), place: file.at(offset) };
       return { kind: "sql", keyword, check, query, options: this.lastOptions() };
     }
-    throw new SourceError(keyword.place, 'this query has no ";" at its end');
+    throw new SourceError("syntax", keyword.place, 'this query has no ";" at its end');
   }
 
   private lastOptions(): Option[] {
@@ -216,8 +227,8 @@ function joined(items: readonly Value[]): Value {
 }
 
 function unknownStatement({ text, place }: Word): SourceError {
-  if (text === "#" || text === "-") return new SourceError(place, "a comment starts with // or /*");
+  if (text === "#" || text === "-") return new SourceError("syntax", place, "a comment starts with // or /*");
   const hint =
     didYouMean(text, KEYWORDS) || "; a statement starts with name, in, out, node, sql or subprocess";
-  return new SourceError(place, `unknown statement ${quote(text)}${hint}`);
+  return new SourceError("unknown-statement", place, `unknown statement ${quote(text)}${hint}`);
 }

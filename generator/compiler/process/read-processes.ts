@@ -52,6 +52,7 @@ export async function readProcesses(
     first?.sources.push(root.file.path);
     if (first !== undefined)
       diagnostics.error(
+        "duplicate",
         process.place,
         `the process ${quote(process.name)} is already defined at ${lineOf(first.place)}`,
       );
@@ -84,12 +85,12 @@ class ProcessReader {
     const about = this.about(root.statements);
     const name = about.get("name") ?? { text: root.stem, place: root.file.at(0) };
     const problem = nameProblem("process", name.text);
-    if (problem !== undefined) diagnostics.error(name.place, problem);
+    if (problem !== undefined) diagnostics.error("bad-name", name.place, problem);
     const scope = new Scope(schema, diagnostics);
     await this.addFile(root, scope, []);
     const steps = nameSteps(this.drafts, diagnostics);
     if (steps.length > MOST_STEPS)
-      diagnostics.error(name.place, `the process has more than the limit of ${MOST_STEPS} steps`);
+      diagnostics.error("limit", name.place, `the process has more than the limit of ${MOST_STEPS} steps`);
     else if (this.isComplete && scope.isSound) checkGraph(steps, diagnostics);
     const queues = new Set(
       steps.flatMap(({ input, sides, outputs }) =>
@@ -117,6 +118,7 @@ class ProcessReader {
       if (first === undefined || /^type$/i.test(keyword.text)) continue;
       const hint = `for the statement above, write ${keyword.text}=`;
       this.diagnostics.error(
+        "duplicate",
         keyword.place,
         `the process already has a ${keyword.text}, at ${lineOf(first.place)}; ${hint}`,
       );
@@ -182,7 +184,7 @@ class ProcessReader {
   }
 
   private refuse({ place }: Word, message: string): void {
-    this.diagnostics.error(place, message);
+    this.diagnostics.error("subprocess", place, message);
     this.isComplete = false;
   }
 }

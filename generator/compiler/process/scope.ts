@@ -25,7 +25,7 @@ export class Scope {
     const table = this.schema.tables.get(text);
     if (table === undefined) {
       const hint = didYouMean(text, this.schema.tables.names()) || "; each queue is a table in tables.csv";
-      this.diagnostics.error(place, `unknown queue ${quote(text)}${hint}`);
+      this.diagnostics.error("unknown-table", place, `unknown queue ${quote(text)}${hint}`);
       this.unknownNames.push(text);
       return undefined;
     }
@@ -39,7 +39,7 @@ export class Scope {
     const uses = words.flatMap((word) => this.use(word) ?? []);
     for (const [at, { queue, place }] of uses.entries()) {
       if (uses.findIndex((use) => use.queue === queue) < at)
-        this.diagnostics.error(place, `the queue ${queue.table.name} is listed twice`);
+        this.diagnostics.error("duplicate", place, `the queue ${queue.table.name} is listed twice`);
     }
     return uses;
   }

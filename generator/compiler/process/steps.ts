@@ -74,15 +74,24 @@ export function nodeStep(statement: NodeStatement, scope: Scope, diagnostics: Di
   const options = new OptionSet(statement.options, diagnostics);
   const merged = further.find((group) => group.length > 1)?.[1];
   if (merged !== undefined)
-    diagnostics.error(merged.place, "only the first input can merge queues; put a comma between the others");
+    diagnostics.error(
+      "syntax",
+      merged.place,
+      "only the first input can merge queues; put a comma between the others",
+    );
   const input = scope.useAll(first);
   checkThreads(options, first.length > 0, diagnostics);
   const whereValue = options.peek("where");
   if (whereValue !== undefined && first.length === 0)
-    diagnostics.error(whereValue.place, "where filters the first input, and this node has none");
+    diagnostics.error(
+      "bad-option",
+      whereValue.place,
+      "where filters the first input, and this node has none",
+    );
   const shared = sharedOptions(options, input, diagnostics);
   if (shared.givenName !== undefined && shared.givenName.text.toLowerCase() !== name.text.toLowerCase()) {
     diagnostics.error(
+      "bad-option",
       shared.givenName.place,
       `this node is already named ${name.text}; use label= for a display name`,
     );
@@ -141,9 +150,10 @@ export function nameSteps(drafts: readonly StepDraft[], diagnostics: Diagnostics
     if (givenName === undefined) continue;
     const problem = nameProblem("node", givenName.text);
     const first = owners.claim(givenName.text, givenName);
-    if (problem !== undefined) diagnostics.error(givenName.place, problem);
+    if (problem !== undefined) diagnostics.error("bad-name", givenName.place, problem);
     else if (first !== undefined)
       diagnostics.error(
+        "duplicate",
         givenName.place,
         `the name ${quote(givenName.text)} is already used at ${lineOf(first.place)}`,
       );
@@ -165,11 +175,15 @@ function checkThreads(options: OptionSet, hasInput: boolean, diagnostics: Diagno
   const threads = options.peek("threads");
   if (threads === undefined) return;
   if (!hasInput)
-    diagnostics.error(threads.place, "threads share a node's first input, and this node has none");
+    diagnostics.error(
+      "bad-option",
+      threads.place,
+      "threads share a node's first input, and this node has none",
+    );
   if (options.peek("setdyn") !== undefined)
-    diagnostics.error(threads.place, "a node with threads= cannot set facts");
+    diagnostics.error("bad-option", threads.place, "a node with threads= cannot set facts");
   if (threads.text.includes("dyn."))
-    diagnostics.error(threads.place, "the number of threads is needed before any fact is set");
+    diagnostics.error("bad-option", threads.place, "the number of threads is needed before any fact is set");
 }
 
 function kindOf(lang: Value | undefined, diagnostics: Diagnostics): StepDef["kind"] {
@@ -179,8 +193,10 @@ function kindOf(lang: Value | undefined, diagnostics: Diagnostics): StepDef["kin
     ? "Go nodes are not supported"
     : `unknown language ${quote(lang.text)}`;
   diagnostics.error(
+    "bad-option",
     lang.place,
     `${problem}${didYouMean(lang.text, LANGUAGES.keys()) || "; a node is in TypeScript (the default) or lang=python"}`,
+    ["python", "typescript"],
   );
   return "node";
 }

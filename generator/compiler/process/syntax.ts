@@ -65,3 +65,8 @@ export interface SqlStatement {
 
 /** A statement as it was written, before any name in it is looked up. */
 export type Statement = AboutStatement | IoStatement | NodeStatement | SubprocessStatement | SqlStatement;
+
+/** The statements, with those inside each subprocess. */
+export function withBodies(statements: readonly Statement[]): Statement[] {
+  return statements.flatMap((each) => [each, ...withBodies((each.kind === "subprocess" && each.body) || [])]);
+}

@@ -5,7 +5,8 @@ import type { FieldDef } from "./model.js";
 import { readSheet, type SheetRow } from "./sheet.js";
 
 const COLUMNS = ["name", "type", "descr", "inherit"] as const;
-const QUEUE_TYPES = ["fanout", "nofanout"];
+/** What a table's `type` may be. */
+export const QUEUE_TYPES = ["fanout", "nofanout"];
 
 /** The columns of `tables.csv`. */
 export const TABLES_SHEET = { columns: COLUMNS, needed: ["name"] } as const;
@@ -60,7 +61,7 @@ export function readBlocks(
           ? doubtAbout(entry, row, opensBlock, isBare)
           : undefined;
     if (doubt !== undefined) {
-      diagnostics.error(name.place, doubt);
+      diagnostics.error("bad-layout", name.place, doubt);
       if (current !== undefined) current.isBroken = true;
     } else if (opensBlock || !isBare) {
       blocks.push(openBlock(row, diagnostics));
@@ -116,6 +117,7 @@ function openBlock(row: Row, diagnostics: Diagnostics): Block {
       didYouMean(type.text, QUEUE_TYPES) ||
       `; if ${quote(row.cell("name").text)} is a field, define it in dictionary.csv and list only its name here`;
     diagnostics.error(
+      "unknown-type",
       type.place,
       `a table's type is empty, fanout or nofanout, got ${quote(type.text)}${hint}`,
     );

@@ -10,9 +10,10 @@ import {
   type FieldType,
   type Typed,
 } from "../../../runtime/entries/basics.js";
-import { lineOf, SourceError, type Diagnostics, type SourceFile, type Word } from "../diagnostics.js";
+import { lineOf, SourceError, type Diagnostics, type Word } from "../diagnostics.js";
 import { fieldNameProblem } from "../emit/names.js";
 import { NameMap } from "../name-map.js";
+import { readOnce } from "../read-once.js";
 import type { FieldDef } from "./model.js";
 import { readRules } from "./rules.js";
 import { readSheet, type SheetRow } from "./sheet.js";
@@ -34,13 +35,8 @@ const COLUMNS = [
 /** The columns of `dictionary.csv`. */
 export const DICTIONARY_SHEET = { columns: COLUMNS, needed: ["name", "type"] } as const;
 
-/** By its path, the last dictionary that had nothing to report. Most saves in watch mode leave it as it was. */
-const clean = new Map<string, { text: string; fields: NameMap<FieldDef> }>();
-
 /** Reads `dictionary.csv`. Gives nothing if the file cannot be read at all. */
-export function readDictionary(file: SourceFile, diagnostics: Diagnostics): NameMap<FieldDef> | undefined {
-  const [last, before] = [clean.get(file.path), diagnostics.items.length];
-  if (last?.text === file.text) return last.fields;
+export const readDictionary = readOnce((file, diagnostics): NameMap<FieldDef> | undefined => {
   const rows = readSheet(file, DICTIONARY_SHEET, diagnostics);
   if (rows === undefined) return undefined;
   const fields = new NameMap<FieldDef>();
@@ -49,22 +45,23 @@ export function readDictionary(file: SourceFile, diagnostics: Diagnostics): Name
     const first = field.name === "" ? undefined : fields.claim(field.name, field);
     if (first !== undefined) {
       diagnostics.error(
+        "duplicate",
         field.place,
         `the field ${quote(field.name)} is already defined, as ${quote(first.name)} at ${lineOf(first.place)}`,
       );
     }
   }
-  if (diagnostics.items.length === before) clean.set(file.path, { text: file.text, fields });
   return fields;
-}
+});
 
 function readField(row: SheetRow<(typeof COLUMNS)[number]>, diagnostics: Diagnostics): FieldDef {
   const errorsBefore = diagnostics.errorCount;
   const name = row.cell("name");
   const problem = fieldNameProblem(name.text);
-  if (problem !== undefined) diagnostics.error(name.place, problem);
+  if (problem !== undefined) diagnostics.error("bad-name", name.place, problem);
   if (row.loose[0] !== undefined) {
     diagnostics.warning(
+      "ignored",
       row.loose[0].place,
       "this cell is under no header and is ignored; quote a description that has commas",
     );
@@ -100,6 +97,7 @@ function readType({ text, place }: Word, field: string): Typed {
     const typed = { type, precision: Number(precision), scale: Number(scale) };
     if (typed.precision >= Math.max(1, typed.scale) && typed.precision <= MOST_DIGITS) return typed;
     throw new SourceError(
+      "unknown-type",
       place,
       `write a decimal as decimal(18,2): its digits in all, from 1 to ${MOST_DIGITS}, and how many of them are after the point; got ${quote(text)}`,
     );
@@ -113,6 +111,7 @@ function readType({ text, place }: Word, field: string): Typed {
       : near;
   const problem = text === "" ? `the field ${quote(field)} has no type` : `unknown type ${quote(text)}`;
   throw new SourceError(
+    "unknown-type",
     place,
     `${problem}; ${meant ? `did you mean "${meant}"?` : `the types are ${list(FIELD_TYPES)}`}`,
   );
@@ -126,17 +125,18 @@ function readArraylen(
   if (text === "" || (type !== "array" && text === "0")) return undefined;
   // A column with gaps comes back from a data frame as 12.0.
   const length = /^\d{1,9}(?:[.,]0{1,2})?$/.test(text) ? Number.parseInt(text, 10) : 0;
-  if (length === 0) diagnostics.error(place, `arraylen must be a whole number above 0, got ${quote(text)}`);
+  if (length === 0)
+    diagnostics.error("bad-rule", place, `arraylen must be a whole number above 0, got ${quote(text)}`);
   else if (type === "array") return length;
   else if (type !== undefined)
-    diagnostics.error(place, `arraylen is only for array fields, and this is a ${type} field`);
+    diagnostics.error("bad-rule", place, `arraylen is only for array fields, and this is a ${type} field`);
   return undefined;
 }
 
 function readRequired({ text, place }: Word, diagnostics: Diagnostics): boolean {
   if (/^(?:true|t|yes|y|1|x|required)$/i.test(text)) return true;
   if (!/^(?:false|f|no|n|0|)$/i.test(text))
-    diagnostics.error(place, `required must be true, false or empty, got ${quote(text)}`);
+    diagnostics.error("bad-rule", place, `required must be true, false or empty, got ${quote(text)}`);
   return false;
 }
 
@@ -149,6 +149,7 @@ function readFormat(
   if ((type === "num" || type === "decimal") && text.toLowerCase() === "percent") return "percent";
   if (type !== "date" && type !== "datetime") {
     diagnostics.error(
+      "bad-rule",
       place,
       `a ${type} field cannot have the format ${quote(text)}; num and decimal take percent, and date and datetime take a pattern`,
     );
@@ -157,7 +158,7 @@ function readFormat(
   try {
     compilePattern(text);
   } catch (error) {
-    diagnostics.error(place, reasonOf(error));
+    diagnostics.error("bad-rule", place, reasonOf(error));
   }
   return text;
 }

@@ -68,6 +68,7 @@ function readFiles(
     const difference = first && !first.isBroken && !field.isBroken && differenceOf(first, field);
     if (difference)
       diagnostics.error(
+        "duplicate",
         field.place,
         `the field ${field.name} is defined otherwise at ${lineOf(first.place)}: ${difference}`,
       );
@@ -88,6 +89,7 @@ function addTable(table: TableDef, { tables }: Schema, hasNumbers: boolean, diag
       : hasNumbers && numbers(first) !== numbers(table) && "their locks give it other ids or numbers";
   if (difference)
     diagnostics.error(
+      "duplicate",
       table.place,
       `the table ${table.name} is defined otherwise at ${lineOf(first.place)}: ${difference}`,
     );

@@ -42,16 +42,18 @@ function nameBlocks(
   for (const block of blocks) {
     const { text, place } = block.name;
     const problem = nameProblem("table", text);
-    if (problem !== undefined) diagnostics.error(place, problem);
+    if (problem !== undefined) diagnostics.error("bad-name", place, problem);
     const [twin, rival] = [byName.claim(text, block), byClass.get(pascalCase(protoName(text)))];
     if (twin !== undefined) {
       diagnostics.error(
+        "duplicate",
         place,
         `the table ${quote(text)} is already defined, as ${quote(twin.name.text)} at ${lineOf(twin.name.place)}`,
       );
     } else if (rival !== undefined && nameKey(rival.name.text) !== nameKey(text)) {
       const other = `${quote(rival.name.text)} at ${lineOf(rival.name.place)}`;
       diagnostics.error(
+        "bad-name",
         place,
         `the tables ${quote(text)} and ${other} would both be ${pascalCase(text)}Queue; rename one`,
       );
@@ -112,6 +114,7 @@ class Resolver {
     const { name, descr, nofanout } = block;
     if (block.parents.length === 0 && this.blocks.has(descr) && this.blocks.get(descr) !== block) {
       this.diagnostics.warning(
+        "ignored",
         name.place,
         `the description of ${name.text} is the name of a table; to inherit from ${descr}, move it to the inherit column`,
       );
@@ -142,14 +145,15 @@ class Resolver {
         ? "; give each parent a cell of its own, and quote a description that has commas"
         : "";
       this.diagnostics.error(
+        "unknown-table",
         place,
         `unknown parent table ${quote(text)}${didYouMean(text, [...this.blocks.names(), ...this.included.names()]) || hint}`,
       );
     } else if (this.path.includes(block)) {
       const cycle = [...this.path.slice(this.path.indexOf(block)), block].map(({ name }) => name.text);
-      this.diagnostics.error(place, `inheritance goes in a cycle: ${cycle.join(" -> ")}`);
+      this.diagnostics.error("cycle", place, `inheritance goes in a cycle: ${cycle.join(" -> ")}`);
     } else if (this.path.length > MAX_NESTING) {
-      this.diagnostics.error(place, `inheritance is nested deeper than the limit of ${MAX_NESTING}`);
+      this.diagnostics.error("limit", place, `inheritance is nested deeper than the limit of ${MAX_NESTING}`);
     } else {
       return this.resolve(block);
     }
@@ -176,14 +180,18 @@ class Resolver {
       if (field !== undefined && offered.has(field)) {
         chosen[action].add(field);
         if (chosen.keep.has(field) && chosen.drop.has(field))
-          this.diagnostics.error(place, `${quote(text)} is both kept and dropped`);
+          this.diagnostics.error("bad-table", place, `${quote(text)} is both kept and dropped`);
       } else if (parentsAreSound) {
         const why =
           parents.length === 0
             ? `${block.name.text} has no parent`
             : `no parent (${list(parents.map(({ name }) => name))}) has it`;
         const names = [...offered.keys()].map(({ name }) => name);
-        this.diagnostics.error(place, `cannot ${action} ${quote(text)}: ${why}${didYouMean(text, names)}`);
+        this.diagnostics.error(
+          "unknown-field",
+          place,
+          `cannot ${action} ${quote(text)}: ${why}${didYouMean(text, names)}`,
+        );
       }
     }
     return new Map(
@@ -206,21 +214,30 @@ class Resolver {
         : markers.has(undefined)
           ? `; a field's markers are ${list(MARKERS)}`
           : `; did you mean "${[name, ...markers].join(" ")}"?`;
-    this.diagnostics.error(place, `unknown field ${quote(text)}${near || "; define it in dictionary.csv"}`);
+    this.diagnostics.error(
+      "unknown-field",
+      place,
+      `unknown field ${quote(text)}${near || "; define it in dictionary.csv"}`,
+    );
     return undefined;
   }
 
   private check({ name }: Block, fields: readonly FieldDef[]): void {
     if (fields.length === 0)
-      this.diagnostics.error(name.place, `the table ${quote(name.text)} has no fields`);
+      this.diagnostics.error("bad-table", name.place, `the table ${quote(name.text)} has no fields`);
     if (fields.length > MAX_COLUMNS) {
       this.diagnostics.error(
+        "limit",
         name.place,
         `the table ${quote(name.text)} has more than the limit of ${grouped(MAX_COLUMNS)} fields`,
       );
     }
     for (const { name: key } of fields.filter((field) => field.key && field.type === "array"))
-      this.diagnostics.error(name.place, `the array ${quote(key)} cannot be a key of ${name.text}`);
+      this.diagnostics.error(
+        "bad-table",
+        name.place,
+        `the array ${quote(key)} cannot be a key of ${name.text}`,
+      );
     const clashes: Array<[string, (field: FieldDef) => string]> = [
       ["the same name in protobuf libraries", (field) => jsonName(protoName(field.name))],
       [
@@ -239,6 +256,7 @@ class Resolver {
           .map((each) => `${quote(each.name)} (${lineOf(each.place)})`)
           .join(" and ");
         this.diagnostics.error(
+          "bad-name",
           name.place,
           `the table ${quote(name.text)} has the fields ${both}, which would have ${what}`,
         );

@@ -33,27 +33,30 @@ export function readRules(row: SheetRow<keyof Rules>, field: Field, diagnostics:
     read(column, (cell) => readBound(column, cell, field, row.delimiter)),
   );
   if (min !== undefined && max !== undefined && !isOrdered(field, min, max))
-    diagnostics.error(row.cell("min").place, `min is ${min}, which is above the max of ${max}`);
+    diagnostics.error("bad-rule", row.cell("min").place, `min is ${min}, which is above the max of ${max}`);
   return { ...(values && { values }), ...(min !== undefined && { min }), ...(max !== undefined && { max }) };
 }
 
 function readValues({ text, place }: Word, field: Field): string[] {
   if (field.type !== "char")
     throw new SourceError(
+      "bad-rule",
       place,
       `values is only for char fields, and this is a ${typeName(field)} field; numbers and dates take min and max`,
     );
   const values = text.split("|").map((value) => value.trim());
   if (values.length === 1 && /[,;\n]/.test(text))
-    throw new SourceError(place, `put | between the values, as in a|b|c, got ${quote(text)}`);
+    throw new SourceError("bad-rule", place, `put | between the values, as in a|b|c, got ${quote(text)}`);
   if (values.includes(""))
     throw new SourceError(
+      "bad-rule",
       place,
       "one of the values is empty; a field that is not required may be missing anyway",
     );
   const seen = new Set<string>();
   const twice = values.find((value) => seen.size === seen.add(value).size);
-  if (twice !== undefined) throw new SourceError(place, `the value ${quote(twice)} is listed twice`);
+  if (twice !== undefined)
+    throw new SourceError("duplicate", place, `the value ${quote(twice)} is listed twice`);
   return values;
 }
 
@@ -61,7 +64,7 @@ function readValues({ text, place }: Word, field: Field): string[] {
 function readBound(column: string, { text, place }: Word, field: Field, delimiter: string): string {
   const { type } = field;
   const refuse = (problem: string): never => {
-    throw new SourceError(place, `${column} ${problem}`);
+    throw new SourceError("bad-rule", place, `${column} ${problem}`);
   };
   const isDate = type === "date" || type === "datetime";
   if (!isDate && SPELLINGS[type].where !== "number" && type !== "decimal")

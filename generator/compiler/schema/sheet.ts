@@ -56,12 +56,20 @@ export function readSheet<Column extends string>(
   if (/^<{7} /m.test(file.text) && hasMergeMark(file, "resolve the conflict", diagnostics)) return undefined;
   const header = findHeader(file, spec);
   if (header === undefined) {
-    diagnostics.error(file.at(0), `no header found; the first row should be ${spec.columns.join(",")}`);
+    diagnostics.error(
+      "bad-layout",
+      file.at(0),
+      `no header found; the first row should be ${spec.columns.join(",")}`,
+    );
     return undefined;
   }
   const { rows, ends, unclosedAt } = readRows(file, header.delimiter, header.offset, -1);
   if (unclosedAt !== undefined) {
-    diagnostics.error(file.at(unclosedAt), "a quote in this row never closes, or has more text after it");
+    diagnostics.error(
+      "syntax",
+      file.at(unclosedAt),
+      "a quote in this row never closes, or has more text after it",
+    );
     return undefined;
   }
   const [headers = [], ...body] = rows;
@@ -136,7 +144,8 @@ function placeColumns(
   for (const [at, header] of headers.entries()) {
     const name = columnName(header);
     if (!spec.columns.includes(name)) continue;
-    if (columns.has(name)) diagnostics.error(header.place, `the header has two ${quote(name)} columns`);
+    if (columns.has(name))
+      diagnostics.error("duplicate", header.place, `the header has two ${quote(name)} columns`);
     else columns.set(name, at);
   }
   const absent = spec.columns.filter((column) => !columns.has(column));
@@ -144,7 +153,8 @@ function placeColumns(
     if (columns.has(columnName(header))) continue;
     const [, hint] = RULE_HINTS.find(([pattern]) => pattern.test(columnName(header))) ?? [];
     const why = hint === undefined ? didYouMean(header.text, absent) : `, so no such rule is applied${hint}`;
-    if (why !== "") diagnostics.warning(header.place, `the column ${quote(header.text)} is ignored${why}`);
+    if (why !== "")
+      diagnostics.warning("ignored", header.place, `the column ${quote(header.text)} is ignored${why}`);
   }
   return columns;
 }
@@ -164,9 +174,11 @@ function readRows(
   const rows = records.map((cells) => {
     const words = cells.map((cell) => {
       const text = cell.trim();
-      const place = file.at(offset + (text === "" ? 0 : padding(file.text, offset, delimiter)));
-      offset = endOfCell(file.text, offset, cell, delimiter) + 1;
-      return { text, place };
+      const from = offset + (text === "" ? 0 : padding(file.text, offset, delimiter));
+      let to = endOfCell(file.text, offset, cell, delimiter);
+      offset = to + 1;
+      while (to > from && file.text[to - 1] === " ") to--;
+      return { text, place: file.at(from, to) };
     });
     ends.push(offset - 1);
     return joinDigits(words);
@@ -190,7 +202,10 @@ function joinDigits(words: Word[]): Word[] {
   );
   const [first, second] = [words[at], words[at + 1]];
   return first && second
-    ? words.toSpliced(at, 2, { text: `${first.text},${second.text}`, place: first.place })
+    ? words.toSpliced(at, 2, {
+        text: `${first.text},${second.text}`,
+        place: { ...first.place, end: second.place.end },
+      })
     : words;
 }
 
@@ -221,6 +236,9 @@ function parseRecords(
     relax_quotes: true,
     trim: true,
   };
+  // The others cost far less with no stack.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     return { records: parse(primer + text, { ...options, ...limit }).slice(1), isWhole: true };
   } catch (error) {
@@ -229,6 +247,8 @@ function parseRecords(
       records: parse(primer + text, { ...options, to: Number(error.records) }).slice(1),
       isWhole: false,
     };
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

@@ -18,6 +18,7 @@ export async function emitDefinitions(
   const dialect = await databases.find((connector) => connector.name === name)?.dialect();
   if (dialect === undefined)
     throw new SourceError(
+      "config",
       place,
       `dialect must be one of ${list(databases.map((connector) => connector.name))}, got ${quote(name)}`,
     );
@@ -48,7 +49,7 @@ function columnOf(field: FieldDef, dialect: SqlDialect): string {
   try {
     column = dialect.columnFor(field, headerOf(field));
   } catch (error) {
-    throw new SourceError(field.place, reasonOf(error));
+    throw new SourceError("type-mismatch", field.place, reasonOf(error));
   }
   const bound = (text: string): string =>
     type.startsWith("date")

@@ -42,11 +42,16 @@ export async function emitTargets(
         const rival = owners.get(path.toLowerCase());
         if (rival !== undefined)
           throw new SourceError(
+            "config",
             entry.place,
             `${path} is also written by the entry at ${lineOf(rival.place)}`,
           );
         if (OWN_PATHS.test(path))
-          throw new SourceError(entry.place, `${path} is among the playpen's own files; choose another out`);
+          throw new SourceError(
+            "config",
+            entry.place,
+            `${path} is among the playpen's own files; choose another out`,
+          );
         owners.set(path.toLowerCase(), entry);
         emitted.files.set(path, text);
         emitted.outs.set(path, out);
@@ -55,7 +60,7 @@ export async function emitTargets(
       if (!("template" in entry)) emitted.folders.push(out);
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
-      diagnostics.error(error.place, error.message);
+      diagnostics.error(error.code, error.place, error.message);
     }
   }
   return emitted;

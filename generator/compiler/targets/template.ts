@@ -37,9 +37,9 @@ export async function fillTemplate(
   out: string,
   model: Model,
 ): Promise<Array<[string, string]>> {
-  if (file === undefined) throw new SourceError(place, `there is no template ${quote(template)}`);
+  if (file === undefined) throw new SourceError("template", place, `there is no template ${quote(template)}`);
   const other = /\{(?!table\})[^}]*\}/.exec(out);
-  if (other !== null) throw new SourceError(place, `out may hold {table}, but not ${other[0]}`);
+  if (other !== null) throw new SourceError("template", place, `out may hold {table}, but not ${other[0]}`);
   const { default: handlebars } = await import("handlebars");
   let whole: Description | undefined;
   const data = (): Description => (whole ??= describeSchema(model));
@@ -82,6 +82,7 @@ export async function fillTemplate(
     const { message, lineNumber, column = 0 } = error as Error & { lineNumber?: number; column?: number };
     const line = lineNumber ?? Number(/ on line (\d+)/.exec(message)?.[1] ?? 1);
     throw new SourceError(
+      "template",
       placeIn(file, line, column),
       `the template is not valid: ${message
         .replace(/ - \d+:\d+$/, "")
@@ -106,12 +107,14 @@ function checkNames(node: unknown, known: readonly string[], file: SourceFile): 
     type === "PathExpression" && !data && parts.find((part) => !known.includes(part) && !/^\d+$/.test(part));
   if (unknown)
     throw new SourceError(
+      "template",
       placeIn(file, loc.start.line, loc.start.column),
       `${quote(unknown)} is neither a helper nor a name in what gen schema prints${didYouMean(unknown, known)}`,
     );
   const { path } = node as { path?: hbs.AST.PathExpression };
   if (type === "BlockStatement" && path?.original !== "eq" && Object.hasOwn(HELPERS, path?.original ?? ""))
     throw new SourceError(
+      "template",
       placeIn(file, loc.start.line, loc.start.column),
       `${path?.original} does not take a block; leave out the #`,
     );

@@ -13,9 +13,6 @@ import { PACKAGE_NAME, packageImports, relativeUrl } from "./package-imports.js"
 import { rowReads } from "./row-reads.js";
 import { withoutFiles } from "./syntax.js";
 
-// An `import` would have Node scan the whole package for its exports first.
-const esbuild = createRequire(import.meta.url)("esbuild") as typeof Esbuild;
-
 /** One of the user's files, and all of theirs that it imports, as one JavaScript module. */
 export interface Bundle {
   readonly path: string;
@@ -50,6 +47,8 @@ export async function bundleFile(
   folder: BuildFolder,
   diagnostics: Diagnostics,
 ): Promise<Bundle | undefined> {
+  // An `import` would have Node scan the whole package for its exports first.
+  const esbuild = createRequire(import.meta.url)("esbuild") as typeof Esbuild;
   const name = `${entry.replaceAll(/\W/g, "_").slice(-80)}-${++bundled}.mjs`;
   try {
     const { outputFiles, metafile } = await esbuild.build({
@@ -130,12 +129,12 @@ function prefixOf(view: DiskView, folder: string, path: string): string {
 
 function report(view: DiskView, { text, location }: Esbuild.Message, diagnostics: Diagnostics): void {
   const stub = /^No matching export in "(.*U\.ts)" for import "default"/.exec(text)?.[1];
-  if (stub !== undefined) return diagnostics.error(stub, NO_NODE_CLASS);
-  if (location === null) return diagnostics.error("src", text);
+  if (stub !== undefined) return diagnostics.error("stub", stub, NO_NODE_CLASS);
+  if (location === null) return diagnostics.error("typescript", "src", text);
   const file = new SourceFile(location.file, view.text(location.file) ?? "");
   const lineStart = file.text.split("\n", location.line - 1).reduce((sum, line) => sum + line.length + 1, 0);
   // esbuild counts columns in bytes.
   const column = Buffer.from(location.lineText).subarray(0, location.column).toString().length;
   const added = /^var __meta = .*?"\);/.exec(location.lineText)?.[0].length ?? 0;
-  return diagnostics.error(file.at(lineStart + column - added), text);
+  return diagnostics.error("typescript", file.at(lineStart + column - added), text);
 }

@@ -33,10 +33,10 @@ export interface CheckScope {
 /** The compiler's errors in the user's files, and any stub whose default export is not its node. */
 export function typeErrors(view: DiskView, scope: CheckScope): Diagnostic[] {
   const errors = withCompiler(view, (api) => new TypeCheck(api, view, scope).errors());
-  return errors.map((error) => ({ severity: "error", ...error }));
+  return errors.map((error) => ({ severity: "error", code: "typescript", ...error }));
 }
 
-type Finding = Omit<Diagnostic, "severity">;
+type Finding = Pick<Diagnostic, "place" | "message">;
 
 class TypeCheck {
   private readonly config: CompilerConfig;
@@ -136,7 +136,8 @@ class TypeCheck {
       /(?:NoSuchField<"(\p{XIDC}+)", |does not exist in type '(?:Changes|TestRow)<)(\p{XIDC}+Row)>/u.exec(
         message,
       ) ?? [];
-    if (row === undefined && unknown.length < 2) return [{ place: this.placeAt(fileName, pos), message }];
+    if (row === undefined && unknown.length < 2)
+      return [{ place: this.placeAt(fileName, pos, error.end), message }];
     const written = this.view.text(fileName)?.slice(pos, error.end).replaceAll(/["']/g, "") ?? "";
     return (unknown.length > 0 ? unknown : [{ name: field ?? written, position: pos }]).map(
       ({ name, position }) => ({
@@ -146,11 +147,11 @@ class TypeCheck {
     );
   }
 
-  private placeAt(file: string, position: number): Place {
+  private placeAt(file: string, position: number, end?: number): Place {
     const text = this.view.text(file) ?? "";
     const source = this.sources.get(file) ?? new SourceFile(this.pathOf(file), text);
     this.sources.set(file, source);
-    return source.atRaw(text, position);
+    return { ...source.atRaw(text, position), end: end && source.atRaw(text, end).offset };
   }
 
   private pathOf(file: string): string {

@@ -34,6 +34,8 @@ const NUMBERS = ["int", "decimal", "num"];
 
 /** The position of the column that a name means: its header exactly, or else its header or its field, loosely. */
 export function columnNamed({ columns }: Side, name: string): number {
+  const aliased = columns.findIndex(({ alias }) => alias === name);
+  if (aliased >= 0) return aliased;
   const exact = columns.findIndex(({ column }) => column === name);
   const loose = [...columns.keys()].filter((at) =>
     [columns[at]?.column, columns[at]?.field?.name].some(
@@ -41,6 +43,32 @@ export function columnNamed({ columns }: Side, name: string): number {
     ),
   );
   return exact >= 0 || loose.length !== 1 ? exact : (loose[0] as number);
+}
+
+/** The sides, with some columns of the first known by their names in the second too, and the other way round. */
+export function withRenamed(
+  sides: readonly [Side, Side],
+  renamed: ReadonlyArray<readonly [string, string]>,
+): [Side, Side] {
+  const pairs = renamed.map((names) =>
+    sides.map((side, which) => requireColumn(side, names[which] ?? "", "columns=")),
+  );
+  const aliased = (which: 0 | 1): Side => ({
+    ...sides[which],
+    columns: sides[which].columns.map((column, at) => {
+      const other = pairs.find((pair) => pair[which] === at)?.[1 - which];
+      return other === undefined ? column : { ...column, alias: sides[1 - which]?.columns[other]?.column };
+    }),
+  });
+  return [aliased(0), aliased(1)];
+}
+
+function requireColumn(side: Side, name: string, purpose: string): number {
+  const [at, headers] = [columnNamed(side, name), side.columns.map(({ column }) => column)];
+  if (at >= 0) return at;
+  throw new PlaypenError(
+    `${side.name} has no column ${quote(name)} for ${purpose}${didYouMean(name, headers) || `; its columns are ${list(headers)}`}`,
+  );
 }
 
 /** Matches columns by name, and gives each pair a type that holds the values of both exactly. */
@@ -70,10 +98,10 @@ export async function align(
   const shared = pairs.map((at): Shared => {
     const [first, second] = columnsOf(at);
     const typed = commonType(first, second, measured[0]?.[at[0]] ?? measured[1]?.[at[1]]);
-    const odd = first.oddValue ?? second.oddValue;
+    const odd = [first, second].find(({ type, note }) => type === "char" && note !== undefined)?.note;
     if (typed === undefined || odd !== undefined)
       notes.push(
-        `${first.column} is compared as text, since ${odd ?? `it is ${typeName(first)} in ${a.name}, and ${typeName(second)} in ${b.name}`}`,
+        `${first.column} is compared as text: ${odd ?? `it is ${typeName(first)} in ${a.name}, and ${typeName(second)} in ${b.name}`}`,
       );
     return { name: first.column, at, ...(typed ?? { type: "char" }) };
   });
@@ -91,11 +119,8 @@ export async function align(
 function keyColumn(sides: readonly [Side, Side], shared: readonly Shared[], name: string): Shared {
   const found = shared.find(({ at }) => sides.some((side, which) => at[which] === columnNamed(side, name)));
   if (found !== undefined) return found;
-  const { name: lacking, columns } = sides.find((side) => columnNamed(side, name) < 0) ?? sides[1];
-  const headers = columns.map(({ column }) => column);
-  throw new PlaypenError(
-    `${lacking} has no column ${quote(name)} for the key${didYouMean(name, headers) || `; its columns are ${list(headers)}`}`,
-  );
+  for (const side of sides) requireColumn(side, name, "the key");
+  throw new PlaypenError(`${quote(name)} cannot be the key, since it is not the same column in both files`);
 }
 
 function needsDigits(pair: readonly SideColumn[]): boolean {

@@ -4,7 +4,7 @@ import type { Run } from "../../../runtime/entries/data.js";
 import type { Generation } from "../../compiler/generate.js";
 import type { FoundRecord } from "../audit/find-record.js";
 import type { OnProgress } from "../infer/probe.js";
-import { align, columnNamed, type Alignment } from "./align.js";
+import { align, columnNamed, withRenamed, type Alignment } from "./align.js";
 import { compare, type Comparison, type Difference } from "./compare.js";
 import { openOutFile } from "./out-file.js";
 import { pairOutputs, type OutputPair } from "./runs.js";
@@ -15,8 +15,10 @@ export interface DiffRequest {
   readonly subjects:
     | { readonly files: readonly [SideFile, SideFile] }
     | { readonly records: readonly [FoundRecord, FoundRecord] };
-  /** The options for reading two files. */
-  readonly options: RawOptions;
+  /** The options for reading each of two files. */
+  readonly options: readonly [RawOptions, RawOptions];
+  /** Columns of the first, each with its name in the second. */
+  readonly renamed: ReadonlyArray<readonly [string, string]>;
   readonly key: readonly string[];
   readonly tolerance: Decimal;
   readonly out: SideFile | undefined;
@@ -39,8 +41,8 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
       ? [
           {
             sides: [
-              { files: [subjects.files[0]], layout: { options } },
-              { files: [subjects.files[1]], layout: { options } },
+              { files: [subjects.files[0]], layout: { options: options[0] } },
+              { files: [subjects.files[1]], layout: { options: options[1] } },
             ],
           },
         ]
@@ -57,7 +59,7 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
       .find(({ path }) => out && fileIdentity(path) === fileIdentity(out.path));
     if (clash !== undefined)
       throw new PlaypenError(`--out would replace ${clash.shown}, which is being compared`);
-    const sides = await openSides(run, pair.sides, onProgress);
+    const sides = withRenamed(await openSides(run, pair.sides, onProgress), request.renamed);
     alignments.set(pair, await align(sides, await keyOf(sides, request), onProgress));
   }
   const [unused] = request.key.filter(

@@ -1,4 +1,10 @@
-import type { Field, QueueSpec, Step } from "../../../runtime/entries/basics.js";
+import {
+  typeName,
+  type Field,
+  type QueueSpec,
+  type Step,
+  type Typed,
+} from "../../../runtime/entries/basics.js";
 import type { Batch, Column, Run } from "../../../runtime/entries/data.js";
 import { createTable, TableLoader, type Session } from "../../../runtime/entries/duckdb.js";
 import { typeAlone } from "../infer/infer.js";
@@ -39,16 +45,23 @@ async function load(
     const [name, own] = [which === 0 ? "a" : "b", new Map(shared.map((each) => [each.at[which], each]))];
     // The other columns are read too, since one column's form can settle another's.
     const fields = side.columns.map(({ column, format, ...typed }, at): Field => {
-      const target = own.get(at) ?? typed;
+      const wanted = own.get(at);
+      const target = wanted === undefined || isConverted(typed, wanted) ? typed : wanted;
       return {
         name: column,
         ...typeAlone(target),
-        key: checksKey && key.includes(target as Shared),
+        key: checksKey && key.includes(wanted as Shared),
         ...(format && target.type !== "char" && { format }),
       };
     });
     const table = { name: side.name, fields };
-    const stored = { name, fields: shared.map((each, at) => ({ ...typeAlone(each), name: `c${at}` })) };
+    const stored = {
+      name,
+      fields: shared.map((each, at) => ({
+        ...typeAlone(fields[each.at[which] as number] as Field),
+        name: `c${at}`,
+      })),
+    };
     await session.run(createTable(stored));
     const loader = await TableLoader.open(session, stored, stored.fields);
     const write = (batch: Batch): Promise<void> => {
@@ -67,4 +80,19 @@ async function load(
     );
   }
   await perform(run, { name: "diff", queues, steps }, () => onProgress({ rows }));
+  for (const [at, column] of shared.entries()) {
+    const which = sides.findIndex(({ columns }, side) =>
+      isConverted(columns[column.at[side] as number] as Typed, column),
+    );
+    const type = typeName(column);
+    if (which >= 0)
+      await session.run(
+        `alter table ${which === 0 ? "a" : "b"} alter c${at} type ${type} using c${at}::varchar::${type}`,
+      );
+  }
+}
+
+/** A num becomes the decimal that its shortest text spells. A reader would refuse one of more than 15 digits. */
+function isConverted(own: Typed, shared: Typed): boolean {
+  return own.type === "num" && shared.type === "decimal";
 }

@@ -1,5 +1,5 @@
 // Which outputs of two runs belong together, and what else differs between them.
-import { count, grouped, PlaypenError, sha256 } from "../../../runtime/entries/basics.js";
+import { count, grouped, PlaypenError } from "../../../runtime/entries/basics.js";
 import { CONNECTORS, databaseNamed, formatOf } from "../../../runtime/entries/connectors.js";
 import { recheck, recordedPath, type Run } from "../../../runtime/entries/data.js";
 import { layoutOptions, type Published } from "../../../runtime/entries/supervisor.js";
@@ -21,19 +21,29 @@ export async function pairOutputs(
   records: readonly [FoundRecord, FoundRecord],
   processes: readonly ProcessDef[],
 ): Promise<OutputPair[]> {
-  const [first, second] = records.map(({ outputs = [] }) => groupBy(outputs, ({ node }) => node));
+  const [first, second] = records.map(({ outputs = [] }) => groupBy(outputs, ({ node }) => node)) as [
+    Map<string, Published[]>,
+    Map<string, Published[]>,
+  ];
+  // A step that has another name now is still known by its file.
+  const fileOf = (outputs: readonly Published[]): string =>
+    outputs.map(({ target }) => target.replace(/^output\/[^/]+\//, "")).join();
+  for (const [name, outputs] of [...first].filter(([each]) => !second.has(each))) {
+    const [twin] =
+      [...second].find(([each, others]) => !first.has(each) && fileOf(others) === fileOf(outputs)) ?? [];
+    if (twin !== undefined) first.set(twin, outputs).delete(name);
+  }
   const pairs: OutputPair[] = [];
-  for (const output of new Set([...(first?.keys() ?? []), ...(second?.keys() ?? [])])) {
-    const [old = [], now = []] = [first?.get(output), second?.get(output)];
+  for (const output of new Set([...first.keys(), ...second.keys()])) {
+    const [old = [], now = []] = [first.get(output), second.get(output)];
+    await confirm(run, records[0], old);
+    await confirm(run, records[1], now);
     const settled = verdictOf(records, output, old, now, processes);
     if (settled !== undefined) pairs.push({ output, ...settled });
     else
       pairs.push({
         output,
-        sides: [
-          await readable(run, records[0], old, processes),
-          await readable(run, records[1], now, processes),
-        ],
+        sides: [readable(run, records[0], old, processes), readable(run, records[1], now, processes)],
       });
   }
   return pairs;
@@ -61,32 +71,35 @@ function verdictOf(
       : own.sha256 === undefined;
   });
   if (!isShared && (a.target !== b.target || (a.sha256 ?? b.sha256) !== undefined)) return undefined;
-  const rows =
-    a.rows === undefined || b.rows === undefined
-      ? ""
-      : ` They wrote ${grouped(a.rows)} and ${count(b.rows, "row")}`;
-  const why = isShared
-    ? "a table, or an object that is appended to, may hold other runs' rows"
-    : `both runs wrote ${a.target}`;
+  if (a.rowsHash === undefined || b.rowsHash === undefined)
+    return {
+      verdict: `not compared, since ${isShared ? "a table, or an object that is appended to, may hold other runs' rows" : `both runs wrote ${a.target}`}`,
+      isSame: undefined,
+    };
+  if (old.map(({ rowsHash }) => rowsHash).join() === now.map(({ rowsHash }) => rowsHash).join())
+    return { verdict: `the same ${count(a.rows ?? 0, "row")} went to ${a.target}`, isSame: true };
   return {
-    verdict: `not compared, since ${why}.${rows}`,
-    isSame: rows !== "" && a.rows !== b.rows ? false : undefined,
+    verdict: `other rows went to ${b.target}, or in another order: ${grouped(a.rows ?? 0)} -> ${grouped(b.rows ?? 0)}. To see which, write them to a file too`,
+    isSame: false,
   };
 }
 
-async function readable(
-  run: Run,
-  record: FoundRecord,
-  outputs: readonly Published[],
-  processes: readonly ProcessDef[],
-): Promise<SideSpec> {
-  for (const output of outputs) {
+async function confirm(run: Run, record: FoundRecord, outputs: readonly Published[]): Promise<void> {
+  for (const output of outputs.filter(({ sha256: hash }) => hash !== undefined)) {
     const { status, detail } = await recheck(run, output.target, output);
-    if (status !== "matches" && status !== "unchecked")
+    if (status !== "matches")
       throw new PlaypenError(
         `${output.target} is no longer what the run ${record.name} wrote: it is ${status}${detail ? `; ${detail}` : ""}`,
       );
   }
+}
+
+function readable(
+  run: Run,
+  record: FoundRecord,
+  outputs: readonly Published[],
+  processes: readonly ProcessDef[],
+): SideSpec {
   const { node, target } = outputs[0] as Published;
   const files = outputs.map(({ target: shown }) => {
     const { text } = recordedPath(run, shown);
@@ -122,47 +135,4 @@ function stepOf(
   processes: readonly ProcessDef[],
 ): StepDef | undefined {
   return processes.find(({ name }) => name === process)?.steps.find(({ name }) => name === node);
-}
-
-/** The inputs, code and parameters that differ between two runs, as far as both records tell. */
-export function causesOf([a, b]: readonly [FoundRecord, FoundRecord]): Array<{
-  kind: string;
-  name: string;
-  old: string | null;
-  new: string | null;
-}> {
-  const inputs = ({ inputs: all = [] }: FoundRecord): Record<string, string> =>
-    Object.fromEntries(
-      [...groupBy(all, ({ node }) => node)].map(([node, files]) => {
-        const hash = files.length === 1 ? files[0]?.sha256 : sha256(files.map((file) => file.sha256).join());
-        const rows = count(
-          files.reduce((sum, file) => sum + (file.rows ?? 0), 0),
-          "row",
-        );
-        return [
-          node,
-          `${files.length === 1 ? files[0]?.source : count(files.length, "file")} (${rows}${hash ? `, ${hash.slice(0, 8)}` : ""})`,
-        ];
-      }),
-    );
-  const short = (hashes: Readonly<Record<string, string>> = {}): Record<string, string> =>
-    Object.fromEntries(Object.entries(hashes).map(([name, hash]) => [name, hash.slice(0, 8)]));
-  const parameters = ({ parameters: all = {} }: FoundRecord): Record<string, string> =>
-    Object.fromEntries(
-      Object.entries(all).flatMap(([name, value]) =>
-        name === "run.id" ? [] : [[name, JSON.stringify(value)]],
-      ),
-    );
-  const code = ({ code: own, version = "" }: FoundRecord): Record<string, string> => ({
-    ...short(own?.files),
-    ...own?.packages,
-    Playpen: version,
-  });
-  if (a.id === undefined || b.id === undefined) return [];
-  return Object.entries({ input: inputs, parameter: parameters, code }).flatMap(([kind, of]) => {
-    const [old, now] = [new Map(Object.entries(of(a))), new Map(Object.entries(of(b)))];
-    return [...new Set([...old.keys(), ...now.keys()])]
-      .filter((name) => old.get(name) !== now.get(name))
-      .map((name) => ({ kind, name, old: old.get(name) ?? null, new: now.get(name) ?? null }));
-  });
 }

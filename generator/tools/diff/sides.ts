@@ -29,10 +29,12 @@ export interface SideFile {
 /** A column of one side. */
 export interface SideColumn extends Pick<
   InferredColumn,
-  "type" | "precision" | "scale" | "format" | "column" | "hasValues" | "isLong" | "oddValue"
+  "type" | "precision" | "scale" | "format" | "column" | "hasValues" | "isLong" | "note"
 > {
   /** The field that it was written from, if that is known. */
   readonly field?: Field;
+  /** Its name on the other side, if that has been given. */
+  readonly alias?: string | undefined;
 }
 
 /** One file, or all the files of one output. */

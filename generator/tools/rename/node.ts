@@ -7,10 +7,10 @@ import { nameProblem, paths, pythonNodeModule } from "../../compiler/emit/names.
 import { isUntouched } from "../../compiler/emit/seal.js";
 import type { Generation } from "../../compiler/generate.js";
 import { parseProcess } from "../../compiler/process/parse.js";
+import { withBodies } from "../../compiler/process/syntax.js";
 import { readCode, userFiles } from "../../project/find.js";
 import { nodeOfStub, stubsOnDisk } from "../../project/stubs.js";
 import type { Plan, Renaming } from "./plan.js";
-import { withBodies } from "./processes.js";
 
 const PATH_IN_CODE = /(?<=(["'`]))[^"'`\n]*\/[^"'`\n]*(?=\1)/g;
 
@@ -84,7 +84,11 @@ function moveCode(plan: Plan, root: string, from: string, to: string): void {
     // Generation writes an untouched stub again under the new name.
     if (isUntouched(readCode(root, path).text)) continue;
     if (existsSync(join(root, target)) && !isUntouched(readCode(root, target).text))
-      plan.diagnostics.error(target, `${path} would take the place of this file; move one of them away`);
+      plan.diagnostics.error(
+        "rename",
+        target,
+        `${path} would take the place of this file; move one of them away`,
+      );
     plan.moves.set(path, target);
   }
 }

@@ -35,7 +35,7 @@ export class Plan {
   doubt(place: Place | string, message: string): void {
     const stops = this.renaming.kind === "field" && !this.isForced;
     this.hasDoubts ||= stops;
-    this.diagnostics[stops ? "error" : "warning"](place, message);
+    this.diagnostics[stops ? "error" : "warning"]("rename", place, message);
   }
 
   /** The paths of the files that change. */

@@ -33,7 +33,7 @@ export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.De
   const leave = (node: ts.Node, why: string): void => {
     const message = `this ${from} is left as it is, since ${why}`;
     if (escapes.length > 0) plan.doubt(placeOf(node), message);
-    else plan.diagnostics.warning(placeOf(node), message);
+    else plan.diagnostics.warning("rename", placeOf(node), message);
   };
   const placeholder = new RegExp(String.raw`[{$%]\s*${from}\b`);
   for (const text of [...files.values()].flatMap((file) =>
@@ -56,6 +56,7 @@ export function renameProperty(plan: Plan, code: UserCode, seeds: readonly ts.De
         leave(node, `no type says whether it means the ${kind}`);
     } else if (links.declarationsIn(holder, to).length > 0) {
       plan.diagnostics.error(
+        "rename",
         placeOf(node),
         `this object already has a property ${to}; call that something else first`,
       );

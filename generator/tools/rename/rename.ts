@@ -93,7 +93,7 @@ export async function planRename(
   const after = await generateEdited();
   if (after.diagnostics.errorCount === 0) findChanges(root, after);
   for (const { severity, place, message } of after.diagnostics.items)
-    if (severity === "error") diagnostics.error(place, `after the rename: ${message}`);
+    if (severity === "error") diagnostics.error("rename", place, `after the rename: ${message}`);
   if (diagnostics.errorCount > 0) return result();
 
   const files = [...new Set([...plan.paths, ...plan.moves.keys()])].toSorted(byCodeUnit).flatMap((path) => {

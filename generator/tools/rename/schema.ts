@@ -39,6 +39,7 @@ function keepHeader(plan: Plan, { name, column, place }: FieldDef): void {
   if (column !== undefined) {
     if ([column, plan.renaming.to].some((header) => looseName(header) === looseName(name))) return;
     return plan.diagnostics.warning(
+      "rename",
       cell.place,
       `files with this header are read as before; an input whose file says ${name} instead now needs columns="${plan.renaming.to}=${name}"`,
     );

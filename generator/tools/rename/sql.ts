@@ -68,6 +68,7 @@ export async function renameInSql(
         );
       else
         plan.diagnostics.error(
+          "rename",
           place,
           `this query already has a ${kind === "field" ? "column" : "table"} ${to}; call that something else first`,
         );

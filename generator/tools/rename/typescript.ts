@@ -23,6 +23,7 @@ export function renameInTypeScript(plan: Plan, code: UserCode, signals: Readonly
       plan.respell({ text: text.getLiteralValue(), place: code.placeOf(text) }, signal);
     else
       plan.diagnostics.warning(
+        "rename",
         code.placeOf(text),
         `this is left as it is, but the step of that name is now ${signal}`,
       );
@@ -70,6 +71,7 @@ function renameImports(plan: Plan, code: UserCode): void {
       if (rival === undefined) plan.replace(code.placeAt(file, span.getStart()), span.getLength(), name);
       else
         plan.diagnostics.error(
+          "rename",
           code.placeAt(file, rival.getStart()),
           `this file already has a ${name}; call that something else first`,
         );

@@ -53,7 +53,7 @@ export class TableTarget {
     const changed = columns.find((column, at) => limitsOf(column) !== limits[at]);
     if (changed !== undefined)
       throw new PlaypenError(
-        `the column ${quote(changed.name)} of ${this.name} has changed since its rows were staged; run the whole process again`,
+        `the column ${quote(changed.name)} of ${this.name} has changed since its rows were staged; change it back, or run the whole process again`,
       );
     if (
       replaces === "all" &&

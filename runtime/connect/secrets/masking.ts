@@ -39,6 +39,8 @@ export class Secrets {
       value,
       JSON.stringify(value).slice(1, -1),
       encodeURIComponent(value.toWellFormed()),
+      encodeURI(value.toWellFormed()),
+      new URL(`x://x/?${value.replaceAll("#", "%23")}`).search.slice(1),
       new URLSearchParams({ "": value }).toString().slice(1),
       ...lines,
     ];

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Endpoint, EndpointSpec, LocalFile, PublishedFile, Sink } from "../../connect/connector.js";
 import { inStep } from "../../connect/errors.js";
 import { fileIdentity } from "../../connect/files/paths.js";
@@ -251,7 +252,11 @@ export class Outputs {
       const effect = entry.sink.effect ?? (change.appends ? {} : undefined);
       if (effect !== undefined) this.run.state.effects = { ...this.run.state.effects, [entry.node]: effect };
       const { node, sink, rows } = entry;
-      const output = { node, target: this.run.secrets.conceal(sink.name), rows, ...sink.digest?.() };
+      // The run's folder is no secret, even if its name is also the value of an `env` parameter.
+      const folder = `${dirname(this.run.recordName)}/`;
+      const kept = sink.name.startsWith(folder) ? folder : "";
+      const target = kept + this.run.secrets.conceal(sink.name.slice(kept.length));
+      const output = { node, target, rows, ...(sink.digest?.() ?? { rowsHash: sink.keep().sha256 }) };
       groups.set(change, [...(groups.get(change) ?? []), output]);
     }
     return [...groups]

@@ -7,7 +7,7 @@ import { isInUse, ownedFolders } from "../../connect/staging/owner.js";
 import { COMMIT_JOURNAL } from "../../connect/staging/scratch.js";
 import { PlaypenError } from "../../core/errors.js";
 import { claimFolder } from "../run/claim.js";
-import { recordKilled } from "../run/history.js";
+import { recordKilled, restoreLogs } from "../run/history.js";
 import { publicationIn, type Published } from "../run/record.js";
 import type { Run } from "../run/run.js";
 import { make, undo, withVersion } from "./commit.js";
@@ -161,6 +161,7 @@ class Settlement {
   private takeCredit(): void {
     const [{ end, startedAt }, { state }] = [this.journal.commit, this.run];
     if (end === undefined) return;
+    if (dirname(this.journal.folder) === this.run.recordFolder) restoreLogs(this.run.recordFolder, startedAt);
     const outputs = [...end.state.outputs, ...this.outputs(true)];
     Object.assign(state, { resumedFrom: startedAt }, end.state, { outputs, resumable: undefined });
   }

@@ -22,7 +22,14 @@ export function recordedPath({ secrets }: Context, shown: string): Expanded {
 }
 
 /** Whether a file or an object still has the contents that a record gives it. */
-export async function recheck(
+export async function recheck(run: Context, name: string, contents: Contents): Promise<Standing> {
+  const { status, detail } = await standingOf(run, name, contents);
+  const variable = /^(?:changed|missing)$/.test(status) ? /\$\{env\.([\w-]+)\}/.exec(name)?.[1] : undefined;
+  const details = [detail, variable && `or ${variable} is not as it was for the run`].filter(Boolean);
+  return { status, ...(details.length > 0 && { detail: details.join(", ") }) };
+}
+
+async function standingOf(
   run: Context,
   name: string,
   { sha256, bytes, version }: Contents,

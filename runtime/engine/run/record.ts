@@ -48,6 +48,8 @@ export interface Contents extends Partial<Digest> {
   rows?: number;
   /** In place of a digest, the ETag that an append has given an object. */
   readonly version?: string | undefined;
+  /** For an output with no digest, a hash of its rows as they were staged. It is equal for the same rows in the same order. */
+  readonly rowsHash?: string | undefined;
 }
 
 /** A file or a table that has been read. */
@@ -74,6 +76,8 @@ export interface CodeRecord {
   readonly files: Readonly<Record<string, string>>;
   /** The version of each npm package that they import. */
   readonly packages: Readonly<Record<string, string>>;
+  /** The names of the environment variables that they mention. */
+  readonly environment: readonly string[];
 }
 
 /** What it takes to read an output's files again. */

@@ -34,7 +34,7 @@ export class QueryCheck {
     const columns = await this.describe(rendered);
     if (columns instanceof DuckError) throw locate(columns, text, rendered);
     for (const problem of this.problems(columns))
-      diagnostics.error(text.into?.place ?? text.placeOf(0), problem);
+      diagnostics.error("type-mismatch", text.into?.place ?? text.placeOf(0), problem);
     await this.refuseAmbiguousSlashes();
     this.warnOfValues();
     const ordered = (edits: Partial<Edits>): Promise<string> =>
@@ -72,12 +72,14 @@ export class QueryCheck {
       const place = this.text.placeOf(first);
       if (this.schema.fields.get(name)?.type !== "num") {
         throw new SourceError(
+          "sql",
           place,
           `${quote(name)} is not grouped; add it to group by, or put it in an aggregate such as any_value(${name})`,
         );
       }
       const mend = `write sum(${name}) as ${alias || name}, or any_value(${name}) as ${alias || name}`;
       this.diagnostics.warning(
+        "sql",
         place,
         `${quote(name)} is not grouped, so a group with two values in it will stop the run; ${mend}`,
       );
@@ -119,6 +121,7 @@ export class QueryCheck {
       const value = kind === "string" && !text.includes("$") && text.slice(1, -1).replaceAll("''", "'");
       if (value !== false && isCompared && field?.values?.includes(value) === false)
         this.diagnostics.warning(
+          "unknown-value",
           this.text.placeOf(at),
           `${quote(value)} is not a value of ${field.name}${didYouMean(value, field.values)}`,
         );
@@ -138,6 +141,7 @@ export class QueryCheck {
       if (kind !== "slashes" || (await this.describe(this.render({ division }))) instanceof DuckError)
         continue;
       this.diagnostics.error(
+        "sql",
         this.text.placeOf(division),
         "this // could be a comment or a division; write a//b to divide, or -- for a comment",
       );
@@ -183,6 +187,7 @@ export function locate(
   const hasSlashes = kind === "Parser" && text.tokens.some((each) => each.kind === "slashes");
   const hint = hasSlashes ? "; note that // after a space starts a comment, and a//b divides" : "";
   return new SourceError(
+    "sql",
     text.placeOf(token),
     kind === "Permission" ? "a query reads only queues; read the file with an in statement" : message + hint,
   );

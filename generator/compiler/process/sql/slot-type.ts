@@ -56,6 +56,7 @@ export async function typeOfSlot(slot: Slot, probe: Probe): Promise<BindingType>
     return best[0] ?? "char";
   const { template } = slot;
   throw new SourceError(
+    "bad-parameter",
     slot.place,
     `this parameter could be a number or text here; write ${template}::double or '${template}'. It is a value, never a column`,
   );

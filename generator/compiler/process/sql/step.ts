@@ -1,16 +1,28 @@
-import { checkOptions, sqlOptions } from "../../../../runtime/entries/connectors.js";
 import { createTable, DuckError, Session } from "../../../../runtime/entries/duckdb.js";
 import { SourceError, type Diagnostics } from "../../diagnostics.js";
+import { RecentAnswers } from "../../recent-answers.js";
+import { declarationOf, type TableDef } from "../../schema/model.js";
 import type { QueueUse, StepDef } from "../model.js";
 import { OptionSet } from "../options.js";
 import type { Scope } from "../scope.js";
-import { autoNames, EMPTY_STEP, sharedOptions, type StepDraft } from "../steps.js";
+import { autoNames, EMPTY_STEP, type StepDraft } from "../steps.js";
 import type { SqlStatement } from "../syntax.js";
 import { locate, QueryCheck } from "./check.js";
+import { readQueryOptions } from "./options.js";
 import { QueryText } from "./text.js";
 import { namedColumns, parseQuery, tablesIn } from "./tree.js";
 
-const IDLE_OPTIONS = ["predict", "minimize", "syntax_version"];
+/** A table that a query reads, and the index of the token that names it. */
+interface InputName {
+  readonly name: string;
+  readonly token: number;
+}
+
+type CheckedQuery = Omit<NonNullable<StepDef["sql"]>, "isCheck" | "source">;
+
+// DuckDB takes some 25 ms for each query, and most keystrokes and saves change none.
+const inputNames = new RecentAnswers<InputName[]>();
+const checkedQueries = new RecentAnswers<CheckedQuery>();
 
 /** Checks a `sql` statement. Gives nothing if it cannot tell which queues the statement links. */
 export async function sqlStep(
@@ -24,51 +36,42 @@ export async function sqlStep(
   const outputs = scope.useAll(text.into ? [text.into] : []);
   const options = new OptionSet(statement.options, diagnostics);
   options.params.push(...text.params);
-  for (const name of IDLE_OPTIONS) {
-    const place = options.skip(name);
-    if (place !== undefined) diagnostics.warning(place, `the option ${name} is accepted, but does nothing`);
-  }
-  for (const name of isCheck ? ["where", "name"] : []) {
-    const place = options.skip(name);
-    if (place !== undefined) diagnostics.error(place, `a check has no option ${name}`);
-  }
-  const shared = { ...sharedOptions(options, outputs, diagnostics), setsig: options.takeNames("setsig") };
-  const rest = isCheck
-    ? options.takeRest([checkOptions], "a check")
-    : options.takeRest([sqlOptions], "a sql statement");
+  const { shared, rest } = readQueryOptions(options, isCheck, outputs, diagnostics);
 
-  const session = await Session.open();
+  let opening: Promise<Session> | undefined;
+  const session = (): Promise<Session> => (opening ??= Session.open());
   let sides: QueueUse[] | undefined;
   let sql: StepDef["sql"];
   try {
-    sides = await findInputs(session, text, scope);
+    const source = statement.query.text;
+    const names = await inputNames.get(`${isCheck} ${source}`, async () => findInputs(await session(), text));
+    const uses = names.flatMap(
+      ({ name, token }) => scope.use({ text: name, place: text.placeOf(token) }) ?? [],
+    );
+    sides = uses.filter(({ queue }, at) => uses.findIndex((use) => use.queue === queue) === at);
     const [target, tables] = [outputs[0]?.queue.table, sides.map(({ queue }) => queue.table)];
     if (
       scope.isSound &&
       (isCheck || target?.isBroken === false) &&
       !tables.some(({ isBroken }) => isBroken)
     ) {
-      for (const table of tables) await session.run(createTable(table));
-      const hasDecimals = tables.some(({ fields }) => fields.some(({ type }) => type === "decimal"));
-      const checked = await new QueryCheck(
-        session,
-        text,
-        target,
-        scope.schema,
-        hasDecimals,
-        diagnostics,
-      ).run();
-      const named = namedColumns(await parseQuery(session, checked.query));
-      const all = new Set(tables.flatMap(({ fields }) => fields.map(({ name }) => name)));
-      const fields = named && [...all].filter((name) => named.has(name.toLowerCase()));
-      sql = { ...checked, fields, isCheck, source: statement.query.text.trim() };
+      const shapes = [target, ...tables].map(
+        (table) => table && [table.name, table.fields.map(declarationOf)],
+      );
+      const before = diagnostics.items.length;
+      const checked = await checkedQueries.get(
+        JSON.stringify([source, shapes]),
+        async () => checkQuery(await session(), text, target, tables, scope, diagnostics),
+        () => diagnostics.items.length === before,
+      );
+      sql = { ...checked, isCheck, source: source.trim() };
     }
   } catch (error) {
-    if (error instanceof SourceError) diagnostics.error(error.place, error.message);
-    else if (error instanceof DuckError) diagnostics.error(statement.query.place, error.message);
+    if (error instanceof SourceError) diagnostics.error(error.code, error.place, error.message);
+    else if (error instanceof DuckError) diagnostics.error("sql", statement.query.place, error.message);
     else throw error;
   } finally {
-    await session.close();
+    await (await opening)?.close();
   }
   if (sides === undefined) return undefined;
   const names = autoNames("sql", outputs[0], [sides.map(({ queue }) => queue.table.name).join("_")]);
@@ -87,14 +90,29 @@ export async function sqlStep(
   };
 }
 
-async function findInputs(session: Session, text: QueryText, scope: Scope): Promise<QueueUse[]> {
+async function findInputs(session: Session, text: QueryText): Promise<InputName[]> {
   const rendered = text.render({ slot: () => "null" });
   const tree = await parseQuery(session, rendered.sql).catch((error: unknown) => {
     throw error instanceof DuckError ? locate(error, text, rendered) : error;
   });
-  const uses = [...tablesIn(tree)].flatMap(
-    ({ table_name = "", query_location = 0 }) =>
-      scope.use({ text: table_name, place: text.placeOf(rendered.tokenAt(query_location)) }) ?? [],
-  );
-  return uses.filter(({ queue }, at) => uses.findIndex((use) => use.queue === queue) === at);
+  return [...tablesIn(tree)].map(({ table_name = "", query_location = 0 }) => ({
+    name: table_name,
+    token: rendered.tokenAt(query_location),
+  }));
+}
+
+async function checkQuery(
+  session: Session,
+  text: QueryText,
+  target: TableDef | undefined,
+  tables: readonly TableDef[],
+  { schema }: Scope,
+  diagnostics: Diagnostics,
+): Promise<CheckedQuery> {
+  for (const table of tables) await session.run(createTable(table));
+  const hasDecimals = tables.some(({ fields }) => fields.some(({ type }) => type === "decimal"));
+  const checked = await new QueryCheck(session, text, target, schema, hasDecimals, diagnostics).run();
+  const named = namedColumns(await parseQuery(session, checked.query));
+  const all = new Set(tables.flatMap(({ fields }) => fields.map(({ name }) => name)));
+  return { ...checked, fields: named && [...all].filter((name) => named.has(name.toLowerCase())) };
 }

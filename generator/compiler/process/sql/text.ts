@@ -71,11 +71,13 @@ export class QueryText {
     const [keyword, name] = at < 0 ? [] : solid.slice(at, at + 2);
     if (isCheck && keyword !== undefined)
       throw new SourceError(
+        "sql",
         this.placeOf(keyword[0]),
         "a check has no into; the rows that it finds go to _run/",
       );
     if (!isCheck && (name === undefined || !["word", "quoted"].includes(name[1].kind))) {
       throw new SourceError(
+        "sql",
         this.placeOf(keyword?.[0] ?? 0),
         'the query needs "into <queue>", after its select list, its from or its where',
       );
@@ -125,7 +127,7 @@ export class QueryText {
       template = templateOf(token);
       this.params.push(...paramsIn(template).map((param) => ({ param, place })));
     } catch (error) {
-      throw new SourceError(place, reasonOf(error));
+      throw new SourceError("bad-parameter", place, reasonOf(error));
     }
     this.slotOfToken.set(
       index,

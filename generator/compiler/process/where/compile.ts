@@ -100,6 +100,7 @@ class Compiler {
           ? this.tables[0]?.name
           : `all of ${list(this.tables.map(({ name }) => name))}`;
       throw new SourceError(
+        "unknown-field",
         place,
         `${quote(text)} is not a field of ${owner}${near || "; put text in quotes"}`,
       );
@@ -114,7 +115,7 @@ class Compiler {
       this.params.push(...found.map((param) => ({ param, place })));
       return found.length > 0;
     } catch (error) {
-      throw new SourceError(place, reasonOf(error));
+      throw new SourceError("bad-parameter", place, reasonOf(error));
     }
   }
 
@@ -132,7 +133,8 @@ class Compiler {
 
 function numberCode(text: string, place: Place): string {
   const value = Number(text);
-  if (!Number.isFinite(value)) throw new SourceError(place, `${quote(text)} is too large for a number`);
+  if (!Number.isFinite(value))
+    throw new SourceError("limit", place, `${quote(text)} is too large for a number`);
   return /^\d+$/.test(text) && !Number.isSafeInteger(value) ? `${BigInt(text)}n` : String(value);
 }
 

@@ -41,7 +41,8 @@ const SIGNATURES: ReadonlyArray<readonly [string, Signature]> = [
   ...["year", "month", "day"].map((name) => [name, [name, ["datetime"], "number"]] as const),
 ];
 
-const FUNCTIONS = [...new Set(SIGNATURES.map(([name]) => name)), "min", "max"].filter((name) =>
+/** The names of the functions. */
+export const FUNCTIONS = [...new Set(SIGNATURES.map(([name]) => name)), "min", "max"].filter((name) =>
   /\w/.test(name),
 );
 
@@ -86,6 +87,7 @@ export function demand(operand: Term, type: WhereType): string {
   if (code !== undefined) return code;
   const hint = type.startsWith("date") && operand.type === "text" ? "; write a date as '2025-03-31'" : "";
   throw new SourceError(
+    "type-mismatch",
     operand.place,
     `expected ${TITLES[type]}, got ${operand.type ? TITLES[operand.type] : "a parameter"}${hint}`,
   );
@@ -120,7 +122,8 @@ export function apply(written: string, operands: readonly Term[], place: Place):
     return term("bool", `${name === "!=" ? "!" : ""}op.isNil(${demand(other, other.type ?? "text")})`, place);
   }
   if (name === "min" || name === "max") {
-    if (operands.length < 2) throw new SourceError(place, `${name} takes two or more values`);
+    if (operands.length < 2)
+      throw new SourceError("type-mismatch", place, `${name} takes two or more values`);
     const type = commonType(operands, false, place);
     return isNumber(type)
       ? calculation(`${name}<rt.Numeric>`, [type])
@@ -138,6 +141,7 @@ function checkValues(operands: readonly Term[]): void {
   const { text, place } = operands.find((operand) => operand.text !== undefined) ?? {};
   if (values === undefined || text === undefined || place === undefined || values.includes(text)) return;
   throw new SourceError(
+    "unknown-value",
     place,
     `${quote(text)} is not a value of ${name}${didYouMean(text, values) || `; its values are ${list(values)}`}`,
   );
@@ -146,10 +150,15 @@ function checkValues(operands: readonly Term[]): void {
 function signatureOf(name: string, operands: readonly Term[], place: Place): Signature {
   const named = SIGNATURES.filter(([known]) => known === name).map(([, signature]) => signature);
   if (named[0] === undefined)
-    throw new SourceError(place, `unknown function ${quote(name)}${didYouMean(name, FUNCTIONS)}`);
+    throw new SourceError(
+      "unknown-function",
+      place,
+      `unknown function ${quote(name)}${didYouMean(name, FUNCTIONS)}`,
+    );
   const sized = named.filter(([, types]) => types.length === operands.length);
   if (sized[0] === undefined)
     throw new SourceError(
+      "type-mismatch",
       place,
       `${name} takes ${count(named[0][1].length, "value")}, got ${operands.length}`,
     );
@@ -171,11 +180,13 @@ function commonType(operands: readonly Term[], isEquality: boolean, place: Place
     : (types[0] ?? (isEquality ? "text" : undefined));
   if (type === undefined)
     throw new SourceError(
+      "bad-parameter",
       place,
       "parameters alone could be ordered as numbers or as text; add 0 or '' to one",
     );
   if (type === "array" || types.includes("nil") || (type === "bool" && !isEquality)) {
     throw new SourceError(
+      "type-mismatch",
       place,
       `${TITLES[types.includes("nil") ? "nil" : type]} cannot be compared this way`,
     );

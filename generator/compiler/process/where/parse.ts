@@ -111,7 +111,10 @@ class Parser {
     return {
       kind: token.kind,
       text: token.kind === "string" ? this.unquote(token) : token.text,
-      place: this.source.placeOf(token.index),
+      place: {
+        ...this.source.placeOf(token.index),
+        end: this.source.placeOf(token.index + token.text.length).offset,
+      },
     };
   }
 
@@ -127,6 +130,7 @@ class Parser {
       const character = ESCAPES.get(letter);
       if (character !== undefined) return character;
       throw new SourceError(
+        "syntax",
         this.source.placeOf(index + 1 + at),
         `unknown escape ${escape}; write a backslash as \\\\`,
       );
@@ -147,6 +151,7 @@ class Parser {
 
   private tooDeep({ index }: Token): SourceError {
     return new SourceError(
+      "limit",
       this.source.placeOf(index),
       `the expression is nested deeper than the limit of ${MAX_NESTING}`,
     );
@@ -158,6 +163,6 @@ class Parser {
     const problem = /^["']$/.test(text)
       ? "this quote is never closed"
       : `expected ${what}, got ${kind === "end" ? "the end" : quote(text)}${hint}`;
-    throw new SourceError(this.source.placeOf(index), problem);
+    throw new SourceError("syntax", this.source.placeOf(index), problem);
   }
 }
