@@ -1,3 +1,4 @@
+import { url as inspectorUrl } from "node:inspector";
 import { sha256, type Code } from "../../runtime/entries/basics.js";
 import { Diagnostics } from "../compiler/diagnostics.js";
 import { DiagnosticsError, formatDiagnostics } from "../compiler/format-diagnostics.js";
@@ -75,7 +76,8 @@ export async function buildProcess(
     );
     const code = {
       bundle: bundle.path,
-      reads: bundle.reads,
+      // A debugger can look at any field.
+      reads: inspectorUrl() === undefined ? bundle.reads : {},
       python: python.size === 0 ? undefined : folder.write("python.json", snapshot),
       hash: sha256(bundle.code + snapshot),
       environment,

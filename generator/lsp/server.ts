@@ -21,7 +21,8 @@ import { Workspace, type Site } from "./workspace.js";
 
 const CAPABILITIES: ServerCapabilities = {
   textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
-  completionProvider: { triggerCharacters: ["(", ",", ";", "=", ".", '"', "'", "{"] },
+  // A list that opens at the end of a line takes the Enter that was meant to start the next, so `,` and `;` open none.
+  completionProvider: { triggerCharacters: ["(", "=", ".", '"', "'", "{"] },
   hoverProvider: true,
   definitionProvider: true,
   referencesProvider: true,
@@ -67,7 +68,9 @@ export function serveEditor(): void {
 
   connection.onCompletion(async ({ textDocument: { uri }, position }) => {
     const site = await workspace.siteOf(uri, true);
-    return site ? complete(site, documents.get(uri)?.getText() ?? site.file.text, position) : null;
+    const list = site ? complete(site, documents.get(uri)?.getText() ?? site.file.text, position) : null;
+    workspace.typed();
+    return list;
   });
   connection.onCodeAction(async ({ textDocument: { uri }, range }) => {
     const site = await workspace.siteOf(uri);

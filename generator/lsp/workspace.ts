@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Connection, Diagnostic as Published, Location } from "vscode-languageserver";
 import type { TextDocument } from "vscode-languageserver-textdocument";
@@ -11,7 +12,7 @@ import { OpenPlaypen, type Analysis } from "./playpen.js";
 import { rangeOf } from "./ranges.js";
 
 /** An editor asks for completions just after a keystroke, and they should not have to wait for its diagnostics. */
-const PAUSE_MS = 15;
+const [PAUSE_MS, LONGEST_PAUSE_MS] = [12, 100];
 const MOST_IN_A_FILE = 500;
 
 /** An open file that is one of a playpen's sources. */
@@ -30,7 +31,8 @@ export class Workspace {
   /** By real path, the playpen that each open file is in. */
   private readonly homes = new Map<string, OpenPlaypen>();
   private readonly found = new Map<OpenPlaypen, Map<string, Published[]>>();
-  private readonly timers = new Map<OpenPlaypen, NodeJS.Timeout>();
+  private readonly refreshing = new Set<OpenPlaypen>();
+  private lastKeystroke = 0;
 
   constructor(private readonly connection: Connection) {}
 
@@ -96,10 +98,25 @@ export class Workspace {
     };
   }
 
+  /** Hears that the user is typing. */
+  typed(): void {
+    this.lastKeystroke = performance.now();
+  }
+
+  private async pause(): Promise<void> {
+    for (
+      const latest = performance.now() + LONGEST_PAUSE_MS;
+      performance.now() < Math.min(latest, this.lastKeystroke + PAUSE_MS);
+    )
+      await setTimeout(2);
+  }
+
   private refresh(playpen: OpenPlaypen): void {
+    this.typed();
     playpen.touch();
-    if (this.timers.has(playpen)) return;
+    if (this.refreshing.has(playpen)) return;
     const check = async (): Promise<void> => {
+      await this.pause();
       const asked = playpen.current();
       const items = await asked.then(
         ({ diagnostics }) => diagnostics.items,
@@ -121,10 +138,8 @@ export class Workspace {
         ),
       );
     };
-    this.timers.set(
-      playpen,
-      setTimeout(() => void check().finally(() => this.timers.delete(playpen)), PAUSE_MS),
-    );
+    this.refreshing.add(playpen);
+    void check().finally(() => this.refreshing.delete(playpen));
   }
 
   /** Each open source is sent its diagnostics even if it has none, so that an editor can tell that they are up to date. */

@@ -11,8 +11,11 @@ export function compile<Made>(parameters: readonly string[], body: string): Made
   return new Function(...parameters, `"use strict"; ${body} // ${compiled++}`) as Made;
 }
 
-/** A function that works out its result once for each key. */
+/** A function that works out its result once for each key. It keeps no object alive. */
 export function memoized<Key, Result>(make: (key: Key) => Result): (key: Key) => Result {
-  const known = new Map<Key, Result>();
-  return (key) => known.get(key) ?? (known.set(key, make(key)).get(key) as Result);
+  const [objects, values] = [new WeakMap<object, Result>(), new Map<Key, Result>()];
+  return (key) => {
+    const known = (typeof key === "object" && key !== null ? objects : values) as Map<Key, Result>;
+    return known.get(key) ?? (known.set(key, make(key)).get(key) as Result);
+  };
 }

@@ -1,4 +1,5 @@
 // For the generator: errors, tables, values and paths. None of it loads a package that is slow to load.
+export { memoized } from "../batch/compile.js";
 export * from "../connect/digest.js";
 export * from "../connect/errors.js";
 export * from "../connect/files/paths.js";

@@ -140,6 +140,7 @@ editing("it completes half-typed text", async (editor) => {
     ["p.strm", "check c from loans where grade in ('A', '‸');", "A B"],
     ["p.strm", "check c from loans; sev‸", /severity=/],
     ["p.strm", "in x -> loans // ‸", ""],
+    ["p.strm", 'in x -> loans label="a"‸', ""],
     ["p.strm", 'descr "a ‸"', ""],
     ["tables.csv", TABLES.replace("\necl", "\nba‸"), `${FIELDS} ecl`],
     ["tables.csv", TABLES.replace("drop", "‸"), "keep drop required key"],

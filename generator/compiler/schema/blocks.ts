@@ -75,6 +75,7 @@ export function readBlocks(
 
 /** Why a row that names a field could be either a field or a table. */
 function doubtAbout(entry: Entry, row: Row, opensBlock: boolean, isBare: boolean): string | undefined {
+  if (isBare && !opensBlock && entry.markers.length < 2) return undefined;
   const name = quote(entry.text);
   const marker = MARKERS.find((each) => each === row.cell("type").text.toLowerCase());
   const written = [entry.text, ...entry.markers].join(" ");
@@ -99,6 +100,7 @@ function doubtAbout(entry: Entry, row: Row, opensBlock: boolean, isBare: boolean
 }
 
 function entryOf({ text, place }: Word): Entry {
+  if (!/\s/.test(text)) return { text, place, markers: [] };
   const [name = "", ...words] = text.split(/\s+/);
   const markers = words.flatMap((word) => MARKERS.find((marker) => marker === word.toLowerCase()) ?? []);
   return markers.length === words.length ? { text: name, place, markers } : { text, place, markers: [] };

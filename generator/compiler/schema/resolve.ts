@@ -6,6 +6,7 @@ import {
   list,
   MAX_COLUMNS,
   MAX_NESTING,
+  memoized,
   quote,
 } from "../../../runtime/entries/basics.js";
 import { lineOf, type Diagnostics, type Word } from "../diagnostics.js";
@@ -13,6 +14,15 @@ import { jsonName, nameProblem, pascalCase, protoName } from "../emit/names.js";
 import { nameKey, NameMap } from "../name-map.js";
 import { MARKERS, type Block, type Entry } from "./blocks.js";
 import type { FieldDef, TableDef } from "./model.js";
+
+/** What two fields of a table must not share. A field is in many tables, so each key is worked out once. */
+const CLASHES: ReadonlyArray<[string, (field: FieldDef) => string]> = [
+  ["the same name in protobuf libraries", memoized((field: FieldDef) => jsonName(protoName(field.name)))],
+  [
+    "the same header, by their names or their column cells in dictionary.csv",
+    memoized((field: FieldDef) => headerOf(field).toLowerCase()),
+  ],
+];
 
 /** Works out every table's fields from its parents and its own rows. A parent may be among the `included` tables. */
 export function resolveTables(
@@ -238,14 +248,7 @@ class Resolver {
         name.place,
         `the array ${quote(key)} cannot be a key of ${name.text}`,
       );
-    const clashes: Array<[string, (field: FieldDef) => string]> = [
-      ["the same name in protobuf libraries", (field) => jsonName(protoName(field.name))],
-      [
-        "the same header, by their names or their column cells in dictionary.csv",
-        (field) => headerOf(field).toLowerCase(),
-      ],
-    ];
-    for (const [what, keyOf] of clashes) {
+    for (const [what, keyOf] of CLASHES) {
       const seen = new Map<string, FieldDef>();
       for (const field of fields) {
         const key = keyOf(field);

@@ -197,6 +197,7 @@ function withPlainComments(text: string, delimiter: string): string {
 
 /** Joins the two cells that `decimal(18,2)` becomes when it is typed without quotes. */
 function joinDigits(words: Word[]): Word[] {
+  if (words.length < 2) return words;
   const at = words.findIndex(
     ({ text }, column) => /^\w+ ?\( ?\d+$/.test(text) && /^\d+ ?\)$/.test(words[column + 1]?.text ?? ""),
   );

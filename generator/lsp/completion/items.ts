@@ -1,4 +1,5 @@
 import { CompletionItemKind, type CompletionItem } from "vscode-languageserver";
+import { memoized } from "../../../runtime/entries/basics.js";
 import type { FieldDef, Schema } from "../../compiler/schema/model.js";
 import { declaration } from "../hover.js";
 
@@ -14,13 +15,15 @@ export function tableItems({ tables }: Schema): CompletionItem[] {
 
 /** Some fields, each with its type. */
 export function fieldItems(fields: readonly FieldDef[]): CompletionItem[] {
-  return fields.map((field) => ({
-    label: field.name,
-    kind: CompletionItemKind.Field,
-    detail: declaration(field),
-    ...(field.descr && { documentation: field.descr }),
-  }));
+  return fields.map(fieldItem);
 }
+
+const fieldItem = memoized((field: FieldDef): CompletionItem => ({
+  label: field.name,
+  kind: CompletionItemKind.Field,
+  detail: declaration(field),
+  ...(field.descr && { documentation: field.descr }),
+}));
 
 /** Words of one kind. */
 export function wordItems(

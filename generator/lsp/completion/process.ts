@@ -29,6 +29,7 @@ export function processItems(site: Site, before: string, after: string): Complet
   const start = starts.findLast((each) => each <= before.length) ?? before.length;
   const end = starts.find((each) => each > before.length) ?? Infinity;
   const statement = mended(before.slice(start), after.slice(0, end - before.length - MARKER.length));
+  if (/["';)]$/.test(before) && statement?.options.some(({ name }) => isMarked(name))) return [];
   const own = statement ? itemsIn(statement, site) : [];
   // The first word of a line is a new statement, or else an option of the one above.
   const mayStart =

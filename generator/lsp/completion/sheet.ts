@@ -22,6 +22,7 @@ export function sheetItems(
   before: string,
   after: string,
 ): CompletionItem[] {
+  if (/[^,;\t|\s]"$/.test(before)) return [];
   const lines = before.split("\n");
   const own = `${lines.pop()}${MARKER}${/^.*/.exec(after)?.[0]}`;
   const spec = languageOf(file) === "dictionary" ? DICTIONARY_SHEET : TABLES_SHEET;

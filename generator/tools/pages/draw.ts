@@ -74,11 +74,15 @@ function overviewOf({ name: process, steps }: ProcessDef): Overview {
       text: feeders.includes(from) ? "" : " ",
     }));
   });
-  const [down, across] = [
-    layOut([...boxes.values()], edges, { x: 14, y: 14 }),
-    layOutAcross([...boxes.values()], edges, { x: 10, y: 40 }),
+  const all = [...boxes.values()];
+  const choices = [
+    layOut(all, edges, { x: 14, y: 34 }),
+    layOut(all, edges, { x: 14, y: 14 }),
+    layOutAcross(all, edges, { x: 10, y: 40 }),
   ];
-  return shareShown(across) > shareShown(down) ? across : down;
+  return choices.reduce((best, next) =>
+    shareShown(next) > shareShown(best) && shareShown(best) < 1 ? next : best,
+  );
 }
 
 /** The scale at which a drawing just fits a screen. */
