@@ -33,7 +33,7 @@ export function hoverText(site: Site, mention: Mention): string | undefined {
 }
 
 /** A table with its fields as inheritance has left them. */
-export function tableText({ name, descr, nofanout, fields, origins }: TableDef): string {
+function tableText({ name, descr, nofanout, fields, origins }: TableDef): string {
   const rows = fields
     .slice(0, MOST_FIELDS)
     .map((field) => [field.name, declaration(field), origins.get(field.name) ?? "", field.descr].map(plain));

@@ -80,7 +80,7 @@ function encodeAt(bytes: Uint8Array, at: number, text: string): number {
 }
 
 /** Returns text that UTF-8 can hold, and refuses the rest, which encoders would silently alter. */
-export function wellFormed(text: string): string {
+function wellFormed(text: string): string {
   if ((text as string & { isWellFormed(): boolean }).isWellFormed()) return text;
   throw new ValueError(`${quote(text)} holds half of a surrogate pair, which UTF-8 cannot store`);
 }

@@ -73,7 +73,12 @@ test("the packed extension's server checks SQL and renames, with nothing else in
   pen.ok("new", ".");
   const packed = new Playpen();
   assert.is(
-    packed.exec(process.execPath, [join(REPO, "generator/lsp/vscode/pack.mjs"), "x.vsix"]).stderr,
+    packed.exec(process.execPath, [
+      "--import",
+      import.meta.resolve("tsx"),
+      join(REPO, "generator/lsp/vscode/pack.ts"),
+      "x.vsix",
+    ]).stderr,
     "",
   );
   assert.is(packed.exec("unzip", ["-q", "x.vsix"]).status, 0);

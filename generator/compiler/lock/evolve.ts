@@ -1,7 +1,7 @@
 // Gives a table its id and its fields their numbers, from what the lock has of it.
-import { createHash } from "node:crypto";
 import {
   FIRST_ADDED,
+  sha256,
   typeName,
   type Field,
   type FieldType,
@@ -91,9 +91,7 @@ function shapeOf({ name, fields }: TableShape): string {
 }
 
 function hashOf(text: string, attempt: number): string {
-  return createHash("sha256")
-    .update(attempt === 0 ? text : `${text} ${attempt}`)
-    .digest("hex");
+  return sha256(attempt === 0 ? text : `${text} ${attempt}`);
 }
 
 function freeId(text: string, isTaken: (id: string) => boolean): string {

@@ -76,7 +76,9 @@ async function inferInThread(run: Run, workerData: InferRequest): Promise<readon
     workerData,
     resourceLimits: THREAD_LIMITS,
   });
-  run.onEnd(async () => void (await thread.terminate()));
+  run.onEnd(async () => {
+    await thread.terminate();
+  });
   const [answer] = (await once(thread, "message")) as [InferAnswer];
   if ("error" in answer) throw new PlaypenError(answer.error);
   return answer.columns;

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { S3Client } from "@aws-sdk/client-s3";
+import { sha256 } from "../../connect/digest.js";
 
 /** How long a server may stay silent before a request is given up and tried again. */
 export const SILENCE_MS = 30_000;
@@ -36,9 +36,6 @@ export async function connect(): Promise<Connection> {
       httpsAgent: agent,
     },
   });
-  const server = createHash("sha256")
-    .update(endpoint ?? "")
-    .digest("hex")
-    .slice(0, 16);
+  const server = sha256(endpoint ?? "").slice(0, 16);
   return { client, server };
 }

@@ -4,6 +4,7 @@ import { join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { buildSync } from "esbuild";
 import { ZipFile } from "yazl";
+import { z } from "zod";
 
 /** What `gen lsp` loads besides its own files. */
 const NEEDED = [
@@ -18,30 +19,34 @@ const NEEDED = [
   "@types/node",
 ];
 
+const Manifest = z.looseObject({ name: z.string(), publisher: z.string(), displayName: z.string() });
+const Versions = z.record(z.string(), z.string()).optional();
+const Package = z.object({ version: z.string(), dependencies: Versions, optionalDependencies: Versions });
+
 const here = import.meta.dirname;
 const root = join(here, "../../..");
-const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+const readJson = (path: string): unknown => JSON.parse(readFileSync(path, "utf8"));
 const manifest = {
-  ...readJson(join(here, "manifest.json")),
-  version: readJson(join(root, "package.json")).version,
+  ...Manifest.parse(readJson(join(here, "manifest.json"))),
+  version: Package.parse(readJson(join(root, "package.json"))).version,
 };
 const platform = `${process.platform}-${process.arch}`;
 const target = process.argv[2] ?? `playpen-${manifest.version}-${platform}.vsix`;
 
 const folders = new Set([join(root, "dist")]);
-function addPackage(name, from) {
+function addPackage(name: string, from: string): void {
   const folder = [from, root]
     .map((parent) => join(parent, "node_modules", name))
     .find((path) => existsSync(path));
   if (folder === undefined || folders.has(folder)) return;
   folders.add(folder);
-  const { dependencies, optionalDependencies } = readJson(join(folder, "package.json"));
+  const { dependencies, optionalDependencies } = Package.parse(readJson(join(folder, "package.json")));
   for (const each of Object.keys({ ...dependencies, ...optionalDependencies })) addPackage(each, folder);
 }
 for (const name of NEEDED) addPackage(name, root);
 
 const zip = new ZipFile();
-const addText = (text, path) => zip.addBuffer(Buffer.from(text), path);
+const addText = (text: string, path: string): void => zip.addBuffer(Buffer.from(text), path);
 const files = [...folders]
   .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
   .flatMap((entry) => (entry.isFile() ? join(entry.parentPath, entry.name) : []));
@@ -58,7 +63,7 @@ const { outputFiles } = buildSync({
   external: ["vscode"],
   write: false,
 });
-addText(outputFiles[0].text, "extension/extension.cjs");
+for (const { text } of outputFiles) addText(text, "extension/extension.cjs");
 addText(JSON.stringify(manifest, undefined, 2), "extension/package.json");
 addText(
   `<?xml version="1.0" encoding="utf-8"?>
