@@ -81,7 +81,7 @@ test("every command's --help has an example of that command, and the manual has 
         .match(/(?<=^  )(?!help)[a-z]+/gm) ?? [];
     return 1 + commands.reduce((sum, command) => sum + check(...words, command), 0);
   };
-  assert.is(check(), 18);
+  assert.is(check(), 21);
 });
 
 test("only changed files are written, and only generated ones are removed", () => {

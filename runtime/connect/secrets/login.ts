@@ -56,7 +56,7 @@ export function loginOf(secret: Secret, name: string): Login {
   if (port !== undefined && !(/^\d+$/.test(port) && Number(port) > 0 && Number(port) < 65_536))
     throw new PlaypenError(`${name} has a port that is not 1 to 65535`);
   if (sslmode !== undefined && !SSL_MODES.includes(sslmode))
-    throw new PlaypenError(`${name} has an sslmode that is not disable or verify-full`);
+    throw new PlaypenError(`${name} has an sslmode that is not one of ${SSL_MODES.join(", ")}`);
   if (sslrootcert === "system" && sslmode === "disable")
     throw new PlaypenError(`${name} has sslrootcert=system, which does not go with sslmode=disable`);
   const caFile =

@@ -31,6 +31,7 @@ export class StagedFile implements StagedBytes {
   /** A hidden name beside its target. */
   readonly movedTo: string;
   private readonly path: string;
+  private moving: Promise<void> | undefined;
 
   constructor(
     path: string,
@@ -48,7 +49,24 @@ export class StagedFile implements StagedBytes {
     this.bytes = new LocalTarget(scratch?.newPath("output") ?? this.movedTo, name, true, mode);
   }
 
-  async prepare(): Promise<void> {
+  prepare(): Promise<void> {
+    return (this.moving = this.moveBesideTarget());
+  }
+
+  async change(): Promise<Change> {
+    const backup = this.scratch && existsSync(this.path) ? temporaryBeside(this.path) : undefined;
+    if (backup !== undefined) this.scratch?.journal({ file: backup });
+    return renaming(this.name, this.movedTo, this.path, backup);
+  }
+
+  async abort(): Promise<void> {
+    this.bytes.release();
+    await this.moving?.catch(() => {});
+    // A run's journal lists the file, and the run decides whether it goes or is kept for `--resume`.
+    if (this.scratch === undefined) await rm(this.movedTo, { force: true });
+  }
+
+  private async moveBesideTarget(): Promise<void> {
     checkReplaceable(this.path, this.name);
     try {
       await makeFolder(dirname(this.path));
@@ -62,17 +80,6 @@ export class StagedFile implements StagedBytes {
     } catch (error) {
       throw explain(`cannot write ${this.name}`, error);
     }
-  }
-
-  async change(): Promise<Change> {
-    const backup = this.scratch && existsSync(this.path) ? temporaryBeside(this.path) : undefined;
-    if (backup !== undefined) this.scratch?.journal({ file: backup });
-    return renaming(this.name, this.movedTo, this.path, backup);
-  }
-
-  async abort(): Promise<void> {
-    this.bytes.release();
-    await rm(this.movedTo, { force: true });
   }
 
   /** Gives the file the access that it would have had if it had been written in place. */

@@ -171,10 +171,10 @@ export class Outputs {
     this.isAborted = true;
     await this.run.committing;
     if (Journal.open(this.run.scratch.folder) !== undefined) return;
-    gatherKept(this.run.scratch);
     await Promise.allSettled(
       this.entries.filter((entry) => !entry.isPublished).map(({ sink }) => sink.abort()),
     );
+    gatherKept(this.run.scratch);
   }
 
   private inTurn(
