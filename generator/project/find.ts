@@ -32,7 +32,7 @@ export function findPlaypen(start: string): string {
   const root = playpenAround(start);
   if (root !== undefined) return root;
   throw new PlaypenError(
-    `${start} is not in a playpen: no folder from there up has src/tables.csv. Make one with: gen new <dir>`,
+    `${start} is not in a playpen: no folder from there up has src/tables.csv. Make one with gen new <dir>, or add one to this project with gen init`,
   );
 }
 

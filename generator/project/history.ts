@@ -22,7 +22,7 @@ export async function tablesAt(root: string, ref: string): Promise<readonly Tabl
     .trim();
   if (commit === undefined)
     throw new PlaypenError(
-      `--against ${quote(ref)}: git knows no such commit; in a shallow clone, fetch it first`,
+      `--against ${quote(ref)}: git knows no such commit; in CI, fetch it first and name it as origin/<branch>`,
     );
   const sources = await gatherSources((path) => {
     const isUntracked = (): boolean =>

@@ -16,6 +16,9 @@ const CODES = Array.from({ length: 32 }, (_, length) => Array.from({ length }, (
 const recentKeys = new Int32Array(2 * 4096);
 const recentTexts = Array.from({ length: 4096 }, () => "");
 
+/** `Uint8Array<ArrayBuffer>`, which `fetch` takes as a body, in a spelling that TypeScript before 5.7 knows too. */
+export type Bytes = ReturnType<Uint8Array["slice"]>;
+
 /** A `DataView` over exactly these bytes. */
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);

@@ -1,4 +1,5 @@
 // `playpen-gen/core`: what a generated queue imports. It runs in Node and in browsers, and has no dependency.
+export type { Bytes } from "./bytes.js";
 export { isDate, isDateTime, type IsoDate, type IsoDateTime } from "./calendar.js";
 export type { Fault } from "./check.js";
 export { Decimal, isDecimal } from "./decimal.js";

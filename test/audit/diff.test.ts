@@ -268,4 +268,18 @@ test("the seed is a cause, the environment is an unknown, and a renamed step is 
   );
 });
 
+test("a key that repeats in one output of two runs leaves the others to be compared", () => {
+  const pen = new Playpen({
+    ...schema({ a: "id:int x:int", b: "id:int x:int" }),
+    "src/p.strm": "in a -> a\nin b -> b\nout a -> ledger\nout b -> accounts",
+  });
+  for (const x of ["1", "2"]) {
+    pen.write({ "input/a.csv": `id,x\n1,0\n1,${x}\n`, "input/b.csv": `id,x\n1,${x}\n` });
+    pen.ok("run", "p", "--name", `m${x}`);
+  }
+  const [ledger, accounts] = JSON.parse(pen.gen("diff", "m1", "m2", "--key=id", "--json").stdout).comparisons;
+  assertHas(ledger.verdict, "not compared, since the key id=1 is in output/m1/ledger.csv twice");
+  assert.equal(moves(accounts.columns[0]), [["1", "1", "2", "1"]]);
+});
+
 test.run();

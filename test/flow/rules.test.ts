@@ -39,12 +39,12 @@ test("a breach in an input names its place, value and rule, also in a field that
   assert.equal(
     reasons(pen, "in_loans").map((reason) => reason.replace("input/x.csv:", "")),
     [
-      '2:2: column "amount" is "1.005", but decimal(20,2) has only 2 places; the truncate flag drops the others',
+      '2:2: column "amount" is "1.005", but decimal(20,2) has only 2 places; round it first, or the truncate flag drops the others',
       '3:2: column "amount" is -100.01, but its min is -100',
       '4:3: column "stage" is "arears", which is not among its values: performing, arrears; did you mean "arrears"?',
       '5:4: column "pd" is 1.5, but its max is 1',
       '6:2: column "amount": expected every digit of a decimal, got the rounded "1.23457E+11"',
-      '7:2: column "amount" is "1e-400", but decimal(20,2) has only 2 places; the truncate flag drops the others',
+      '7:2: column "amount" is "1e-400", but decimal(20,2) has only 2 places; round it first, or the truncate flag drops the others',
       '8:2: column "amount": expected a number, got "NaN"',
     ],
   );

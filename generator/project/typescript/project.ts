@@ -3,6 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { Project, ts, type SourceFile as CodeFile, type Node } from "ts-morph";
 import { explain, PACKAGE_ROOT, packageFolder } from "../../../runtime/entries/basics.js";
 import { SourceFile, type Place } from "../../compiler/diagnostics.js";
+import { hasHeader } from "../../compiler/emit/header.js";
 import type { Generation } from "../../compiler/generate.js";
 import { OWN_TYPES } from "../link.js";
 
@@ -44,7 +45,11 @@ export class UserCode {
   /** Whether a file is in the playpen, and written by its user. */
   isOwn(file: CodeFile): boolean {
     const path = this.pathOf(file);
-    return !/^\.\.\/|^\w:|(?:^|\/)node_modules\//.test(path) && !this.generation.files.has(path);
+    return (
+      !/^\.\.\/|^\w:|(?:^|\/)node_modules\//.test(path) &&
+      !hasHeader(file.getFullText()) &&
+      !this.generation.files.has(path)
+    );
   }
 
   /** The user's files, without those of a node that no process has, whose base is no longer generated. */

@@ -6,6 +6,7 @@ import type { FoundRecord } from "../audit/find-record.js";
 import type { OnProgress } from "../infer/probe.js";
 import { align, columnNamed, withRenamed, type Alignment } from "./align.js";
 import { compare, type Comparison, type Difference } from "./compare.js";
+import { RepeatedKeyError } from "./load.js";
 import { openOutFile } from "./out-file.js";
 import { pairOutputs, type OutputPair } from "./runs.js";
 import { openSides, type Side, type SideFile, type SideSpec } from "./sides.js";
@@ -85,7 +86,14 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
     else {
       const names = keyNames(alignment);
       const take = file && ((difference: Difference) => file.add(output, names, difference));
-      outcomes.push({ output, ...(await compare(run, alignment, { tolerance, onProgress, take })) });
+      const outcome = await compare(run, alignment, { tolerance, onProgress, take }).catch(
+        (error: unknown) => {
+          // A key that does not suit one of a run's outputs may suit the others.
+          if (!(error instanceof RepeatedKeyError && "records" in subjects)) throw error;
+          return { verdict: `not compared, since ${error.message}`, isSame: undefined };
+        },
+      );
+      outcomes.push({ output, ...outcome });
     }
   }
   await file?.close();

@@ -1,4 +1,5 @@
 import {
+  PlaypenError,
   typeName,
   type Field,
   type QueueSpec,
@@ -11,6 +12,9 @@ import { typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
 import { perform } from "../scratch-run.js";
 import type { Alignment, Shared } from "./align.js";
+
+/** The key does not tell a side's rows apart. */
+export class RepeatedKeyError extends PlaypenError {}
 
 /** Fills the tables `a` and `b` with the shared columns, the key's first, as `c0`, `c1` and so on. Throws if a key repeats. */
 export async function loadSides(
@@ -29,7 +33,9 @@ export async function loadSides(
   if (answer.getRows()[0]?.[0] === false) return;
   // DuckDB is quicker to see that a key may repeat, but only a run's own check can say on which lines.
   await session.run("drop table a; drop table b");
-  await load(run, session, alignment, true, onProgress);
+  await load(run, session, alignment, true, onProgress).catch((cause: unknown) => {
+    throw cause instanceof PlaypenError ? new RepeatedKeyError(cause.message, { cause }) : cause;
+  });
 }
 
 async function load(

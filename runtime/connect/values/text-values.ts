@@ -147,7 +147,10 @@ export class TextValues {
     if (whole > precision - scale)
       throw new CellError(index, `${problem} ${count(precision - scale, "digit")} before the point`);
     if (fraction > scale && !this.options.truncate)
-      throw new CellError(index, `${problem} ${count(scale, "place")}; the truncate flag drops the others`);
+      throw new CellError(
+        index,
+        `${problem} ${count(scale, "place")}; round it first, or the truncate flag drops the others`,
+      );
     if (fraction <= scale) return toDecimal(number, scale);
     // 100.30 - 100 is 0.29999999999999716 in doubles, and cutting that would lose a cent.
     const near = toDecimal(number, scale + 7)

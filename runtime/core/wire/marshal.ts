@@ -1,3 +1,4 @@
+import type { Bytes } from "../bytes.js";
 import { checkRow } from "../check.js";
 import { atPlace, expected, ValueError } from "../errors.js";
 import type { Table } from "../table.js";
@@ -11,7 +12,7 @@ const LARGEST_KEPT_BUFFER = 4 * 1024 * 1024;
 let spare: WireWriter | undefined;
 
 /** Encodes rows as the table's `Batch` message. Throws if a value does not fit its field. */
-export function marshal<Row extends object>(table: Table<Row>, rows: Iterable<Row>): Uint8Array {
+export function marshal<Row extends object>(table: Table<Row>, rows: Iterable<Row>): Bytes {
   const wire = spare ?? new WireWriter();
   spare = undefined;
   let number = 1;

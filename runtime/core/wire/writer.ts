@@ -1,4 +1,4 @@
-import { grown, viewOf, writeText } from "../bytes.js";
+import { grown, viewOf, writeText, type Bytes } from "../bytes.js";
 import { Decimal } from "../decimal.js";
 
 const LONGEST_VARINT = 5;
@@ -84,7 +84,7 @@ export class WireWriter {
   }
 
   /** Hands over a copy of what has been kept, and starts afresh. */
-  take(): Uint8Array {
+  take(): Bytes {
     // Unlike `slice`, this does not clear the memory first.
     const bytes = new Uint8Array(this.#bytes.subarray(0, this.length));
     this.length = 0;

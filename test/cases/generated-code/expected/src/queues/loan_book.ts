@@ -25,7 +25,7 @@ export interface LoanBookRow {
 /** Turns rows of `loan_book` into bytes, JSON and files, and back. */
 export class LoanBookQueue {
   /** Encodes rows as the protobuf message `LoanBookBatch`. */
-  static marshal(rows: Iterable<LoanBookRow>): Uint8Array {
+  static marshal(rows: Iterable<LoanBookRow>): rt.Bytes {
     return rt.marshal(table, rows);
   }
 
