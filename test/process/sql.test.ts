@@ -152,6 +152,7 @@ test("a field that no query names is still checked, filtered on and rejected who
 const MISTAKES: Record<string, string | RegExp> = {
   "select 'é' as grade, amout from loans into r0": /^2:26: error: Referenced column "amout"/,
   "select id frm loans into r0": /^2:19: error: syntax error/,
+  "select id from loans into r0 order by id\ncheck c select 1": "end this query with ;",
   "select id from lons into r0": '2:20: error: unknown queue "lons"; did you mean "loans"?',
   "select id from loans": 'needs "into <queue>"',
   "select id, grade from loans into r0 group by id": '"grade" is not grouped; add it to group by',

@@ -318,6 +318,24 @@ test("a shared folder keeps a copy, another playpen's file and an edited page", 
   assert.not.ok(own.has("ddl/pg/loans.sql"));
 });
 
+test("a service can send a batch with fetch, and an old copy of its classes does not stop a rename", () => {
+  const pen = new Playpen({
+    ...schema({ a: "n:num" }),
+    "config.yaml": "emit:\n  - { target: typescript, out: shop/model }\n",
+    "package.json": '{ "type": "module" }',
+    "tsconfig.json": '{ "compilerOptions": { "strict": true, "module": "nodenext" }, "include": ["shop"] }',
+    "shop/main.ts": `import { AQueue } from "./model/index.js";
+      export const request: RequestInit = { body: AQueue.marshal([{ n: 1 }]) };`,
+  });
+  pen.ok("queues");
+  pen.ok("check");
+  cpSync(pen.path("shop/model"), pen.path("old"), { recursive: true });
+  const old = pen.tree("old");
+  pen.ok("rename", "field", "n", "m");
+  assertHas(pen.read("shop/main.ts"), "{ m: 1 }");
+  assert.equal(pen.tree("old"), old);
+});
+
 test("a template's helpers leave a missing value empty, and eq takes a block", () => {
   const own = new Playpen({
     "src/dictionary.csv": "name,type,min\na,int,1\nb,char\n",

@@ -185,7 +185,11 @@ export function locate(
 ): SourceError {
   const token = rendered.tokenAt(position);
   const hasSlashes = kind === "Parser" && text.tokens.some((each) => each.kind === "slashes");
-  const hint = hasSlashes ? "; note that // after a space starts a comment, and a//b divides" : "";
+  const hint = /^syntax error at or near "(?:check|sql|node|out|in)"/i.test(message)
+    ? "; if the next statement starts here, end this query with ;"
+    : hasSlashes
+      ? "; note that // after a space starts a comment, and a//b divides"
+      : "";
   return new SourceError(
     "sql",
     text.placeOf(token),
