@@ -90,7 +90,15 @@ async function compareAndTell(
       : "same";
   if (given.json) printJson({ status, ...background, comparisons: outcomes });
   else printDiff(background, outcomes);
-  if (given.out !== undefined) summarize(`Every difference is in ${given.out}`);
+  const unread = outcomes.flatMap((each) =>
+    "verdict" in each && each.isSame !== true ? (each.output ?? []) : [],
+  );
+  if (given.out !== undefined)
+    summarize(
+      unread.length === 0
+        ? `Every difference is in ${given.out}`
+        : `${given.out} has the differences, except any in ${unread.join(", ")}`,
+    );
   return { same: 0, different: 1, incomplete: 2 }[status];
 }
 

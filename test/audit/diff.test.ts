@@ -280,6 +280,10 @@ test("a key that repeats in one output of two runs leaves the others to be compa
   const [ledger, accounts] = JSON.parse(pen.gen("diff", "m1", "m2", "--key=id", "--json").stdout).comparisons;
   assertHas(ledger.verdict, "not compared, since the key id=1 is in output/m1/ledger.csv twice");
   assert.equal(moves(accounts.columns[0]), [["1", "1", "2", "1"]]);
+  assertHas(
+    pen.gen("diff", "m1", "m2", "--key=id", "--out=d.csv").stdout,
+    "d.csv has the differences, except any in out_a",
+  );
 });
 
 test.run();
