@@ -41,7 +41,7 @@ export function copyInto(
     );
 }
 
-/** Copies bytes four at a time, and so may spoil three past the end that it gives. */
+/** Copies bytes four at a time, and gives their new end. */
 export function copyBytes(
   source: DataView,
   start: number,
@@ -50,17 +50,22 @@ export function copyBytes(
   at: number,
 ): number {
   const shift = at - start;
-  if (end - start > LONG_COPY) {
-    copyInto(
-      new Uint8Array(target.buffer, target.byteOffset),
-      at,
-      new DataView(source.buffer, source.byteOffset + start, end - start),
-    );
-    return end + shift;
-  }
-  let from = start;
-  for (const last = Math.min(end, source.byteLength - 3); from < last; from += 4)
-    target.setInt32(from + shift, source.getInt32(from, true), true);
-  for (; from < end; from++) target.setInt8(from + shift, source.getInt8(from));
+  if (end - start < 4) {
+    for (let from = start; from < end; from++) target.setInt8(from + shift, source.getInt8(from));
+  } else if (end - start <= LONG_COPY) {
+    // The last word may overlap the one before.
+    const last = end - 4;
+    for (let from = start; from < last; from += 4)
+      target.setInt32(from + shift, source.getInt32(from, true), true);
+    target.setInt32(last + shift, source.getInt32(last, true), true);
+  } else copyLong(source, start, end, target, at);
   return end + shift;
+}
+
+function copyLong(source: DataView, start: number, end: number, target: DataView, at: number): void {
+  copyInto(
+    new Uint8Array(target.buffer, target.byteOffset),
+    at,
+    new DataView(source.buffer, source.byteOffset + start, end - start),
+  );
 }

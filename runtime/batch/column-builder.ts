@@ -58,7 +58,7 @@ export class ColumnBuilder {
 
   /** Adds text or a list that is already in the column's own form. */
   pushBytes(bytes: DataView, start: number, end: number): void {
-    const at = this.open(end - start + 4);
+    const at = this.open(end - start);
     this.close(1, copyBytes(bytes, start, end, this.view, at));
   }
 
@@ -72,7 +72,7 @@ export class ColumnBuilder {
       const isValid = (this.valid[to] = row < 0 || valid.length === 0 ? 0 : (valid[row] as number));
       if (width === 0 && isValid === 1) size += (offsets[row + 1] as number) - (offsets[row] as number);
     }
-    this.reserve(width === 0 ? size + 4 : size);
+    this.reserve(size);
     (width === 0 ? gatherVariable : gatherFixed)(this, data, offsets, rows, length);
     this.length = length;
   }

@@ -187,7 +187,7 @@ class Grid implements Cells {
     let total = 0;
     for (let at = column; at < size * width; at += width)
       total += (ends[at] as number) - (starts[at] as number);
-    builder.reserve(total + 4);
+    builder.reserve(total);
     const { valid, offsets, data, view: out } = builder;
     for (let row = 0, at = column, to = 0; row < size; at += width) {
       let from = starts[at] as number;

@@ -60,7 +60,7 @@ function narrowed(data: Uint8Array, width: number, narrow: number): Uint8Array {
 let spare = new DataView(new ArrayBuffer(0));
 
 function emptySlots(rows: number): DataView {
-  if (spare.byteLength < rows * SLOT + 4) spare = new DataView(new ArrayBuffer(rows * SLOT + 4));
+  if (spare.byteLength < rows * SLOT) spare = new DataView(new ArrayBuffer(rows * SLOT));
   new Uint8Array(spare.buffer).fill(0, 0, rows * SLOT);
   return spare;
 }
@@ -74,8 +74,7 @@ function textSlots(vector: duckdb.Vector, { valid, data, offsets }: Column): Uin
     const length = (offsets[row + 1] as number) - start;
     slots.setInt32(slot, length, true);
     if (length <= INLINE_TEXT) {
-      // The rest of the slot must be zeros.
-      slots.setInt32(copyBytes(source, start, start + length, slots, slot + 4), 0);
+      copyBytes(source, start, start + length, slots, slot + 4);
       continue;
     }
     if (whole === undefined) {
@@ -165,7 +164,7 @@ function resize(source: DataView, width: number, rows: number, { type, view }: C
 
 /** Long texts mostly lie side by side, so a page that holds a second one is fetched whole. */
 function fillText(slots: DataView, rows: number, builder: ColumnBuilder): void {
-  let size = 4;
+  let size = 0;
   for (let row = 0; row < rows; row++)
     if (builder.valid[row] === 1) size += slots.getUint32(row * SLOT, true);
   builder.reserve(size);
