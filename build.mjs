@@ -11,6 +11,8 @@ import {
 } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename, dirname, relative, sep } from "node:path";
+import { parse } from "acorn";
+import { full } from "acorn-walk";
 import { build } from "esbuild";
 import Handlebars from "handlebars";
 
@@ -111,6 +113,43 @@ function splitOnlyFor(roots, { inputs }) {
   };
 }
 
+/**
+ * In a hot loop, V8 loads and checks anew each top-level `function`, `var`, import and export, since it might have been
+ * assigned. This makes each a `const` of the file's own, which V8 takes as it is.
+ */
+function withConstants(code) {
+  const tree = parse(code, { ecmaVersion: "latest", sourceType: "module" });
+  const textOf = ({ start, end }) => code.slice(start, end);
+  const namesIn = (node) => (/^Identifier$|Pattern$/.test(node?.type) ? textOf(node).match(/[\w$]+/g) : null) ?? [];
+  const assigned = new Set();
+  full(tree, (node) => {
+    if (/^(?:Assignment|Update)Expression$|^For(?:In|Of)Statement$/.test(node.type))
+      for (const name of namesIn(node.left ?? node.argument)) assigned.add(name);
+  });
+  const isFixed = (id) => !namesIn(id).some((name) => assigned.has(name));
+  const [hoisted, rest] = [[code.match(/^#!.*/)?.[0] ?? ""], []];
+  for (const node of tree.body) {
+    const list = (each) => node.specifiers.map(each).join(", ");
+    const isNamed = node.specifiers?.length > 0 && node.specifiers.every((each) => each.imported ?? each.exported);
+    if (node.type === "FunctionDeclaration" && isFixed(node.id))
+      hoisted.push(`const ${node.id.name} = ${textOf(node)};`);
+    else if (node.kind === "var" && node.declarations.every(({ id, init }) => init && isFixed(id)))
+      rest.push(textOf(node).replace("var", "const"));
+    else if (isNamed && node.type === "ImportDeclaration" && node.source.value.startsWith("."))
+      hoisted.push(
+        `import { ${list(({ imported, local }) => `${imported.name} as ${local.name}$in`)} } from ${node.source.raw};`,
+        `const ${list(({ local }) => `${local.name} = ${local.name}$in`)};`,
+      );
+    else if (isNamed && node.type === "ExportNamedDeclaration")
+      rest.push(
+        `const ${list(({ exported, local }) => `${exported.name}$out = ${local.name}`)};`,
+        `export { ${list(({ exported }) => `${exported.name}$out as ${exported.name}`)} };`,
+      );
+    else rest.push(textOf(node));
+  }
+  return `${[...hoisted, ...rest].join("\n").trim()}\n`;
+}
+
 const { metafile } = await build({ ...options, metafile: true, plugins: [requireAsImport] });
 const roots = [
   "runtime/core/index.ts",
@@ -126,8 +165,7 @@ const roots = [
 const plugins = [requireAsImport, splitOnlyFor(roots, metafile)];
 for (const { path, text } of (await build({ ...options, plugins })).outputFiles) {
   mkdirSync(dirname(path), { recursive: true });
-  // esbuild declares every constant with `var`, which V8 then has to load and check on each use in a loop.
-  writeFileSync(path, text.replaceAll(/^var (?=[A-Z][A-Z\d_]+ = |\[[A-Z\d_, ]+\] = )/gm, "const "));
+  writeFileSync(path, withConstants(text));
 }
 chmodSync("dist/generator/cli/main.js", 0o755);
 for (const name of joined) {

@@ -31,9 +31,10 @@ export interface Encoded {
   readonly bytes: Uint8Array;
 }
 
-/** Some bytes, with room after them so that they can be copied a word at a time. */
+/** Some bytes as words. Nearly every one is just its first. */
 interface Literal {
-  readonly view: DataView;
+  readonly first: number;
+  readonly rest: Int32Array;
   readonly length: number;
 }
 
@@ -186,11 +187,16 @@ class Encoder {
 }
 
 function literal(text: string): Literal {
-  return { view: viewOf(Buffer.from(`${text}    `)), length: Buffer.byteLength(text) };
+  const [length, bytes] = [Buffer.byteLength(text), Buffer.from(`${text}        `)];
+  const rest = Int32Array.from({ length: length >> 2 }, (_, at) => bytes.readInt32LE(4 * at + 4));
+  return { first: bytes.readInt32LE(), rest, length };
 }
 
-function copy({ view, length }: Literal, out: DataView, at: number): number {
-  for (let index = 0; index < length; index += 4) out.setInt32(at + index, view.getInt32(index, true), true);
+function copy(literal: Literal, out: DataView, at: number): number {
+  const { length } = literal;
+  out.setInt32(at, literal.first, true);
+  for (let index = 4; index < length; index += 4)
+    out.setInt32(at + index, literal.rest[(index >> 2) - 1] as number, true);
   return at + length;
 }
 

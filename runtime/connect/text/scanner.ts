@@ -71,8 +71,26 @@ export class CsvScanner {
     let lines = 1;
     let fault: RowFault | undefined;
     for (;;) {
-      let byte = at < length ? (bytes[at] as number) : LF;
       let start = at;
+      let byte = 0;
+      // Most cells have no quote and no space, and end at a delimiter.
+      for (; at + 4 <= length; at += 4) {
+        const word = view.getInt32(at, true);
+        const marks = marksOf(word, delimiters) | marksBelow(word, 0x23232323);
+        if (marks === 0) continue;
+        const plain = firstMarked(marks);
+        at += plain;
+        byte = (word >>> (plain << 3)) & 0xff;
+        break;
+      }
+      if (byte === delimiter && cell < lastCell) {
+        starts[cell] = start;
+        ends[cell] = at++;
+        kinds[cell++] = BARE;
+        continue;
+      }
+      at = start;
+      byte = at < length ? (bytes[at] as number) : LF;
       while ((byte === SPACE || byte === TAB) && byte !== delimiter) {
         byte = ++at < length ? (bytes[at] as number) : LF;
       }

@@ -36,13 +36,20 @@ export const NUM: FixedType<number> = {
   parse(text, start, end, column, index, { decimal, group }): boolean {
     const first = text[start] === MINUS ? start + 1 : start;
     let value = 0;
+    // The digits that come after the first 15.
+    let rest = 0;
+    let restDigits = 0;
     let point = end;
     let lastGroup = -1;
     let digits = end - first;
     for (let at = first; at < end; at++) {
       const byte = text[at] as number;
       if ((byte - ZERO) >>> 0 < 10) {
-        value = value * 10 + (byte - ZERO);
+        if (value < 1e14) value = value * 10 + (byte - ZERO);
+        else {
+          rest = rest * 10 + (byte - ZERO);
+          restDigits++;
+        }
         continue;
       }
       if ((byte | 0x20) === E)
@@ -65,7 +72,7 @@ export const NUM: FixedType<number> = {
     if (digits > EXACT_DIGITS) {
       // A long amount has to read back the same, which the general reader looks into.
       if (lastGroup >= 0 || end - point <= EXACT_DECIMALS + 1 || text[end - 1] === ZERO) return false;
-      value = readLong(text, first, point, end);
+      value = readLong(value, rest, restDigits, end - point - 1);
       if (value === DECLINED) return false;
     } else if (point < end) {
       value /= POWERS_OF_TEN[end - point - 1] as number;

@@ -130,21 +130,11 @@ function writeLong(out: DataView, at: number): number {
   return out.getInt8(end - 1) === POINT ? end - 1 : end;
 }
 
-/** The nearest double to more digits than one holds, with a mark at `point`. It is worked out as the sum of two doubles. */
-export function readLong(text: Uint8Array, start: number, point: number, end: number): number {
-  let upper = 0;
-  let lower = 0;
-  let unit = 1;
-  for (let at = start; at < end; at++) {
-    if (at === point) continue;
-    if (upper < 1e14) upper = upper * 10 + ((text[at] as number) - ZERO);
-    else {
-      lower = lower * 10 + ((text[at] as number) - ZERO);
-      unit *= 10;
-    }
-  }
-  const scale = POWERS_OF_TEN[end - point - 1];
-  if (scale === undefined || unit > 1e6) return DECLINED;
+/** The nearest double to the digits of `upper` and then those of `lower`, with `places` after the point. It is worked out as the sum of two doubles. */
+export function readLong(upper: number, lower: number, lowerDigits: number, places: number): number {
+  if (places >= POWERS_OF_TEN.length || lowerDigits > 6) return DECLINED;
+  const unit = POWERS_OF_TEN[lowerDigits] as number;
+  const scale = POWERS_OF_TEN[places] as number;
   const high = upper * unit;
   const guess = high / scale;
   const back = guess * scale;
