@@ -68,7 +68,9 @@ export async function perform(
     async () => process,
     async () => {},
   ).finally(() => clearInterval(ticker));
-  if (error !== undefined) throw new PlaypenError(error.replace(`${failedNode}: `, ""));
+  if (error === undefined) return;
+  const cause = await Promise.race([run.failure, undefined]).catch((failure: unknown) => failure);
+  throw new PlaypenError(error.replace(`${failedNode}: `, ""), { cause });
 }
 
 /** An end of a statement whose path is plain text. */

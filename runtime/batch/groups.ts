@@ -42,7 +42,8 @@ function valueComparison({ kind, width }: ValueType, left: Column, right: Column
   if (kind === "int8") return (a, b) => ours.getInt8(a) - theirs.getInt8(b);
   if (kind === "float64") {
     return (a, b) => {
-      const [x, y] = [ours.getFloat64(a * 8, true), theirs.getFloat64(b * 8, true)];
+      const x = ours.getFloat64(a * 8, true);
+      const y = theirs.getFloat64(b * 8, true);
       return x < y ? -1 : x > y ? 1 : Number(x !== x) - Number(y !== y);
     };
   }
@@ -90,7 +91,8 @@ export function sortWithin(
   ];
   let hasMoved = false;
   for (let group = 1; group < starts.length; group++) {
-    const [start = 0, end = 0] = [starts[group - 1], starts[group]];
+    const start = starts[group - 1] as number;
+    const end = starts[group] as number;
     let row = start + 1;
     while (row < end && compare(row - 1, row) <= 0) row++;
     if (row >= end) continue;

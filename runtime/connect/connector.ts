@@ -4,6 +4,7 @@ import type { Database, Login, SqlDialect } from "./database/database.js";
 import type { Digest } from "./digest.js";
 import type {
   ByteSource,
+  FileQuery,
   Format,
   Manifest,
   Piece,
@@ -144,6 +145,8 @@ export interface Source {
   /** Lists its columns, whatever the table is. */
   columns(): Promise<SourceColumn[]>;
   read(context: ReadContext): AsyncIterable<Piece>;
+  /** The same rows without their leaving DuckDB, if that can be done. */
+  query?(): Promise<FileQuery | undefined>;
   /** Once it has been read, the digest of each of its files. */
   digests?(): Promise<ReadonlyArray<Digest | undefined>>;
   /** Throws if it has changed since it was found. That explains whatever else went wrong, so this is called after a failure too. */

@@ -164,6 +164,20 @@ export interface FormatReader<Schema extends z.ZodObject = z.ZodObject> {
     context: ReadContext,
     workspace: Workspace,
   ): AsyncIterable<Piece>;
+  /** For a format that DuckDB reads. It gives nothing if any field has to be converted or checked on its way. */
+  query?(
+    source: ByteSource,
+    table: TableShape,
+    options: z.output<Schema>,
+    workspace: Workspace,
+  ): Promise<FileQuery | undefined>;
+}
+
+/** A query that gives a table's fields just as reading would, or else fails. */
+export interface FileQuery {
+  readonly sql: string;
+  /** The folders that it must be allowed to read. */
+  readonly folders: readonly string[];
 }
 
 /** How rows are added to a file that has some. They are written with `header=false`. */

@@ -33,3 +33,4 @@ export * from "../engine/run/recheck.js";
 export * from "../connect/many-files.js";
 export * from "../batch/rows.js";
 export type { Batch, Column } from "../batch/batch.js";
+export { RepeatedKeyError } from "../engine/flow/unique-keys.js";

@@ -1,12 +1,11 @@
 import { Decimal, typeName, type Typed } from "../../../runtime/entries/basics.js";
 import { textOf, valuesOf, type Column, type Run } from "../../../runtime/entries/data.js";
-import { plainly, queryBatches, Session } from "../../../runtime/entries/duckdb.js";
-import { availableParallelism } from "node:os";
+import { plainly, queryBatches, type Session } from "../../../runtime/entries/duckdb.js";
 import { typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
 import type { Alignment, Shared } from "./align.js";
-import { loadSides } from "./load.js";
-import { changeSql, differencesSql, isChangedSql, isNumeric, tidySum } from "./sql.js";
+import { withJoined } from "./load.js";
+import { isChangedSql, isNumeric, tidySum } from "./sql.js";
 
 const EXAMPLES = 5;
 const TEXT: Typed = { type: "char" };
@@ -63,24 +62,11 @@ export async function compare(
   alignment: Alignment,
   settings: CompareSettings,
 ): Promise<Comparison> {
-  const { memory } = run.job;
-  const session = await Session.openIn(run, {
-    memory,
-    threads: availableParallelism(),
-    spillFolder: run.newPath("diff"),
-  });
-  try {
-    await session.run("set preserve_insertion_order = false");
-    await loadSides(run, session, alignment, settings.onProgress);
-    await session.run(differencesSql(alignment));
+  return withJoined(run, alignment, settings.onProgress, async (session) => {
     const queries = new Queries(session, alignment, settings.tolerance);
     if (settings.take) for await (const difference of queries.differences()) await settings.take(difference);
-    return await queries.summary();
-  } catch (error) {
-    throw plainly(error, "the comparison", memory);
-  } finally {
-    await session.close();
-  }
+    return queries.summary();
+  }).catch((error: unknown) => Promise.reject(plainly(error, "the comparison", run.job.memory)));
 }
 
 class Queries {
@@ -159,7 +145,7 @@ class Queries {
   }
 
   private async column(column: Shared, at: number, changes: number): Promise<ColumnResult> {
-    const size = isNumeric(column) ? `abs(${changeSql(column, at)}) desc, ` : "";
+    const size = isNumeric(column) ? `abs(change${at}) desc, ` : "";
     const rest = `from d where ${isChangedSql(column, at, this.tolerance)} order by ${size}${this.order} limit ${EXAMPLES}`;
     const rows = changes === 0 ? [] : await this.all([...this.moved(column, at), ...this.keys], rest);
     const movers = rows.map(([old = null, now = null, change = null, ...key]) => ({
@@ -174,18 +160,14 @@ class Queries {
     const total = {
       old: await this.sum(column, own, "from a"),
       new: await this.sum(column, own, "from b"),
-      change: await this.sum(
-        column,
-        changeSql(column, at),
-        `from d where old${at} is distinct from new${at}`,
-      ),
+      change: await this.sum(column, `change${at}`, "from d"),
     };
     return { ...result, total };
   }
 
   /** A column's old value, its new one, and the change between two numbers. */
   private moved(column: Typed, at: number): Array<[string, Typed]> {
-    const change = `case when old${at} is not null and new${at} is not null then ${changeSql(column, at)} end`;
+    const change = `case when old${at} is not null and new${at} is not null then change${at} end`;
     return [
       [`old${at}`, column],
       [`new${at}`, column],

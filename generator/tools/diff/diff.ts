@@ -1,12 +1,11 @@
 import { Decimal, fileIdentity, headerOf, PlaypenError, quote } from "../../../runtime/entries/basics.js";
 import type { RawOptions } from "../../../runtime/entries/connectors.js";
-import type { Run } from "../../../runtime/entries/data.js";
+import { RepeatedKeyError, type Run } from "../../../runtime/entries/data.js";
 import type { Generation } from "../../compiler/generate.js";
 import type { FoundRecord } from "../audit/find-record.js";
 import type { OnProgress } from "../infer/probe.js";
 import { align, columnNamed, withRenamed, type Alignment } from "./align.js";
 import { compare, type Comparison, type Difference } from "./compare.js";
-import { RepeatedKeyError } from "./load.js";
 import { openOutFile } from "./out-file.js";
 import { pairOutputs, type OutputPair } from "./runs.js";
 import { openSides, type Side, type SideFile, type SideSpec } from "./sides.js";
@@ -89,7 +88,8 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
       const outcome = await compare(run, alignment, { tolerance, onProgress, take }).catch(
         (error: unknown) => {
           // A key that does not suit one of a run's outputs may suit the others.
-          if (!(error instanceof RepeatedKeyError && "records" in subjects)) throw error;
+          if (!(error instanceof Error && error.cause instanceof RepeatedKeyError && "records" in subjects))
+            throw error;
           return { verdict: `not compared, since ${error.message}`, isSame: undefined };
         },
       );

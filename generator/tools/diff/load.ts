@@ -1,100 +1,156 @@
+// Brings both sides into DuckDB, as `a` and `b`, and joins them.
+import { availableParallelism } from "node:os";
 import {
-  PlaypenError,
   typeName,
   type Field,
   type QueueSpec,
   type Step,
   type Typed,
 } from "../../../runtime/entries/basics.js";
-import type { Batch, Column, Run } from "../../../runtime/entries/data.js";
-import { createTable, TableLoader, type Session } from "../../../runtime/entries/duckdb.js";
+import type { Batch, Column, FileQuery, Run, Source } from "../../../runtime/entries/data.js";
+import { createTable, DuckError, Session, TableLoader } from "../../../runtime/entries/duckdb.js";
 import { typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
 import { perform } from "../scratch-run.js";
 import type { Alignment, Shared } from "./align.js";
+import { differencesSql, uniquenessSql } from "./sql.js";
 
-/** The key does not tell a side's rows apart. */
-export class RepeatedKeyError extends PlaypenError {}
-
-/** Fills the tables `a` and `b` with the shared columns, the key's first, as `c0`, `c1` and so on. Throws if a key repeats. */
-export async function loadSides(
-  run: Run,
-  session: Session,
-  alignment: Alignment,
-  onProgress: OnProgress,
-): Promise<void> {
-  await load(run, session, alignment, false, onProgress);
-  if (alignment.key.length === 0) return;
-  const hash = `hash(${alignment.key.map((_, at) => `c${at}`).join(", ")})`;
-  const repeats = (table: string): string => `(select count(*) > count(distinct ${hash}) from ${table})`;
-  const answer = await session.use((connection) =>
-    connection.runAndReadAll(`select ${repeats("a")} or ${repeats("b")}`),
-  );
-  if (answer.getRows()[0]?.[0] === false) return;
-  // DuckDB is quicker to see that a key may repeat, but only a run's own check can say on which lines.
-  await session.run("drop table a; drop table b");
-  await load(run, session, alignment, true, onProgress).catch((cause: unknown) => {
-    throw cause instanceof PlaypenError ? new RepeatedKeyError(cause.message, { cause }) : cause;
-  });
+/** One side, ready to be read. */
+interface Input {
+  readonly name: "a" | "b";
+  readonly queue: QueueSpec;
+  readonly source: Source;
+  /** If DuckDB can read it by itself. */
+  readonly query: FileQuery | undefined;
+  /** For each shared column, the key's first, its position among the queue's fields. */
+  readonly kept: readonly number[];
 }
 
+/** Lends `use` a session that has both sides and their differences. Throws if a key repeats. */
+export async function withJoined<Result>(
+  run: Run,
+  alignment: Alignment,
+  onProgress: OnProgress,
+  use: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const attempt = async (isCareful: boolean): Promise<Result> => {
+    const inputs = [await inputOf(alignment, 0, isCareful), await inputOf(alignment, 1, isCareful)];
+    const session = await Session.openIn(run, {
+      memory: run.job.memory,
+      threads: availableParallelism(),
+      spillFolder: run.newPath("diff"),
+      allowedFolders: inputs.flatMap(({ query }) => query?.folders ?? []),
+    });
+    try {
+      await session.run("set preserve_insertion_order = false");
+      await load(
+        run,
+        session,
+        inputs.filter(({ query }) => query === undefined),
+        onProgress,
+      );
+      if (await join(session, alignment, inputs, isCareful)) return await use(session);
+    } finally {
+      await session.close();
+      for (const { source } of inputs) source.confirm?.();
+    }
+    // DuckDB is quick to see that a key may repeat or a value is bad, but only a run's own checks can say where.
+    return attempt(true);
+  };
+  return attempt(false);
+}
+
+async function inputOf({ sides, key, values }: Alignment, which: 0 | 1, isCareful: boolean): Promise<Input> {
+  const [side, shared] = [sides[which], [...key, ...values]];
+  const own = new Map(shared.map((each) => [each.at[which], each]));
+  // The other columns are read too, since one column's form can settle another's.
+  const fields = side.columns.map(({ column, format, ...typed }, at): Field => {
+    const wanted = own.get(at);
+    const target = wanted === undefined || isConverted(typed, wanted) ? typed : wanted;
+    return {
+      name: column,
+      ...typeAlone(target),
+      key: isCareful && key.includes(wanted as Shared),
+      ...(format && target.type !== "char" && { format }),
+    };
+  });
+  const table = { name: side.name, fields };
+  const source = await side.open(table);
+  return {
+    name: which === 0 ? "a" : "b",
+    queue: {
+      name: which === 1 && side.name === sides[0].name ? `the second ${side.name}` : side.name,
+      table,
+    },
+    source,
+    query: isCareful ? undefined : await source.query?.(),
+    kept: shared.map(({ at }) => at[which]),
+  };
+}
+
+/** Fills the table `a_rows` or `b_rows` from each input. */
 async function load(
   run: Run,
   session: Session,
-  { sides, key, values }: Alignment,
-  checksKey: boolean,
+  inputs: readonly Input[],
   onProgress: OnProgress,
 ): Promise<void> {
-  const [shared, queues, steps] = [[...key, ...values], [] as QueueSpec[], [] as Step[]];
+  const steps: Step[] = [];
   let rows = 0;
-  for (const [which, side] of sides.entries()) {
-    const [name, own] = [which === 0 ? "a" : "b", new Map(shared.map((each) => [each.at[which], each]))];
-    // The other columns are read too, since one column's form can settle another's.
-    const fields = side.columns.map(({ column, format, ...typed }, at): Field => {
-      const wanted = own.get(at);
-      const target = wanted === undefined || isConverted(typed, wanted) ? typed : wanted;
-      return {
-        name: column,
-        ...typeAlone(target),
-        key: checksKey && key.includes(wanted as Shared),
-        ...(format && target.type !== "char" && { format }),
-      };
-    });
-    const table = { name: side.name, fields };
-    const stored = {
-      name,
-      fields: shared.map((each, at) => ({
-        ...typeAlone(fields[each.at[which] as number] as Field),
-        name: `c${at}`,
-      })),
-    };
+  for (const { name, queue, source, kept } of inputs) {
+    const fields = kept.map((at): Field => ({
+      ...typeAlone(queue.table.fields[at] as Field),
+      name: `f${at}`,
+    }));
+    const stored = { name: `${name}_rows`, fields };
     await session.run(createTable(stored));
-    const loader = await TableLoader.open(session, stored, stored.fields);
+    const loader = await TableLoader.open(session, stored, fields);
     const write = (batch: Batch): Promise<void> => {
       rows += batch.length;
-      return loader.write({
-        ...batch,
-        columns: shared.map(({ at }) => batch.columns[at[which] as number] as Column),
-      });
+      return loader.write({ ...batch, columns: kept.map((at) => batch.columns[at] as Column) });
     };
-    const sink = { name: side.name, stage: async () => ({ write, close: () => loader.close() }) };
-    const queue = queues[0]?.name === side.name ? `the second ${side.name}` : side.name;
-    queues.push({ name: queue, table });
+    const sink = { name: queue.table.name, stage: async () => ({ write, close: () => loader.close() }) };
     steps.push(
-      { kind: "in", name: `read ${name}`, path: "", source: await side.open(table), outputs: [queue] },
-      { kind: "out", name: `write ${name}`, path: "", sink, input: [queue] },
+      { kind: "in", name: `read ${name}`, path: "", source, outputs: [queue.name] },
+      { kind: "out", name: `write ${name}`, path: "", sink, input: [queue.name] },
     );
   }
-  await perform(run, { name: "diff", queues, steps }, () => onProgress({ rows }));
-  for (const [at, column] of shared.entries()) {
-    const which = sides.findIndex(({ columns }, side) =>
-      isConverted(columns[column.at[side] as number] as Typed, column),
-    );
-    const type = typeName(column);
-    if (which >= 0)
-      await session.run(
-        `alter table ${which === 0 ? "a" : "b"} alter c${at} type ${type} using c${at}::varchar::${type}`,
-      );
+  const process = { name: "diff", queues: inputs.map(({ queue }) => queue), steps };
+  await perform(run, process, () => onProgress({ rows }));
+}
+
+/** Makes the views `a` and `b`, with the shared columns as `c0`, `c1` and so on, and then `d`. Says no if there is any doubt. */
+async function join(
+  session: Session,
+  alignment: Alignment,
+  inputs: readonly Input[],
+  isChecked: boolean,
+): Promise<boolean> {
+  const shared = [...alignment.key, ...alignment.values];
+  const holds = async (sql: string): Promise<boolean> =>
+    isChecked ||
+    alignment.key.length === 0 ||
+    (await session.use((connection) => connection.runAndReadAll(sql))).getRows()[0]?.[0] === true;
+  try {
+    for (const { name, queue, query, kept } of inputs) {
+      const { fields } = queue.table;
+      const from = query
+        ? `(${query.sql}) rows(${fields.map((_, at) => `f${at}`).join(", ")})`
+        : `${name}_rows`;
+      const columns = shared.map((wanted, index) => {
+        const at = kept[index] as number;
+        return `f${at}${isConverted(fields[at] as Field, wanted) ? `::varchar::${typeName(wanted)}` : ""} as c${index}`;
+      });
+      await session.run(`create view ${name} as select ${columns.join(", ")} from ${from}`);
+    }
+    const { before, after } = uniquenessSql(alignment);
+    if (!(await holds(before))) return false;
+    await session.run(differencesSql(alignment));
+    return await holds(after);
+  } catch (error) {
+    if (inputs.some(({ query }) => query) && error instanceof DuckError && error.kind !== "Out of Memory")
+      return false;
+    throw error;
   }
 }
 

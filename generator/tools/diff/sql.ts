@@ -1,4 +1,4 @@
-// The queries of a comparison. The table `d` holds each pair of rows that differ at all, with `old0`, `new0` and so on.
+// The queries of a comparison. The table `d` holds each pair of rows that differ at all, with `old0`, `new0`, `change0` and so on.
 import { Decimal, MOST_DIGITS, type Typed } from "../../../runtime/entries/basics.js";
 import { numText } from "../../../runtime/entries/data.js";
 import type { Alignment } from "./align.js";
@@ -14,7 +14,12 @@ export function isNumeric({ type }: Typed): boolean {
 export function differencesSql({ key, values }: Alignment): string {
   const keys = key.map((_, at) => `c${at}`);
   const others = values.map((_, at) => `c${key.length + at}`);
-  const both = others.map((column, at) => `a.${column} as old${at}, b.${column} as new${at}`);
+  const both = others.map((column, at) => {
+    const [own, pair] = [values[at] as Typed, `a.${column} as old${at}, b.${column} as new${at}`];
+    return isNumeric(own)
+      ? `${pair}, case when old${at} is distinct from new${at} then ${changeSql(own, at)} else 0 end as change${at}`
+      : pair;
+  });
   const side = (name: string, from: string): string => `(select true as present, * from ${from}) ${name}`;
   const select = (first: readonly string[]): string =>
     `create table d as select ${[...first, "a.present is not null as in_a, b.present is not null as in_b", ...both].join(", ")}`;
@@ -29,8 +34,23 @@ export function differencesSql({ key, values }: Alignment): string {
     where ${["a.present is null", "b.present is null", ...others.map((column) => `a.${column} is distinct from b.${column}`)].join(" or ")}`;
 }
 
+/**
+ * Two queries that are both true if no key repeats. That of `b` comes before the join, which could otherwise grow past
+ * all bounds. Two rows of `a` then either share a partner, which leaves `b` short of rows, or are both in `d`.
+ */
+export function uniquenessSql({ key }: Alignment): { before: string; after: string } {
+  const distinct = (prefix: string): string =>
+    `count(*) = count(distinct hash(${key.map((_, at) => prefix + at).join(", ")}))`;
+  const paired = (side: string, other: string): string =>
+    `(select count(*) from ${side}) - (select count(*) from d where not in_${other})`;
+  return {
+    before: `select ${distinct("c")} from b`,
+    after: `select ${distinct("k")} and ${paired("a", "b")} = ${paired("b", "a")} from d where not in_b`,
+  };
+}
+
 /** By how much a number has changed, with zero for a missing one. A num's is rounded to the digits that its values have, so that 100.01 - 100 is 0.01. */
-export function changeSql({ type, scale }: Typed, at: number): string {
+function changeSql({ type, scale }: Typed, at: number): string {
   const wide = type === "num" ? "double" : type === "int" ? "hugeint" : `decimal(${MOST_DIGITS}, ${scale})`;
   const [old, now] = [`coalesce(old${at}, 0)::${wide}`, `coalesce(new${at}, 0)::${wide}`];
   if (type !== "num") return `(${now} - ${old})`;
@@ -47,7 +67,7 @@ export function isChangedSql(column: Typed, at: number, tolerance: Decimal): str
     type === "num"
       ? `'${tolerance.toString()}'::double`
       : `'${tolerance.round(scale, "down").toString()}'::${type === "int" ? "hugeint" : `decimal(${MOST_DIGITS}, ${scale})`}`;
-  return `(${differs} and (old${at} is null or new${at} is null or not abs(${changeSql(column, at)}) <= ${limit}))`;
+  return `(${differs} and (old${at} is null or new${at} is null or not abs(change${at}) <= ${limit}))`;
 }
 
 /** A sum of nums as text, to the digits that its terms have, given the sum of their sizes. */

@@ -42,7 +42,9 @@ export function spellingOf(text: Uint8Array, start: number, end: number, tellsCo
 
 function plainNumber(text: Uint8Array, start: number, end: number, tellsCodes: boolean): number {
   const first = text[start] === MINUS ? start + 1 : start;
-  let [digits, point, lastNonZero] = [0, end, -1];
+  let digits = 0;
+  let point = end;
+  let lastNonZero = -1;
   for (let at = first; at < end; at++) {
     const digit = (text[at] as number) - ZERO;
     if (digit >>> 0 < 10) digits = (digits * 10 + digit) | 0;
@@ -61,7 +63,10 @@ function plainNumber(text: Uint8Array, start: number, end: number, tellsCodes: b
 
 /** For digits among marks, the key has each mark with the digits before it, and whether the first digit is a zero. */
 function markedNumber(text: Uint8Array, start: number, end: number): number {
-  let [key, run, digits, marks] = [1, 0, 0, 0];
+  let key = 1;
+  let run = 0;
+  let digits = 0;
+  let marks = 0;
   for (let at = start; at < end; at++) {
     const byte = text[at] as number;
     if ((byte - ZERO) >>> 0 < 10) {

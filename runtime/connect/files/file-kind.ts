@@ -38,6 +38,7 @@ export function readAs(
     place: (place) => reader.place(bytes.name, place),
     columns: () => reader.columns(plain, parsed, workspace),
     read: (context) => reader.read(plain, table, parsed, context, workspace),
+    query: async () => reader.query?.(plain, table, parsed, workspace),
     digests: async () => [await metered.digest()],
     confirm: () => bytes.confirm?.(),
   };

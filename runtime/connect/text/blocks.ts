@@ -4,7 +4,7 @@ import type { Block, ReadContext } from "../format.js";
 import { MAX_ROW_BYTES } from "../limits.js";
 import type { CsvLayout } from "./layout.js";
 import type { Window } from "./window.js";
-import { firstMarked, marksBelow, marksOf } from "./words.js";
+import { countIn, firstMarked, marksBelow, marksOf, spread } from "./words.js";
 
 const [TAB, LF, CR, SPACE, QUOTE] = [0x09, 0x0a, 0x0d, 0x20, 0x22];
 
@@ -42,6 +42,7 @@ export function delimitedRows({ delimiter }: CsvLayout, trim: boolean, countsRow
     return before < 0 || bytes[before] === separator || bytes[before] === LF || bytes[before] === CR;
   };
   return (bytes) => {
+    if (!bytes.includes(QUOTE) && !bytes.includes(CR)) return plainRows(bytes);
     const view = viewOf(bytes);
     // The last byte may be a CR that an LF has yet to follow.
     const length = (bytes.length - (bytes.at(-1) === CR ? 1 : 0)) | 0;
@@ -68,4 +69,12 @@ export function delimitedRows({ delimiter }: CsvLayout, trim: boolean, countsRow
     }
     return { end, count };
   };
+}
+
+/** Where no row has a quote or a CR, lines can be counted without a stop at each. */
+function plainRows(bytes: Buffer): ReturnType<RowFinder> {
+  const end = bytes.lastIndexOf(LF) + 1;
+  let count = countIn(viewOf(bytes), end & ~3, spread(LF));
+  for (let at = end & ~3; at < end; at++) if (bytes[at] === LF) count++;
+  return { end, count };
 }

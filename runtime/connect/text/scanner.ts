@@ -126,17 +126,17 @@ export class CsvScanner {
         }
       } else {
         if (trim) start = at;
-        for (; at + 4 <= length; at += 4) {
-          const word = view.getInt32(at, true);
-          const marks = marksOf(word, delimiters) | marksBelow(word, 0x0e0e0e0e);
-          if (marks === 0) continue;
-          at += firstMarked(marks);
-          break;
-        }
-        for (; at < length; at++) {
-          byte = bytes[at] as number;
-          if (byte === delimiter || (byte <= CR && (byte === LF || byte === CR))) break;
-        }
+        at--;
+        do {
+          for (at++; at + 4 <= length; at += 4) {
+            const word = view.getInt32(at, true);
+            const marks = marksOf(word, delimiters) | marksBelow(word, 0x0e0e0e0e);
+            if (marks === 0) continue;
+            at += firstMarked(marks);
+            break;
+          }
+          byte = at < length ? (bytes[at] as number) : LF;
+        } while (byte !== delimiter && byte !== CR && byte !== LF);
         end = at;
         if (trim) while (end > start && (bytes[end - 1] === SPACE || bytes[end - 1] === TAB)) end--;
       }

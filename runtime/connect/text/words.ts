@@ -20,3 +20,14 @@ export function marksBelow(word: number, limit: number): number {
 export function firstMarked(marks: number): number {
   return (31 - Math.clz32(marks & -marks)) >> 3;
 }
+
+/** How often the byte of a `spread` is in the first `length` bytes, which must be whole words. */
+export function countIn(bytes: DataView, length: number, wanted: number): number {
+  let count = 0;
+  for (let at = 0; at < length; at += 4) {
+    const word = bytes.getInt32(at, true) ^ wanted;
+    const ones = ~((((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >>> 7) & 0x01010101;
+    count = (count + (Math.imul(ones, 0x01010101) >>> 24)) | 0;
+  }
+  return count;
+}

@@ -1,12 +1,16 @@
-import type { DuckDBValue } from "@duckdb/node-api";
+import type { DuckDBType, DuckDBValue } from "@duckdb/node-api";
 import { ColumnMatcher, narrowColumns } from "../../connect/columns.js";
 import type { TextOptions } from "../../connect/options.js";
 import { sqlName } from "../../connect/sql/quote.js";
 import type { RawRows } from "../../connect/values/raw-rows.js";
 import { readRecords } from "../../connect/values/records.js";
-import type { TableShape } from "../../core/table.js";
+import { ruleOf } from "../../core/rules.js";
+import type { Field, TableShape } from "../../core/table.js";
+import { valueTypeOf } from "../../core/types/types.js";
 import { resultBlocks } from "./results.js";
 import type { Session } from "./session.js";
+import { duckTypeOf } from "./types.js";
+import { widthFor } from "./vectors.js";
 
 /** Something in DuckDB that can follow `from`, and how messages name it and its rows. */
 export interface Relation {
@@ -46,4 +50,14 @@ export async function* relationRows(
     table,
     options,
   );
+}
+
+/** A column as a field's value, with an error for one out of range. Nothing if the field has rules, or if reading would do more than copy it. */
+export function asField(sql: string, own: DuckDBType, field: Field): string | undefined {
+  const hasRules = field.required || field.format !== undefined || ruleOf(field) !== undefined;
+  if (hasRules || widthFor(own, valueTypeOf(field)) === undefined) return undefined;
+  const value = `${sql}::${duckTypeOf(field).toString()}`;
+  return field.type.startsWith("date")
+    ? `case when ${value} < '0001-01-01' or ${value} >= '10000-01-01' then error('out of range') else ${value} end`
+    : value;
 }

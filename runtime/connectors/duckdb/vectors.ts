@@ -115,7 +115,7 @@ const SAME_TYPES = new Map<DuckDBTypeId, ValueType>([
 ]);
 
 /** The bytes of each of a vector's values, if they can be copied to a column of a type. */
-function widthFor(own: DuckDBType, type: ValueType): number | undefined {
+export function widthFor(own: DuckDBType, type: ValueType): number | undefined {
   if (own.typeId === DuckDBTypeId.DECIMAL)
     return type.width !== 0 && type.scale === own.scale ? unitBytes(own.width) : undefined;
   if (own.typeId === DuckDBTypeId.INTEGER) return type === INT || type === NUM ? 4 : undefined;

@@ -62,7 +62,8 @@ export class FlatScanner {
 
   /** Gives the row's last step, which stands for its keys. */
   scan(bytes: Buffer, view: DataView, start: number, end: number): Step | undefined {
-    let [step, at] = [this.root, start];
+    let step = this.root;
+    let at = start;
     for (let position = 0; position < MAX_COLUMNS; position++) {
       let branch = 0;
       while (branch < step.next.length && !(step.next[branch] as Step).isAt(view, at, end)) branch++;

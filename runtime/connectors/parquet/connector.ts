@@ -15,6 +15,8 @@ export const parquet: Format = {
     async *read(source, table, options: TextOptions, _, workspace) {
       yield* (await import("./read.js")).readParquet(source, table, options, workspace);
     },
+    query: async (source, table, options: TextOptions, workspace) =>
+      (await import("./read.js")).parquetQuery(source, table, options, workspace),
   },
   writer: {
     options: z.object({}),

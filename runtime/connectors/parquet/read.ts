@@ -1,10 +1,12 @@
 import { dirname } from "node:path";
 import { DuckDBTypeId } from "@duckdb/node-api";
+import { ColumnMatcher } from "../../connect/columns.js";
 import { sourceColumn } from "../../connect/database/names.js";
 import { localCopy } from "../../connect/files/spool.js";
 import {
   rowPlace,
   type ByteSource,
+  type FileQuery,
   type Piece,
   type SourceColumn,
   type Workspace,
@@ -13,7 +15,7 @@ import type { TextOptions } from "../../connect/options.js";
 import { sqlText } from "../../connect/sql/quote.js";
 import { PlaypenError, quote } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
-import { relationRows } from "../duckdb/query-rows.js";
+import { asField, relationRows } from "../duckdb/query-rows.js";
 import { DuckError, Session } from "../duckdb/session.js";
 import { columnOf } from "../duckdb/types.js";
 import { describeParquet, type ParquetColumn } from "./columns.js";
@@ -26,7 +28,7 @@ export function readParquet(
   workspace: Workspace,
 ): AsyncGenerator<Piece> {
   const place = (row: number): string => rowPlace(source.name, row);
-  return withParquet(source, workspace, async function* (session, sql, columns) {
+  return withParquet(source, workspace, async function* (session, { sql }, columns) {
     const headers = columns.map(({ header }) => header);
     const select = (at: number): string => checked(columns[at] as ParquetColumn, source).sql;
     const counted = await session.use((connection) =>
@@ -48,11 +50,33 @@ export function readParquet(
 /** Lists the columns of a Parquet file. */
 export async function parquetColumns(source: ByteSource, workspace: Workspace): Promise<SourceColumn[]> {
   const columns: SourceColumn[] = [];
-  const described = withParquet(source, workspace, (_session, _sql, all) => all);
+  const described = withParquet(source, workspace, (_session, _file, all) => all);
   for await (const { header, type } of described)
     if (type.typeId !== DuckDBTypeId.STRUCT)
       columns.push(sourceColumn(columnOf(header, type.toString(), true)));
   return columns;
+}
+
+/** The query of a Parquet file whose columns have the types of a table's fields. */
+export async function parquetQuery(
+  source: ByteSource,
+  table: TableShape,
+  options: TextOptions,
+  workspace: Workspace,
+): Promise<FileQuery | undefined> {
+  const queries = withParquet(source, workspace, function* (_session, { sql, folders }, columns) {
+    const headers = columns.map(({ header }) => header);
+    const placements = new ColumnMatcher(table, options.columns).require(headers, source.name);
+    const selected = table.fields.map((field, at) => {
+      const { column = 0, spread } = placements[at] ?? {};
+      const own = checked(columns[column] as ParquetColumn, source);
+      return spread === undefined ? asField(own.sql, own.type, field) : undefined;
+    });
+    if (options.na === undefined && selected.every(Boolean))
+      yield { sql: `select ${selected.join(", ")} from ${sql}`, folders };
+  });
+  for await (const query of queries) return query;
+  return undefined;
 }
 
 async function* withParquet<Item>(
@@ -60,17 +84,18 @@ async function* withParquet<Item>(
   workspace: Workspace,
   use: (
     session: Session,
-    sql: string,
+    file: FileQuery,
     columns: readonly ParquetColumn[],
   ) => AsyncIterable<Item> | Iterable<Item>,
 ): AsyncGenerator<Item> {
   const path = await localCopy(source, workspace);
   // DuckDB takes any path for a pattern, and folders such as year=2025 for columns.
   const pattern = path.replaceAll(/[*?[]/g, "[$&]");
-  const session = await Session.openIn(workspace, { allowedFolders: [dirname(path), dirname(pattern)] });
+  const folders = [dirname(path), dirname(pattern)];
+  const session = await Session.openIn(workspace, { allowedFolders: folders });
   try {
     const sql = `read_parquet(${sqlText(pattern)}, hive_partitioning = false)`;
-    yield* use(session, sql, await describeParquet(session, sql, pattern));
+    yield* use(session, { sql, folders }, await describeParquet(session, sql, pattern));
   } catch (error) {
     if (!(error instanceof DuckError)) throw error;
     throw new PlaypenError(

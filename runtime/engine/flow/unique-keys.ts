@@ -6,6 +6,9 @@ import { queueNamed, type Process, type Step } from "../process.js";
 import type { Run } from "../run/run.js";
 import { KeyCheck, type KeyedRow } from "./key-check.js";
 
+/** Two rows of a queue have one key. */
+export class RepeatedKeyError extends StepError {}
+
 /** Holds each queue of a run to its table's key, whichever steps write it. */
 export class UniqueKeys {
   private readonly checks = new Map<string, KeyCheck>();
@@ -47,6 +50,9 @@ export class UniqueKeys {
         this.sources.get(step)?.place(place) ?? `row ${grouped(number)}, from ${step}`,
     );
     const { step, key } = repeat[1];
-    throw new StepError(step, `${step}: the key ${key} is in ${queue} twice: at ${first}, and at ${second}`);
+    throw new RepeatedKeyError(
+      step,
+      `${step}: the key ${key} is in ${queue} twice: at ${first}, and at ${second}`,
+    );
   }
 }
