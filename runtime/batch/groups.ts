@@ -72,10 +72,39 @@ function valueComparison({ kind, width }: ValueType, left: Column, right: Column
 
 /** The row at which each run of equal keys starts, and then the batch's length. */
 export function groupStarts(table: TableShape, by: readonly string[], batch: Batch): number[] {
-  const [compare, starts] = [comparison(table, by, batch), [0]];
-  for (let row = 1; row < batch.length; row++) if (compare(row - 1, row) !== 0) starts.push(row);
+  const differs = new Uint8Array(batch.length).fill(1, 0, 1);
+  for (const [at, field] of table.fields.entries()) {
+    if (!by.includes(field.name)) continue;
+    const [column, { kind, width }] = [batch.columns[at] as Column, valueTypeOf(field)];
+    if (kind === "float64") markUnequal(comparison(table, [field.name], batch), differs);
+    else markOtherBytes(column, width, differs);
+  }
+  const starts: number[] = [];
+  for (let row = 0; row < differs.length; row++) if (differs[row] === 1) starts.push(row);
   starts.push(batch.length);
   return starts;
+}
+
+function markUnequal(compare: Comparison, differs: Uint8Array): void {
+  for (let row = 1; row < differs.length; row++) if (compare(row - 1, row) !== 0) differs[row] = 1;
+}
+
+/** Equal values have equal bytes, but for a double, and neighbours lie end to end. */
+function markOtherBytes({ valid, data, offsets }: Column, width: number, differs: Uint8Array): void {
+  const view = viewOf(data);
+  let start = 0;
+  let end = width || (offsets[1] as number);
+  for (let row = 1; row < valid.length; row++) {
+    const size = end - start;
+    let at = (start = end);
+    end = width === 0 ? (offsets[row + 1] as number) : start + width;
+    if (end - start === size) {
+      while (at + 4 <= end && view.getInt32(at, true) === view.getInt32(at - size, true)) at += 4;
+      while (at < end && view.getInt8(at) === view.getInt8(at - size)) at++;
+    }
+    if (valid[row] !== valid[row - 1] || (valid[row] === 1 && at - start !== Math.max(size, end - start)))
+      differs[row] = 1;
+  }
 }
 
 /** A batch with the rows of each group in some order. Rows that are level stay as they were. */

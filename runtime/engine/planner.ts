@@ -2,6 +2,8 @@ import { queueNamed, type Process, type Step } from "./process.js";
 import { isThreaded, type Sizing } from "./sizing.js";
 import { queriedFields, startsAtOnce, usesEnv } from "./step-options.js";
 
+const MOST_CODEC_THREADS = 7;
+
 /** Steps that work on each batch one after the other, in one place, with no queue between them. */
 export interface Segment {
   /** The first reads a source or its queues. Each other has an earlier one as its only writer. */
@@ -76,6 +78,17 @@ export function planSegments(
       sizing: threaded && sizingOf(threaded),
     };
   });
+}
+
+/** How many threads are worth starting to decode and encode for a segment: one for each other core, or half that if the nodes beside it fill the cores. */
+export function codecThreads(segment: Segment, segments: readonly Segment[], cores: number): number {
+  const feeds = ({ exits }: Segment, { steps: [first] }: Segment): boolean =>
+    exits.some((queue) => first?.input?.includes(queue));
+  const beside = segments
+    .filter((other) => feeds(segment, other) || feeds(other, segment))
+    .reduce((sum, { sizing }) => sum + (sizing && sizing.alias === undefined ? sizing.instances : 0), 0);
+  const spare = beside < cores ? cores - 1 : (cores - 1) >> 1;
+  return segment.sizing === undefined ? Math.min(spare, MOST_CODEC_THREADS) : 0;
 }
 
 /** The positions of a queue's fields that nothing reads, which can only be so if it goes to queries alone. */

@@ -73,7 +73,7 @@ export class CsvScanner {
     for (;;) {
       let start = at;
       let byte = 0;
-      // Most cells have no quote and no space, and end at a delimiter.
+      // Most cells have no quote and no space, and end at a delimiter or an LF.
       for (; at + 4 <= length; at += 4) {
         const word = view.getInt32(at, true);
         const marks = marksOf(word, delimiters) | marksBelow(word, 0x23232323);
@@ -83,10 +83,11 @@ export class CsvScanner {
         byte = (word >>> (plain << 3)) & 0xff;
         break;
       }
-      if (byte === delimiter && cell < lastCell) {
+      if ((byte === delimiter || byte === LF) && cell < lastCell) {
         starts[cell] = start;
         ends[cell] = at++;
         kinds[cell++] = BARE;
+        if (byte === LF) break;
         continue;
       }
       at = start;

@@ -33,6 +33,7 @@ function quads(): Int32Array {
 
 /** Writes any number of ordinary size. */
 export function writeNumber(out: DataView, at: number, value: number): number {
+  if (value > 0 && value < 1e9 && (value | 0) === value) return writeWhole(out, at, value | 0);
   const size = Math.abs(value);
   const start = value < 0 || (value === 0 && 1 / value < 0) ? at + 1 : at;
   out.setInt8(at, MINUS);

@@ -1,7 +1,8 @@
+import { availableParallelism } from "node:os";
 import { memoized } from "../../batch/compile.js";
 import { inStep, StepError } from "../../connect/errors.js";
 import type { Hosts } from "../hosts.js";
-import { planSegments } from "../planner.js";
+import { codecThreads, planSegments } from "../planner.js";
 import type { OutputStep, Step } from "../process.js";
 import { sizingOf, type Sizing } from "../sizing.js";
 import { emptyTrace } from "../trace/collect.js";
@@ -42,7 +43,10 @@ export async function planFlow(flow: Flow, hosts: Hosts): Promise<() => Promise<
   const segments = planSegments({ ...process, steps: process.steps.filter(isEnabled) }, sizing);
   for (const steps of [...segments.map((segment) => segment.steps), ...disabled.map(({ step }) => [step])])
     scheduler.add(steps.map(({ name }) => name));
-  const drivers = segments.map((segment) => new SegmentDriver(segment, flow, hosts));
+  const drivers = segments.map(
+    (segment) =>
+      new SegmentDriver(segment, flow, hosts, codecThreads(segment, segments, availableParallelism())),
+  );
   const planned = new Map(
     drivers.flatMap((driver) => driver.contexts.map((context) => [context.step, () => driver.plan(context)])),
   );

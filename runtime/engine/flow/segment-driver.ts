@@ -1,4 +1,3 @@
-import { availableParallelism } from "node:os";
 import { splitBatch } from "../../batch/batch.js";
 import { unspill } from "../../batch/spill-queue.js";
 import type { Source } from "../../connect/connector.js";
@@ -38,7 +37,6 @@ import { StepContext } from "./step-context.js";
 
 /** From this many bytes on, decoding and encoding gain more from threads than it costs to start them. */
 const WORTH_THREADS = 8 * 1024 * 1024;
-const MOST_CODEC_THREADS = 8;
 
 /** The part of a segment that stays on the run's own thread: it waits, reads the input, and has each task done somewhere. */
 export class SegmentDriver {
@@ -54,6 +52,8 @@ export class SegmentDriver {
     private readonly segment: Segment,
     private readonly flow: Flow,
     private readonly hosts: Hosts,
+    /** How many threads may decode and encode for it, if it has enough of that to do. */
+    private readonly codecThreads: number,
   ) {
     this.contexts = segment.steps.map((step, at) => new StepContext(step, flow, at === 0));
     this.first = this.contexts[0] as StepContext;
@@ -170,7 +170,7 @@ export class SegmentDriver {
     dispatcher.pool = pool;
     await (pool?.open(setup) ?? pipeline.init());
     const encodes = Object.values(setup.styles).some(Boolean);
-    let [bytes, mayShare] = [0, segment.sizing === undefined && availableParallelism() > 1];
+    let [bytes, mayShare] = [0, this.codecThreads > 0];
     try {
       for await (const task of this.tasks(dispatcher)) {
         if (mayShare && (encodes || "bytes" in task)) bytes += taskSize(task);
@@ -239,8 +239,7 @@ export class SegmentDriver {
   /** Moves a segment that has no node to the threads that all such segments share. It goes on inline until they are up. */
   private async shareThreads(setup: Setup, dispatcher: Dispatcher): Promise<void> {
     const { run, process } = this.flow;
-    const size = Math.min(availableParallelism(), MOST_CODEC_THREADS) - 1;
-    const pool = await run.shared("codec threads", () => this.hosts.threads(size, run, false));
+    const pool = await run.shared("codec threads", () => this.hosts.threads(this.codecThreads, run, false));
     await pool.open({ ...setup, outline: outlineOf(process, this.segment.steps) });
     dispatcher.pool = pool;
   }

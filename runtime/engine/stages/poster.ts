@@ -162,8 +162,10 @@ export class Poster {
     const sources = this.sources.subarray(0, length);
     const first = sources[0] as number;
     // Where each row has been posted once, its unchanged columns are shared.
-    const isRun = first >= 0 && sources.every((source, row) => source === first + row);
-    const shared = isRun ? sliceBatch((this.input as Input).batch, first, first + length) : undefined;
+    const shared =
+      first >= 0 && isRun(sources)
+        ? sliceBatch((this.input as Input).batch, first, first + length)
+        : undefined;
     const columns = this.types.map((type, index): Column => {
       const builder = builders[index];
       if (this.unread.includes(index)) return LEFT_OUT;
@@ -220,6 +222,12 @@ export class Poster {
   private misuse(problem: string): MisuseError {
     return new MisuseError(`cannot post to ${this.table.name}: ${problem}`);
   }
+}
+
+function isRun(indexes: Int32Array): boolean {
+  for (let at = 1; at < indexes.length; at++)
+    if (indexes[at] !== (indexes[at - 1] as number) + 1) return false;
+  return true;
 }
 
 /** The outputs of a node. */
