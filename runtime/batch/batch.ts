@@ -1,5 +1,5 @@
-/** The most rows in a batch, which is as many as a DuckDB vector has. */
-export const BATCH_ROWS = 2048;
+/** The most rows in a batch. Each batch has a cost of its own, which fewer narrow rows would not repay. */
+export const BATCH_ROWS = 8192;
 
 /** A batch ends with the row that takes it past this size. */
 export const BATCH_BYTES = 256 * 1024;
