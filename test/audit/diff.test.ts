@@ -105,10 +105,44 @@ test("a key that repeats or is absent, and a bad argument, are named", () => {
     compare(good, "id,x\n1,1\n2,2\n1,3\n", "--key=id").error,
     "the key id=1 is in b.csv twice: at b.csv:2, and at b.csv:4",
   );
+  for (const [rows, key] of [
+    ["1,1\n2,2\n1,1", 1],
+    ["3,1\n2,2\n3,1", 3],
+    [",1\n2,2\n,1", "missing"],
+  ]) {
+    assertHas(
+      compare(`id,x\n${rows}\n`, good, "--key=id").error,
+      `id=${key} is in a.csv twice: at a.csv:2, and at a.csv:4`,
+    );
+    assertHas(compare(`id,x\n${rows}\n`, `id,x\n${rows}\n`, "--key=id").error, `id=${key} is in`);
+  }
   assertHas(compare(good, "code,x\n1,1\n", "--key=id").error, 'b.csv has no column "id"');
   assertHas(compare(good, "p,q\n1,1\n").error, "no column in common");
   assertHas(compare(good, good, "--tolerance=-1").error, "--tolerance takes a number");
   assertHas(compare(good, "id,x\n1,1,1\n2,2\n3,3\n").error, "b.csv:2");
+});
+
+test("Parquet files give what their CSV copies do, and a bad value or a repeated key is named by its row", async () => {
+  const pen = new Playpen();
+  const save = (name: string, select: string) => duck(`copy (${select}) to '${pen.path(name)}'`);
+  const rows = (
+    n: number,
+  ) => `select i::int as id, 'é' || i % ${n} as t, i % ${n} = 0 as b, date '2025-01-01' + (i % ${n})::int as d,
+    timestamp '2025-01-01 10:00:00' + to_seconds(i % ${n}) as s, nullif(i % ${n}, 1) / 4 as x, i % ${n} as n from range(${n}, ${n + 9}) t(i)`;
+  const differences = async (ending: string) => {
+    await save(`a.${ending}`, rows(3));
+    await save(`b.${ending}`, rows(4));
+    const { stdout } = pen.gen("diff", `a.${ending}`, `b.${ending}`, "--key=id", "--out=all.csv");
+    return stdout.replace(/.*/, "") + pen.read("all.csv");
+  };
+  assert.is(await differences("parquet"), await differences("csv"));
+  assertHas(pen.read("all.csv"), "changed,5,x,0.5,,");
+
+  await save("far.parquet", `select * replace (if(id = 5, date '12000-01-01', d) as d) from (${rows(3)})`);
+  await save("twice.parquet", `${rows(3)} union all ${rows(4)}`);
+  const refusal = (name: string) => pen.gen("diff", name, "a.parquet", "--key=id").stderr;
+  assertHas(refusal("far.parquet"), 'far.parquet, row 3: column "d"');
+  assertHas(refusal("twice.parquet"), "id=4 is in twice.parquet twice");
 });
 
 test("codes keep their zeros, a stray word is told, and with no key whole rows are compared", () => {

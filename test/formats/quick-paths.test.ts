@@ -3,9 +3,14 @@ import { deepStrictEqual } from "node:assert";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { infer } from "../../generator/tools/infer/infer.js";
+import { CONNECTORS } from "../../runtime/builtins.js";
+import { writeAs } from "../../runtime/connect/files/file-kind.js";
+import { cutter } from "../../runtime/connect/lookup.js";
+import { textEncoder } from "../../runtime/connect/text/encode.js";
+import { verbatimCells } from "../../runtime/connect/text/verbatim.js";
 import { random } from "../bench/loans.js";
 import { Playpen, schema } from "../support/playpen.js";
-import { readPieces, sourceOf } from "../support/read.js";
+import { context, readPieces, sourceOf } from "../support/read.js";
 
 const FIELDS = ["n:num", "i:int", "c:char", "b:bool", "d:date", "t:datetime", "a:array"];
 const queues = await new Playpen(
@@ -67,6 +72,70 @@ test("a CSV cell is read the same, whatever the form of its column", async () =>
     }
   }
   assert.ok(good > 700, `${good} values were read`);
+});
+
+test("a cell that is copied from its input is written as its value would be", async () => {
+  const fields = "num num int char bool date datetime decimal array char num".split(" ").map((type, at) => ({
+    name: `f${at}`,
+    type,
+    ...(type === "decimal" && { precision: 18, scale: 2 }),
+  }));
+  const near =
+    String.raw`0.000001 0.0000001 -0.5 .5 5. -0.0 00 100 10.0 0.10 +1 True false 2025-03-31T23:59:59 2025-03-31T23:59:59.000Z 2025-03-31T23:59:59.120Z
+    2025-03-31T23:59:59.120000Z 2025-03-31T23:59:59.000001Z 999999999999999 0.12345678901234 a"b`.split(
+      /\s+/,
+    );
+  const cell = () => pick([spelling(), pick(near), "", "\ufeffa", " 1", "1 ", "a b", '""', '"1"']);
+  let copied = 0;
+  for (let round = 0; round < 60; round++) {
+    const [from, to] = [pick([",", ",", ";", "\t", " "]), pick([undefined, undefined, undefined, ","])];
+    const options = {
+      delim: from,
+      header: "false",
+      footer: "0",
+      trim: pick(["true", "false"]),
+      decimal: pick([".", ".", ","]),
+    };
+    // A bad row would have its batch rebuilt, so each cell is one that its field takes.
+    const good = await Promise.all(
+      fields.map(async (field) => {
+        const tried = Array.from({ length: 60 }, cell).filter(
+          (text) => !text.includes(from) && !/^"(?!1?"$)/.test(text),
+        );
+        const table = { name: "t", fields: [{ name: "k", type: "int" }, field] };
+        const text = tried.map((each, at) => `${at}${from}${each}\n`).join("");
+        const { rows } = await readPieces(table, sourceOf(table, text, options).read({}), () => {}).catch(
+          () => ({ rows: [] }),
+        );
+        return ["", ...rows.map(({ k }) => tried[Number(k)])];
+      }),
+    );
+    const ending = pick(["\n", "\n", "\r\n"]);
+    const text = Array.from({ length: 200 }, () => good.map(pick).join(from) + ending).join("");
+    const order =
+      next() < 0.5
+        ? [...fields.keys()]
+        : Array.from({ length: 14 }, (_, at) => (next() < 0.7 ? at % 11 : pick([...fields.keys()])));
+    const [table, written] = [
+      { name: "t", fields },
+      { name: "t", fields: order.map((at) => fields[at]) },
+    ];
+    const { style } = await writeAs("x.csv", written, { delim: to ?? from }, context).open({ write() {} });
+    const encode = (columns) =>
+      Buffer.from(textEncoder(style, written)({ length: columns[0].valid.length, columns }).bytes).toString();
+    let earlier;
+    for await (const piece of sourceOf(table, text, options, 4096).read({ blockBytes: () => 4096 })) {
+      for (const rows of cutter(CONNECTORS, table)(piece)) {
+        const { batch } = rows.decode();
+        const columns = order.map((at) => batch.columns[at]);
+        copied += verbatimCells(columns, style.delimiter).filter((cells) => cells?.has(0)).length;
+        for (const each of [columns, earlier ?? columns])
+          assert.is(encode(each), encode(each.map((column) => ({ ...column }))));
+        earlier = columns;
+      }
+    }
+  }
+  assert.ok(copied > 200, `${copied} first cells were copied`);
 });
 
 test("a flat row of JSON is read as it would be with an object in it", async () => {

@@ -6,7 +6,7 @@ import { cutter } from "../../runtime/connect/lookup.js";
 import { PlaypenError } from "../../runtime/core/errors.js";
 import { tempFolder } from "./playpen.js";
 
-const context = {
+export const context = {
   connectors: CONNECTORS,
   newPath: (purpose: string) => join(tempFolder(), purpose),
   onEnd() {},

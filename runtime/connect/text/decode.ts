@@ -1,9 +1,9 @@
-import { BATCH_ROWS } from "../../batch/batch.js";
+import { BATCH_ROWS, type Column } from "../../batch/batch.js";
 import { copyBytes } from "../../batch/buffers.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
-import type { Marks } from "../../core/types/type.js";
+import type { Marks, ValueType } from "../../core/types/type.js";
 import {
   rowPlace,
   rowTooLong,
@@ -23,10 +23,12 @@ import { rawRowsMaker } from "../values/raw-rows.js";
 import { cutBlocks, delimitedRows } from "./blocks.js";
 import { HeaderSieve } from "./header-sieve.js";
 import { hasWidth, type CsvLayout } from "./layout.js";
-import { BARE, CsvScanner, ESCAPED } from "./scanner.js";
+import { BARE, CsvScanner, ESCAPED, PLAIN } from "./scanner.js";
+import { noteOrigin, type ScannedRows } from "./verbatim.js";
 import type { Window } from "./window.js";
 
 const QUOTE = 0x22;
+const BOM = Buffer.from("\ufeff");
 const MOST_IDLE_GRIDS = 16;
 
 /** A grid is larger than a small file, so files of one shape use the same one in turn. */
@@ -79,17 +81,18 @@ function placeIn({ name, countsRows }: DelimitedPlan, place: number, column?: nu
 }
 
 /** The next few rows of a block, as the scanner has found their cells. */
-class Grid implements Cells {
+class Grid implements Cells, ScannedRows {
   readonly isText = true;
   size = 0;
   skipped = 0;
   bytes = 0;
   hint: FooterHint | undefined;
+  readonly scanner: CsvScanner;
+  readonly width: number;
+  columns = new Map<Column, number>();
 
-  private readonly scanner: CsvScanner;
   private readonly repeated: RepeatedHeader;
   private readonly sieve: HeaderSieve;
-  private readonly width: number;
   private readonly room: number;
   private readonly places = new Float64Array(BATCH_ROWS);
   /** Where each row starts and ends. */
@@ -117,6 +120,8 @@ class Grid implements Cells {
     const start = scanner.next;
     let row = (this.skipped = 0);
     this.faults.clear();
+    // A map that is cleared would keep its later entries alive until a full collection.
+    this.columns = new Map();
     while ((scanner.first = row * width) <= this.room && scanner.scan()) {
       this.number = plan.countsRows ? this.number + 1 : scanner.line;
       const isBlank = scanner.fault === undefined && scanner.isBlankFrom(0);
@@ -144,24 +149,38 @@ class Grid implements Cells {
   value(row: number, column: number): string | null {
     const { starts, ends, kinds } = this.scanner;
     const at = row * this.width + column;
-    return starts[at] === ends[at] && kinds[at] === BARE ? null : this.scanner.textAt(at);
+    return starts[at] === ends[at] && (kinds[at] as number) <= BARE ? null : this.scanner.textAt(at);
   }
 
   fill(column: number, builder: ColumnBuilder, other: (row: number) => void, marks: Marks): boolean {
     const { type, valid, view } = builder;
     if (type.width === 0)
       return type.kind === "text" ? this.fillText(column, builder) : this.fillLists(column, builder, other);
-    const { bytes, starts, ends } = this.scanner;
+    const { bytes, starts, ends, kinds } = this.scanner;
     const { size, width } = this;
     const { parse } = type;
     for (let row = 0, at = column; row < size; row++, at += width) {
       const start = starts[at] as number;
       const end = ends[at] as number;
       if (start === end) continue;
-      if (parse(bytes, start, end, view, row, marks)) valid[row] = 1;
-      else other(row);
+      const parsed = parse(bytes, start, end, view, row, marks);
+      if (typeof parsed === "boolean" && kinds[at] === PLAIN) kinds[at] = BARE;
+      if (parsed === false) other(row);
+      else valid[row] = 1;
     }
     return true;
+  }
+
+  filled(place: number, column: Column, { kind }: ValueType): void {
+    // Text that starts with a byte order mark has to be quoted.
+    if (
+      kind !== "list" &&
+      !(
+        kind === "text" &&
+        Buffer.from(column.data.buffer, column.data.byteOffset, column.data.length).includes(BOM)
+      )
+    )
+      noteOrigin(this, column, place);
   }
 
   fault(row: number): PlaypenError | undefined {
@@ -192,7 +211,7 @@ class Grid implements Cells {
     for (let row = 0, at = column, to = 0; row < size; at += width) {
       let from = starts[at] as number;
       const end = ends[at] as number;
-      valid[row] = from < end || kinds[at] !== BARE ? 1 : 0;
+      valid[row] = from < end || (kinds[at] as number) > BARE ? 1 : 0;
       if (kinds[at] !== ESCAPED) {
         to = copyBytes(view, from, end, out, to);
       } else {

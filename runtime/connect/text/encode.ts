@@ -6,6 +6,7 @@ import { DATETIME } from "../../core/types/datetime.js";
 import { NUM } from "../../core/types/num.js";
 import { LONGEST_TEXT, type FixedType, type Formatter, type ValueType } from "../../core/types/type.js";
 import { valueTypeOf } from "../../core/types/types.js";
+import { verbatimCells, type VerbatimCells } from "./verbatim.js";
 import { firstMarked, marksBelow, marksOf, spread } from "./words.js";
 
 const [TAB, SPACE, QUOTE, COMMA] = [0x09, 0x20, 0x22, 0x2c];
@@ -23,6 +24,8 @@ export interface TextStyle {
   readonly brackets: "[]" | "{}";
   /** What stands between a day and its time, if not a T. */
   readonly timeMark?: string;
+  /** For CSV, whose plain cells can be copied from text that has the same one. */
+  readonly delimiter?: number;
 }
 
 /** Some rows as text. Whoever has used its bytes should `free` them. */
@@ -45,6 +48,7 @@ interface Cell extends Column {
   readonly kind: ValueType["kind"];
   /** For its values, or a list's elements. */
   readonly format: Formatter;
+  readonly verbatim: VerbatimCells | undefined;
 }
 
 /** Makes the function that writes a table's batches in a style. */
@@ -94,9 +98,10 @@ class Encoder {
   }
 
   encode(batch: Batch): Uint8Array {
+    const verbatim = verbatimCells(batch.columns, this.style.delimiter);
     const cells = batch.columns.map(({ valid, data, offsets }, at): Cell => {
       const { prefix, format, kind } = this.fields[at] as Cell;
-      return { valid, data, offsets, view: viewOf(data), prefix, format, kind };
+      return { valid, data, offsets, view: viewOf(data), prefix, format, kind, verbatim: verbatim[at] };
     });
     // No byte of text or of a list grows past an escape's six.
     const room = cells.reduce(
@@ -119,7 +124,10 @@ class Encoder {
       for (let index = 0; index < cells.length; index++) {
         const cell = cells[index] as Cell;
         at = copy(cell.prefix, out, at);
-        if (cell.valid[row] === 0) at = copy(this.missing, out, at);
+        if (cell.verbatim !== undefined && cell.verbatim.has(row)) {
+          at = cell.verbatim.copy(row, out, at);
+          index += cell.verbatim.others;
+        } else if (cell.valid[row] === 0) at = copy(this.missing, out, at);
         else if (cell.kind === "text" || cell.kind === "list") {
           const start = cell.offsets[row] as number;
           const end = cell.offsets[row + 1] as number;

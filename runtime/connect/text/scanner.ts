@@ -10,7 +10,8 @@ const QUOTE = 0x22;
 /** A scanner has room for a row of this many cells until it meets a wider one. */
 const FEW_CELLS = 256;
 
-/** How a cell was written. */
+/** How a cell was written. A plain one is bare, has no space, quote or control character, and lies right between its delimiters. */
+export const PLAIN = -1;
 export const BARE = 0;
 export const QUOTED = 1;
 export const ESCAPED = 2;
@@ -24,7 +25,7 @@ export class CsvScanner {
   /** The cells: their ranges without quotes or padding, and how they were written. */
   starts = new Int32Array(0);
   ends = new Int32Array(0);
-  kinds = new Uint8Array(0);
+  kinds = new Int8Array(0);
   /** Where in those the current row's cells start. A reader moves it on to keep several rows. */
   first = 0;
   cellCount = 0;
@@ -86,7 +87,7 @@ export class CsvScanner {
       if ((byte === delimiter || byte === LF) && cell < lastCell) {
         starts[cell] = start;
         ends[cell] = at++;
-        kinds[cell++] = BARE;
+        kinds[cell++] = PLAIN;
         if (byte === LF) break;
         continue;
       }
@@ -190,7 +191,7 @@ export class CsvScanner {
   /** Whether a cell is unquoted and empty. */
   isBlank(cell: number): boolean {
     const at = this.first + cell;
-    return this.starts[at] === this.ends[at] && this.kinds[at] === BARE;
+    return this.starts[at] === this.ends[at] && (this.kinds[at] as number) <= BARE;
   }
 
   /** Whether the current row has no value from cell `first` on. */
@@ -209,7 +210,7 @@ export class CsvScanner {
     [this.starts, this.ends, this.kinds] = [
       new Int32Array(cells),
       new Int32Array(cells),
-      new Uint8Array(cells),
+      new Int8Array(cells),
     ];
     this.starts.set(starts);
     this.ends.set(ends);

@@ -1,7 +1,7 @@
-import { BATCH_ROWS } from "../../batch/batch.js";
+import { BATCH_ROWS, type Column } from "../../batch/batch.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
-import type { Marks } from "../../core/types/type.js";
+import type { Marks, ValueType } from "../../core/types/type.js";
 import type { FooterHint } from "../frame/footer.js";
 import type { Value } from "./source-value.js";
 
@@ -46,6 +46,8 @@ export interface Cells {
    * each other row to `other`, or else does nothing and says no.
    */
   fill?(column: number, builder: ColumnBuilder, other: (row: number) => void, marks: Marks): boolean;
+  /** Hears what `fill` has made of a column. */
+  filled?(place: number, column: Column, type: ValueType): void;
   /** Whether every cell is text, which a `char` field cannot refuse. */
   readonly isText?: boolean;
   /** Whether its numbers were written as text, so that each is exactly what it prints as. */

@@ -172,6 +172,7 @@ export class RawRows {
     if (!isFilled) for (let row = 0; row < cells.size; row++) readOne(row);
     builder.length = cells.size;
     const column = builder.finish();
+    if (isFilled) cells.filled?.(placement.column, column, builder.type);
     findBreaches(field, column, (row, problem) => onError(row, new CellError(index, problem)));
     return column;
   }

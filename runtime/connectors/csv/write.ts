@@ -40,6 +40,7 @@ function styleOf({ fields }: TableShape, { delim = "," }: CsvWriteOptions): Text
     escapes: { '"': '""' },
     quotes: { ifAny: `"\r\n${delim}` },
     brackets: "[]",
+    delimiter: delim.charCodeAt(0),
   };
 }
 

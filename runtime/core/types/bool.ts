@@ -1,5 +1,5 @@
 import { writeAscii } from "../bytes.js";
-import type { FixedType } from "./type.js";
+import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 const LETTERS = "ftny";
 
@@ -17,7 +17,7 @@ export const BOOL: FixedType<boolean> = {
   load: (column, index) => column.getInt8(index) !== 0,
   store: (column, index, value) => column.setInt8(index, value ? 1 : 0),
 
-  parse(text, start, end, column, index): boolean {
+  parse(text, start, end, column, index): Parsed {
     // Setting this bit makes a capital letter small, and turns no other byte into a letter.
     const letter =
       end - start === 1 ? LETTERS.indexOf(String.fromCharCode((text[start] as number) | 0x20)) : -1;
@@ -25,10 +25,14 @@ export const BOOL: FixedType<boolean> = {
     if (letter >= 0) return true;
     const word = end - start === 4 ? "true" : "false";
     if (end - start !== word.length) return false;
-    for (let at = 0; at < word.length; at++)
-      if (((text[start + at] as number) | 0x20) !== word.charCodeAt(at)) return false;
+    let small = 0x20;
+    for (let at = 0; at < word.length; at++) {
+      const byte = text[start + at] as number;
+      if ((byte | 0x20) !== word.charCodeAt(at)) return false;
+      small &= byte;
+    }
     column.setInt8(index, end - start === 4 ? 1 : 0);
-    return true;
+    return small === 0 || VERBATIM;
   },
 
   format: (column, index, out, at) => writeAscii(out, at, column.getInt8(index) === 0 ? "false" : "true"),

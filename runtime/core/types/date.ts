@@ -9,7 +9,7 @@ import {
   type IsoDate,
 } from "../calendar.js";
 import { writePair, writeQuad } from "./number-digits.js";
-import type { FixedType } from "./type.js";
+import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 const DASH = 0x2d;
 
@@ -36,10 +36,10 @@ export const DATE: FixedType<IsoDate> = {
   store: (column, index, value) => column.setInt32(index * 4, epochDays(value), true),
   isInRange: (column, index) => isKnownDay(column.getInt32(index * 4, true)),
 
-  parse(text, start, end, column, index): boolean {
+  parse(text, start, end, column, index): Parsed {
     const days = end - start === 10 ? daysInBytes(text, start) : NO_DAY;
     column.setInt32(index * 4, days, true);
-    return days !== NO_DAY;
+    return days !== NO_DAY && VERBATIM;
   },
 
   format: (column, index, out, at) => writeDay(out, at, column.getInt32(index * 4, true)),

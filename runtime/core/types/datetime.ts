@@ -11,7 +11,7 @@ import {
 } from "../calendar.js";
 import { writeDay } from "./date.js";
 import { writePair, writeQuad } from "./number-digits.js";
-import { LONGEST_TEXT, type FixedType } from "./type.js";
+import { LONGEST_TEXT, VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 const [SPACE, POINT, ZERO, COLON, T, Z] = [0x20, 0x2e, 0x30, 0x3a, 0x54, 0x5a];
 const DAY_SECONDS = 86_400;
@@ -40,7 +40,7 @@ export const DATETIME: FixedType<IsoDateTime> = {
     storeInstant(column, index, epochDays(value), microsOfDay(value));
   },
 
-  parse(text, start, end, column, index): boolean {
+  parse(text, start, end, column, index): Parsed {
     const length = end - start - (text[end - 1] === Z ? 1 : 0);
     if (length < 19 || length === 20 || length > 26 || (length > 19 && text[start + 19] !== POINT))
       return false;
@@ -59,17 +59,20 @@ export const DATETIME: FixedType<IsoDateTime> = {
       micros = micros * 10 + digit;
     }
     storeParts(column, index, days, hour * 3600 + minute * 60 + second, micros);
-    return true;
+    return joint === T && end - start === length + 1 && length === lengthOf(micros) ? VERBATIM : true;
   },
 
-  /** Writes no more digits of a second than it needs: none, three or six. */
   format(column, index, out, at): number {
-    const micros = writeFull(column, index, out, at);
-    const end = at + (micros === 0 ? 19 : micros % 1000 === 0 ? 23 : 26);
+    const end = at + lengthOf(writeFull(column, index, out, at));
     out.setInt8(end, Z);
     return end + 1;
   },
 };
+
+/** Up to its Z, an instant is written with no more digits of a second than it needs: none, three or six. */
+function lengthOf(micros: number): number {
+  return micros === 0 ? 19 : micros % 1000 === 0 ? 23 : 26;
+}
 
 /** The instant in units of 64 microseconds. */
 function coarse(column: DataView, index: number): number {

@@ -1,6 +1,6 @@
 import { readText, writeAscii } from "../bytes.js";
 import { DECLINED, writeNumber, writeWhole } from "./number-digits.js";
-import type { FixedType } from "./type.js";
+import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 const [MINUS, ZERO] = [0x2d, 0x30];
 const [EXACT_DIGITS, MOST_DIGITS] = [15, 19];
@@ -26,7 +26,7 @@ export const INT: FixedType<bigint> = {
   load: (column, index) => column.getBigInt64(index * 8, true),
   store: (column, index, value) => column.setBigInt64(index * 8, value, true),
 
-  parse(text, start, end, column, index): boolean {
+  parse(text, start, end, column, index): Parsed {
     const first = text[start] === MINUS ? start + 1 : start;
     if (first === end || end - first > MOST_DIGITS) return false;
     let value = 0;
@@ -38,7 +38,8 @@ export const INT: FixedType<bigint> = {
     const long = end - first > EXACT_DIGITS ? BigInt(readText(text, start, end)) : undefined;
     if (long === undefined) storeWhole(column, index, first > start ? -value : value);
     else column.setBigInt64(index * 8, long, true);
-    return long === undefined || isInt(long);
+    if (long !== undefined) return isInt(long);
+    return text[first] !== ZERO || end - start === 1 ? VERBATIM : true;
   },
 
   format(column, index, out, at): number {

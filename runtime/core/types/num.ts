@@ -1,6 +1,6 @@
 import { readText, writeAscii } from "../bytes.js";
 import { DECLINED, POWERS_OF_TEN, readLong, writeNumber } from "./number-digits.js";
-import type { FixedType } from "./type.js";
+import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 /** A number with no more decimals than this is an amount, which must not change. One with more is a measure. */
 export const EXACT_DECIMALS = 4;
@@ -33,7 +33,7 @@ export const NUM: FixedType<number> = {
   load: (column, index) => column.getFloat64(index * 8, true),
   store: (column, index, value) => column.setFloat64(index * 8, value, true),
 
-  parse(text, start, end, column, index, { decimal, group }): boolean {
+  parse(text, start, end, column, index, { decimal, group }): Parsed {
     const first = text[start] === MINUS ? start + 1 : start;
     let value = 0;
     // The digits that come after the first 15.
@@ -78,7 +78,12 @@ export const NUM: FixedType<number> = {
       value /= POWERS_OF_TEN[end - point - 1] as number;
     }
     column.setFloat64(index * 8, first > start ? -value : value, true);
-    return true;
+    if (digits > EXACT_DIGITS || lastGroup >= 0 || (text[first] === ZERO && point > first + 1)) return true;
+    // Below a millionth, a number is written with an exponent.
+    const isShortest =
+      point === end ||
+      (decimal === POINT && point > first && (text[end - 1] as number) > ZERO && value >= 1e-6);
+    return isShortest ? VERBATIM : true;
   },
 
   format(column, index, out, at): number {

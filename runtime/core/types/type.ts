@@ -17,6 +17,12 @@ export interface Marks {
   readonly group: number;
 }
 
+/** Says that a value has been stored, and that `format` would write the very text that it came from. */
+export const VERBATIM = 1;
+
+/** Whether a value has been stored. */
+export type Parsed = boolean | typeof VERBATIM;
+
 /** The marks of a number as a program writes it. */
 export const PLAIN_MARKS: Marks = { decimal: 0x2e, group: -1 };
 
@@ -30,7 +36,7 @@ export interface FixedType<Value = unknown> extends Described {
   store(this: void, column: DataView, index: number, value: Value): void;
   /** For a type that does not use every pattern of its bytes. */
   readonly isInRange?: (column: DataView, index: number) => boolean;
-  /** Stores text in the type's plainest form, and declines any other. */
+  /** Stores text in the type's plainest form, and declines any other. It may say `VERBATIM` in place of `true`. */
   readonly parse: (
     text: Uint8Array,
     start: number,
@@ -38,7 +44,7 @@ export interface FixedType<Value = unknown> extends Described {
     column: DataView,
     index: number,
     marks: Marks,
-  ) => boolean;
+  ) => Parsed;
   readonly format: Formatter;
 }
 
