@@ -120,7 +120,8 @@ function splitOnlyFor(roots, { inputs }) {
 function withConstants(code) {
   const tree = parse(code, { ecmaVersion: "latest", sourceType: "module" });
   const textOf = ({ start, end }) => code.slice(start, end);
-  const namesIn = (node) => (/^Identifier$|Pattern$/.test(node?.type) ? textOf(node).match(/[\w$]+/g) : null) ?? [];
+  const namesIn = (node) =>
+    (/^Identifier$|Pattern$/.test(node?.type) ? textOf(node).match(/[\w$]+/g) : null) ?? [];
   const assigned = new Set();
   full(tree, (node) => {
     if (/^(?:Assignment|Update)Expression$|^For(?:In|Of)Statement$/.test(node.type))
@@ -130,7 +131,8 @@ function withConstants(code) {
   const [hoisted, rest] = [[code.match(/^#!.*/)?.[0] ?? ""], []];
   for (const node of tree.body) {
     const list = (each) => node.specifiers.map(each).join(", ");
-    const isNamed = node.specifiers?.length > 0 && node.specifiers.every((each) => each.imported ?? each.exported);
+    const isNamed =
+      node.specifiers?.length > 0 && node.specifiers.every((each) => each.imported ?? each.exported);
     if (node.type === "FunctionDeclaration" && isFixed(node.id))
       hoisted.push(`const ${node.id.name} = ${textOf(node)};`);
     else if (node.kind === "var" && node.declarations.every(({ id, init }) => init && isFixed(id)))

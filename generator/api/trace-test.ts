@@ -1,4 +1,5 @@
 import { list, type TraceTest } from "../../runtime/entries/basics.js";
+import { canTest } from "../../runtime/entries/data.js";
 import { SourceError, SourceFile } from "../compiler/diagnostics.js";
 import type { ProcessDef } from "../compiler/process/model.js";
 import { compileWhere } from "../compiler/process/where/compile.js";
@@ -21,7 +22,7 @@ export function compileTrace(source: string, { name, queues }: ProcessDef): Trac
     );
     if (params.some(({ param }) => param.names.some((each) => /^(?:dyn|env)\./.test(each))))
       throw new UsageError("--trace: its parameters can be var and opt, but not dyn or env");
-    if (!tables.some((table) => fields.every((field) => table.fields.some((each) => each.name === field))))
+    if (!tables.some((table) => canTest({ fields }, table)))
       throw new UsageError(`--trace: no queue of ${name} has all of ${list(fields)}`);
     return { source, fields, test: `(params, op) => { ${constants.join(" ")} return (row) => ${test}; }` };
   } catch (error) {

@@ -40,10 +40,16 @@ export function printSummary(record: RunRecord): void {
       ([name, { rejected }]) =>
         `${name} rejected ${count(rejected, "row")}; see output/${record.name}/_run/${name}.rejects.jsonl`,
     );
-  const passedOver = steps.flatMap(([name, { aboveHeader, inFooter }]) => [
-    ...(aboveHeader ? [`${name} passed over ${count(aboveHeader, "row")} above its header`] : []),
-    ...(inFooter ? [`${name} passed over ${count(inFooter, "row")} in its footer`] : []),
-  ]);
+  const passedOver = steps.flatMap(([name, step]) =>
+    (["aboveHeader", "inFooter"] as const).flatMap((where) => {
+      const files = record.inputs.filter(({ node }) => node === name);
+      const some = files.flatMap((input) => (input[where] ? input.source : []));
+      const place = where === "inFooter" ? "in its footer" : "above its header";
+      return step[where]
+        ? `${name} passed over ${count(step[where], "row")} ${place}${files.length > 1 ? `, in ${list(some)}` : ""}`
+        : [];
+    }),
+  );
   const ending = [
     ...passedOver,
     ...(record.resumedFrom ? [`These are the results of the run of ${record.resumedFrom}`] : []),

@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from "node:util";
 import { distance } from "fastest-levenshtein";
-import { PlaypenError, show } from "../core/errors.js";
+import { list, PlaypenError, quote, show } from "../core/errors.js";
 
 /** Finds the candidate that `word` is most likely a slip for. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
@@ -91,3 +91,8 @@ export function inStep(step: string, error: unknown): Error {
 
 /** An input that is not there, which the flag `optional` allows. */
 export class AbsentError extends PlaypenError {}
+
+/** Says that text is none of a field's `values`. */
+export function notAValue(text: string, field: string, values: readonly string[]): string {
+  return `${quote(text)} is not a value of ${field}${didYouMean(text, values) || `; its values are ${list(values)}`}`;
+}

@@ -52,8 +52,8 @@ export interface Manifest extends Cleaner {
 export interface ReadContext {
   /** How large the next block should be, if not of the usual size. */
   blockBytes?(): number;
-  /** Counts the rows with values that stand outside the table. */
-  passOver?(where: "aboveHeader" | "inFooter", rows: number): void;
+  /** Counts the rows with values that stand outside the table, in one of the source's files. */
+  passOver?(where: "aboveHeader" | "inFooter", rows: number, file?: number): void;
   /** Hears of one of a source's several files that has no rows. */
   foundEmpty?(name: string): void;
   /** Hears where in a document the rows were found. */

@@ -43,12 +43,10 @@ export function joinFiles(name: string, all: readonly Match[], field: string | u
     place: (place) => places[Math.floor(place / FILE_PLACES)]?.(place % FILE_PLACES) ?? name,
     columns: async () => (await all[0]?.open())?.columns() ?? [],
     async *read(context): AsyncGenerator<Piece> {
-      const passed = { aboveHeader: 0, inFooter: 0 };
       for (const [index, match] of all.entries()) {
         const source = (current = await match.open());
         places.push(source.place);
-        const passOver: ReadContext["passOver"] = (where, rows) =>
-          context.passOver?.(where, (passed[where] += rows));
+        const passOver: ReadContext["passOver"] = (where, rows) => context.passOver?.(where, rows, index);
         let isEmpty = all.length > 1;
         for await (const piece of source.read({ ...context, passOver })) {
           isEmpty &&= "bytes" in piece && piece.bytes.every((byte) => BLANKS.has(byte));

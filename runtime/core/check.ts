@@ -1,4 +1,4 @@
-import { instantIn } from "./calendar.js";
+import { instantIn, isDate } from "./calendar.js";
 import { expected, show, ValueError, type ErrorCode } from "./errors.js";
 import { breach } from "./rules.js";
 import type { Field, Table, TableShape, Unchecked } from "./table.js";
@@ -16,7 +16,12 @@ export interface Fault {
 export function misfit(field: Field, value: unknown): [ErrorCode, string] | undefined {
   const [is, wanted] = RULES[field.type];
   if (value === undefined) return ["wrong_type", "is undefined; use null for a missing value"];
-  if (value !== null && !is(value)) return ["wrong_type", `must be ${wanted}, got ${show(value)}`];
+  if (value !== null && !is(value)) {
+    const [day] =
+      (field.type.startsWith("date") && typeof value === "string" && /^\d{4}-\d\d-\d\d/.exec(value)) || [];
+    const cause = day === undefined || isDate(day) ? "" : ", and there is no such day";
+    return ["wrong_type", `must be ${wanted}, got ${show(value)}${cause}`];
+  }
   if (field.required && (value === null || value !== value))
     return ["required", `is required, but is ${value === null ? "missing" : "NaN"}`];
   return value === null ? undefined : breach(field, value);

@@ -1,7 +1,9 @@
 // What compiled `where` expressions call. `null` is a missing value: it equals nothing, is neither
 // less nor greater than anything, and makes any other result missing.
+import { notAValue } from "../connect/errors.js";
 import { midnight, type IsoDate, type IsoDateTime } from "../core/calendar.js";
 import { Decimal, isDecimal, type Rounding } from "../core/decimal.js";
+import { PlaypenError } from "../core/errors.js";
 
 /** More than any field has, so that a quotient which one could hold is exact. */
 const QUOTIENT_PLACES = 40;
@@ -73,6 +75,11 @@ function order(a: Ordered | boolean | null, b: Ordered | boolean | null): number
 /** A number that stands beside a decimal. */
 export function decimal(text: string): Decimal {
   return Decimal.from(text);
+}
+
+/** Refuses a parameter that a field's `values` rule out, since the test would have the same answer for every row. */
+export function requireValue(text: string, field: string, values: readonly string[]): void {
+  if (!values.includes(text)) throw new PlaypenError(`in where, ${notAValue(text, field, values)}`);
 }
 
 export function eq(a: Ordered | boolean | null, b: Ordered | boolean | null): boolean {

@@ -34,3 +34,4 @@ export * from "../connect/many-files.js";
 export * from "../batch/rows.js";
 export type { Batch, Column } from "../batch/batch.js";
 export { RepeatedKeyError } from "../engine/flow/unique-keys.js";
+export { canTest } from "../engine/trace/tracer.js";

@@ -38,6 +38,11 @@ test("a pattern reads each match in order, with its own header and forms", async
     assert.is(pen.read("output/p/y.csv"), `file,k,n\n${rows.replaceAll(" ", "\n")}\n`);
     assert.is(record.inputs.length, rows.split(" ").length);
   }
+  assertHas(
+    playpen("in t/*.csv -> a\nout a -> y", { ...inputs, "t/f.csv": "Title\nk,n\nw,1\n" }).ok("run", "p")
+      .stdout,
+    "in_a passed over 2 rows above its header, in input/t/b.csv, input/t/f.csv",
+  );
   const own = playpen("in t*.csv -> a\nout a -> y", { "t*.csv": "k,n\na,1\n", "t2.csv": "k,n\nb,2\n" });
   await own.runs();
   assert.is(own.read("output/p/y.csv"), "k,n\na,1\n");

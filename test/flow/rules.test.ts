@@ -148,6 +148,18 @@ test("SQL divides, averages and multiplies decimals exactly, and points out a mi
   assertHas(printed, 'warning: "Performing" is not a value of stage; did you mean "performing"?');
 });
 
+test("a parameter that no row could equal is refused, unless the test gives it another meaning", async () => {
+  const filtered = (where: string) =>
+    playpen(`in x -> loans\nout loans -> y where="${where}"`, "a,1,arrears,\n");
+  const pen = filtered("stage == ${var.stage}");
+  await pen.runFails('"arears" is not a value of stage; did you mean "arrears"?', "p", {
+    vars: { stage: "arears" },
+  });
+  assertHas(await output(pen, { vars: { stage: "arrears" } }), "arrears");
+  const either = filtered("${var.stage} == 'ALL' || stage == ${var.stage}");
+  assertHas(await output(either, { vars: { stage: "ALL" } }), "arrears");
+});
+
 const POSTS = "a,1,,0.5\nb,1,,\nc,1,,0.5\nd,1,,0.5\ne,1,,0.5\n";
 
 for (const threads of ["", "threads=2"]) {

@@ -11,6 +11,7 @@ import type { Option, SqlStatement, Statement } from "../../compiler/process/syn
 import { FUNCTIONS } from "../../compiler/process/where/operations.js";
 import type { FieldDef, Schema } from "../../compiler/schema/model.js";
 import { Scope } from "../../compiler/process/scope.js";
+import { sentAround } from "../navigation.js";
 import { signalsIn } from "../symbols.js";
 import type { Site } from "../workspace.js";
 import { fieldItems, MARKER, tableItems, wordItems } from "./items.js";
@@ -80,7 +81,12 @@ function itemsIn(statement: Step, site: Site): CompletionItem[] {
   if (FIELD_LISTS.has(name)) return fieldItems(fields);
   const [signal] = signalsIn(option);
   if (signal !== undefined)
-    return signal.isDefinition ? [] : wordItems(sentIn(site, signal.kind), CompletionItemKind.Event);
+    return signal.isDefinition
+      ? []
+      : wordItems(
+          sentAround(site, signal.kind).map(({ text }) => text),
+          CompletionItemKind.Event,
+        );
   return wordItems(
     choicesFor(statement, option, schema),
     isMarked(option.name) ? CompletionItemKind.Property : CompletionItemKind.EnumMember,
@@ -104,13 +110,6 @@ function choicesFor(statement: Step, option: Option, schema: Schema): readonly s
   const choices =
     diagnostics.items.find(({ place, choices: some }) => some && place === wanted?.place)?.choices ?? [];
   return choices.filter((choice) => !isMarked(option.name) || !given.includes(choice.replace(/=$/, "")));
-}
-
-function sentIn({ analysis: { processes }, file }: Site, kind: string): string[] {
-  const steps = processes
-    .filter(({ sources }) => sources.includes(file.path))
-    .flatMap((process) => process.steps);
-  return steps.flatMap(({ setsig, setdyn }) => (kind === "signal" ? setsig : setdyn)).map(({ text }) => text);
 }
 
 function whereItems(test: string, fields: readonly FieldDef[]): CompletionItem[] {

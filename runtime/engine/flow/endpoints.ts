@@ -39,8 +39,11 @@ export async function planInput(context: StepContext<InputStep>): Promise<Pieces
     )
     .map(({ name }) => name);
   const holders = (): string[] => earlier.filter((name) => !flow.scheduler.hasEnded(name));
-  const passOver: ReadContext["passOver"] = (where, rows) => {
-    if (rows > 0) record[where] = rows;
+  const passOver: ReadContext["passOver"] = (where, rows, file = 0) => {
+    const input = flow.inputs.get(step.name)?.[file];
+    if (rows === 0 || input === undefined) return;
+    record[where] = (record[where] ?? 0) + rows - (input[where] ?? 0);
+    input[where] = rows;
   };
   const foundEmpty = (name: string): void => flow.run.warn(`${step.name}: ${name} has no rows`);
   return async function* (reader) {

@@ -53,7 +53,7 @@ export interface Contents extends Partial<Digest> {
 }
 
 /** A file or a table that has been read. */
-export interface InputRecord extends Contents {
+export interface InputRecord extends Contents, Pick<StepRecord, "aboveHeader" | "inFooter"> {
   readonly node: string;
   readonly source: string;
 }

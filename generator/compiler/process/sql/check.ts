@@ -3,6 +3,7 @@ import { didYouMean, quote, sqlName, sqlText, type SqlBinding } from "../../../.
 import { DuckError, type Session } from "../../../../runtime/entries/duckdb.js";
 import { lineOf, SourceError, type Diagnostics } from "../../diagnostics.js";
 import type { FieldDef, Schema, TableDef } from "../../schema/model.js";
+import { KEYWORDS } from "../cursor.js";
 import { withExactDecimals } from "./exact.js";
 import { resultProblems, type ResultColumn } from "./result.js";
 import { evidentType, SAMPLES, typeOfSlot, type BindingType } from "./slot-type.js";
@@ -185,7 +186,7 @@ export function locate(
 ): SourceError {
   const token = rendered.tokenAt(position);
   const hasSlashes = kind === "Parser" && text.tokens.some((each) => each.kind === "slashes");
-  const hint = /^syntax error at or near "(?:check|sql|node|out|in)"/i.test(message)
+  const hint = KEYWORDS.includes(/^syntax error at or near "(\w+)"/.exec(message)?.[1]?.toLowerCase() ?? "")
     ? "; if the next statement starts here, end this query with ;"
     : hasSlashes
       ? "; note that // after a space starts a comment, and a//b divides"

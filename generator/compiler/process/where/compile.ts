@@ -8,6 +8,7 @@ import {
   parseClear,
   quote,
   reasonOf,
+  type Field,
 } from "../../../../runtime/entries/basics.js";
 import { SourceError, type Place } from "../../diagnostics.js";
 import { literal } from "../../emit/escape.js";
@@ -23,7 +24,7 @@ import { parseWhere, type Expression } from "./parse.js";
 export interface CompiledWhere {
   readonly source: string;
   readonly tables: readonly TableDef[];
-  /** Statements that read the parameters and exact numbers, once for each run. */
+  /** Statements that read and check the parameters and exact numbers, once for each run. */
   readonly constants: readonly string[];
   /** A boolean expression over `row`, those constants and the functions of `op`. */
   readonly test: string;
@@ -44,7 +45,7 @@ const READERS: Readonly<Partial<Record<WhereType, string>>> = {
 
 /** Type-checks a `where` option against the fields that all the tables have, and compiles it. */
 export function compileWhere(source: Value, tables: readonly TableDef[]): CompiledWhere {
-  const compiler = new Compiler(tables);
+  const compiler = new Compiler(source.text, tables);
   const expression = parseWhere(source);
   const code = demand(compiler.compile(expression), "bool");
   // A missing result drops the row.
@@ -60,7 +61,10 @@ class Compiler {
 
   private readonly fields: NameMap<FieldDef>;
 
-  constructor(private readonly tables: readonly TableDef[]) {
+  constructor(
+    private readonly source: string,
+    private readonly tables: readonly TableDef[],
+  ) {
     const common = tables[0]?.fields.filter((field) => tables.every((table) => hasField(table, field)));
     this.fields = new NameMap(common?.map((field) => [field.name, field]));
   }
@@ -86,6 +90,7 @@ class Compiler {
       type: kind === "string" ? "text" : undefined,
       place,
       as: (type) => this.constant(template, type),
+      onCompared: (field) => this.requireValue(template, field),
     };
   }
 
@@ -117,6 +122,16 @@ class Compiler {
     } catch (error) {
       throw new SourceError("bad-parameter", place, reasonOf(error));
     }
+  }
+
+  /** A default may be meant to match nothing, and a parameter that the test uses again may have another meaning there, such as 'ALL'. */
+  private requireValue(template: string, { name, values = [] }: Field): void {
+    const params = paramsIn(template);
+    if (params.some(({ names: [first = ""] }) => this.source.split(first).length > 2)) return;
+    const allowed = [...values, ...params.flatMap(({ fallback }) => fallback ?? [])].map(literal).join(", ");
+    this.constants.push(
+      `op.requireValue(params.char(${literal(template)}), ${literal(name)}, [${allowed}]);`,
+    );
   }
 
   private constant(template: string, type: WhereType): string | undefined {

@@ -1,4 +1,4 @@
-import { count, didYouMean, list, quote, type Field } from "../../../../runtime/entries/basics.js";
+import { count, didYouMean, notAValue, quote, type Field } from "../../../../runtime/entries/basics.js";
 import { SourceError, type Place } from "../../diagnostics.js";
 import type { WhereType } from "../../schema/spellings.js";
 
@@ -12,6 +12,8 @@ export interface Term {
   /** The field that it is, or the quoted text. */
   readonly field?: Field;
   readonly text?: string;
+  /** For a parameter: hears of a field with `values` that it is tested for equality with. */
+  readonly onCompared?: (field: Field) => void;
   /** Its code as a value of `type`, or nothing if it cannot be one. */
   as(type: WhereType): string | undefined;
 }
@@ -137,14 +139,13 @@ export function apply(written: string, operands: readonly Term[], place: Place):
 
 /** Refuses text that a field's `values` rule out, since the test would have the same answer for every row. */
 function checkValues(operands: readonly Term[]): void {
-  const { name, values } = operands.find(({ field }) => field?.values)?.field ?? {};
-  const { text, place } = operands.find((operand) => operand.text !== undefined) ?? {};
-  if (values === undefined || text === undefined || place === undefined || values.includes(text)) return;
-  throw new SourceError(
-    "unknown-value",
-    place,
-    `${quote(text)} is not a value of ${name}${didYouMean(text, values) || `; its values are ${list(values)}`}`,
-  );
+  const { field } = operands.find((operand) => operand.field?.values) ?? {};
+  if (field?.values === undefined) return;
+  for (const { text, place, onCompared } of operands) {
+    onCompared?.(field);
+    if (text !== undefined && !field.values.includes(text))
+      throw new SourceError("unknown-value", place, notAValue(text, field.name, field.values));
+  }
 }
 
 function signatureOf(name: string, operands: readonly Term[], place: Place): Signature {
