@@ -128,13 +128,18 @@ function withConstants(code) {
       for (const name of namesIn(node.left ?? node.argument)) assigned.add(name);
   });
   const isFixed = (id) => !namesIn(id).some((name) => assigned.has(name));
+  // An arrow is shorter in a browser's bundle.
+  const asArrow = (node) =>
+    node.generator || /^[A-Z]/.test(node.id.name) || /\b(?:this|arguments)\b/.test(textOf(node))
+      ? textOf(node)
+      : `${node.async ? "async " : ""}${code.slice(node.id.end, node.body.start)}=> ${textOf(node.body)}`;
   const [hoisted, rest] = [[code.match(/^#!.*/)?.[0] ?? ""], []];
   for (const node of tree.body) {
     const list = (each) => node.specifiers.map(each).join(", ");
     const isNamed =
       node.specifiers?.length > 0 && node.specifiers.every((each) => each.imported ?? each.exported);
     if (node.type === "FunctionDeclaration" && isFixed(node.id))
-      hoisted.push(`const ${node.id.name} = ${textOf(node)};`);
+      hoisted.push(`const ${node.id.name} = ${asArrow(node)};`);
     else if (node.kind === "var" && node.declarations.every(({ id, init }) => init && isFixed(id)))
       rest.push(textOf(node).replace("var", "const"));
     else if (isNamed && node.type === "ImportDeclaration" && node.source.value.startsWith("."))

@@ -69,7 +69,7 @@ export async function perform(
     async () => {},
   ).finally(() => clearInterval(ticker));
   if (error === undefined) return;
-  const cause = await Promise.race([run.failure, undefined]).catch((failure: unknown) => failure);
+  const cause = await Promise.race([run.failure, Promise.resolve()]).catch((failure: unknown) => failure);
   throw new PlaypenError(error.replace(`${failedNode}: `, ""), { cause });
 }
 

@@ -18,7 +18,7 @@ function playpen(process: string, files = {}) {
 }
 
 const tagger = (name: string, pause = "") =>
-  node(name, `async worker() { ${pause} this.out.tagged.post({ by: "${name}" }); }`);
+  node(name, `async worker({ n }: Input) { ${pause} this.out.tagged.post({ by: "${name}" }); }`);
 const rowsBy = (pen: Playpen, name: string) =>
   [...pen.read("output/p/y.csv").matchAll(new RegExp(`^(\\d+),${name}$`, "gm"))].map(([, n]) => Number(n));
 
@@ -58,12 +58,13 @@ test("fan-out gives every reader every row, and fan-in keeps each path's order",
 test("round robin gives each row to one reader, reaches all with few rows, and gives a slow one less", async () => {
   const pen = playpen("in x -> shared\nnode one(shared)(tagged)\nnode two(shared)(tagged)\nout tagged -> y", {
     ...tagger("one"),
-    ...tagger("two", "await new Promise((resolve) => setTimeout(resolve, 5));"),
+    ...tagger("two", "if (n! % 21 === 0) await new Promise((resolve) => setTimeout(resolve, 5));"),
     ...TINY,
+    "input/x.csv": numbers(20_000),
   });
   await pen.runs();
   const [one, two] = [rowsBy(pen, "one"), rowsBy(pen, "two")];
-  assert.is(`n\n${[...one, ...two].toSorted((a, b) => a - b).join("\n")}\n`, numbers(5000));
+  assert.is(`n\n${[...one, ...two].toSorted((a, b) => a - b).join("\n")}\n`, numbers(20_000));
   assert.ok(two.length > 0 && two.length < one.length);
   await pen.write({ "input/x.csv": numbers(4), "input/joboptions.json": "{}" }).runs();
   assert.equal(

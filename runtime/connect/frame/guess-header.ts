@@ -1,5 +1,4 @@
 import { count, PlaypenError, quote } from "../../core/errors.js";
-import { looseName } from "../columns.js";
 import type { SourceColumn } from "../format.js";
 import type { PlaceOf } from "./header.js";
 import { filledIn, kindOf, Looks, type GridRow } from "./looks.js";
@@ -187,8 +186,9 @@ function textValueIn({ cells }: GridRow, looks: Looks): string | undefined {
   const build = (text: string): string =>
     /^\S+@\S+\.\w+$/.test(text) ? "@" : text.replaceAll(/\d/g, "0").replaceAll(/\p{L}/gu, "a");
   // The header may stand again further down, which is a fault of its own.
-  const names = new Set(cells.map(looseName));
-  const others = looks.rows.filter((row) => row.cells.some((cell) => !names.has(looseName(cell))));
+  const letters = (text: string): string => text.toLowerCase().replaceAll(/[^\p{L}\d]/gu, "");
+  const names = new Set(cells.map(letters));
+  const others = looks.rows.filter((row) => row.cells.some((cell) => !names.has(letters(cell))));
   return cells.find(
     (cell, column) =>
       cell !== "" &&
