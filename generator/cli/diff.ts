@@ -7,7 +7,7 @@ import { playpenAround, readSources } from "../project/find.js";
 import { loadJob } from "../project/settings.js";
 import { causesOf, unknownsOf } from "../tools/audit/causes.js";
 import { lastPublished, nearestRun, runNamed, type FoundRecord } from "../tools/audit/find-record.js";
-import { diff, type DiffRequest } from "../tools/diff/diff.js";
+import { diff, isRepeatedKey, type DiffRequest } from "../tools/diff/diff.js";
 import type { SideFile } from "../tools/diff/sides.js";
 import { withScratchRun } from "../tools/scratch-run.js";
 import { printDiff } from "./diff-summary.js";
@@ -39,7 +39,7 @@ export async function diffCommand(
       names.every((name) => existsSync(name) && statSync(name).isFile()),
     ];
     const advised =
-      isOfFiles && !(error instanceof UsageError)
+      isOfFiles && !(error instanceof UsageError) && !isRepeatedKey(error)
         ? /\b([a-z_]+)=(?:\d|"|true|false)/.exec(message)?.[1]
         : undefined;
     throw new UsageError(

@@ -101,7 +101,7 @@ test("it tells missing from zero, from NaN and from empty text, whatever the tol
 
 test("a key that repeats or is absent, and a bad argument, are named", () => {
   const good = "id,x\n1,1\n2,2\n";
-  assertHas(
+  assert.is(
     compare(good, "id,x\n1,1\n2,2\n1,3\n", "--key=id").error,
     "the key id=1 is in b.csv twice: at b.csv:2, and at b.csv:4",
   );

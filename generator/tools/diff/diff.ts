@@ -88,8 +88,7 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
       const outcome = await compare(run, alignment, { tolerance, onProgress, take }).catch(
         (error: unknown) => {
           // A key that does not suit one of a run's outputs may suit the others.
-          if (!(error instanceof Error && error.cause instanceof RepeatedKeyError && "records" in subjects))
-            throw error;
+          if (!(isRepeatedKey(error) && "records" in subjects)) throw error;
           return { verdict: `not compared, since ${error.message}`, isSame: undefined };
         },
       );
@@ -98,6 +97,11 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
   }
   await file?.close();
   return outcomes;
+}
+
+/** Whether a comparison has failed because the key does not tell a side's rows apart. */
+export function isRepeatedKey(error: unknown): error is Error & { cause: RepeatedKeyError } {
+  return error instanceof Error && error.cause instanceof RepeatedKeyError;
 }
 
 /** The key that was given, or else that of the sides' table. One that is given for two runs applies to the outputs that have it. */
