@@ -52,7 +52,7 @@ function linesOf(
   const moved = columns.filter(({ changes, total }) => changes > 0 || Number(total?.change ?? 0) !== 0);
   const totals = moved.map(({ name, changes, total }) => [
     name,
-    grouped(changes),
+    ...(key.length > 0 ? [grouped(changes)] : []),
     ...(total ? [amount(total.old), amount(total.new), signed(total.change)] : []),
   ]);
   const lines = [
@@ -73,7 +73,16 @@ function linesOf(
     ),
     ...(totals.length === 0
       ? []
-      : ["", ...alignColumns([["column", "changes", "old total", "new total", "change"], ...totals], 1)]),
+      : [
+          "",
+          ...alignColumns(
+            [
+              ["column", ...(key.length > 0 ? ["changes"] : []), "old total", "new total", "change"],
+              ...totals,
+            ],
+            1,
+          ),
+        ]),
     ...moved
       .filter(({ changes }) => changes > 0)
       .slice(0, MOST_COLUMNS_WITH_MOVERS)

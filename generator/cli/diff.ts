@@ -1,6 +1,13 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { attempt, Decimal, describeFailure, PlaypenError, quote } from "../../runtime/entries/basics.js";
+import {
+  attempt,
+  Decimal,
+  describeFailure,
+  list,
+  PlaypenError,
+  quote,
+} from "../../runtime/entries/basics.js";
 import type { RawOptions } from "../../runtime/entries/connectors.js";
 import { UsageError } from "../api/usage-error.js";
 import { playpenAround, readSources } from "../project/find.js";
@@ -90,14 +97,15 @@ async function compareAndTell(
       : "same";
   if (given.json) printJson({ status, ...background, comparisons: outcomes });
   else printDiff(background, outcomes);
-  const unread = outcomes.flatMap((each) =>
-    "verdict" in each && each.isSame !== true ? (each.output ?? []) : [],
-  );
+  const unread = outcomes.flatMap((each) => {
+    if ("verdict" in each) return each.isSame === true ? [] : (each.output ?? []);
+    return [...each.removedColumns, ...each.addedColumns].map((name) => `the column ${name}`);
+  });
   if (given.out !== undefined)
     summarize(
       unread.length === 0
         ? `Every difference is in ${given.out}`
-        : `${given.out} has the differences, except any in ${unread.join(", ")}`,
+        : `${given.out} has the differences, except any in ${list(unread)}`,
     );
   return { same: 0, different: 1, incomplete: 2 }[status];
 }
@@ -128,8 +136,6 @@ function readOptions(pairs: readonly string[]): Pick<DiffRequest, "options" | "r
         .map((pair) => pair.replace(/^[ab]\./, "")),
     );
   const options = [own("a."), own("b.")] as const;
-  if (options.some(({ truncate }) => truncate !== undefined))
-    throw new UsageError("truncate would hide differences; use --tolerance");
   const items = pairs
     .filter((pair) => columns.test(pair))
     .flatMap((pair) => pair.replace(columns, "").split(/,(?=[^,]*=)/));

@@ -20,11 +20,11 @@ export function databaseOptions({ db, connection, file }: DatabaseArguments): Ra
   };
 }
 
-/** Reads arguments such as `sheet=March` as the options of an `in` statement. */
+/** Reads arguments such as `sheet=March` or `truncate` as the options of an `in` statement. */
 export function readPairs(pairs: readonly string[]): RawOptions {
   const entries = pairs.map((pair): [string, string] => {
-    const [, name, value] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
-    if (name === undefined || value === undefined)
+    const [, name, value = "true"] = /^(\w+)(?:=(.*))?$/s.exec(pair) ?? [];
+    if (name === undefined)
       throw new UsageError(`expected an option such as sheet=March, got ${quote(pair)}`);
     if (/^(?:columns|on_error|max_rejects)$/i.test(name))
       throw new UsageError(`${name}= has no use here: every column and row is read whole`);

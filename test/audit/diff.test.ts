@@ -48,7 +48,7 @@ test("it counts rows, changes and totals, lists the largest movers, and writes e
   First changes in grade
     id  old  new
     2   B    E
-Every difference is in all.csv
+all.csv has the differences, except any in the column gone, the column fresh
 `,
   );
   assert.is(
@@ -117,6 +117,7 @@ test("a key that repeats or is absent, and a bad argument, are named", () => {
     assertHas(compare(`id,x\n${rows}\n`, `id,x\n${rows}\n`, "--key=id").error, `id=${key} is in`);
   }
   assertHas(compare(good, "code,x\n1,1\n", "--key=id").error, 'b.csv has no column "id"');
+  assertHas(compare("id,x,y\n1,1,1\n2,2,2\n3,3,3\n4,4", good).error, "may have been cut short");
   assertHas(compare(good, "p,q\n1,1\n").error, "no column in common");
   assertHas(compare(good, good, "--tolerance=-1").error, "--tolerance takes a number");
   assertHas(compare(good, "id,x\n1,1,1\n2,2\n3,3\n").error, "b.csv:2");
@@ -143,6 +144,39 @@ test("Parquet files give what their CSV copies do, and a bad value or a repeated
   const refusal = (name: string) => pen.gen("diff", name, "a.parquet", "--key=id").stderr;
   assertHas(refusal("far.parquet"), 'far.parquet, row 3: column "d"');
   assertHas(refusal("twice.parquet"), "id=4 is in twice.parquet twice");
+});
+
+test("a num beside a decimal counts as its shortest text, whatever the decimal's places", async () => {
+  const pen = new Playpen();
+  const changes = async (type: string, exact: string, doubles: string, ...args: string[]) => {
+    for (const [name, list] of [
+      ["a", `[${exact}]::${type}[]`],
+      ["b", `[${doubles}]::double[]`],
+    ])
+      await duck(
+        `copy (select unnest([1, 2]) as id, unnest(${list}) as v) to '${pen.path(`${name}.parquet`)}'`,
+      );
+    const { stdout } = pen.gen("diff", "a.parquet", "b.parquet", "--key=id", "--json", ...args);
+    return moves(JSON.parse(stdout).comparisons[0].columns[0]).map(([id, , , change]) => [
+      id,
+      Number(change),
+    ]);
+  };
+  for (const type of ["decimal(12, 2)", "decimal(38, 10)"])
+    assert.equal(await changes(type, "0.3, 0.1", "'0.30000000000000004', '0.1'"), [["1", 4e-17]]);
+  const large = "1234567890123456.78, 0.10";
+  assert.equal(await changes("decimal(38, 2)", large, large), [["1", 0.02]]);
+  assert.equal(await changes("decimal(38, 2)", large, large, "--tolerance=1"), []);
+  assert.equal(await changes("decimal(12, 2)", "1, 0.1", "'NaN', '0.1'"), [["1", NaN]]);
+});
+
+test("times finer than a microsecond are compared once truncate is given", async () => {
+  const pen = new Playpen();
+  await duck(
+    `copy (select 1 id, '2025-01-01 00:00:00.000000001'::timestamp_ns t) to '${pen.path("a.parquet")}'`,
+  );
+  assertHas(pen.gen("diff", "a.parquet", "a.parquet").stderr, "the truncate flag");
+  assertHas(pen.ok("diff", "a.parquet", "a.parquet", "truncate").stdout, "no differences");
 });
 
 test("codes keep their zeros, a stray word is told, and with no key whole rows are compared", () => {

@@ -151,11 +151,13 @@ test("SQL divides, averages and multiplies decimals exactly, and points out a mi
 test("a parameter that no row could equal is refused, unless the test gives it another meaning", async () => {
   const filtered = (where: string) =>
     playpen(`in x -> loans\nout loans -> y where="${where}"`, "a,1,arrears,\n");
-  const pen = filtered("stage == ${var.stage}");
+  const pen = filtered("stage == ${var.stage} && id == 'a' || stage == ${var.stage}");
   await pen.runFails('"arears" is not a value of stage; did you mean "arrears"?', "p", {
     vars: { stage: "arears" },
   });
   assertHas(await output(pen, { vars: { stage: "arrears" } }), "arrears");
+  await filtered("stage == ${var.stage ?? 'arears'}").runFails('"arears" is not a value');
+  assertHas(await output(filtered("stage != ${var.stage ?? 'none'}")), "arrears");
   const either = filtered("${var.stage} == 'ALL' || stage == ${var.stage}");
   assertHas(await output(either, { vars: { stage: "ALL" } }), "arrears");
 });

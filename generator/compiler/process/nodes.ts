@@ -21,7 +21,7 @@ export function collectNodes(processes: readonly ProcessDef[], diagnostics: Diag
         diagnostics.error(
           "node-mismatch",
           step.place,
-          `a shared node needs the same queues in each process, but this one is ${other}`,
+          `a shared node needs the same queues, by= and language in each process, but it is also declared as ${other}`,
         );
       }
       earlier.push({ step, process });

@@ -11,6 +11,7 @@ import { looseName } from "../../../runtime/entries/connectors.js";
 import { measureDecimals } from "../infer/decimals.js";
 import { numberedFields, typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
+import { EXACT_DIGITS } from "../infer/spelling.js";
 import type { Side, SideColumn } from "./sides.js";
 
 /** A column that both sides have, and the type in which its values are compared. */
@@ -87,11 +88,11 @@ export async function align(
   // A num beside an exact type is read as a decimal if it can be, which takes a pass to find its places.
   const measured = await Promise.all(
     sides.map((side, which) => {
-      const wanted = new Set(pairs.filter((pair) => needsDigits(columnsOf(pair))).map((pair) => pair[which]));
-      const columns = side.columns.map((own, at) =>
-        wanted.has(at) && own.type === "num" ? { ...own, type: "decimal" as const } : own,
-      );
-      return measureDecimals(side.open, numberedFields(columns), onProgress);
+      const nums = pairs
+        .filter((pair) => needsDigits(columnsOf(pair)))
+        .map((pair) => pair[which] as number)
+        .filter((at) => side.columns[at]?.type === "num");
+      return measureDecimals(side.open, numberedFields(side.columns), onProgress, new Set(nums));
     }),
   );
   const notes: string[] = [];
@@ -138,7 +139,11 @@ function commonType(a: SideColumn, b: SideColumn, measured: Typed | undefined): 
   if ([a, b].every(({ type }) => type.startsWith("date"))) return { type: "datetime" };
   if (![a, b].every(({ type }) => NUMBERS.includes(type))) return undefined;
   if ([a, b].some(({ type }) => type === "num") && measured === undefined)
-    return [a, b].some(({ type, isLong }) => type !== "num" && isLong) ? undefined : { type: "num" };
+    return [a, b].some(
+      ({ type, isLong, precision = Infinity }) => type !== "num" && isLong && precision > EXACT_DIGITS,
+    )
+      ? undefined
+      : { type: "num" };
   return {
     type: "decimal",
     precision: MOST_DIGITS,

@@ -102,7 +102,12 @@ export async function checkFooter(tail: Tail, given: number | undefined): Promis
     first?.isSetApart && odd.length > 1 && filledIn(first) > 1
       ? `, or skip=${first.line - 1} to read the table that begins here`
       : "";
-  return first && { line: first.line, text: `; if the table ends above this, add ${option(first)}${other}` };
+  const isCut =
+    first && !first.isSetApart && odd.length === 1 && first.cells.length < width && filledIn(first) > 1;
+  const cut = isCut ? "; the file may have been cut short" : "";
+  return (
+    first && { line: first.line, text: `${cut}; if the table ends above this, add ${option(first)}${other}` }
+  );
 }
 
 /** Whether a row has a number, and is labelled as a total or leaves empty the cells that name those above it. */

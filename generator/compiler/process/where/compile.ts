@@ -45,9 +45,10 @@ const READERS: Readonly<Partial<Record<WhereType, string>>> = {
 
 /** Type-checks a `where` option against the fields that all the tables have, and compiles it. */
 export function compileWhere(source: Value, tables: readonly TableDef[]): CompiledWhere {
-  const compiler = new Compiler(source.text, tables);
+  const compiler = new Compiler(tables);
   const expression = parseWhere(source);
   const code = demand(compiler.compile(expression), "bool");
+  compiler.requireValues();
   // A missing result drops the row.
   const test = /^(?:!|true$|false$|op\.(?:eq|ne|[lg][te]|isNil)\()/.test(code) ? code : `${code} === true`;
   const { constants, used, params } = compiler;
@@ -60,11 +61,10 @@ class Compiler {
   readonly used = new Set<string>();
 
   private readonly fields: NameMap<FieldDef>;
+  /** Each parameter that is tested for equality with a field that has `values`. */
+  private readonly compared: Array<[template: string, field: Field]> = [];
 
-  constructor(
-    private readonly source: string,
-    private readonly tables: readonly TableDef[],
-  ) {
+  constructor(private readonly tables: readonly TableDef[]) {
     const common = tables[0]?.fields.filter((field) => tables.every((table) => hasField(table, field)));
     this.fields = new NameMap(common?.map((field) => [field.name, field]));
   }
@@ -90,8 +90,28 @@ class Compiler {
       type: kind === "string" ? "text" : undefined,
       place,
       as: (type) => this.constant(template, type),
-      onCompared: (field) => this.requireValue(template, field),
+      onCompared: (field) => this.compared.push([template, field]),
     };
+  }
+
+  /** Holds parameters to the values of their fields. One that has another use may mean something there, such as 'ALL', and a default may be meant to match nothing. */
+  requireValues(): void {
+    for (const [template, { name, values = [] }] of this.compared) {
+      const params = paramsIn(template);
+      const uses = this.params.filter(({ param }) => params.some(({ names }) => names[0] === param.names[0]));
+      if (
+        uses.length >
+        this.compared.filter(([each, field]) => each === template && field.name === name).length *
+          params.length
+      )
+        continue;
+      const defaults = params.flatMap(({ fallback }) =>
+        fallback === undefined || (fallback && didYouMean(fallback, values)) ? [] : fallback,
+      );
+      const allowed = [...values, ...defaults].map(literal).join(", ");
+      const line = `op.requireValue(params.char(${literal(template)}), ${literal(name)}, [${allowed}]);`;
+      if (!this.constants.includes(line)) this.constants.push(line);
+    }
   }
 
   private name(text: string, place: Place): Term {
@@ -122,16 +142,6 @@ class Compiler {
     } catch (error) {
       throw new SourceError("bad-parameter", place, reasonOf(error));
     }
-  }
-
-  /** A default may be meant to match nothing, and a parameter that the test uses again may have another meaning there, such as 'ALL'. */
-  private requireValue(template: string, { name, values = [] }: Field): void {
-    const params = paramsIn(template);
-    if (params.some(({ names: [first = ""] }) => this.source.split(first).length > 2)) return;
-    const allowed = [...values, ...params.flatMap(({ fallback }) => fallback ?? [])].map(literal).join(", ");
-    this.constants.push(
-      `op.requireValue(params.char(${literal(template)}), ${literal(name)}, [${allowed}]);`,
-    );
   }
 
   private constant(template: string, type: WhereType): string | undefined {
