@@ -20,6 +20,8 @@ export interface Field extends Typed {
   readonly column?: string;
   /** A date pattern, or `percent`. */
   readonly format?: string;
+  /** Whether its type is a guess, so that reading stops at any value that is not plainly of it. */
+  readonly isGuessed?: boolean | undefined;
 }
 
 /** A row whose values may still be anything. */

@@ -179,6 +179,27 @@ test("times finer than a microsecond are compared once truncate is given", async
   assertHas(pen.ok("diff", "a.parquet", "a.parquet", "truncate").stdout, "no differences");
 });
 
+test("a large file has the types of all its values, however late one comes", () => {
+  const filler = "x".repeat(200);
+  const rows = Array.from(
+    { length: 80_000 },
+    (_, at) => `${at},${at % 90},${at}.50,2025-01-01,true,${filler}\n`,
+  ).join("");
+  const late = (old: string, now: string) => {
+    const [a = "", b = ""] = [old, now].map((cells) => `id,n,x,d,b,t\n${rows}-1,${cells},t\n`);
+    const { columns, error } = compare(a, b, "--key=id", "footer=0");
+    return (
+      error ??
+      columns.flatMap(({ type, movers }) => movers.map((each) => `${type} ${each.old} ${each.new}`)).join()
+    );
+  };
+  assert.is(late("7,1.50,2025-01-01,true", "8,1.5,2025-01-01,true"), "int 7 8");
+  assert.is(late("7,1.5,2025-01-01,true", "007,1.5,2025-01-01,true"), "char 7 007");
+  assert.is(late("7,01.50,2025-01-01,true", "7,1.50,2025-01-01,true"), "char 01.50 1.50");
+  assert.is(late("7,1.5,2025-01-01,t", "7.5,1.5,2025-01-01,true"), "num 7 7.5,char t true");
+  assertHas(late("7,1.5,2025-01-01,true", "7,1.5,2025-01-01,true,,,x"), "b.csv:80002");
+});
+
 test("codes keep their zeros, a stray word is told, and with no key whole rows are compared", () => {
   assert.equal(compare("id,x\n007,1\n8,1\n", "id,x\n7,1\n8,1\n", "--key=id").rows, {
     old: 2,

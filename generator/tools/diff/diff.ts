@@ -51,6 +51,10 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
           subjects.records,
           subjects.records.every(({ id }) => id) ? [] : (await request.playpen()).processes,
         );
+  const aligned = async (specs: readonly [SideSpec, SideSpec], mayGuess: boolean): Promise<Alignment> => {
+    const sides = withRenamed(await openSides(run, specs, { mayGuess, onProgress }), request.renamed);
+    return align(sides, await keyOf(sides, request), onProgress);
+  };
   const alignments = new Map<object, Alignment>();
   for (const pair of pairs) {
     if (!("sides" in pair)) continue;
@@ -59,8 +63,7 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
       .find(({ path }) => out && fileIdentity(path) === fileIdentity(out.path));
     if (clash !== undefined)
       throw new PlaypenError(`--out would replace ${clash.shown}, which is being compared`);
-    const sides = withRenamed(await openSides(run, pair.sides, onProgress), request.renamed);
-    alignments.set(pair, await align(sides, await keyOf(sides, request), onProgress));
+    alignments.set(pair, await aligned(pair.sides, true));
   }
   const [unused] = request.key.filter(
     (name) => ![...alignments.values()].some(({ sides }) => columnNamed(sides[0], name) >= 0),
@@ -85,13 +88,18 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
     else {
       const names = keyNames(alignment);
       const take = file && ((difference: Difference) => file.add(output, names, difference));
-      const outcome = await compare(run, alignment, { tolerance, onProgress, take }).catch(
-        (error: unknown) => {
+      const settings = { tolerance, onProgress, take };
+      const again = async (error: unknown): Promise<Comparison> => {
+        if (!mayBeWrongGuess(alignment, error)) throw error;
+        return compare(run, await aligned(pair.sides, false), settings);
+      };
+      const outcome = await compare(run, alignment, settings)
+        .catch(again)
+        .catch((error: unknown) => {
           // A key that does not suit one of a run's outputs may suit the others.
           if (!(isRepeatedKey(error) && "records" in subjects)) throw error;
           return { verdict: `not compared, since ${error.message}`, isSame: undefined };
-        },
-      );
+        });
       outcomes.push({ output, ...outcome });
     }
   }
@@ -102,6 +110,12 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
 /** Whether a comparison has failed because the key does not tell a side's rows apart. */
 export function isRepeatedKey(error: unknown): error is Error & { cause: RepeatedKeyError } {
   return error instanceof Error && error.cause instanceof RepeatedKeyError;
+}
+
+/** Only a failure in reading has a cause, and that comes before any difference is written. */
+function mayBeWrongGuess({ sides }: Alignment, error: unknown): boolean {
+  const isInReading = error instanceof PlaypenError && error.cause !== undefined && !isRepeatedKey(error);
+  return isInReading && sides.some(({ columns }) => columns.some(({ isGuessed }) => isGuessed));
 }
 
 /** The key that was given, or else that of the sides' table. One that is given for two runs applies to the outputs that have it. */

@@ -64,12 +64,13 @@ async function inputOf({ sides, key, values }: Alignment, which: 0 | 1, isCarefu
   const [side, shared] = [sides[which], [...key, ...values]];
   const own = new Map(shared.map((each) => [each.at[which], each]));
   // The other columns are read too, since one column's form can settle another's.
-  const fields = side.columns.map(({ column, format, ...typed }, at): Field => {
+  const fields = side.columns.map(({ column, format, isGuessed, ...typed }, at): Field => {
     const wanted = own.get(at);
     const target = wanted === undefined || isConverted(typed, wanted) ? typed : wanted;
     return {
       name: column,
       ...typeAlone(target),
+      isGuessed: isGuessed && target.type !== "char",
       key: isCareful && key.includes(wanted as Shared),
       ...(format && target.type !== "char" && { format }),
     };

@@ -19,6 +19,7 @@ import { joinFiles, type Run, type Source } from "../../../runtime/entries/data.
 import type { Layout } from "../../../runtime/entries/supervisor.js";
 import { infer, typeAlone, type InferredColumn } from "../infer/infer.js";
 import { opener, tableOf, type OnProgress, type OpenSource } from "../infer/probe.js";
+import { guessColumns } from "./guess.js";
 
 /** A file, by its path and the name that it is shown under. */
 export interface SideFile {
@@ -35,6 +36,7 @@ export interface SideColumn extends Pick<
   readonly field?: Field;
   /** Its name on the other side, if that has been given. */
   readonly alias?: string | undefined;
+  readonly isGuessed?: boolean;
 }
 
 /** One file, or all the files of one output. */
@@ -54,21 +56,25 @@ export interface SideSpec {
 export type InferRequest = SideFile & Pick<Layout, "options">;
 export type InferAnswer = { readonly columns: readonly InferredColumn[] } | { readonly error: string };
 
-/** A smaller file takes less time than a thread does to start. */
-const WORTH_A_THREAD = 16 * 1024 * 1024;
+/** A smaller file is inferred in less time than a thread takes to start, or a guess to be made. */
+const LARGE_BYTES = 16 * 1024 * 1024;
 
-/** Opens both sides. Their types are those of their layouts or their files, or else the ones that all their values survive. */
+/** Opens both sides. Their types are those of their layouts or their files, or else the ones that all their values survive, which may be guessed. */
 export function openSides(
   run: Run,
   [a, b]: readonly [SideSpec, SideSpec],
-  onProgress: OnProgress,
+  { mayGuess, onProgress }: { mayGuess: boolean; onProgress: OnProgress },
 ): Promise<[Side, Side]> {
-  const here = async (open: OpenSource): Promise<readonly SideColumn[]> =>
-    (await infer(open, onProgress)).columns;
-  const [file, another] = b.files as [SideFile, SideFile?];
-  const isLarge = another === undefined && (attempt(() => statSync(file.path).size) ?? 0) >= WORTH_A_THREAD;
-  const second = isLarge ? () => inferInThread(run, { ...file, options: b.layout.options }) : here;
-  return Promise.all([openSide(run, a, here), openSide(run, b, second)]);
+  const sideOf = (spec: SideSpec, mayUseThread: boolean): Promise<Side> =>
+    openSide(run, spec, async (open) => {
+      const [file, another] = spec.files as [SideFile, SideFile?];
+      const isLarge = another === undefined && (attempt(() => statSync(file.path).size) ?? 0) >= LARGE_BYTES;
+      const guessed = isLarge && mayGuess ? await guessColumns(open) : undefined;
+      if (guessed !== undefined) return guessed;
+      if (isLarge && mayUseThread) return inferInThread(run, { ...file, options: spec.layout.options });
+      return (await infer(open, onProgress)).columns;
+    });
+  return Promise.all([sideOf(a, false), sideOf(b, true)]);
 }
 
 async function inferInThread(run: Run, workerData: InferRequest): Promise<readonly SideColumn[]> {

@@ -1,15 +1,37 @@
 // Quick ways to read values in their plainest form. Any other is left to `FieldReader`.
 import type { ColumnBuilder } from "../../batch/column-builder.js";
+import { memoized } from "../../batch/compile.js";
 import { DAY_MS, isKnownDay } from "../../core/calendar.js";
 import { DATE } from "../../core/types/date.js";
 import { DATETIME, storeInstant } from "../../core/types/datetime.js";
 import { INT, storeWhole } from "../../core/types/int.js";
 import { NUM } from "../../core/types/num.js";
-import { PLAIN_MARKS, type FixedType } from "../../core/types/type.js";
+import { PLAIN_MARKS, VERBATIM, type FixedType, type ValueType } from "../../core/types/type.js";
 import type { Cells } from "./cells.js";
 import { Time, type Value } from "./source-value.js";
 
-const [COMMA, SPACE, OPEN, CLOSE] = [0x2c, 0x20, 0x5b, 0x5d];
+const [COMMA, SPACE, OPEN, CLOSE, POINT, ZERO] = [0x2c, 0x20, 0x5b, 0x5d, 0x2e, 0x30];
+const SHORT_NUMBER = 15;
+
+/** A type that takes only what nobody could read as another's: an ISO time, or a value as it is written, but for the last zeros of a fraction. */
+export const plainOnly = memoized((type: ValueType): ValueType => {
+  if (type.width === 0 || type === DATETIME) return type;
+  const scratch = new DataView(new ArrayBuffer(type.width));
+  const parse: FixedType["parse"] = (text, start, end, column, index, marks) => {
+    const parsed = type.parse(text, start, end, column, index, marks);
+    if (parsed !== true) return parsed;
+    let cut = end;
+    while (text[cut - 1] === ZERO) cut--;
+    const trimmed = text[cut - 1] === POINT ? cut - 1 : cut;
+    return (
+      cut < end &&
+      cut > start &&
+      end - start <= SHORT_NUMBER &&
+      type.parse(text, start, trimmed, scratch, 0, marks) === VERBATIM
+    );
+  };
+  return { ...type, parse };
+});
 
 /** Fills a column from a source that has types, and no `fill` of its own. */
 export function fillValues(

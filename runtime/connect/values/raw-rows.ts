@@ -13,7 +13,7 @@ import { CellError, FormError, type Cells } from "./cells.js";
 import { FieldReader, plainValue } from "./field-reader.js";
 import type { FieldForm } from "./forms.js";
 import type { Digits } from "./number-text.js";
-import { fillValues } from "./plain.js";
+import { fillValues, plainOnly } from "./plain.js";
 import type { Value } from "./source-value.js";
 import { TextValues } from "./text-values.js";
 
@@ -149,10 +149,12 @@ export class RawRows {
   column(index: number, onError: OnError, isLost: (row: number) => boolean): Column {
     const { cells, reader } = this;
     const field = fieldAt(reader.table, index);
-    const builder = new ColumnBuilder(valueTypeOf(field), cells.size, field.arraylen);
+    const type = valueTypeOf(field);
+    const builder = new ColumnBuilder(field.isGuessed ? plainOnly(type) : type, cells.size, field.arraylen);
     const readOne = (row: number): void => {
       builder.length = row;
       try {
+        if (field.isGuessed) throw new FormError(index, "is not plainly of the type that was guessed");
         builder.push(isLost(row) ? null : reader.read(cells, row, index));
       } catch (error) {
         if (!(error instanceof PlaypenError)) throw error;
@@ -172,7 +174,7 @@ export class RawRows {
     if (!isFilled) for (let row = 0; row < cells.size; row++) readOne(row);
     builder.length = cells.size;
     const column = builder.finish();
-    if (isFilled) cells.filled?.(placement.column, column, builder.type);
+    if (isFilled) cells.filled?.(placement.column, column, type);
     findBreaches(field, column, (row, problem) => onError(row, new CellError(index, problem)));
     return column;
   }
