@@ -85,7 +85,8 @@ test("a cell that is copied from its input is written as its value would be", as
     2025-03-31T23:59:59.120000Z 2025-03-31T23:59:59.000001Z 999999999999999 0.12345678901234 a"b`.split(
       /\s+/,
     );
-  const cell = () => pick([spelling(), pick(near), "", "\ufeffa", " 1", "1 ", "a b", '""', '"1"']);
+  const cell = () =>
+    pick([spelling(), pick(near), "", "\ufeffa", " 1", "1 ", "a b", "a  bcd e", "a b ", "a \t", '""', '"1"']);
   let copied = 0;
   for (let round = 0; round < 60; round++) {
     const [from, to] = [pick([",", ",", ";", "\t", " "]), pick([undefined, undefined, undefined, ","])];

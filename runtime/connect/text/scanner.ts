@@ -10,7 +10,7 @@ const QUOTE = 0x22;
 /** A scanner has room for a row of this many cells until it meets a wider one. */
 const FEW_CELLS = 256;
 
-/** How a cell was written. A plain one is bare, has no space, quote or control character, and lies right between its delimiters. */
+/** How a cell was written. A plain one is bare, has no quote, control character or space at its edge, and so lies right between its delimiters. */
 export const PLAIN = -1;
 export const BARE = 0;
 export const QUOTED = 1;
@@ -74,7 +74,8 @@ export class CsvScanner {
     for (;;) {
       let start = at;
       let byte = 0;
-      // Most cells have no quote and no space, and end at a delimiter or an LF.
+      let afterSpace = -1;
+      // Most cells have no quote and no padding, and end at a delimiter or an LF.
       for (; at + 4 <= length; at += 4) {
         const word = view.getInt32(at, true);
         const marks = marksOf(word, delimiters) | marksBelow(word, 0x23232323);
@@ -82,9 +83,12 @@ export class CsvScanner {
         const plain = firstMarked(marks);
         at += plain;
         byte = (word >>> (plain << 3)) & 0xff;
-        break;
+        if (byte !== SPACE || byte === delimiter || at === start) break;
+        afterSpace = at + 1;
+        at -= 3;
+        byte = 0;
       }
-      if ((byte === delimiter || byte === LF) && cell < lastCell) {
+      if ((byte === delimiter || byte === LF) && at !== afterSpace && cell < lastCell) {
         starts[cell] = start;
         ends[cell] = at++;
         kinds[cell++] = PLAIN;
