@@ -33,10 +33,11 @@ export async function sampleForms(
 ): Promise<FieldForm[]> {
   const evidence = new FormEvidence(table, header.delimiter === ",", (line) => `line ${line}`);
   const columns = header.placements.map(({ column, spread }) => spread ?? [column]);
+  const telling = [...columns.keys()].filter((index) => evidence.wants(index));
   await sample(window, header.delimiter, (scanner) => {
     if (scanner.fault !== undefined || !hasWidth(scanner, header)) return true;
     const { bytes, starts, ends } = scanner;
-    for (let index = 0; index < columns.length; index++) {
+    for (const index of telling) {
       if (!evidence.wants(index)) continue;
       for (const cell of columns[index] as readonly number[])
         if (evidence.mayTell(index, bytes, starts[cell] as number, ends[cell] as number))

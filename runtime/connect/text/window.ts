@@ -31,6 +31,7 @@ export class TextWindow implements Window {
   isLast = false;
 
   private readonly chunks: AsyncIterator<Buffer>;
+  private readonly size: number | undefined;
   private store = this.bytes;
   private received = 0;
 
@@ -41,6 +42,7 @@ export class TextWindow implements Window {
     private atStart = true,
   ) {
     const chunks = encoding === "utf-8" ? source.chunks(BLOCK_BYTES) : transcode(source, encoding);
+    this.size = source.size;
     this.chunks = chunks[Symbol.asyncIterator]();
   }
 
@@ -55,7 +57,8 @@ export class TextWindow implements Window {
       const chunk = next.done ? Buffer.alloc(0) : next.value;
       this.isLast = next.done === true;
       this.received += chunk.length;
-      wanted -= chunk.length;
+      // A file that has come whole is asked once more, so that its end is known before it is cut.
+      wanted = this.received === this.size ? 1 : wanted - chunk.length;
       this.append(chunk);
     }
     if (this.atStart && BOM.equals(this.bytes.subarray(0, BOM.length))) this.drop(BOM.length, 1);

@@ -3,6 +3,7 @@ import { checkFooter, TAIL_ROWS, type FooterHint } from "../../connect/frame/foo
 import type { GridRow } from "../../connect/frame/looks.js";
 import { keepsEmptyRows } from "../../connect/frame/options.js";
 import { MAX_ROW_BYTES } from "../../connect/limits.js";
+import { delimitedRows } from "../../connect/text/blocks.js";
 import type { CsvLayout } from "../../connect/text/layout.js";
 import { CsvScanner } from "../../connect/text/scanner.js";
 import { TextWindow, type Window } from "../../connect/text/window.js";
@@ -11,6 +12,7 @@ import type { CsvReadOptions } from "./options.js";
 
 /** So much waits for the end of the file, so that a total is found, and refused as such before it fails as a row. */
 const HELD_BYTES = 64 * 1024;
+const TAIL_BYTES = 8 * 1024;
 
 /** A window on the rows of data in a file: those under its header and above its footer. */
 export class CsvBody implements Window {
@@ -103,16 +105,23 @@ export class CsvBody implements Window {
     return ends.at(-1 - footer) ?? 0;
   }
 
-  private lastRows(wanted: number): GridRow[] {
-    const [{ scanner }, { bytes, line }] = [this, this.window];
+  /** It skips to about `reach` bytes before the end, and starts again at the top if those hold too few. */
+  private lastRows(wanted: number, reach = TAIL_BYTES): GridRow[] {
+    const [{ scanner, layout, options }, { bytes, line }] = [this, this.window];
+    const skipped = delimitedRows(
+      layout,
+      options.trim,
+      false,
+    )(bytes.subarray(0, Math.max(0, bytes.length - reach)));
     const starts: Array<{ at: number; line: number; lastEnd: number }> = [];
-    let lastEnd = line;
-    for (scanner.load(bytes, line, true); scanner.scan();) {
+    let lastEnd = line + skipped.count;
+    for (scanner.load(bytes.subarray(skipped.end), lastEnd, true); scanner.scan();) {
       if (scanner.isBlankFrom(0)) continue;
-      if (starts.push({ at: scanner.rowStart, line: scanner.line, lastEnd }) > wanted * 4)
+      if (starts.push({ at: skipped.end + scanner.rowStart, line: scanner.line, lastEnd }) > wanted * 4)
         starts.splice(0, wanted * 2);
       lastEnd = scanner.nextLine;
     }
+    if (starts.length <= wanted && skipped.end > 0) return this.lastRows(wanted, Infinity);
     return starts.slice(-wanted).map((start) => {
       scanner.load(bytes.subarray(start.at), start.line, true);
       scanner.scan();
