@@ -42,7 +42,10 @@ const MISTAKES: Array<[string, string | RegExp]> = [
   ["worker() { this.out.b.post({ pd: 1, ecl: '1' }); }", 'field "ecl" must be a number, got "1"'],
   ["worker() { this.out.b.post({ pd: 1, id: 1 }); }", 'field "id" must be a bigint'],
   ["worker() { this.out.b.post({ pd: 1, id: 2n ** 63n }); }", "fits in 64 bits"],
-  ["worker() { this.out.b.post({ pd: 1, day: '2025-02-30' }); }", '"2025-02-30", and there is no such day'],
+  [
+    "worker() { this.out.b.post({ pd: 1, day: '2025-02-30' }); }",
+    'field "day" must be a date as YYYY-MM-DD (see isoDate), got "2025-02-30", and there is no such day',
+  ],
   ["worker() { this.out.b.post(); }", 'field "pd" is required, but is missing'],
   ["worker() { this.out.b.post({ pd: 0 / 0 }); }", 'field "pd" is required, but is NaN'],
   ["worker(input: Input) { input.n = 'x'; this.out.b.post({ pd: 1 }); }", 'field "n" must be a number'],

@@ -25,10 +25,9 @@ import { HeaderSieve } from "./header-sieve.js";
 import { hasWidth, type CsvLayout } from "./layout.js";
 import { BARE, CsvScanner, ESCAPED, PLAIN } from "./scanner.js";
 import { noteOrigin, type ScannedRows } from "./verbatim.js";
-import type { Window } from "./window.js";
+import { BOM, type Window } from "./window.js";
 
 const QUOTE = 0x22;
-const BOM = Buffer.from("\ufeff");
 const MOST_IDLE_GRIDS = 16;
 
 /** A grid is larger than a small file, so files of one shape use the same one in turn. */

@@ -7,7 +7,9 @@ import { MAX_ROW_BYTES } from "../limits.js";
 
 const LF = 0x0a;
 const CR = 0x0d;
-const BOM = Buffer.from("\ufeff");
+
+/** A byte order mark in UTF-8. */
+export const BOM = Buffer.from("\ufeff");
 
 /** The part of some text that has been read but not yet used. */
 export interface Window {

@@ -5,13 +5,12 @@ import { DAY_MS, isKnownDay } from "../../core/calendar.js";
 import { DATE } from "../../core/types/date.js";
 import { DATETIME, storeInstant } from "../../core/types/datetime.js";
 import { INT, storeWhole } from "../../core/types/int.js";
-import { NUM } from "../../core/types/num.js";
+import { EXACT_DIGITS, NUM } from "../../core/types/num.js";
 import { PLAIN_MARKS, VERBATIM, type FixedType, type ValueType } from "../../core/types/type.js";
 import type { Cells } from "./cells.js";
 import { Time, type Value } from "./source-value.js";
 
 const [COMMA, SPACE, OPEN, CLOSE, POINT, ZERO] = [0x2c, 0x20, 0x5b, 0x5d, 0x2e, 0x30];
-const SHORT_NUMBER = 15;
 
 /** A type that takes only what nobody could read as another's: an ISO time, or a value as it is written, but for the last zeros of a fraction. */
 export const plainOnly = memoized((type: ValueType): ValueType => {
@@ -26,7 +25,7 @@ export const plainOnly = memoized((type: ValueType): ValueType => {
     return (
       cut < end &&
       cut > start &&
-      end - start <= SHORT_NUMBER &&
+      end - start <= EXACT_DIGITS &&
       type.parse(text, start, trimmed, scratch, 0, marks) === VERBATIM
     );
   };

@@ -6,8 +6,9 @@ import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 export const EXACT_DECIMALS = 4;
 
 const [MINUS, POINT, ZERO, E] = [0x2d, 0x2e, 0x30, 0x65];
-// A double holds every integer of 15 digits and every power of ten here, so one division rounds right.
-const EXACT_DIGITS = 15;
+
+/** A double holds every integer of so many digits and every power of ten here, so one division rounds right. */
+export const EXACT_DIGITS = 15;
 
 /** Whether a value fits a `num` field. */
 export function isNum(value: unknown): value is number {
