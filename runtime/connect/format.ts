@@ -58,6 +58,8 @@ export interface ReadContext {
   foundEmpty?(name: string): void;
   /** Hears where in a document the rows were found. */
   foundAt?(path: string): void;
+  /** Hears what a column of durations counts, if it is read. */
+  foundUnit?(header: string, unit: DurationUnit): void;
 }
 
 /** The bytes of a file, wherever it is stored. */
@@ -148,7 +150,13 @@ export interface SourceColumn extends Omit<Typed, "type"> {
   /** Whether all its values come as text, so that `12` may be a number. */
   readonly isUntyped?: boolean;
   readonly label?: string;
+  /** What it counts, if it holds durations. */
+  readonly unit?: DurationUnit | undefined;
 }
+
+/** Each is a thousandth of the one before. */
+export const DURATION_UNITS = ["seconds", "milliseconds", "microseconds", "nanoseconds"] as const;
+export type DurationUnit = (typeof DURATION_UNITS)[number];
 
 /** A way to turn bytes into rows. */
 export interface FormatReader<Schema extends z.ZodObject = z.ZodObject> {

@@ -1,12 +1,13 @@
 import { ColumnBuilder } from "../batch/column-builder.js";
 import { viewOf } from "../core/bytes.js";
 import { misfit } from "../core/check.js";
-import { grouped, PlaypenError } from "../core/errors.js";
+import { grouped, PlaypenError, quote } from "../core/errors.js";
 import type { Field, TableShape } from "../core/table.js";
 import { CHAR } from "../core/types/char.js";
+import { looseName } from "./columns.js";
 import type { Match, Source } from "./connector.js";
 import type { Digest } from "./digest.js";
-import type { FileTag, Piece, ReadContext } from "./format.js";
+import type { DurationUnit, FileTag, Piece, ReadContext } from "./format.js";
 import type { Decoded } from "./values/raw-rows.js";
 
 /** A row's place is its line, plus this for each file before its own. */
@@ -43,12 +44,21 @@ export function joinFiles(name: string, all: readonly Match[], field: string | u
     place: (place) => places[Math.floor(place / FILE_PLACES)]?.(place % FILE_PLACES) ?? name,
     columns: async () => (await all[0]?.open())?.columns() ?? [],
     async *read(context): AsyncGenerator<Piece> {
+      const units = new Map<string, { unit: DurationUnit; file: string }>();
       for (const [index, match] of all.entries()) {
         const source = (current = await match.open());
         places.push(source.place);
         const passOver: ReadContext["passOver"] = (where, rows) => context.passOver?.(where, rows, index);
+        const foundUnit = (header: string, unit: DurationUnit): void => {
+          const before = units.get(looseName(header)) ?? { unit, file: source.name };
+          units.set(looseName(header), before);
+          if (before.unit !== unit)
+            throw new PlaypenError(
+              `${source.name}: the column ${quote(header)} counts ${unit}, but in ${before.file} it counts ${before.unit}; save them in one unit`,
+            );
+        };
         let isEmpty = all.length > 1;
-        for await (const piece of source.read({ ...context, passOver })) {
+        for await (const piece of source.read({ ...context, passOver, foundUnit })) {
           isEmpty &&= "bytes" in piece && piece.bytes.every((byte) => BLANKS.has(byte));
           yield Object.assign(piece, { file: { index, name: match.name, field } });
         }

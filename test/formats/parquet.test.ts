@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { duck } from "../support/duckdb.js";
+import { FRAMES_PATH, testWithFrames } from "../support/frames.js";
 import { assertHas, Playpen, schema } from "../support/playpen.js";
 
 async function playpen(fields: string, select: string, options = "") {
@@ -90,6 +92,44 @@ test("a file of many row groups has its texts and its missing values whole, and 
       (select count(*)::int from parquet_bloom_probe(${file}, 'g', 'g269') where not bloom_filter_excludes)`),
     [[0, 1000, true, 270_000, 1]],
   );
+});
+
+testWithFrames("durations in different units are never taken for each other", async () => {
+  const pen = new Playpen({
+    ...schema({ a: "id:int wait:int", ids: "id:int" }),
+    "src/p.strm": "in *.parquet -> a\nout a -> y",
+    "src/q.strm": "in *.parquet -> ids\nout ids -> y",
+  });
+  const save = (file: string, unit: string, wait: string, type = `pa.duration('${unit}')`) =>
+    `pq.write_table(pa.table({'id': [1, 2], 'wait': pa.array(${wait}, ${type}), 'kind': pa.array(['a', 'b']).dictionary_encode()}), '${file}')`;
+  const saves = [
+    save("s.parquet", "s", "[2, 3]"),
+    save("ms.parquet", "ms", "[2, 3000]"),
+    save("ns.parquet", "ns", "[2 * 10**9, 3 * 10**9]"),
+    save("src/bare.parquet", "", "[2, 3]", "pa.int64()"),
+    ...["s", "ms"].map((unit) =>
+      save(`src/${unit}.parquet`, unit, "[[2], [3]]", `pa.list_(pa.duration('${unit}'))`),
+    ),
+  ];
+  execFileSync("python3", ["-c", ["import pyarrow as pa, pyarrow.parquet as pq", ...saves].join("\n")], {
+    cwd: pen.root,
+    env: { PATH: FRAMES_PATH },
+  });
+  const compared = (a: string, b: string) =>
+    JSON.parse(pen.gen("diff", a, b, "--key", "id", "--json").stdout).comparisons[0];
+  const changed = compared("s.parquet", "ms.parquet");
+  assert.equal(changed.columns[0].movers, [{ key: ["1"], old: "2000", new: "2", change: "-1998" }]);
+  assertHas(
+    changed.notes[0],
+    "wait is in seconds in s.parquet, and in milliseconds in ms.parquet, so it is compared in milliseconds",
+  );
+  assert.is(compared("ns.parquet", "s.parquet").isSame, true);
+  assertHas(compared("s.parquet", "src/bare.parquet").notes[0], "and no duration in src/bare.parquet");
+  assertHas(pen.gen("diff", "src/s.parquet", "src/ms.parquet").stderr, "save them in one unit");
+  await pen.runFails(
+    'ns.parquet: the column "wait" counts nanoseconds, but in ms.parquet it counts milliseconds',
+  );
+  pen.ok("run", "q");
 });
 
 test.run();

@@ -8,6 +8,7 @@ import {
   type Typed,
 } from "../../../runtime/entries/basics.js";
 import { looseName } from "../../../runtime/entries/connectors.js";
+import { DURATION_UNITS } from "../../../runtime/entries/data.js";
 import { measureDecimals } from "../infer/decimals.js";
 import { numberedFields, typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
@@ -19,6 +20,8 @@ export interface Shared extends Typed {
   readonly name: string;
   /** Its position on each side. */
   readonly at: readonly [number, number];
+  /** What each side's values are multiplied by, if they are durations in different units. */
+  readonly factors?: readonly [number, number];
 }
 
 /** How two sides' columns line up. */
@@ -98,6 +101,19 @@ export async function align(
   const notes: string[] = [];
   const shared = pairs.map((at): Shared => {
     const [first, second] = columnsOf(at);
+    const [oldUnit, newUnit] = [first.unit, second.unit];
+    if (oldUnit !== newUnit) {
+      const facts = `${first.column} is ${oldUnit ? `in ${oldUnit}` : "no duration"} in ${a.name}, and ${newUnit ? `in ${newUnit}` : "no duration"} in ${b.name}`;
+      if (oldUnit && newUnit) {
+        if (first.type !== "int" || second.type !== "int")
+          throw new PlaypenError(`${facts}; save them in one unit`);
+        const steps = DURATION_UNITS.indexOf(newUnit) - DURATION_UNITS.indexOf(oldUnit);
+        notes.push(`${facts}, so it is compared in ${steps > 0 ? newUnit : oldUnit}`);
+        const factors = [1000 ** Math.max(steps, 0), 1000 ** Math.max(-steps, 0)] as const;
+        return { name: first.column, at, type: "decimal", precision: MOST_DIGITS, scale: 0, factors };
+      }
+      notes.push(facts);
+    }
     const typed = commonType(first, second, measured[0]?.[at[0]] ?? measured[1]?.[at[1]]);
     const odd = [first, second].find(({ type, note }) => type === "char" && note !== undefined)?.note;
     if (typed === undefined || odd !== undefined)

@@ -140,7 +140,9 @@ async function join(
         : `${name}_rows`;
       const columns = shared.map((wanted, index) => {
         const at = kept[index] as number;
-        return `f${at}${isConverted(fields[at] as Field, wanted) ? `::varchar::${typeName(wanted)}` : ""} as c${index}`;
+        const cast = isConverted(fields[at] as Field, wanted) ? `::varchar::${typeName(wanted)}` : "";
+        const factor = wanted.factors ? ` * ${wanted.factors[name === "a" ? 0 : 1]}` : "";
+        return `f${at}${cast}${factor} as c${index}`;
       });
       await session.run(`create view ${name} as select ${columns.join(", ")} from ${from}`);
     }

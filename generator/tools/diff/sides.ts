@@ -15,7 +15,7 @@ import {
   type Typed,
 } from "../../../runtime/entries/basics.js";
 import { columnReferences } from "../../../runtime/entries/connectors.js";
-import { joinFiles, type Run, type Source } from "../../../runtime/entries/data.js";
+import { joinFiles, type DurationUnit, type Run, type Source } from "../../../runtime/entries/data.js";
 import type { Layout } from "../../../runtime/entries/supervisor.js";
 import { infer, typeAlone, type InferredColumn } from "../infer/infer.js";
 import { opener, tableOf, type OnProgress, type OpenSource } from "../infer/probe.js";
@@ -37,6 +37,7 @@ export interface SideColumn extends Pick<
   /** Its name on the other side, if that has been given. */
   readonly alias?: string | undefined;
   readonly isGuessed?: boolean;
+  readonly unit?: DurationUnit | undefined;
 }
 
 /** One file, or all the files of one output. */
@@ -127,5 +128,10 @@ async function openSide(
   const declared = found.flatMap(({ type, otherwise, ...digits }, at) =>
     type && !otherwise ? known({ ...digits, type }, references[at] ?? "") : [],
   );
-  return { name, open, columns: declared.length === found.length ? declared : await inferColumns(open) };
+  const columns = declared.length === found.length ? declared : await inferColumns(open);
+  return {
+    name,
+    open,
+    columns: columns.map((own) => ({ ...own, unit: found[references.indexOf(own.column)]?.unit })),
+  };
 }

@@ -1,6 +1,8 @@
 import { DuckDBTypeId, type DuckDBType } from "@duckdb/node-api";
+import type { DurationUnit } from "../../connect/format.js";
 import { sqlName, sqlText } from "../../connect/sql/quote.js";
 import type { Session } from "../duckdb/session.js";
+import { durationUnits } from "./durations.js";
 
 /** DuckDB reads a longer decimal as a double, and not always the nearest. */
 const LONGEST_DECIMAL = 38;
@@ -13,6 +15,7 @@ export interface ParquetColumn {
   readonly type: DuckDBType;
   /** Why it cannot be read exactly, if it cannot. */
   readonly problem: string | undefined;
+  readonly unit: DurationUnit | undefined;
 }
 
 /** A node of the stored schema, which has the names as they were written and the types that DuckDB does not show. */
@@ -32,10 +35,12 @@ export async function describeParquet(
     (await session.use((connection) => connection.runAndReadAll(text))).getRows();
   const result = await session.use((connection) => connection.run(`from ${sql} limit 0`));
   const schema = await query(`select name, num_children, precision from parquet_schema(${sqlText(pattern)})`);
-  const [[pandas] = []] = await query(
-    `select decode(value) from parquet_kv_metadata(${sqlText(pattern)}) where key = 'pandas'`,
-  );
-  const periods = periodColumns(pandas);
+  const metadata = async (key: string): Promise<unknown> =>
+    (
+      await query(`select decode(value) from parquet_kv_metadata(${sqlText(pattern)}) where key = '${key}'`)
+    )[0]?.[0];
+  const periods = periodColumns(await metadata("pandas"));
+  const units = await durationUnits(await metadata("ARROW:schema"));
   let next = 0;
   const read = (): Stored => {
     const [name, children, precision] = schema[next++] ?? [];
@@ -60,7 +65,7 @@ export async function describeParquet(
     const fields = (type.typeId === DuckDBTypeId.STRUCT ? type.entryTypes : []).flatMap((part, at) =>
       flatten(stored?.parts[at], `${header}_`, `struct_extract_at(${path}, ${at + 1})`, part),
     );
-    return [{ header, sql: path, type, problem }, ...fields];
+    return [{ header, sql: path, type, problem, unit: units.get(header) }, ...fields];
   };
   const { parts } = read();
   return result

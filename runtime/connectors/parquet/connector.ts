@@ -12,8 +12,8 @@ export const parquet: Format = {
     options: textOptions,
     place: rowPlace,
     columns: async (source, _, workspace) => (await import("./read.js")).parquetColumns(source, workspace),
-    async *read(source, table, options: TextOptions, _, workspace) {
-      yield* (await import("./read.js")).readParquet(source, table, options, workspace);
+    async *read(source, table, options: TextOptions, context, workspace) {
+      yield* (await import("./read.js")).readParquet(source, table, options, context, workspace);
     },
     query: async (source, table, options: TextOptions, workspace) =>
       (await import("./read.js")).parquetQuery(source, table, options, workspace),

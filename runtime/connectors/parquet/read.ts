@@ -8,6 +8,7 @@ import {
   type ByteSource,
   type FileQuery,
   type Piece,
+  type ReadContext,
   type SourceColumn,
   type Workspace,
 } from "../../connect/format.js";
@@ -25,12 +26,17 @@ export function readParquet(
   source: ByteSource,
   table: TableShape,
   options: TextOptions,
+  context: ReadContext,
   workspace: Workspace,
 ): AsyncGenerator<Piece> {
   const place = (row: number): string => rowPlace(source.name, row);
   return withParquet(source, workspace, async function* (session, { sql }, columns) {
     const headers = columns.map(({ header }) => header);
-    const select = (at: number): string => checked(columns[at] as ParquetColumn, source).sql;
+    const select = (at: number): string => {
+      const column = checked(columns[at] as ParquetColumn, source);
+      if (column.unit !== undefined) context.foundUnit?.(column.header, column.unit);
+      return column.sql;
+    };
     const counted = await session.use((connection) =>
       connection.runAndReadAll(`select count(*) from ${sql}`),
     );
@@ -51,9 +57,9 @@ export function readParquet(
 export async function parquetColumns(source: ByteSource, workspace: Workspace): Promise<SourceColumn[]> {
   const columns: SourceColumn[] = [];
   const described = withParquet(source, workspace, (_session, _file, all) => all);
-  for await (const { header, type } of described)
+  for await (const { header, type, unit } of described)
     if (type.typeId !== DuckDBTypeId.STRUCT)
-      columns.push(sourceColumn(columnOf(header, type.toString(), true)));
+      columns.push({ ...sourceColumn(columnOf(header, type.toString(), true)), unit });
   return columns;
 }
 
