@@ -147,6 +147,11 @@ function withConstants(code) {
         `import { ${list(({ imported, local }) => `${imported.name} as ${local.name}$in`)} } from ${node.source.raw};`,
         `const ${list(({ local }) => `${local.name} = ${local.name}$in`)};`,
       );
+    // To import a module of Node's is to load all that any of its exports needs.
+    else if (isNamed && node.type === "ImportDeclaration" && isBuiltin(node.source.value))
+      hoisted.push(
+        `const { ${list(({ imported, local }) => `${imported.name}: ${local.name}`)} } = globalThis.process.getBuiltinModule(${node.source.raw});`,
+      );
     else if (isNamed && node.type === "ExportNamedDeclaration")
       rest.push(
         `const ${list(({ exported, local }) => `${exported.name}$out = ${local.name}`)};`,
@@ -164,6 +169,7 @@ const roots = [
   "runtime/csv.ts",
   "runtime/connectors/csv/standalone.ts",
   "generator/cli/main.ts",
+  "generator/cli/program.ts",
   "generator/cli/run.ts",
   "generator/compiler/generate.ts",
   "runtime/entries/run-thread.ts",

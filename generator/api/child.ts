@@ -1,14 +1,14 @@
 // The entry of the process that `run` starts.
 import { describeFailure, PACKAGE_ROOT } from "../../runtime/entries/basics.js";
+import { startSpareThread } from "../../runtime/entries/spare-thread.js";
 import { RunThread } from "../../runtime/entries/supervisor.js";
 import { END_OF_OUTPUT, type ChildMessage, type ChildRequest } from "./messages.js";
 import { runHere, type LocalRun } from "./run-here.js";
 
 const tell = (message: ChildMessage | "idle"): Promise<unknown> =>
   new Promise((done) => process.send?.(message, done));
-const startThread = (): RunThread => new RunThread(process.stdout);
 
-let first: RunThread | undefined = startThread();
+startSpareThread();
 let current: AbortController | undefined;
 let mayServeAgain = true;
 
@@ -26,8 +26,8 @@ process.on("message", (message: ChildRequest | "interrupt") =>
 );
 
 async function serve(request: ChildRequest): Promise<void> {
-  const thread = first ?? startThread();
-  [first, current] = [undefined, new AbortController()];
+  const thread = new RunThread(process.stdout);
+  current = new AbortController();
   try {
     process.chdir(request.root);
     const given: LocalRun = {

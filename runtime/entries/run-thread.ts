@@ -1,6 +1,6 @@
 // The entry of the thread that a process runs in. See `engine/run/run-thread.ts` for the other side.
 import { once } from "node:events";
-import { parentPort, workerData, type MessagePort } from "node:worker_threads";
+import { parentPort, type MessagePort } from "node:worker_threads";
 import { CONNECTORS, HOSTS } from "../builtins.js";
 import { didYouMean } from "../connect/errors.js";
 import { list, PlaypenError } from "../core/errors.js";
@@ -10,11 +10,10 @@ import { execute } from "../engine/run/execute.js";
 import { Gauges } from "../engine/run/gauges.js";
 import { concealConsole, guardThread, loadProcess } from "../engine/run/in-thread.js";
 import { Run } from "../engine/run/run.js";
-import { GATE, type Launch, type ThreadData, type ThreadMessage } from "../engine/run/thread-protocol.js";
+import { GATE, type Launch, type ThreadMessage } from "../engine/run/thread-protocol.js";
 
-const { gauges, gate } = workerData as ThreadData;
 const port = parentPort as MessagePort;
-const [{ settings, refusal, vars }] = (await once(port, "message")) as [Launch];
+const [{ settings, refusal, vars, gauges, gate }] = (await once(port, "message")) as [Launch];
 
 function tell({ state, isComplete, adopted }: Run, hasEnded = false): void {
   port.postMessage({ state, isComplete, adopted, hasEnded } satisfies ThreadMessage);

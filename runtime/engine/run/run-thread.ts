@@ -1,11 +1,10 @@
 import { setTimeout } from "node:timers/promises";
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
 import { codeOf, reasonOf } from "../../connect/errors.js";
-import { THREAD_LIMITS } from "../../connect/limits.js";
-import { builtFile } from "../package-root.js";
 import { Gauges } from "./gauges.js";
 import { emptyState } from "./record.js";
-import { GATE, type Launch, type ThreadData, type ThreadMessage } from "./thread-protocol.js";
+import { takeThread } from "./spare-thread.js";
+import { GATE, type Launch, type ThreadMessage } from "./thread-protocol.js";
 
 /** How long an interrupted thread gets to stop by itself. */
 const GRACE_MS = 1500;
@@ -31,13 +30,7 @@ export class RunThread {
 
   /** What nodes print to standard output goes to `output`. `onPrint` hears that one is about to print. */
   constructor(output: NodeJS.WritableStream, onPrint: () => void = () => {}) {
-    // A node's `Date` must not depend on where it runs.
-    process.env.TZ = "UTC";
-    const workerData: ThreadData = { gauges: this.gauges.memory, gate: this.gate };
-    const worker = (this.worker = new Worker(builtFile("entries/run-thread"), {
-      workerData,
-      resourceLimits: THREAD_LIMITS,
-    }));
+    const worker = (this.worker = takeThread());
     worker.stdout.unpipe().pipe(output, { end: false });
     for (const stream of [worker.stdout, worker.stderr]) stream.prependListener("data", onPrint);
     this.ended = new Promise((resolve) => {
@@ -58,8 +51,8 @@ export class RunThread {
   }
 
   /** Runs the process, and gives the last that is known of it. A run that has published everything has no error. */
-  async run(launch: Launch, signal: AbortSignal): Promise<ThreadMessage> {
-    this.worker.postMessage(launch);
+  async run(launch: Omit<Launch, "gauges" | "gate">, signal: AbortSignal): Promise<ThreadMessage> {
+    this.worker.postMessage({ ...launch, gauges: this.gauges.memory, gate: this.gate } satisfies Launch);
     const over = new AbortController();
     const error = await Promise.race([this.ended, this.giveUpAfter(signal, over.signal)]);
     over.abort();

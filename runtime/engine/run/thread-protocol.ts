@@ -2,18 +2,14 @@
 import type { RunState } from "./record.js";
 import type { RunSettings } from "./run.js";
 
-/** What the thread is started with. It can load the runtime while the user's code is still being built. */
-export interface ThreadData {
-  readonly gauges: SharedArrayBuffer;
-  /** One of `GATE`. Each side moves it from `open` atomically, so no commit can begin in a run that has been given up. */
-  readonly gate: Int32Array;
-}
-
 export const GATE = { open: 0, committing: 1, shut: 2 } as const;
 
 /** The first message to the thread. Any later one interrupts it. */
 export interface Launch {
   readonly settings: RunSettings;
+  readonly gauges: SharedArrayBuffer;
+  /** One of `GATE`. Each side moves it from `open` atomically, so no commit can begin in a run that has been given up. */
+  readonly gate: Int32Array;
   /** Why the run cannot start. It then only settles what an earlier one has left. */
   readonly refusal?: string | undefined;
   /** The names given with `--var`, and those of them that only a computed name could read. */
