@@ -41,7 +41,7 @@ export function copyInto(
     );
 }
 
-/** Copies bytes four at a time, and gives their new end. */
+/** Copies UTF-8 or whole doubles, and gives their new end. No eight bytes of UTF-8 are a NaN, so they can go as a double. */
 export function copyBytes(
   source: DataView,
   start: number,
@@ -50,15 +50,18 @@ export function copyBytes(
   at: number,
 ): number {
   const shift = at - start;
-  if (end - start < 4) {
-    for (let from = start; from < end; from++) target.setInt8(from + shift, source.getInt8(from));
-  } else if (end - start <= LONG_COPY) {
-    // The last word may overlap the one before.
-    const last = end - 4;
-    for (let from = start; from < last; from += 4)
-      target.setInt32(from + shift, source.getInt32(from, true), true);
-    target.setInt32(last + shift, source.getInt32(last, true), true);
-  } else copyLong(source, start, end, target, at);
+  const length = end - start;
+  // The last word may overlap the one before.
+  if (length > LONG_COPY) copyLong(source, start, end, target, at);
+  else if (length >= 8) {
+    const last = end - 8;
+    for (let from = start; from < last; from += 8)
+      target.setFloat64(from + shift, source.getFloat64(from, true), true);
+    target.setFloat64(last + shift, source.getFloat64(last, true), true);
+  } else if (length >= 4) {
+    target.setInt32(at, source.getInt32(start, true), true);
+    target.setInt32(at + length - 4, source.getInt32(end - 4, true), true);
+  } else for (let from = start; from < end; from++) target.setInt8(from + shift, source.getInt8(from));
   return end + shift;
 }
 

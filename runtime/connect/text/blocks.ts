@@ -4,7 +4,7 @@ import type { Block, ReadContext } from "../format.js";
 import { MAX_ROW_BYTES } from "../limits.js";
 import type { CsvLayout } from "./layout.js";
 import type { Window } from "./window.js";
-import { countIn, firstMarked, marksBelow, marksOf, spread } from "./words.js";
+import { countIn, firstMarked, marksBelow, spread } from "./words.js";
 
 const [TAB, LF, CR, SPACE, QUOTE] = [0x09, 0x0a, 0x0d, 0x20, 0x22];
 
@@ -50,7 +50,8 @@ export function delimitedRows({ delimiter }: CsvLayout, trim: boolean, countsRow
     for (let at = 0; at < length; at++) {
       for (; at + 4 <= length; at += 4) {
         const word = view.getInt32(at, true);
-        const found = marksOf(word, 0x22222222) | marksBelow(word, 0x0e0e0e0e);
+        // With that bit flipped, a quote is just above the control characters, and a space is not.
+        const found = marksBelow(word ^ 0x02020202, 0x21212121);
         if (found === 0) continue;
         at += firstMarked(found);
         break;

@@ -50,7 +50,8 @@ export class VerbatimCells {
     /** How many of the output's next columns are the text's next ones. */
     readonly followers: number,
   ) {
-    [this.scanner, this.width] = [scanner, width];
+    this.scanner = scanner;
+    this.width = width;
   }
 
   has(row: number): boolean {

@@ -26,7 +26,7 @@ export class FormError extends PlaypenError {
 }
 
 /** With more cells than this, a grid would not stay in the processor's cache. */
-const GRID_CELLS = 49_152;
+const GRID_CELLS = 131_072;
 /** Each column of a batch has a cost of its own, so very wide rows still come this many at once. */
 const FEWEST_ROWS = 64;
 

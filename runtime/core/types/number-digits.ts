@@ -1,6 +1,6 @@
 // Writes a double as the same digits that `String` gives, several times as fast. Each function writes
 // into `out` from `at` and returns the new end, or `DECLINED` for a number that it leaves to `String`. They write
-// four bytes at a time, and so may spoil three past the end.
+// four bytes at a time, and so may spoil some past the end.
 
 /** What is returned in place of an end. */
 export const DECLINED = -1;
@@ -15,6 +15,11 @@ export const POWERS_OF_TEN = /* @__PURE__ */ Float64Array.from({ length: 23 }, (
 const ZEROS = 0x30303030;
 /** The four digits of each number below ten thousand, as they are written. */
 const QUADS = /* @__PURE__ */ quads();
+/** Half a unit in the last place of a double of ordinary size, by the low bits of its exponent. */
+const HALF_UNITS = /* @__PURE__ */ Float64Array.from(
+  { length: 128 },
+  (_, bits) => 2 ** (((bits + 65) & 127) - 64 - 53),
+);
 const SPLITTER = 0x800_0001;
 /** Far more than the rounding error of the sums below. A choice any closer than this is declined. */
 const DOUBT = 1e-5;
@@ -33,23 +38,19 @@ function quads(): Int32Array {
 
 /** Writes any number of ordinary size. */
 export function writeNumber(out: DataView, at: number, value: number): number {
-  if (value > 0 && value < 1e9 && (value | 0) === value) return writeWhole(out, at, value | 0);
   const size = Math.abs(value);
-  const start = value < 0 || (value === 0 && 1 / value < 0) ? at + 1 : at;
+  asDouble[0] = value;
+  const start = at + ((asWords[1] as number) >>> 31);
   out.setInt8(at, MINUS);
   // No two decimals of 15 digits share a double, so one that reads back exactly is the shortest.
   const scaled = Math.floor(size * 1e6 + 0.5);
-  if (size >= 1e9 || scaled / 1e6 !== size) {
-    asDouble[0] = size;
+  if (size >= 1e9 || scaled / 1e6 !== size)
     return size >= 1e-5 && size < 1e15 ? writeLong(out, start) : DECLINED;
-  }
   const point = writeWhole(out, start, size | 0);
   const millionths = (scaled - (size | 0) * 1e6) | 0;
   if (millionths === 0) return point;
-  const upper = (millionths / 100) | 0;
   out.setInt8(point, POINT);
-  const end = writeTrimmed(out, point + 1, upper);
-  return millionths === upper * 100 ? end : writeTrimmed(out, point + 5, (millionths - upper * 100) * 100);
+  return writeEight(out, point + 1, millionths * 100);
 }
 
 /** Writes a whole number below a billion. */
@@ -82,25 +83,32 @@ function writeTrimmed(out: DataView, at: number, value: number): number {
   return writeQuad(out, at, value) - (Math.clz32((QUADS[value] as number) ^ ZEROS) >> 3);
 }
 
+/** The same for eight digits. */
+function writeEight(out: DataView, at: number, value: number): number {
+  const upper = (value / 10_000) | 0;
+  const lower = (value - upper * 10_000) | 0;
+  const early = writeTrimmed(out, at, upper);
+  const late = writeTrimmed(out, at + 4, lower);
+  return lower === 0 ? early : late;
+}
+
 /**
  * Scales the number in `asDouble` to 17 digits before the point, exactly, as the sum of two doubles. The shortest
  * decimal is then the nearest multiple of 100, of 10 or of 1 that is within half a unit in its last place.
  */
 function writeLong(out: DataView, at: number): number {
-  const size = asDouble[0] as number;
-  const top = asWords[1] as number;
+  const size = Math.abs(asDouble[0] as number);
+  const top = (asWords[1] as number) & 0x7fffffff;
   // Below a power of two the doubles are twice as dense, which this does not allow for.
-  if ((top & 0xfffff) === 0 && asWords[0] === 0) return DECLINED;
+  if (((top & 0xfffff) | (asWords[0] as number)) === 0) return DECLINED;
   let exponent = (((top >>> 20) - 1023) * 1233) >> 12;
   if (size * (POWERS_OF_TEN[16 - exponent] as number) >= 1e17) exponent++;
   const scale = POWERS_OF_TEN[16 - exponent] as number;
   const high = size * scale;
   if (!(high > 1e16 + 1e3 && high < 1e17 - 1e3)) return DECLINED;
-  asWords[0] = 0;
-  asWords[1] = (top & 0x7ff00000) - (53 << 20);
-  const reach = (asDouble[0] as number) * scale;
+  const reach = (HALF_UNITS[(top >>> 20) & 127] as number) * scale;
 
-  let upper = Math.floor(high / 1e8) | 0;
+  let upper = Math.floor(high * 1e-8) | 0;
   const rest = high - upper * 1e8 + productError(size, scale, high);
   let lower = Math.floor(rest * 0.01 + 0.5) * 100;
   if (Math.abs(Math.abs(lower - rest) - reach) < DOUBT) return DECLINED;
@@ -112,23 +120,22 @@ function writeLong(out: DataView, at: number): number {
     if (miss > reach && Math.abs(lower - rest) > 0.5 - DOUBT) return DECLINED;
   }
   const carry = lower < 0 ? -1 : lower >= 1e8 ? 1 : 0;
-  upper += carry;
-
+  upper = (upper + carry) | 0;
   lower = (lower - carry * 1e8) | 0;
 
   // The digits go one place to the right, and those before the point are then moved back.
   const first = exponent < 0 ? at + 1 - exponent : at + 1;
-  const low4 = (lower / 10_000) | 0;
+  const point = exponent < 0 ? at + 1 : first + exponent;
+  const lead = (upper / 1e8) | 0;
   out.setInt32(at, ZEROS, true);
   out.setInt32(at + 4, ZEROS, true);
-  writeWhole(out, first, upper);
-  writeQuad(out, first + 9, low4);
-  let end = writeQuad(out, first + 13, (lower - low4 * 10_000) | 0);
-  for (let place = at; place < first + exponent && exponent >= 0; place++)
-    out.setInt8(place, out.getInt8(place + 1));
-  out.setInt8(exponent < 0 ? at + 1 : first + exponent, POINT);
-  while (out.getInt8(end - 1) === ZERO) end--;
-  return out.getInt8(end - 1) === POINT ? end - 1 : end;
+  out.setInt8(first, ZERO + lead);
+  const early = writeEight(out, first + 1, (upper - lead * 1e8) | 0);
+  const late = writeEight(out, first + 9, lower);
+  for (let place = first; place <= point; place++) out.setInt8(place - 1, out.getInt8(place));
+  out.setInt8(point, POINT);
+  const end = lower === 0 ? early : late;
+  return end > point + 1 ? end : point;
 }
 
 /** The nearest double to the digits of `upper` and then those of `lower`, with `places` after the point. It is worked out as the sum of two doubles. */
