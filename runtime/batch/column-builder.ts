@@ -1,9 +1,9 @@
 import { grown, viewOf, writeText } from "../core/bytes.js";
 import type { TableShape } from "../core/table.js";
-import type { ValueType } from "../core/types/type.js";
-import { valueTypeOf } from "../core/types/types.js";
 import { LEFT_OUT, NO_OFFSETS, type Batch, type Column } from "./batch.js";
 import { copyBytes } from "./buffers.js";
+import type { ValueType } from "./types/type.js";
+import { valueTypeOf } from "./types/value-type.js";
 
 /** Makes a column, a row at a time. */
 export class ColumnBuilder {

@@ -2,10 +2,10 @@
 import { viewOf } from "../core/bytes.js";
 import { PlaypenError } from "../core/errors.js";
 import type { TableShape } from "../core/table.js";
-import type { ValueType } from "../core/types/type.js";
-import { valueTypeOf } from "../core/types/types.js";
 import { NO_OFFSETS, type Batch, type Column } from "./batch.js";
 import { gatherColumn } from "./column-builder.js";
+import type { ValueType } from "./types/type.js";
+import { valueTypeOf } from "./types/value-type.js";
 
 /** Compares a row of one batch with a row of another: below zero if it comes first. */
 export type Comparison = (a: number, b: number) => number;

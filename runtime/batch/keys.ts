@@ -2,8 +2,8 @@
 import { viewOf } from "../core/bytes.js";
 import { quote } from "../core/errors.js";
 import type { Field, TableShape } from "../core/table.js";
-import { valueTypeOf } from "../core/types/types.js";
 import { NO_OFFSETS, type Batch, type Column } from "./batch.js";
+import { valueTypeOf } from "./types/value-type.js";
 
 /** The fields of a table's key. */
 export function keyFields({ fields }: TableShape): Field[] {

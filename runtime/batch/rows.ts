@@ -1,11 +1,12 @@
 // Row objects, which exist only where a user's code sees them.
 import { readText, viewOf } from "../core/bytes.js";
 import type { TableShape } from "../core/table.js";
-import { numText } from "../core/types/num.js";
-import { valueTypeOf, type Typed } from "../core/types/types.js";
+import { type Typed } from "../core/types.js";
 import { BATCH_BYTES, BATCH_ROWS, type Batch, type Column } from "./batch.js";
 import { ColumnBuilder } from "./column-builder.js";
 import { compile } from "./compile.js";
+import { numText } from "./types/num.js";
+import { valueTypeOf } from "./types/value-type.js";
 
 /** Gives the JavaScript value of each row of a column. */
 export function valuesOf(field: Typed, { valid, data, offsets }: Column): (row: number) => unknown {

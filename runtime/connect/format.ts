@@ -4,7 +4,7 @@ import { free } from "../batch/buffers.js";
 import { frameOf } from "../batch/frames.js";
 import { count, grouped, PlaypenError, ValueError } from "../core/errors.js";
 import type { TableShape } from "../core/table.js";
-import type { FieldType, Typed } from "../core/types/types.js";
+import type { FieldType, Typed } from "../core/types.js";
 import type { FooterHint } from "./frame/footer.js";
 import { MAX_COLUMNS, MAX_ROW_BYTES } from "./limits.js";
 import type { RawOptions } from "./options.js";

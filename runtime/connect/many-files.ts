@@ -1,9 +1,9 @@
 import { ColumnBuilder } from "../batch/column-builder.js";
+import { CHAR } from "../batch/types/char.js";
 import { viewOf } from "../core/bytes.js";
 import { misfit } from "../core/check.js";
 import { grouped, PlaypenError, quote } from "../core/errors.js";
 import type { Field, TableShape } from "../core/table.js";
-import { CHAR } from "../core/types/char.js";
 import { looseName } from "./columns.js";
 import type { Match, Source } from "./connector.js";
 import type { Digest } from "./digest.js";

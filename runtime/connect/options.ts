@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { compilePattern } from "../core/date-text.js";
 import { PlaypenError, quote } from "../core/errors.js";
 import { didYouMean, reasonOf } from "./errors.js";
+import { compilePattern } from "./values/date-patterns.js";
 
 // A statement's options are all text. These schemas turn that text into typed values.
 

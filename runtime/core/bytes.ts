@@ -60,12 +60,6 @@ function newText(bytes: Uint8Array, start: number, end: number): string {
   return decoder.decode(new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start));
 }
 
-/** Writes text that is known to be ASCII, and gives its end. */
-export function writeAscii(out: DataView, at: number, text: string): number {
-  for (let index = 0; index < text.length; index++) out.setInt8(at + index, text.charCodeAt(index));
-  return at + text.length;
-}
-
 /** Writes any text, which takes at most three bytes for each of its units, and gives its end. */
 export function writeText(bytes: Uint8Array, at: number, text: string): number {
   const { length } = text;

@@ -2,7 +2,7 @@ import { instantIn, isDate } from "./calendar.js";
 import { expected, show, ValueError, type ErrorCode } from "./errors.js";
 import { breach } from "./rules.js";
 import type { Field, Table, TableShape, Unchecked } from "./table.js";
-import { RULES } from "./types/types.js";
+import { RULES } from "./types.js";
 
 /** One reason why a value is not a row. */
 export interface Fault {

@@ -9,6 +9,9 @@ export type DecimalLike = Decimal | string | bigint;
 /** A whole number. It is a `number` whenever that holds it exactly, which is several times quicker. */
 type Units = number | bigint;
 
+/** A double tells apart all numbers of so many digits, and holds every such integer. */
+export const EXACT_DIGITS = 15;
+
 const MOST_PLACES = 1000;
 const TEXT = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
 const TENS = Array.from({ length: 80 }, (_, power) => narrowed(10n ** BigInt(power)));
@@ -34,7 +37,7 @@ export class Decimal {
     const [digits, places] = [whole + fraction, fraction.length - Number(exponent)];
     if (digits === "" || Math.abs(places) > MOST_PLACES)
       throw expected('a decimal number such as "12.50"', value);
-    const units = digits.length <= 15 ? Number(sign + digits) + 0 : narrowed(BigInt(sign + digits));
+    const units = digits.length <= EXACT_DIGITS ? Number(sign + digits) + 0 : narrowed(BigInt(sign + digits));
     return places < 0 ? new Decimal(product(units, ten(-places)), 0) : new Decimal(units, places);
   }
 
@@ -111,7 +114,7 @@ export class Decimal {
   /** The nearest double. */
   toNumber(): number {
     const { units, places } = this;
-    return typeof units === "number" && places <= 15
+    return typeof units === "number" && places <= EXACT_DIGITS
       ? units / (ten(places) as number)
       : Number(this.toString());
   }

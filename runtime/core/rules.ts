@@ -2,7 +2,7 @@
 import { Decimal, hasDigits } from "./decimal.js";
 import { count, list, show, type ErrorCode } from "./errors.js";
 import type { Field, TableShape } from "./table.js";
-import { typeName, type Typed } from "./types/types.js";
+import { typeName, type Typed } from "./types.js";
 
 /** Whether a value of the right type keeps to its field's rules. */
 export type Rule = (value: unknown) => boolean;

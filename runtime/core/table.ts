@@ -1,4 +1,4 @@
-import type { Typed } from "./types/types.js";
+import type { Typed } from "./types.js";
 import type { WireReader } from "./wire/reader.js";
 import type { WireWriter } from "./wire/writer.js";
 

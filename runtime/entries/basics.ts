@@ -1,5 +1,8 @@
 // For the generator: errors, tables, values and paths. None of it loads a package that is slow to load.
 export { memoized } from "../batch/compile.js";
+export * from "../batch/types/decimal.js";
+export * from "../batch/types/int.js";
+export * from "../batch/types/value-type.js";
 export * from "../connect/digest.js";
 export * from "../connect/errors.js";
 export * from "../connect/files/paths.js";
@@ -9,6 +12,7 @@ export * from "../connect/secrets/store.js";
 export * from "../connect/sql/quote.js";
 export * from "../connect/sql/tokens.js";
 export * from "../connect/staging/owner.js";
+export * from "../connect/values/date-patterns.js";
 export * from "../connect/values/json.js";
 export * from "../connect/values/number-text.js";
 export * from "../core/calendar.js";
@@ -17,9 +21,7 @@ export * from "../core/decimal.js";
 export * from "../core/errors.js";
 export * from "../core/rules.js";
 export * from "../core/table.js";
-export * from "../core/types/decimal.js";
-export * from "../core/types/int.js";
-export * from "../core/types/types.js";
+export * from "../core/types.js";
 export * from "../core/version.js";
 export * from "../core/wire/tags.js";
 export * from "../engine/package-root.js";

@@ -197,6 +197,13 @@ test("a large file has the types of all its values, however late one comes", () 
   assert.is(late("7,1.5,2025-01-01,true", "007,1.5,2025-01-01,true"), "char 7 007");
   assert.is(late("7,01.50,2025-01-01,true", "7,1.50,2025-01-01,true"), "char 01.50 1.50");
   assert.is(late("7,1.5,2025-01-01,t", "7.5,1.5,2025-01-01,true"), "num 7 7.5,char t true");
+  const numbers = (old: string, now: string) => late(`7,${old},2025-01-01,true`, `7,${now},2025-01-01,true`);
+  assert.is(numbers("1e-05", "0.30000000000000004"), "num 0.00001 0.30000000000000004");
+  assertHas(
+    numbers("0.1", "0.10000000000000000001"),
+    "decimal(38,20) 0.10000000000000000000 0.10000000000000000001",
+  );
+  assert.is(numbers("12e3", "12000"), "char 12e3 12000");
   assertHas(late("7,1.5,2025-01-01,true", "7,1.5,2025-01-01,true,,,x"), "b.csv:80002");
 });
 

@@ -1,9 +1,9 @@
 // Jobs whose memory could follow the size of a burst, a cell or a row. Each is run at one size and at ten times that.
 import { strictEqual } from "node:assert";
 import { numbers, Playpen, schema } from "../support/playpen.js";
-import { duckPeer } from "./peers.js";
 import { untypedNode } from "./loans.js";
 import { timeGen, type Sample } from "./measure.js";
+import { duckPeer } from "./peers.js";
 
 const pen = new Playpen({
   ...schema({ a: "n:num", b: "n:num c:char" }),
@@ -47,8 +47,8 @@ for (const [title, name, size, rowsEach, ...vars] of [
   ["One row posts a million, with threads=2", "burst", 1e6, 1, "threads=2", "errors=stop"],
   ["One row posts a million, with on_error=reject", "burst", 1e6, 1, "errors=reject"],
   ["The same in Python, without Python's own memory", "snake", 1e6, 1],
-  ["20 cells of 1 MB to DuckDB", "cells", 20, 1, "bytes=1000000"],
   ["30,000 rows of 2 KB to Parquet", "rows", 30_000, 1, "bytes=2000"],
+  ["20 cells of 1 MB to DuckDB", "cells", 20, 1, "bytes=1000000"],
 ] as const) {
   const figures = [size, size * 10].map((each) => {
     const sample = timeGen(
@@ -60,6 +60,16 @@ for (const [title, name, size, rowsEach, ...vars] of [
   });
   console.log(`  ${title.padEnd(50)}${figures.join("")}`);
 }
+
+const cells = [20, 200].map((rows) =>
+  figure(
+    duckPeer(
+      `attach 'cells${rows}.duckdb' as peer; create table peer.t as select repeat(md5(range::varchar), 31250) from range(${rows})`,
+      pen,
+    )(),
+  ),
+);
+console.log(`  ${"DuckDB's own table of such cells".padEnd(50)}${cells.join("")}`);
 
 const loads = [1600, 16_000].map((width) => {
   const line = (cell: (at: number) => string | number) =>

@@ -137,7 +137,7 @@ for (const [where, body, top] of [
   [
     "as it loads",
     "worker() {}",
-    'import { workerData } from "node:worker_threads"; if ("number" in workerData) throw new Error("no licence");',
+    'import { workerData } from "node:worker_threads"; if (workerData) throw new Error("no licence");',
   ],
 ]) {
   test(`an instance that fails ${where}, before any row has come, gives its own error`, async () => {

@@ -63,7 +63,11 @@ const REFUSALS: Array<[string, string, string?]> = [
   [`[${ROW},\n{"rate": 1e999}]`, "too large"],
   [`[${ROW},\n{"rate": true}]`, "expected a number, got true"],
   [`[${ROW},\n{"rate": {"value": 1}}]`, 'column "rate": expected a number, got an object'],
-  [`[${ROW},\n{"rate": 1, "rate": 2}]`, "the same key twice"],
+  [`[${ROW},\n{"rate": 1, "rate": 2}]`, 'the key "rate" twice'],
+  [
+    `[${ROW},\n{"a": {"id": "}"}, "id": 1, "b": [{"x": 1}, {"x": 2, "y": 1, "\\u0079": 2}]}]`,
+    'the key "y" twice',
+  ],
   [`[${ROW},\n{"rate": 1, "Rate": 2}]`, "a column is doubled"],
   ['[{"loan_id": 1, "rat": 2, "who_name": ""}]', 'no column "rate" (did you mean "rat"?)'],
   [`{"a": [${ROW}], "b": {"c": [${ROW}]}}`, "its rows could be those of a, b.c; choose with records="],

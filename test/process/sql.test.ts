@@ -12,7 +12,7 @@ const SCHEMA = schema({
   ...Object.fromEntries(
     Array.from({ length: 20 }, (_, at) => [`r${at}`, "grade:char amount:num id:int day:date"]),
   ),
-  strict: "grade:char must:num!",
+  strict: "grade:char id:int day:date must:num!",
   ns: "n:num",
   wide: "n:num grade:char",
 });
@@ -198,7 +198,9 @@ test("a value that does not fit its field fails the run", async () => {
   await run("select id as amount").runFails(
     'row 3 of the result: column "amount": a num would round "9007199254740993"',
   );
-  await run("select amount as must", "strict").runFails('row 4 of the result: column "must" is required');
+  await run("select id, day, amount as must", "strict").runFails(
+    'row 4 of the result: column "must" is required, but the value is missing; the row has id=4, day="2025-03-31", must=null',
+  );
 });
 
 test("an error late in a result fails the run", async () => {

@@ -1,5 +1,6 @@
 import {
   didYouMean,
+  EXACT_DIGITS,
   list,
   MOST_DIGITS,
   PlaypenError,
@@ -12,7 +13,6 @@ import { DURATION_UNITS } from "../../../runtime/entries/data.js";
 import { measureDecimals } from "../infer/decimals.js";
 import { numberedFields, typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
-import { EXACT_DIGITS } from "../infer/spelling.js";
 import type { Side, SideColumn } from "./sides.js";
 
 /** A column that both sides have, and the type in which its values are compared. */

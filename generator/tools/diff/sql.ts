@@ -1,9 +1,7 @@
 // The queries of a comparison. The table `d` holds each pair of rows that differ at all, with `old0`, `new0`, `change0` and so on.
-import { Decimal, MOST_DIGITS, type Typed } from "../../../runtime/entries/basics.js";
+import { Decimal, EXACT_DIGITS, MOST_DIGITS, type Typed } from "../../../runtime/entries/basics.js";
 import { numText } from "../../../runtime/entries/data.js";
 import type { Alignment } from "./align.js";
-
-const SIGNIFICANT_DIGITS = 15;
 
 /** Whether a column has a total. */
 export function isNumeric({ type }: Typed): boolean {
@@ -54,7 +52,7 @@ function changeSql({ type, scale }: Typed, at: number): string {
   const wide = type === "num" ? "double" : type === "int" ? "hugeint" : `decimal(${MOST_DIGITS}, ${scale})`;
   const [old, now] = [`coalesce(old${at}, 0)::${wide}`, `coalesce(new${at}, 0)::${wide}`];
   if (type !== "num") return `(${now} - ${old})`;
-  const places = `${SIGNIFICANT_DIGITS - 1} - floor(log10(greatest(abs(${old}), abs(${now}), 1e-280)))::int`;
+  const places = `${EXACT_DIGITS - 1} - floor(log10(greatest(abs(${old}), abs(${now}), 1e-280)))::int`;
   return `(case when not isfinite(${now} - ${old}) then ${now} - ${old} else coalesce(nullif(round(${now} - ${old}, ${places}), 0), ${now} - ${old}) end)`;
 }
 
@@ -72,10 +70,10 @@ export function isChangedSql(column: Typed, at: number, tolerance: Decimal): str
 
 /** A sum of nums as text, to the digits that its terms have, given the sum of their sizes. */
 export function tidySum(sum: number, size: number): string {
-  const places = SIGNIFICANT_DIGITS - 1 - Math.floor(Math.log10(size));
+  const places = EXACT_DIGITS - 1 - Math.floor(Math.log10(size));
   return numText(
     Number.isFinite(sum) && places >= 0 && places <= 100
       ? Number(sum.toFixed(places)) + 0
-      : Number(sum.toPrecision(SIGNIFICANT_DIGITS)),
+      : Number(sum.toPrecision(EXACT_DIGITS)),
   );
 }

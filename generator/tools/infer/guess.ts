@@ -1,6 +1,7 @@
 import {
   COMMA_FORM,
   compilePattern,
+  EXACT_DIGITS,
   formOf,
   isDate,
   isInt,
@@ -34,7 +35,7 @@ import {
   type Value,
 } from "../../../runtime/entries/data.js";
 import { Oddities } from "./oddities.js";
-import { EXACT_DIGITS, FIRST_NUMBER, LONGEST_CODE, spellingOf } from "./spelling.js";
+import { FIRST_NUMBER, LONGEST_CODE, spellingOf } from "./spelling.js";
 
 const MOST_DATES = 20_000;
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;

@@ -1,4 +1,5 @@
 // Most values are spelt just like an earlier one, and can teach a guess nothing new.
+import { EXACT_DIGITS } from "../../../runtime/entries/basics.js";
 import {
   BOOL,
   DATE,
@@ -18,8 +19,6 @@ const MARKS = ",. '%()-";
 const LONGEST_WHOLE = 11;
 const scratch = new DataView(new ArrayBuffer(8));
 
-/** A number of this many characters or fewer is exact in a `num`. */
-export const EXACT_DIGITS = 15;
 /** A number with a point and no more characters than this may be a code, such as 1.10. */
 export const LONGEST_CODE = 7;
 

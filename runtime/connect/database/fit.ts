@@ -2,8 +2,7 @@ import { dayOf, midnight, type IsoDateTime } from "../../core/calendar.js";
 import { Decimal } from "../../core/decimal.js";
 import { count, PlaypenError, quote, show, ValueError } from "../../core/errors.js";
 import type { Field } from "../../core/table.js";
-import { isInt } from "../../core/types/int.js";
-import { typeName, type FieldType } from "../../core/types/types.js";
+import { isInt, typeName, type FieldType } from "../../core/types.js";
 import { digitCounts, parseDecimal, POINT_FORM } from "../values/number-text.js";
 import type { DbColumn } from "./database.js";
 

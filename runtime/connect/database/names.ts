@@ -1,6 +1,6 @@
+import { MOST_DIGITS } from "../../batch/types/decimal.js";
 import { list, PlaypenError, quote } from "../../core/errors.js";
-import { MOST_DIGITS } from "../../core/types/decimal.js";
-import type { FieldType, Typed } from "../../core/types/types.js";
+import type { FieldType, Typed } from "../../core/types.js";
 import type { SourceColumn } from "../format.js";
 import type { Expanded } from "../params/params.js";
 import type { Database, DbColumn, TableName } from "./database.js";

@@ -1,6 +1,6 @@
 import { PlaypenError, ValueError } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
-import type { FieldType } from "../../core/types/types.js";
+import type { FieldType } from "../../core/types.js";
 import { looseName, type ColumnMatch, type ColumnMatcher, type Placement } from "../columns.js";
 import { Looks, type GridRow, type Kind } from "./looks.js";
 

@@ -2,7 +2,7 @@ import { dateFromDays, type IsoDate, type IsoDateTime } from "../../core/calenda
 import { instantOf, parseClear } from "../../core/date-text.js";
 import { Decimal } from "../../core/decimal.js";
 import { PlaypenError, quote, show } from "../../core/errors.js";
-import { isInt } from "../../core/types/int.js";
+import { isInt } from "../../core/types.js";
 import { attempt, didYouMean } from "../errors.js";
 import type { Secrets } from "../secrets/masking.js";
 import { isPlainObject, type JsonValue } from "../values/json.js";

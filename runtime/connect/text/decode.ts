@@ -1,9 +1,9 @@
 import { BATCH_ROWS, type Column } from "../../batch/batch.js";
 import { copyBytes } from "../../batch/buffers.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
+import type { Marks, ValueType } from "../../batch/types/type.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
-import type { Marks, ValueType } from "../../core/types/type.js";
 import {
   rowPlace,
   rowTooLong,

@@ -1,11 +1,12 @@
 import type { Batch, Column } from "../../batch/batch.js";
 import { Slots } from "../../batch/buffers.js";
-import { viewOf, writeAscii } from "../../core/bytes.js";
+import { DATETIME } from "../../batch/types/datetime.js";
+import { NUM } from "../../batch/types/num.js";
+import { writeAscii } from "../../batch/types/number-digits.js";
+import { LONGEST_TEXT, type FixedType, type Formatter, type ValueType } from "../../batch/types/type.js";
+import { valueTypeOf } from "../../batch/types/value-type.js";
+import { viewOf } from "../../core/bytes.js";
 import type { TableShape } from "../../core/table.js";
-import { DATETIME } from "../../core/types/datetime.js";
-import { NUM } from "../../core/types/num.js";
-import { LONGEST_TEXT, type FixedType, type Formatter, type ValueType } from "../../core/types/type.js";
-import { valueTypeOf } from "../../core/types/types.js";
 import { verbatimCells, type VerbatimCells } from "./verbatim.js";
 import { firstMarked, marksBelow, marksOf, spread } from "./words.js";
 

@@ -1,10 +1,10 @@
 import type { Column } from "../../batch/batch.js";
 import { valuesOf } from "../../batch/rows.js";
+import { PLAIN_MARKS, type ValueType } from "../../batch/types/type.js";
+import { valueTypeOf } from "../../batch/types/value-type.js";
 import { viewOf } from "../../core/bytes.js";
 import { breach, ruleOf, type Rule } from "../../core/rules.js";
 import type { Field } from "../../core/table.js";
-import { PLAIN_MARKS, type ValueType } from "../../core/types/type.js";
-import { valueTypeOf } from "../../core/types/types.js";
 import { didYouMean } from "../errors.js";
 
 /** A field's test, and its bounds as a column stores them. */

@@ -1,7 +1,7 @@
 import { BATCH_ROWS, type Column } from "../../batch/batch.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
+import type { Marks, ValueType } from "../../batch/types/type.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
-import type { Marks, ValueType } from "../../core/types/type.js";
 import type { FooterHint } from "../frame/footer.js";
 import type { Value } from "./source-value.js";
 

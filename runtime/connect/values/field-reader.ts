@@ -1,3 +1,4 @@
+import { numText } from "../../batch/types/num.js";
 import {
   dateFromDays,
   dateTimeFrom,
@@ -8,8 +9,7 @@ import {
 import { Decimal } from "../../core/decimal.js";
 import { count, quote, show } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
-import { isInt } from "../../core/types/int.js";
-import { numText } from "../../core/types/num.js";
+import { isInt } from "../../core/types.js";
 import type { Placement } from "../columns.js";
 import { CellError, type Cells } from "./cells.js";
 import type { Digits } from "./number-text.js";

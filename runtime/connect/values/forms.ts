@@ -1,6 +1,6 @@
-import { parseOrdered, type DayOrder } from "../../core/date-text.js";
 import { grouped, quote } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
+import { parseOrdered, type DayOrder } from "./date-patterns.js";
 import { COMMA_FORM, parseDecimal, POINT_FORM, withoutPercent, type NumberForm } from "./number-text.js";
 
 /** How many rows are looked at to settle the forms. */

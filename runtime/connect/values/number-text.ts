@@ -1,5 +1,5 @@
-import { Decimal } from "../../core/decimal.js";
-import { MOST_DIGITS } from "../../core/types/decimal.js";
+import { MOST_DIGITS } from "../../batch/types/decimal.js";
+import { Decimal, EXACT_DIGITS } from "../../core/decimal.js";
 
 /** The marks that a number is written with. */
 export interface NumberForm {
@@ -63,9 +63,9 @@ export function toNum({ negative, digits, exponent }: Digits): number | undefine
 
 /** Whether the `num` that a number was read as is that very number, or is written as it. One with more than `decimals` passes. */
 export function readsBack(decimal: Digits, value: number, decimals: number): boolean {
-  if (decimal.digits.length <= 15) return true;
+  if (decimal.digits.length <= EXACT_DIGITS) return true;
   const own = shortest(decimal);
-  if (own.digits.length <= 15 || own.exponent < -decimals) return true;
+  if (own.digits.length <= EXACT_DIGITS || own.exponent < -decimals) return true;
   const size = Math.abs(value);
   return [String(size), size < 2 ** 53 ? size.toFixed(20) : String(BigInt(size))].some((text) => {
     const { digits, exponent } = shortest(parseDecimal(text, POINT_FORM) as Digits);

@@ -1,11 +1,11 @@
 import { LEFT_OUT, splitBatch, type Batch, type Column } from "../../batch/batch.js";
 import { ColumnBuilder, selectRows } from "../../batch/column-builder.js";
 import { valuesOf } from "../../batch/rows.js";
-import { PlaypenError, quote, ValueError } from "../../core/errors.js";
+import { BOOL } from "../../batch/types/bool.js";
+import { PLAIN_MARKS, type FixedType } from "../../batch/types/type.js";
+import { valueTypeOf } from "../../batch/types/value-type.js";
+import { PlaypenError, quote, show, ValueError } from "../../core/errors.js";
 import { fieldAt, headerOf, type TableShape } from "../../core/table.js";
-import { BOOL } from "../../core/types/bool.js";
-import { PLAIN_MARKS, type FixedType } from "../../core/types/type.js";
-import { valueTypeOf } from "../../core/types/types.js";
 import type { Placement } from "../columns.js";
 import type { TextOptions } from "../options.js";
 import { findBreaches } from "./breaches.js";
@@ -23,6 +23,8 @@ export interface Mapping {
   readonly placements: ReadonlyArray<Placement | undefined>;
   /** Names a row, or one of its cells. */
   describe(place: number, column?: number): string;
+  /** The columns whose values a message gives too, since nobody can look a row up by its place. */
+  readonly identifying?: readonly number[];
 }
 
 /** A test of some fields, which is put to bad rows too. */
@@ -114,12 +116,7 @@ export class RawRows {
       errors.set(row, error);
       if (!(error instanceof ValueError)) end = row + 1;
     };
-    const places = new Float64Array(cells.size);
-    for (let row = 0; row < end; row++) {
-      places[row] = cells.place(row);
-      const fault = cells.fault?.(row);
-      if (fault !== undefined) note(row, fault);
-    }
+    const places = placesOf(cells, note);
     const columns = reader.table.fields.map(({ type, required, values }, index) => {
       if (!unread.includes(index)) return this.column(index, note, isLost);
       if (required || values || !cells.isText || type !== "char") this.column(index, note, isLost);
@@ -228,8 +225,24 @@ export class RawRows {
         mapping.headers.map((header, column) => [header, plainValue(cells.value(row, column))]),
       );
     const hint = cells.hint !== undefined && place >= cells.hint.line ? cells.hint.text : "";
+    const known = (mapping.identifying ?? []).map((column) => {
+      const value = plainValue(cells.value(row, column));
+      return `${mapping.headers[column]}=${typeof value === "bigint" ? value : show(value)}`;
+    });
+    if (known.length > 0) reason += `; the row has ${known.join(", ")}`;
     return { place, reason: reason + hint, raw, isFatal: false };
   }
+}
+
+/** The place of each row. `onError` hears of each that could not be split into cells. */
+function placesOf(cells: Cells, onError: OnError): Float64Array {
+  const places = new Float64Array(cells.size);
+  for (let row = 0; row < places.length; row++) {
+    places[row] = cells.place(row);
+    const fault = cells.fault?.(row);
+    if (fault !== undefined) onError(row, fault);
+  }
+  return places;
 }
 
 /** Makes the function that joins a source's cells to the way that they are read. */

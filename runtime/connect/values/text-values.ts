@@ -1,22 +1,15 @@
+import { MOST_DIGITS, ROUNDED_FROM } from "../../batch/types/decimal.js";
+import { EXACT_DECIMALS } from "../../batch/types/num.js";
+import type { Marks } from "../../batch/types/type.js";
 import { dateFromDays, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
-import {
-  compilePattern,
-  instantOf,
-  parseClear,
-  parseOrdered,
-  parseWith,
-  type Moment,
-} from "../../core/date-text.js";
+import { instantOf, parseClear, parseWith, type Moment } from "../../core/date-text.js";
 import { Decimal, hasDigits } from "../../core/decimal.js";
 import { count, PlaypenError, quote } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
-import { MOST_DIGITS, ROUNDED_FROM } from "../../core/types/decimal.js";
-import { isInt } from "../../core/types/int.js";
-import { EXACT_DECIMALS } from "../../core/types/num.js";
-import type { Marks } from "../../core/types/type.js";
-import { typeName } from "../../core/types/types.js";
+import { isInt, typeName } from "../../core/types.js";
 import type { TextOptions } from "../options.js";
 import { CellError, FormError } from "./cells.js";
+import { compilePattern, parseOrdered } from "./date-patterns.js";
 import type { FieldForm } from "./forms.js";
 import {
   COMMA_FORM,

@@ -1,10 +1,10 @@
 import { ColumnBuilder } from "../../batch/column-builder.js";
+import { CHAR } from "../../batch/types/char.js";
 import type { Appending, ByteTarget, FormatWriter, TextWriter } from "../../connect/format.js";
 import { textEncoder, type TextStyle } from "../../connect/text/encode.js";
 import { CsvScanner } from "../../connect/text/scanner.js";
 import { count, PlaypenError, quote } from "../../core/errors.js";
 import { headerOf, type Field, type TableShape } from "../../core/table.js";
-import { CHAR } from "../../core/types/char.js";
 import { csvWriteOptions, type CsvWriteOptions } from "./options.js";
 
 const LF = 0x0a;

@@ -1,4 +1,5 @@
 import type { DuckDBType, DuckDBValue } from "@duckdb/node-api";
+import { valueTypeOf } from "../../batch/types/value-type.js";
 import { ColumnMatcher, narrowColumns } from "../../connect/columns.js";
 import type { TextOptions } from "../../connect/options.js";
 import { sqlName } from "../../connect/sql/quote.js";
@@ -6,7 +7,6 @@ import type { RawRows } from "../../connect/values/raw-rows.js";
 import { readRecords } from "../../connect/values/records.js";
 import { ruleOf } from "../../core/rules.js";
 import type { Field, TableShape } from "../../core/table.js";
-import { valueTypeOf } from "../../core/types/types.js";
 import { resultBlocks } from "./results.js";
 import type { Session } from "./session.js";
 import { duckTypeOf } from "./types.js";

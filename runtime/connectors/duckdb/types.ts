@@ -12,7 +12,7 @@ import {
 import type { DbColumn } from "../../connect/database/database.js";
 import { sqlName } from "../../connect/sql/quote.js";
 import type { Field, TableShape } from "../../core/table.js";
-import type { FieldType, Typed } from "../../core/types/types.js";
+import type { FieldType, Typed } from "../../core/types.js";
 
 const DUCK_TYPES: Readonly<Record<Exclude<FieldType, "decimal">, DuckDBType>> = {
   num: DOUBLE,

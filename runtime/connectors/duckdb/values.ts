@@ -21,10 +21,10 @@ import {
 import duckdb from "@duckdb/node-bindings";
 import { ColumnBuilder } from "../../batch/column-builder.js";
 import { valuesOf } from "../../batch/rows.js";
+import { CHAR } from "../../batch/types/char.js";
 import { jsonOf } from "../../connect/values/field-reader.js";
 import { AN_OBJECT, Exact, Time, Unusable, type Value } from "../../connect/values/source-value.js";
 import { DAY_MICROS } from "../../core/calendar.js";
-import { CHAR } from "../../core/types/char.js";
 import { fillColumn } from "./vectors.js";
 
 /** Gives the values of one column of a chunk, by row. */

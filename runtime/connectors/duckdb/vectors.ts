@@ -4,21 +4,21 @@ import duckdb from "@duckdb/node-bindings";
 import type { Column } from "../../batch/batch.js";
 import { copyBytes } from "../../batch/buffers.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
+import { BOOL } from "../../batch/types/bool.js";
+import { CHAR } from "../../batch/types/char.js";
+import { DATE } from "../../batch/types/date.js";
+import { DATETIME } from "../../batch/types/datetime.js";
+import { INT, storeWhole, WORD } from "../../batch/types/int.js";
+import { NUM } from "../../batch/types/num.js";
+import type { ValueType } from "../../batch/types/type.js";
+import { valueTypeOf } from "../../batch/types/value-type.js";
 import { viewOf } from "../../core/bytes.js";
-import { BOOL } from "../../core/types/bool.js";
-import { CHAR } from "../../core/types/char.js";
-import { DATE } from "../../core/types/date.js";
-import { DATETIME } from "../../core/types/datetime.js";
-import { INT, storeWhole } from "../../core/types/int.js";
-import { NUM } from "../../core/types/num.js";
-import type { ValueType } from "../../core/types/type.js";
-import { valueTypeOf, type Typed } from "../../core/types/types.js";
+import { type Typed } from "../../core/types.js";
 
 // Text has a slot of 16 bytes: its length, and then either all of it, or four bytes and the address of the whole.
 const [SLOT, INLINE_TEXT, ADDRESS] = [16, 12, 8];
 /** No system maps memory in smaller pages, so all of one can be read if any of it is in use. */
 const PAGE = 4096;
-const WORD = 2 ** 32;
 
 /** Copies a column to a vector of its type. */
 export function fillVector(vector: duckdb.Vector, field: Typed, column: Column): void {

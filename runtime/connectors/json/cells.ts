@@ -1,10 +1,10 @@
 import type { ColumnBuilder } from "../../batch/column-builder.js";
+import { PLAIN_MARKS, type Marks } from "../../batch/types/type.js";
 import type { Cells } from "../../connect/values/cells.js";
 import { pushList } from "../../connect/values/plain.js";
 import type { Value } from "../../connect/values/source-value.js";
 import { readText, viewOf } from "../../core/bytes.js";
 import { ValueError } from "../../core/errors.js";
-import { PLAIN_MARKS, type Marks } from "../../core/types/type.js";
 import { NULL, STRING, TOKEN, type FlatScanner, type Step } from "./flat.js";
 import { parseValue } from "./row.js";
 import type { JsonText } from "./split.js";

@@ -36,7 +36,8 @@ export function parseRow({ bytes, start, end, line, key }: JsonText, name: strin
   if (!isPlainObject(parsed) || DIGITS_KEY in parsed)
     throw new ValueError(`expected an object for each row, got ${quote(text)}`);
   const row: JsonRow = { keys: [], values: [] };
-  if (flatten(parsed, "", row) !== keys) throw new ValueError("the row has the same key twice");
+  if (flatten(parsed, "", row) !== keys)
+    throw new ValueError(`the row has the key ${quote(repeatedKey(text))} twice`);
   if (key !== undefined) {
     row.keys.unshift(row.keys.some((own) => looseName(own) === "key") ? "row_key" : "key");
     row.values.unshift(unquoted(key));
@@ -47,6 +48,19 @@ export function parseRow({ bytes, start, end, line, key }: JsonText, name: strin
 /** Parses a value that is known to be JSON, and is no object. */
 export function parseValue(text: string): Value {
   return valueOf(JSON.parse(withMarks(text)));
+}
+
+/** The first key that comes twice in one object of some JSON. */
+function repeatedKey(text: string): string {
+  const open: Array<Set<string>> = [];
+  for (const [token, name, colon] of text.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g)) {
+    if (token === "{") open.push(new Set());
+    if (token === "}") open.pop();
+    if (name === undefined || colon === undefined) continue;
+    if (open.at(-1)?.has(unquoted(name))) return unquoted(name);
+    open.at(-1)?.add(unquoted(name));
+  }
+  return "";
 }
 
 function unquoted(key: string): string {

@@ -1,11 +1,11 @@
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { rowSizeOf, sliceBatch, type Batch } from "../../batch/batch.js";
+import { valueTypeOf } from "../../batch/types/value-type.js";
 import type { BatchWriter, ByteTarget, Workspace } from "../../connect/format.js";
 import { sqlText } from "../../connect/sql/quote.js";
 import { ValueError } from "../../core/errors.js";
 import { headerOf, type TableShape } from "../../core/table.js";
-import { valueTypeOf } from "../../core/types/types.js";
 import { DuckError, Session } from "../duckdb/session.js";
 import { TableLoader } from "../duckdb/table-loader.js";
 import { createTable } from "../duckdb/types.js";

@@ -1,6 +1,6 @@
 import type { DbColumn, SqlDialect } from "../../connect/database/database.js";
 import { sqlName, sqlText } from "../../connect/sql/quote.js";
-import type { FieldType } from "../../core/types/types.js";
+import type { FieldType } from "../../core/types.js";
 
 const COLUMNS: Readonly<
   Record<Exclude<FieldType, "decimal">, Pick<DbColumn, "type" | "kind" | "size" | "scale">>

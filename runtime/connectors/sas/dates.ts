@@ -1,5 +1,5 @@
+import { numText } from "../../batch/types/num.js";
 import { Time, Unusable } from "../../connect/values/source-value.js";
-import { numText } from "../../core/types/num.js";
 
 /** What a column holds. SAS stores dates and times as numbers, which only their format tells apart. */
 export type SasKind = "number" | "text" | "date" | "datetime" | "time";

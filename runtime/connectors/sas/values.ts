@@ -1,8 +1,8 @@
+import { numText } from "../../batch/types/num.js";
 import { rowPlace } from "../../connect/format.js";
 import { Unusable, type Value } from "../../connect/values/source-value.js";
 import { quote } from "../../core/errors.js";
 import type { Field } from "../../core/table.js";
-import { numText } from "../../core/types/num.js";
 import type { DataSet, StoredColumn } from "./data-set.js";
 import { fromDate, fromDateTime, fromTime } from "./dates.js";
 

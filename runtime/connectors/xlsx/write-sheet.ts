@@ -1,11 +1,11 @@
 import type { Column } from "../../batch/batch.js";
 import { valuesOf } from "../../batch/rows.js";
+import { numText } from "../../batch/types/num.js";
 import type { BatchWriter, ByteTarget } from "../../connect/format.js";
 import { epochDays, microsOfDay, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
 import { Decimal } from "../../core/decimal.js";
 import { atPlace, count, grouped, ValueError } from "../../core/errors.js";
 import { headerOf, type TableShape } from "../../core/table.js";
-import { numText } from "../../core/types/num.js";
 import { columnLetters, EPOCH_SERIAL, escapeText, FIRST_TRUE_SERIAL } from "./notation.js";
 
 const MOST_ROWS = 1_048_576;

@@ -1,5 +1,5 @@
 import type { Field } from "../table.js";
-import { RULES } from "../types/types.js";
+import { RULES } from "../types.js";
 
 /** The tag of a batch's `rows`. */
 export const ROW_TAG = 0x0a;

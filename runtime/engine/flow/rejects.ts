@@ -1,8 +1,8 @@
 import { join, relative } from "node:path";
+import { numText } from "../../batch/types/num.js";
 import { StepError } from "../../connect/errors.js";
 import { inputOptions, parseOptions, rejectOptions } from "../../connect/options.js";
 import { count, grouped, PlaypenError } from "../../core/errors.js";
-import { numText } from "../../core/types/num.js";
 import type { Step } from "../process.js";
 import type { StepContext } from "./step-context.js";
 

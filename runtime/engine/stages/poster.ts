@@ -9,6 +9,8 @@ import {
 } from "../../batch/batch.js";
 import { ColumnBuilder, gatherColumn } from "../../batch/column-builder.js";
 import { compile, memoized } from "../../batch/compile.js";
+import type { ValueType } from "../../batch/types/type.js";
+import { valueTypeOf } from "../../batch/types/value-type.js";
 import { didYouMean } from "../../connect/errors.js";
 import { viewOf } from "../../core/bytes.js";
 import { faultsOf, normalized, refusal } from "../../core/check.js";
@@ -16,8 +18,6 @@ import { isDecimal } from "../../core/decimal.js";
 import { atPlace, quote, show, type PlaypenError } from "../../core/errors.js";
 import { ruleOf, type Rule } from "../../core/rules.js";
 import type { Field, TableShape } from "../../core/table.js";
-import type { ValueType } from "../../core/types/type.js";
-import { valueTypeOf } from "../../core/types/types.js";
 import { MisuseError } from "../failure.js";
 import type { NodeStage } from "./node.js";
 

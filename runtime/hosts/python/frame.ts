@@ -1,11 +1,12 @@
 import { sliceBatch, type Batch, type Column } from "../../batch/batch.js";
 import { gatherColumn } from "../../batch/column-builder.js";
 import { unpackBatch } from "../../batch/packing.js";
+import { valueTypeOf } from "../../batch/types/value-type.js";
 import { findBreaches } from "../../connect/values/breaches.js";
 import { viewOf } from "../../core/bytes.js";
 import { count } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
-import { typeName, valueTypeOf } from "../../core/types/types.js";
+import { typeName } from "../../core/types.js";
 import type { Input } from "../../engine/stages/poster.js";
 
 /** Columns that a Python node has posted. */

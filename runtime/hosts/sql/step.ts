@@ -8,6 +8,7 @@ import {
   DuckDBTimestampValue,
   type DuckDBPreparedStatement,
 } from "@duckdb/node-api";
+import { MOST_DIGITS } from "../../batch/types/decimal.js";
 import { parseOptions } from "../../connect/options.js";
 import type { Params } from "../../connect/params/params.js";
 import { sqlText } from "../../connect/sql/quote.js";
@@ -19,8 +20,7 @@ import { TableLoader } from "../../connectors/duckdb/table-loader.js";
 import { createTable } from "../../connectors/duckdb/types.js";
 import { epochDays, epochMicros } from "../../core/calendar.js";
 import { grouped, PlaypenError } from "../../core/errors.js";
-import { MOST_DIGITS } from "../../core/types/decimal.js";
-import { isInt } from "../../core/types/int.js";
+import { isInt } from "../../core/types.js";
 import type { Inbox } from "../../engine/flow/inbox.js";
 import type { StepContext } from "../../engine/flow/step-context.js";
 import { queueNamed, type SqlBinding, type SqlStep } from "../../engine/process.js";
@@ -30,6 +30,9 @@ import { DIVIDE, MACROS } from "./macros.js";
 import { checkOptions, sqlOptions } from "./options.js";
 
 const [SAMPLE_LINES, SAMPLE_WIDTH, SAMPLE_BYTES] = [5, 200, 64 * 1024];
+
+/** With no key, a bad row of a result is known by so many of its columns. */
+const FIRST_COLUMNS = 3;
 
 type Binder = (statement: DuckDBPreparedStatement, position: number) => void;
 
@@ -100,9 +103,12 @@ async function query(
   });
   const headers = result.columnNames();
   const columns = new Map(headers.map((header, column) => [header.toLowerCase(), { column }]));
+  const placements = table.fields.map(({ name }) => columns.get(name.toLowerCase()));
+  const key = placements.flatMap((placement, at) => (table.fields[at]?.key ? (placement?.column ?? []) : []));
   const records: Records = {
     headers,
-    placements: table.fields.map(({ name }) => columns.get(name.toLowerCase())),
+    placements,
+    identifying: key.length > 0 ? key : [...headers.keys()].slice(0, FIRST_COLUMNS),
     blocks: resultBlocks(session, result),
     describe: (place) => `row ${grouped(place)} of the result`,
   };

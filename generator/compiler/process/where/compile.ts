@@ -99,12 +99,10 @@ class Compiler {
     for (const [template, { name, values = [] }] of this.compared) {
       const params = paramsIn(template);
       const uses = this.params.filter(({ param }) => params.some(({ names }) => names[0] === param.names[0]));
-      if (
-        uses.length >
-        this.compared.filter(([each, field]) => each === template && field.name === name).length *
-          params.length
-      )
-        continue;
+      const alike = this.compared.filter(([each, field]) => each === template && field.name === name);
+      // Each comparison like this one accounts for one use of each of its parameters.
+      const hasOtherUse = uses.length > alike.length * params.length;
+      if (hasOtherUse) continue;
       const defaults = params.flatMap(({ fallback }) =>
         fallback === undefined || (fallback && didYouMean(fallback, values)) ? [] : fallback,
       );

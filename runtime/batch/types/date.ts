@@ -7,7 +7,7 @@ import {
   isKnownDay,
   NO_DAY,
   type IsoDate,
-} from "../calendar.js";
+} from "../../core/calendar.js";
 import { writePair, writeQuad } from "./number-digits.js";
 import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 

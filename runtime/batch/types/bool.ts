@@ -1,12 +1,8 @@
-import { writeAscii } from "../bytes.js";
+import { isBool } from "../../core/types.js";
+import { writeAscii } from "./number-digits.js";
 import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 const LETTERS = "ftny";
-
-/** Whether a value fits a `bool` field. */
-export function isBool(value: unknown): value is boolean {
-  return typeof value === "boolean";
-}
 
 /** True or false. */
 export const BOOL: FixedType<boolean> = {

@@ -36,6 +36,12 @@ function quads(): Int32Array {
   return all;
 }
 
+/** Writes text that is known to be ASCII, and gives its end. */
+export function writeAscii(out: DataView, at: number, text: string): number {
+  for (let index = 0; index < text.length; index++) out.setInt8(at + index, text.charCodeAt(index));
+  return at + text.length;
+}
+
 /** Writes any number of ordinary size. */
 export function writeNumber(out: DataView, at: number, value: number): number {
   const size = Math.abs(value);

@@ -1,8 +1,8 @@
-import { readText, writeAscii } from "../bytes.js";
-import { Decimal, hasDigits, isDecimal } from "../decimal.js";
-import { storeWhole } from "./int.js";
+import { readText } from "../../core/bytes.js";
+import { Decimal, EXACT_DIGITS, hasDigits, isDecimal } from "../../core/decimal.js";
+import { storeWhole, WORD } from "./int.js";
 import { NUM } from "./num.js";
-import { POWERS_OF_TEN, writeNumber, writeWhole } from "./number-digits.js";
+import { POWERS_OF_TEN, writeAscii, writeNumber, writeWhole } from "./number-digits.js";
 import type { FixedType } from "./type.js";
 
 /** The most digits of a `decimal` field. */
@@ -12,7 +12,6 @@ export const MOST_DIGITS = 38;
 export const ROUNDED_FROM = 1e11;
 
 const [MINUS, POINT, E] = [0x2d, 0x2e, 0x65];
-const [EXACT_DIGITS, WORD] = [15, 0x1_0000_0000];
 
 /** A decimal number, held as a count of its last place's units. */
 export function decimalType(precision: number, scale: number): FixedType<Decimal> {

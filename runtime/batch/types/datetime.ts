@@ -1,4 +1,4 @@
-import { readText, viewOf } from "../bytes.js";
+import { readText, viewOf } from "../../core/bytes.js";
 import {
   daysInBytes,
   epochDays,
@@ -8,7 +8,7 @@ import {
   NO_DAY,
   pairInBytes,
   type IsoDateTime,
-} from "../calendar.js";
+} from "../../core/calendar.js";
 import { writeDay } from "./date.js";
 import { writePair, writeQuad } from "./number-digits.js";
 import { LONGEST_TEXT, VERBATIM, type FixedType, type Parsed } from "./type.js";

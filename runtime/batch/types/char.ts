@@ -1,9 +1,5 @@
+import { isChar } from "../../core/types.js";
 import type { VariableType } from "./type.js";
-
-/** Whether a value fits a `char` field. */
-export function isChar(value: unknown): value is string {
-  return typeof value === "string";
-}
 
 /** Text. */
 export const CHAR: VariableType = {

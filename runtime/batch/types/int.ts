@@ -1,15 +1,14 @@
-import { readText, writeAscii } from "../bytes.js";
-import { DECLINED, writeNumber, writeWhole } from "./number-digits.js";
+import { readText } from "../../core/bytes.js";
+import { EXACT_DIGITS } from "../../core/decimal.js";
+import { isInt } from "../../core/types.js";
+import { DECLINED, writeAscii, writeNumber, writeWhole } from "./number-digits.js";
 import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 const [MINUS, ZERO] = [0x2d, 0x30];
-const [EXACT_DIGITS, MOST_DIGITS] = [15, 19];
-const WORD = 0x1_0000_0000;
+const MOST_DIGITS = 19;
 
-/** Whether a value fits an `int` field. */
-export function isInt(value: unknown): value is bigint {
-  return typeof value === "bigint" && BigInt.asIntN(64, value) === value;
-}
+/** What the upper half of 64 bits counts. */
+export const WORD = 0x1_0000_0000;
 
 /** Stores a whole number that a double holds exactly. */
 export function storeWhole(column: DataView, index: number, value: number): void {

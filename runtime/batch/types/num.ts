@@ -1,24 +1,13 @@
-import { readText, writeAscii } from "../bytes.js";
-import { DECLINED, POWERS_OF_TEN, readLong, writeNumber } from "./number-digits.js";
+import { readText } from "../../core/bytes.js";
+import { EXACT_DIGITS } from "../../core/decimal.js";
+import { isNum } from "../../core/types.js";
+import { DECLINED, POWERS_OF_TEN, readLong, writeAscii, writeNumber } from "./number-digits.js";
 import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 /** A number with no more decimals than this is an amount, which must not change. One with more is a measure. */
 export const EXACT_DECIMALS = 4;
 
 const [MINUS, POINT, ZERO, E] = [0x2d, 0x2e, 0x30, 0x65];
-
-/** A double holds every integer of so many digits and every power of ten here, so one division rounds right. */
-export const EXACT_DIGITS = 15;
-
-/** Whether a value fits a `num` field. */
-export function isNum(value: unknown): value is number {
-  return typeof value === "number";
-}
-
-/** Whether a value fits a required `num` field, which refuses NaN. */
-export function isKnownNum(value: unknown): value is number {
-  return typeof value === "number" && !Number.isNaN(value);
-}
 
 /** The shortest text that reads back as the same number, including -0. */
 export function numText(value: number): string {
@@ -76,6 +65,7 @@ export const NUM: FixedType<number> = {
       value = readLong(value, rest, restDigits, end - point - 1);
       if (value === DECLINED) return false;
     } else if (point < end) {
+      // Both are exact, so one division rounds right.
       value /= POWERS_OF_TEN[end - point - 1] as number;
     }
     column.setFloat64(index * 8, first > start ? -value : value, true);
