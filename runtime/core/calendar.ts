@@ -70,10 +70,13 @@ export function pairInBytes(bytes: Uint8Array, at: number): number {
 /** Days from 1970-01-01 to the day that the ten bytes at `at` spell, or else `NO_DAY`. */
 export function daysInBytes(bytes: Uint8Array, at: number): number {
   const year = pairInBytes(bytes, at) * 100 + pairInBytes(bytes, at + 2);
-  const month = pairInBytes(bytes, at + 5);
-  const day = pairInBytes(bytes, at + 8);
-  const isSpelt = bytes[at + 4] === DASH && bytes[at + 7] === DASH && isDay(year, month, day);
-  return isSpelt ? daysFrom(year, month, day) : NO_DAY;
+  const isSpelt = bytes[at + 4] === DASH && bytes[at + 7] === DASH;
+  return isSpelt ? daysOf(year, pairInBytes(bytes, at + 5), pairInBytes(bytes, at + 8)) : NO_DAY;
+}
+
+/** The same for the day with these parts. */
+export function daysOf(year: number, month: number, day: number): number {
+  return isDay(year, month, day) ? daysFrom(year, month, day) : NO_DAY;
 }
 
 /** Whether a value is a real instant in the `IsoDateTime` form. */
@@ -97,7 +100,7 @@ export function pad(value: number, width: number): string {
 
 /** The day with these parts, if the calendar has one. */
 export function dateOf(year: number, month: number, day: number): IsoDate | undefined {
-  return isDay(year, month, day) ? dateFromDays(daysFrom(year, month, day)) : undefined;
+  return dateFromDays(daysOf(year, month, day));
 }
 
 /** Days from 1970-01-01 to the day that starts `text`. */

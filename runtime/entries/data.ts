@@ -23,6 +23,7 @@ export * from "../connect/open.js";
 export * from "../connect/values/cells.js";
 export * from "../connect/values/field-reader.js";
 export * from "../connect/values/forms.js";
+export * from "../connect/values/guessed.js";
 export * from "../connect/values/raw-rows.js";
 export * from "../connect/values/source-value.js";
 export * from "../connect/values/text-values.js";

@@ -42,21 +42,31 @@ if (wants("hashes")) {
   report("Tracing one row through it", await race({ "--trace": trace, "the run": run }));
 }
 
-for (const [ending, share] of wants("diff")
-  ? ([
-      ["csv", 0.01],
-      ["csv", 1],
-      ["parquet", 0.01],
-    ] as const)
-  : []) {
+/** Each has its file's ending, its share of changed rows, and the columns that differ from the plain ones. */
+const DIFFS: Array<[string, string, number, string?]> = [
+  ["CSV", "csv", 0.01],
+  ["CSV", "csv", 1],
+  ["CSV, with 17 digits,", "csv", 0.01, "balance * pd / 7 as balance, pd / 300 as pd"],
+  ["CSV, with day-first dates,", "csv", 0.01, "strftime(opened, '%d/%m/%Y') as opened"],
+  ["JSON Lines", "jsonl", 0.01],
+  ["Parquet", "parquet", 0.01],
+  [
+    "Parquet, with narrow numbers and nanoseconds,",
+    "parquet",
+    0.01,
+    "stage::tinyint as stage, pd::float as pd, opened::timestamp_ns as opened",
+  ],
+];
+
+for (const [title, ending, share, replaced = "id as id"] of wants("diff") ? DIFFS : []) {
   const [rows, columns] = [2 * TAPE_ROWS, ["grade", "opened", "balance", "pd", "stage"]];
   for (const [name, first] of [
     ["a", 0],
     ["b", 1000],
   ] as const) {
-    await duck(`copy (select 'L' || i as id, chr(65 + (i % 5)::int) as grade, date '2020-01-01' + (i % 1500)::int as opened,
+    await duck(`copy (select * replace (${replaced}) from (select 'L' || i as id, chr(65 + (i % 5)::int) as grade, date '2020-01-01' + (i % 1500)::int as opened,
       (hash(i) % 100000000 + if(${first} > 0 and hash(i, 1) % 1000 < ${share * 1000}, 5, 0)) / 100 as balance, (hash(i, 2) % 10000) / 10000 as pd, i % 3 + 1 as stage
-      from range(${first}, ${first + rows}) t(i) order by hash(i, '${name}')) to '${pen.path(`${name}.${ending}`)}'`);
+      from range(${first}, ${first + rows}) t(i) order by hash(i, '${name}'))) to '${pen.path(`${name}.${ending}`)}'`);
   }
   const sql = `select count(*) filter (a.id is null), count(*) filter (b.id is null),
       ${columns.map((name) => `count(*) filter (a.id = b.id and a.${name} is distinct from b.${name})`).join()}, sum(b.balance) - sum(a.balance)
@@ -68,7 +78,7 @@ for (const [ending, share] of wants("diff")
     (await duck(sql))[0].slice(0, -1).map(Number),
   );
   report(
-    `Two ${ending} files of ${rows} rows of six fields, in different orders, with ${share * 100}% changed`,
+    `Two files in ${title} of ${rows} rows of six fields, in different orders, with ${share * 100}% changed`,
     await race({
       "gen diff": () => timeNode([GEN, ...args], pen.root, 1),
       "DuckDB's full join": duckPeer(sql, pen),

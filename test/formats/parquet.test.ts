@@ -35,6 +35,26 @@ test("other programs' types go to the fields that can hold them", async () => {
   );
 });
 
+test("narrow numbers and nanoseconds are read alike by a run and by a comparison", async () => {
+  const columns = "-7::tinyint a, 255::utinyint b, -300::smallint c, 4294967295::uinteger d, 0.1::float e";
+  const times =
+    "'1969-12-31 23:59:59.999999'::timestamp_ns t, '2025-03-30 04:30:00+02'::timestamptz_ns z, null::timestamp_ns n";
+  const pen = await playpen(
+    "a:int b:num c:int d:int e:num t:datetime z:datetime n:datetime",
+    `select ${columns}, ${times}`,
+  );
+  await pen.runs();
+  assert.is(
+    pen.read("output/p/y.csv").split("\n")[1],
+    "-7,255,-300,4294967295,0.10000000149011612,1969-12-31T23:59:59.999999Z,2025-03-30T02:30:00Z,",
+  );
+  pen.ok("diff", "k=1/x[1].parquet", "output/p/y.csv");
+  await duck(
+    `copy (select '2025-01-01 00:00:00.000000001'::timestamp_ns t) to '${pen.path("fine.parquet")}'`,
+  );
+  assertHas(pen.gen("diff", "fine.parquet", "fine.parquet").stderr, "finer than a microsecond");
+});
+
 test("a value that does not fit names its row, and a missing column its name", async () => {
   await (
     await playpen("k:int", "from (values (1::ubigint), (18446744073709551615)) t(k)")

@@ -2,7 +2,9 @@
 import { deepStrictEqual } from "node:assert";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { guessColumns } from "../../generator/tools/diff/guess.js";
 import { infer } from "../../generator/tools/infer/infer.js";
+import { tableOf, tryFields } from "../../generator/tools/infer/probe.js";
 import { CONNECTORS } from "../../runtime/builtins.js";
 import { writeAs } from "../../runtime/connect/files/file-kind.js";
 import { cutter } from "../../runtime/connect/lookup.js";
@@ -232,6 +234,79 @@ test("a value far down a column changes its inferred type as it would near the t
     for (const { type, note } of quick) seen.add(`${type} ${note !== undefined}`);
   }
   assert.ok(seen.size >= 7, [...seen].join());
+});
+
+test("a local date is read the same, whatever its order or pattern", async () => {
+  const dates =
+    "31/03/2025 03/31/2025 01.02.2025 29-02-2024 29/02/2025 01/02-2025 00/01/2025 2025-03-31 1/2/2025 01/02/0000".split(
+      " ",
+    );
+  let good = 0;
+  for (const type of "dt") {
+    for (const [opening, dateformat] of [
+      ["31/03/2025"],
+      ["03-31-2025"],
+      [""],
+      ["", "dd/mm/yyyy"],
+      ["", "MM.DD.YYYY"],
+      ["", "yyyy-dd-mm"],
+    ]) {
+      for (const cell of dates.flatMap((date) =>
+        ["", " 10:30:00", "T10:30:00.5Z"].map((time) => date + time),
+      )) {
+        const text = `k,${type}\n${`0,${opening}\n`.repeat(30)}1,${cell}\n`;
+        const options = { footer: "0", ...(dateformat && { dateformat }) };
+        const quick = await resultOf(type, text, options);
+        deepStrictEqual(quick, await resultOf(type, text, { ...options, na: "none0" }), text);
+        good += quick.rows.filter(({ k }) => k === 1n).length;
+      }
+    }
+  }
+  assert.ok(good > 60, `${good} dates were read`);
+});
+
+test("a type that is guessed from the opening rows, and borne out, is that of the whole file", async () => {
+  const openings = [
+    "7",
+    "1.5",
+    "1,234.5",
+    "true",
+    "2025-03-31",
+    "31/03/2025",
+    "2025-03-31 10:00:00",
+    "NA",
+    "",
+    "2-",
+    "x",
+  ];
+  const lates =
+    "1e-05 3.7000000000000005e-05 0.10000000000000000001 0.10000000000000001 5. 2- NA inf 2025-03-31T00:00:00+02:00".split(
+      " ",
+    );
+  const outcomes = { borneOut: 0, refuted: 0 };
+  for (let round = 0; round < 400; round++) {
+    const [first, late, isJson] = [pick(openings), pick([spelling(), pick(lates)]), round % 3 === 0];
+    const openerOf = (cells: string[]) => {
+      const token = (cell: string) =>
+        /^(?:[1-9]\d*(?:\.\d+)?|true)$/.test(cell) ? cell : JSON.stringify(cell);
+      const text = isJson
+        ? cells.map((cell) => `{"k":"k","c":${cell ? token(cell) : null}}\n`).join("")
+        : `k,c\n${cells.map((cell) => `a,${cell && `"${cell.replaceAll('"', '""')}"`}\n`).join("")}`;
+      const [options, name] = isJson ? [{}, "x.jsonl"] : [{ footer: "0", header: "true" }, "x.csv"];
+      return Object.assign(async (table) => sourceOf(table, text, options, undefined, name), {
+        options: { truncate: false },
+      });
+    };
+    const cells = Array.from({ length: 60 }, () => first);
+    const [opening, whole] = [openerOf(cells), openerOf([...cells, late])];
+    const guessed = (await guessColumns(opening, await (await opening(tableOf([]))).columns()))?.[1];
+    if (guessed === undefined) continue;
+    const isRefuted = (await tryFields(whole, [{ ...guessed, name: "c" }], () => {})).size > 0;
+    outcomes[isRefuted ? "refuted" : "borneOut"]++;
+    if (!isRefuted)
+      assert.is((await infer(whole, () => {})).columns[1].type, guessed.type, `${first}, then ${late}`);
+  }
+  assert.ok(outcomes.borneOut > 60 && outcomes.refuted > 150, JSON.stringify(outcomes));
 });
 
 test.run();

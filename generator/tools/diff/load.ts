@@ -42,7 +42,8 @@ export async function withJoined<Result>(
       allowedFolders: inputs.flatMap(({ query }) => query?.folders ?? []),
     });
     try {
-      await session.run("set preserve_insertion_order = false");
+      // Past a quarter of its memory, DuckDB would compress the rows, which takes longer than the join.
+      await session.run("set preserve_insertion_order = false; set checkpoint_threshold = '100TB'");
       await load(
         run,
         session,
@@ -70,7 +71,7 @@ async function inputOf({ sides, key, values }: Alignment, which: 0 | 1, isCarefu
     return {
       name: column,
       ...typeAlone(target),
-      isGuessed: isGuessed && target.type !== "char",
+      isGuessed: isGuessed && (target.type !== "char" || typed.type === "char"),
       key: isCareful && key.includes(wanted as Shared),
       ...(format && target.type !== "char" && { format }),
     };

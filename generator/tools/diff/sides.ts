@@ -15,7 +15,13 @@ import {
   type Typed,
 } from "../../../runtime/entries/basics.js";
 import { columnReferences } from "../../../runtime/entries/connectors.js";
-import { joinFiles, type DurationUnit, type Run, type Source } from "../../../runtime/entries/data.js";
+import {
+  joinFiles,
+  type DurationUnit,
+  type Run,
+  type Source,
+  type SourceColumn,
+} from "../../../runtime/entries/data.js";
 import type { Layout } from "../../../runtime/entries/supervisor.js";
 import { infer, typeAlone, type InferredColumn } from "../infer/infer.js";
 import { opener, tableOf, type OnProgress, type OpenSource } from "../infer/probe.js";
@@ -54,7 +60,7 @@ export interface SideSpec {
 }
 
 /** What `infer-thread.ts` is given, and what it gives back. */
-export type InferRequest = SideFile & Pick<Layout, "options">;
+export type InferRequest = SideFile & Pick<Layout, "options"> & { readonly found: readonly SourceColumn[] };
 export type InferAnswer = { readonly columns: readonly InferredColumn[] } | { readonly error: string };
 
 /** A smaller file is inferred in less time than a thread takes to start, or a guess to be made. */
@@ -67,13 +73,14 @@ export function openSides(
   { mayGuess, onProgress }: { mayGuess: boolean; onProgress: OnProgress },
 ): Promise<[Side, Side]> {
   const sideOf = (spec: SideSpec, mayUseThread: boolean): Promise<Side> =>
-    openSide(run, spec, async (open) => {
+    openSide(run, spec, async (open, found) => {
       const [file, another] = spec.files as [SideFile, SideFile?];
       const isLarge = another === undefined && (attempt(() => statSync(file.path).size) ?? 0) >= LARGE_BYTES;
-      const guessed = isLarge && mayGuess ? await guessColumns(open) : undefined;
+      const guessed = isLarge && mayGuess ? await guessColumns(open, found) : undefined;
       if (guessed !== undefined) return guessed;
-      if (isLarge && mayUseThread) return inferInThread(run, { ...file, options: spec.layout.options });
-      return (await infer(open, onProgress)).columns;
+      if (isLarge && mayUseThread)
+        return inferInThread(run, { ...file, options: spec.layout.options, found });
+      return (await infer(open, onProgress, found)).columns;
     });
   return Promise.all([sideOf(a, false), sideOf(b, true)]);
 }
@@ -94,7 +101,7 @@ async function inferInThread(run: Run, workerData: InferRequest): Promise<readon
 async function openSide(
   run: Run,
   { files, layout: { options: given, fields } }: SideSpec,
-  inferColumns: (open: OpenSource) => Promise<readonly SideColumn[]>,
+  inferColumns: (open: OpenSource, found: readonly SourceColumn[]) => Promise<readonly SideColumn[]>,
 ): Promise<Side> {
   const openers = files.map(({ path, shown }) => opener(run, path, given, shown));
   const name =
@@ -128,7 +135,7 @@ async function openSide(
   const declared = found.flatMap(({ type, otherwise, ...digits }, at) =>
     type && !otherwise ? known({ ...digits, type }, references[at] ?? "") : [],
   );
-  const columns = declared.length === found.length ? declared : await inferColumns(open);
+  const columns = declared.length === found.length ? declared : await inferColumns(open, found);
   return {
     name,
     open,

@@ -11,11 +11,9 @@ import {
   parseOrdered,
   parseWith,
   POINT_FORM,
-  toNum,
   toWhole,
   withoutPercent,
   type DayOrder,
-  type Digits,
   type Field,
   type FieldType,
   type Moment,
@@ -23,14 +21,18 @@ import {
 } from "../../../runtime/entries/basics.js";
 import type { TextOptions } from "../../../runtime/entries/connectors.js";
 import {
+  CODE,
   ENOUGH_WITNESSES,
   Exact,
   isMissingText,
   isProof,
+  NON_FINITE,
   Percentage,
   plainValue,
   SAMPLE_ROWS,
+  survivesAsNum,
   Time,
+  TRUTH,
   Unusable,
   type Value,
 } from "../../../runtime/entries/data.js";
@@ -39,9 +41,6 @@ import { FIRST_NUMBER, LONGEST_CODE, spellingOf } from "./spelling.js";
 
 const MOST_DATES = 20_000;
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
-
-// These read as numbers, but their spelling is a part of them: 00731, +4420, 12E3.
-const CODE = /^[-(]?0\d|^\+\d+$|^\d+e\d+$|^\d+\.$/i;
 
 type Kind = "number" | "percent" | "bool" | "time" | "array" | "text";
 
@@ -120,6 +119,11 @@ export class TypeGuess {
 
   get hasValues(): boolean {
     return this.kind !== undefined || this.sawMissingText;
+  }
+
+  /** Whether it has had a value that no other type holds, or none but missing ones. */
+  get textKind(): "text" | "blank" | undefined {
+    return this.kind === "text" ? "text" : this.kind === undefined ? "blank" : undefined;
   }
 
   /** Whether `addKnown` can be tried from a row on. */
@@ -244,7 +248,7 @@ export class TypeGuess {
       this.sawMissingText = true;
       return undefined;
     }
-    if (/^(?:NaN|-?Infinity|-?inf|-?Inf)$/.test(text)) {
+    if (NON_FINITE.test(text)) {
       [this.isWhole, this.hasNumber, this.hasNonFinite] = [false, true, true];
       return "number";
     }
@@ -252,7 +256,7 @@ export class TypeGuess {
     if (time !== undefined) return time;
     if (!this.isUntyped)
       return /\d/.test(text) && !text.includes("%") ? this.kindOfNumber(text, this.forms) : "text";
-    if (/^(?:true|false)$/i.test(text)) return "bool";
+    if (TRUTH.test(text)) return "bool";
     if (!/^\[.*\]$/.test(text)) return this.kindOfNumber(text, this.forms);
     this.isInDoubt = true;
     return text === "[]" ||
@@ -320,17 +324,4 @@ function readingsOf(text: string): Array<Moment | undefined> {
 
 function textOf(value: Value): string {
   return typeof value === "string" ? value : String(plainValue(value));
-}
-
-/** Whether the nearest double gives the number's own digits back. */
-function survivesAsNum(decimal: Digits): boolean {
-  const value = toNum(decimal);
-  const digits = decimal.digits.replace(/^0+/, "").replace(/0+$/, "");
-  if (value === undefined || digits === "") return value !== undefined;
-  if (value === 0 || digits.length > 100) return false;
-  // Where the double lies half-way between two last digits, its shortest form has the even one.
-  const size = Math.abs(value);
-  return [size.toExponential(digits.length - 1), size.toExponential()].some((text) =>
-    text.replace(".", "").startsWith(`${digits}e`),
-  );
 }

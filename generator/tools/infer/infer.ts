@@ -14,6 +14,8 @@ export interface InferredColumn extends Typed, Pick<Field, "format"> {
   readonly label: string;
   /** With no values, any type would do. */
   readonly hasValues: boolean;
+  /** If it is `char`, whether that is for a value that no other type holds, or for having none but missing ones. */
+  readonly textKind?: "text" | "blank" | undefined;
   /** Whether it has numbers that a `num` would round. */
   readonly isLong: boolean;
   /** Whether its numbers are percentages. */
@@ -51,10 +53,14 @@ export function typeAlone({ type, precision, scale }: Typed): Typed {
   return type === "decimal" && precision !== undefined ? { type, precision, scale } : { type };
 }
 
-/** Reads a whole source, and works out the type of each column. `onProgress` hears how far each pass has got. */
-export async function infer(open: OpenSource, onProgress: OnProgress): Promise<Inference> {
+/** Reads a whole source, and works out the type of each column. `onProgress` hears how far each pass has got. Its columns are listed first, unless they are `known`. */
+export async function infer(
+  open: OpenSource,
+  onProgress: OnProgress,
+  known?: readonly SourceColumn[],
+): Promise<Inference> {
   const source = await open(tableOf([]));
-  const found = await source.columns();
+  const found = known ?? (await source.columns());
   const references = columnReferences(found.map(({ header }) => header));
   const guesses = found.map(({ isUntyped = false }) => new TypeGuess(isUntyped, open.options));
   const notes: string[] = [];
@@ -114,22 +120,22 @@ export async function infer(open: OpenSource, onProgress: OnProgress): Promise<I
   const guessed = found.flatMap(
     ({ header, label = "", type, otherwise, precision, scale }, at): InferredColumn[] => {
       const guess = guesses[at] as TypeGuess;
-      const { hasValues, isLong, isPercent, oddities } = guess;
+      const { hasValues, isLong, isPercent, oddities, textKind } = guess;
       if (header.trim() === "" && !hasValues) return [];
       const column = references[at] ?? "";
-      const known = { header, label, column, hasValues: hasValues || type !== undefined, isLong, isPercent };
+      const own = { header, label, column, hasValues: hasValues || type !== undefined, isLong, isPercent };
       const result = guess.result();
-      if (type === "decimal" && !guess.hasNonFinite) return [{ ...known, type, precision, scale }];
-      if (type === "decimal") return [{ ...known, ...result }];
+      if (type === "decimal" && !guess.hasNonFinite) return [{ ...own, type, precision, scale }];
+      if (type === "decimal") return [{ ...own, ...result }];
       if (type !== undefined)
-        return [{ ...known, type: hasValues && result.type === "char" ? (otherwise ?? type) : type }];
-      if (guess.wantsDecimal) return [{ ...known, type: "decimal", ...(isPercent && { format: "percent" }) }];
+        return [{ ...own, type: hasValues && result.type === "char" ? (otherwise ?? type) : type }];
+      if (guess.wantsDecimal) return [{ ...own, type: "decimal", ...(isPercent && { format: "percent" }) }];
       const oddValue = result.type === "char" ? told(oddities.whyText()) : undefined;
       const merge = result.type === "num" ? told(oddities.whatMerges()) : undefined;
       const why =
         oddValue ?? (result.type === "char" && guess.hasFractions ? told(oddities.oddNumber()) : undefined);
       const note = why ? `${quote(column)} is char, since ${why}` : merge && `in ${quote(column)}, ${merge}`;
-      return [{ ...known, ...result, oddValue, note }];
+      return [{ ...own, ...result, oddValue, note, textKind }];
     },
   );
   const sized = await measureDecimals(open, numberedFields(guessed), onProgress);

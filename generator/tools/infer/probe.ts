@@ -79,8 +79,8 @@ export async function tryFields(
 ): Promise<Map<number, string>> {
   const complaints = new Map<number, string>();
   for await (const { rows, placeOf } of scan(open, tableOf(fields), onProgress)) {
-    for (const [index, { type, required, values }] of fields.entries()) {
-      if (complaints.has(index) || (type === "char" && !required && !values)) continue;
+    for (const [index, { type, required, values, isGuessed }] of fields.entries()) {
+      if (complaints.has(index) || (type === "char" && !required && !values && !isGuessed)) continue;
       let first = Infinity;
       const complain = (row: number, error: PlaypenError): void => {
         if (!(error instanceof CellError || error instanceof FormError)) throw error;

@@ -5,6 +5,7 @@ import {
   DATE,
   DATETIME,
   EXACT_DECIMALS,
+  isShortest,
   NUM,
   PLAIN_MARKS,
   readText,
@@ -91,7 +92,8 @@ function isMeasure(text: Uint8Array, start: number, end: number): boolean {
   if (end - point <= EXACT_DECIMALS + 1 || end - point > 100) return false;
   return (
     NUM.parse(text, start, end, scratch, 0, PLAIN_MARKS) &&
-    scratch.getFloat64(0, true).toFixed(end - point - 1) === readText(text, start, end)
+    (isShortest(text, start, end, scratch, 0) ||
+      scratch.getFloat64(0, true).toFixed(end - point - 1) === readText(text, start, end))
   );
 }
 

@@ -1,6 +1,5 @@
 import { readText, viewOf } from "../../core/bytes.js";
 import {
-  daysInBytes,
   epochDays,
   isDateTime,
   isKnownDay,
@@ -9,7 +8,7 @@ import {
   pairInBytes,
   type IsoDateTime,
 } from "../../core/calendar.js";
-import { writeDay } from "./date.js";
+import { isYearFirst, readDay, writeDay } from "./date.js";
 import { writePair, writeQuad } from "./number-digits.js";
 import { LONGEST_TEXT, VERBATIM, type FixedType, type Parsed } from "./type.js";
 
@@ -40,14 +39,14 @@ export const DATETIME: FixedType<IsoDateTime> = {
     storeInstant(column, index, epochDays(value), microsOfDay(value));
   },
 
-  parse(text, start, end, column, index): Parsed {
+  parse(text, start, end, column, index, marks): Parsed {
     const length = end - start - (text[end - 1] === Z ? 1 : 0);
     if (length < 19 || length === 20 || length > 26 || (length > 19 && text[start + 19] !== POINT))
       return false;
     const joint = text[start + 10];
     if ((joint !== T && joint !== SPACE) || text[start + 13] !== COLON || text[start + 16] !== COLON)
       return false;
-    const days = daysInBytes(text, start);
+    const days = readDay(text, start, marks);
     const hour = pairInBytes(text, start + 11);
     const minute = pairInBytes(text, start + 14);
     const second = pairInBytes(text, start + 17);
@@ -59,7 +58,8 @@ export const DATETIME: FixedType<IsoDateTime> = {
       micros = micros * 10 + digit;
     }
     storeParts(column, index, days, hour * 3600 + minute * 60 + second, micros);
-    return joint === T && end - start === length + 1 && length === lengthOf(micros) ? VERBATIM : true;
+    const isIso = joint === T && end - start === length + 1 && isYearFirst(text, start);
+    return isIso && length === lengthOf(micros) ? VERBATIM : true;
   },
 
   format(column, index, out, at): number {

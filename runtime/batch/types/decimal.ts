@@ -106,7 +106,7 @@ function writeDigits(out: DataView, at: number, whole: number): number {
 }
 
 /** In scientific form, a tiny number becomes 0 as a double, and a large one may have been rounded. */
-function hasExponent(text: Uint8Array, start: number, end: number): boolean {
+export function hasExponent(text: Uint8Array, start: number, end: number): boolean {
   for (let at = start; at < end; at++) if (((text[at] as number) | 0x20) === E) return true;
   return false;
 }

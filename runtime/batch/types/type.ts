@@ -11,10 +11,15 @@ export type Formatter = (column: DataView, index: number, out: DataView, at: num
 /** The room that a `Formatter` needs. */
 export const LONGEST_TEXT = 44;
 
-/** The bytes that need no second look in a number: its decimal mark and its thousands mark. Each is -1 if there is none. */
+/** What is settled about how a field is written, and so needs no second look. Each is -1 if it is not. */
 export interface Marks {
+  /** The bytes of a number's decimal mark and thousands mark. */
   readonly decimal: number;
   readonly group: number;
+  /** Where the day is in a date such as `31/03/2025`: 0 or 3. */
+  readonly dayAt: number;
+  /** The only byte that may stand between its parts. */
+  readonly dateMark: number;
 }
 
 /** Says that a value has been stored, and that `format` would write the very text that it came from. */
@@ -24,7 +29,7 @@ export const VERBATIM = 1;
 export type Parsed = boolean | typeof VERBATIM;
 
 /** The marks of a number as a program writes it. */
-export const PLAIN_MARKS: Marks = { decimal: 0x2e, group: -1 };
+export const PLAIN_MARKS: Marks = { decimal: 0x2e, group: -1, dayAt: -1, dateMark: -1 };
 
 /** A type whose values each take `width` bytes of a column. */
 export interface FixedType<Value = unknown> extends Described {

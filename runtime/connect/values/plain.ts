@@ -1,46 +1,15 @@
 // Quick ways to read values in their plainest form. Any other is left to `FieldReader`.
 import type { ColumnBuilder } from "../../batch/column-builder.js";
-import { memoized } from "../../batch/compile.js";
 import { DATE } from "../../batch/types/date.js";
 import { DATETIME, storeInstant } from "../../batch/types/datetime.js";
 import { INT, storeWhole } from "../../batch/types/int.js";
 import { NUM } from "../../batch/types/num.js";
-import { LONGEST_TEXT, PLAIN_MARKS, type FixedType, type ValueType } from "../../batch/types/type.js";
-import { readText, viewOf } from "../../core/bytes.js";
+import { PLAIN_MARKS, type FixedType } from "../../batch/types/type.js";
 import { DAY_MS, isKnownDay } from "../../core/calendar.js";
-import { EXACT_DIGITS } from "../../core/decimal.js";
 import type { Cells } from "./cells.js";
 import { Time, type Value } from "./source-value.js";
 
-const [COMMA, SPACE, OPEN, CLOSE, POINT, ZERO] = [0x2c, 0x20, 0x5b, 0x5d, 0x2e, 0x30];
-
-const written = new Uint8Array(LONGEST_TEXT);
-const writtenView = viewOf(written);
-
-/** A type that takes only what nobody could read as another's: an ISO time, or a value as programs write it. */
-export const plainOnly = memoized((type: ValueType): ValueType => {
-  if (type.width === 0 || type === DATETIME) return type;
-  const parse: FixedType["parse"] = (text, start, end, column, index, marks) => {
-    const parsed = type.parse(text, start, end, column, index, marks);
-    return parsed === true ? type === NUM && spellsNum(text, start, end, column, index) : parsed;
-  };
-  return { ...type, parse };
-});
-
-/** Whether text is the shortest form of a stored num, but for the last zeros of a short fraction, or else that of a small one with an exponent. */
-function spellsNum(text: Uint8Array, start: number, end: number, column: DataView, index: number): boolean {
-  const length = NUM.format(column, index, writtenView, 0);
-  let at = start;
-  while (at < end && at - start < length && text[at] === written[at - start]) at++;
-  if (at - start < length) {
-    const small = NUM.load(column, index).toExponential();
-    return small.includes("e-") && readText(text, start, end).replace("e-0", "e-") === small;
-  }
-  if (at === end) return true;
-  if (text[at] === POINT) at++;
-  while (at < end && text[at] === ZERO) at++;
-  return at === end && text[end - 1] === ZERO && end - start <= EXACT_DIGITS;
-}
+const [COMMA, SPACE, OPEN, CLOSE] = [0x2c, 0x20, 0x5b, 0x5d];
 
 /** Fills a column from a source that has types, and no `fill` of its own. */
 export function fillValues(

@@ -12,8 +12,9 @@ import { findBreaches } from "./breaches.js";
 import { CellError, FormError, type Cells } from "./cells.js";
 import { FieldReader, plainValue } from "./field-reader.js";
 import type { FieldForm } from "./forms.js";
+import { bearsOut, plainOnly } from "./guessed.js";
 import type { Digits } from "./number-text.js";
-import { fillValues, plainOnly } from "./plain.js";
+import { fillValues } from "./plain.js";
 import type { Value } from "./source-value.js";
 import { TextValues } from "./text-values.js";
 
@@ -97,12 +98,8 @@ export class RawRows {
     const parse: FixedType["parse"] = (text, start, end, _column, _row, marks) =>
       takes(text, start, end, marks !== PLAIN_MARKS);
     const builder = new ColumnBuilder({ ...BOOL, parse }, this.cells.size);
-    return (
-      this.cells.fill?.(this.mapping.placements[index]?.column ?? 0, builder, other, {
-        decimal: -1,
-        group: -1,
-      }) ?? false
-    );
+    const column = this.mapping.placements[index]?.column ?? 0;
+    return this.cells.fill?.(column, builder, other, { ...PLAIN_MARKS, decimal: -1 }) ?? false;
   }
 
   /** Reads the rows a column at a time. A row with several bad values is known by its first. The `unread` fields are only checked. */
@@ -151,7 +148,8 @@ export class RawRows {
     const readOne = (row: number): void => {
       builder.length = row;
       try {
-        if (field.isGuessed) throw new FormError(index, "is not plainly of the type that was guessed");
+        if (field.isGuessed && !bearsOut(field, this.value(row, index), reader.texts.options))
+          throw new FormError(index, "does not bear out the type that was guessed");
         builder.push(isLost(row) ? null : reader.read(cells, row, index));
       } catch (error) {
         if (!(error instanceof PlaypenError)) throw error;
@@ -161,7 +159,8 @@ export class RawRows {
       }
     };
     const placement = this.mapping.placements[index];
-    const marks = placement?.spread === undefined ? reader.texts.plainMarks(index) : undefined;
+    const isQuick = placement?.spread === undefined && !(field.isGuessed && field.type === "char");
+    const marks = isQuick ? reader.texts.plainMarks(index) : undefined;
     const isFilled =
       placement &&
       marks &&

@@ -81,7 +81,19 @@ export class TextValues {
     const groups =
       form?.thousands.includes(group) &&
       (given !== undefined || (mayGroup && !(group === "." && pointIsDecimal)));
-    return { decimal: decimal?.charCodeAt(0) ?? -1, group: groups ? group.charCodeAt(0) : -1 };
+    return {
+      decimal: decimal?.charCodeAt(0) ?? -1,
+      group: groups ? group.charCodeAt(0) : -1,
+      ...this.dateMarks(index),
+    };
+  }
+
+  private dateMarks(index: number): Pick<Marks, "dayAt" | "dateMark"> {
+    const [pattern, order] = [this.patterns[index]?.text, this.forms[index]?.dates];
+    if (pattern === undefined)
+      return { dayAt: order === undefined ? -1 : order === "day-first" ? 0 : 3, dateMark: -1 };
+    const isUsual = /^(?:dd([-/.])mm\1|mm([-/.])dd\2)yyyy$/i.test(pattern);
+    return { dayAt: isUsual ? pattern.search(/d/i) : -1, dateMark: pattern.charCodeAt(2) | 0 };
   }
 
   /** Whether `2025-03-01` means what it seems to: a pattern could put the day before the month. */

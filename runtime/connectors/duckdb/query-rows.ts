@@ -10,7 +10,7 @@ import type { Field, TableShape } from "../../core/table.js";
 import { resultBlocks } from "./results.js";
 import type { Session } from "./session.js";
 import { duckTypeOf } from "./types.js";
-import { widthFor } from "./vectors.js";
+import { isInNanos, widthFor } from "./vectors.js";
 
 /** Something in DuckDB that can follow `from`, and how messages name it and its rows. */
 export interface Relation {
@@ -56,6 +56,8 @@ export async function* relationRows(
 export function asField(sql: string, own: DuckDBType, field: Field): string | undefined {
   const hasRules = field.required || field.format !== undefined || ruleOf(field) !== undefined;
   if (hasRules || widthFor(own, valueTypeOf(field)) === undefined) return undefined;
+  if (isInNanos(own))
+    return `case when ${sql} is null or epoch_ns(${sql}) % 1000 = 0 then make_timestamp(epoch_ns(${sql}) // 1000) else error('too fine') end`;
   const value = `${sql}::${duckTypeOf(field).toString()}`;
   return field.type.startsWith("date")
     ? `case when ${value} < '0001-01-01' or ${value} >= '10000-01-01' then error('out of range') else ${value} end`

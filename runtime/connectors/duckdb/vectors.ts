@@ -119,7 +119,13 @@ export function widthFor(own: DuckDBType, type: ValueType): number | undefined {
   if (own.typeId === DuckDBTypeId.DECIMAL)
     return type.width !== 0 && type.scale === own.scale ? unitBytes(own.width) : undefined;
   if (own.typeId === DuckDBTypeId.INTEGER) return type === INT || type === NUM ? 4 : undefined;
+  if (isInNanos(own)) return type === DATETIME ? 8 : undefined;
   return SAME_TYPES.get(own.typeId) === type ? type.width || SLOT : undefined;
+}
+
+/** Whether a vector's times count nanoseconds, as those of pandas do. */
+export function isInNanos({ typeId }: DuckDBType): boolean {
+  return typeId === DuckDBTypeId.TIMESTAMP_NS || typeId === DuckDBTypeId.TIMESTAMP_TZ_NS;
 }
 
 /** Copies the rows of a vector that holds the builder's type, and says whether it was one. A value out of range goes to `other`. */
@@ -141,6 +147,11 @@ export function fillColumn(
   if (type.width === 0) fillText(viewOf(data), rows, builder);
   else if (width !== type.width) resize(viewOf(data), width, rows, builder);
   else builder.data.set(data);
+  for (let row = 0, isFine = isInNanos(own); isFine && row < rows; row++) {
+    const nanos = view.getBigInt64(row * 8, true);
+    view.setBigInt64(row * 8, nanos / 1000n, true);
+    if (valid[row] === 1 && nanos % 1000n !== 0n) other(row);
+  }
   const isInRange = type.width === 0 ? undefined : type.isInRange;
   for (let row = 0; isInRange !== undefined && row < rows; row++)
     if (valid[row] === 1 && !isInRange(view, row)) other(row);

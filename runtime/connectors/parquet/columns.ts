@@ -1,4 +1,4 @@
-import { DuckDBTypeId, type DuckDBType } from "@duckdb/node-api";
+import { BIGINT, DOUBLE, DuckDBTypeId, INTEGER, type DuckDBType } from "@duckdb/node-api";
 import type { DurationUnit } from "../../connect/format.js";
 import { sqlName, sqlText } from "../../connect/sql/quote.js";
 import type { Session } from "../duckdb/session.js";
@@ -6,6 +6,16 @@ import { durationUnits } from "./durations.js";
 
 /** DuckDB reads a longer decimal as a double, and not always the nearest. */
 const LONGEST_DECIMAL = 38;
+
+/** Narrow numbers are read as the types that are copied a vector at a time. No value changes by that. */
+const WIDER: Readonly<Partial<Record<DuckDBTypeId, DuckDBType>>> = {
+  [DuckDBTypeId.TINYINT]: INTEGER,
+  [DuckDBTypeId.UTINYINT]: INTEGER,
+  [DuckDBTypeId.SMALLINT]: INTEGER,
+  [DuckDBTypeId.USMALLINT]: INTEGER,
+  [DuckDBTypeId.UINTEGER]: BIGINT,
+  [DuckDBTypeId.FLOAT]: DOUBLE,
+};
 
 /** A column of a Parquet file, or a field of a struct in one. */
 export interface ParquetColumn {
@@ -65,7 +75,9 @@ export async function describeParquet(
     const fields = (type.typeId === DuckDBTypeId.STRUCT ? type.entryTypes : []).flatMap((part, at) =>
       flatten(stored?.parts[at], `${header}_`, `struct_extract_at(${path}, ${at + 1})`, part),
     );
-    return [{ header, sql: path, type, problem, unit: units.get(header) }, ...fields];
+    const wider = WIDER[type.typeId];
+    const sql = wider === undefined ? path : `${path}::${wider.toString()}`;
+    return [{ header, sql, type: wider ?? type, problem, unit: units.get(header) }, ...fields];
   };
   const { parts } = read();
   return result
