@@ -50,6 +50,8 @@ function linesOf(
   const rowOf = (cells: readonly Cell[]): string =>
     cells.length > 1 ? `(${cells.map(shown).join(", ")})` : shown(cells[0] ?? null);
   const moved = columns.filter(({ changes, total }) => changes > 0 || Number(total?.change ?? 0) !== 0);
+  const listed = moved.filter(({ changes }) => changes > 0);
+  const unlisted = listed.slice(MOST_COLUMNS_WITH_MOVERS).map(({ name }) => name);
   const totals = moved.map(({ name, changes, total }) => [
     name,
     ...(key.length > 0 ? [grouped(changes)] : []),
@@ -83,10 +85,8 @@ function linesOf(
             1,
           ),
         ]),
-    ...moved
-      .filter(({ changes }) => changes > 0)
-      .slice(0, MOST_COLUMNS_WITH_MOVERS)
-      .flatMap((column) => moversOf(column, key)),
+    ...listed.slice(0, MOST_COLUMNS_WITH_MOVERS).flatMap((column) => moversOf(column, key)),
+    ...(unlisted.length === 0 ? [] : ["", `--out or --json lists the changes in ${list(unlisted)} too`]),
   ];
   const title = `${names.join(" -> ")}${key.length > 0 ? `, by ${key.join(", ")}` : ""}`;
   return [output === undefined ? title : `${output}: ${title}`, ...indented(lines)];

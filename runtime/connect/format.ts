@@ -152,6 +152,8 @@ export interface SourceColumn extends Omit<Typed, "type"> {
   readonly label?: string;
   /** What it counts, if it holds durations. */
   readonly unit?: DurationUnit | undefined;
+  /** Whether it holds floats of 32 bits. */
+  readonly isSingle?: boolean | undefined;
 }
 
 /** Each is a thousandth of the one before. */

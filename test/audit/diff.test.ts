@@ -168,6 +168,36 @@ test("a num beside a decimal counts as its shortest text, whatever the decimal's
   assert.equal(await changes("decimal(38, 2)", large, large), [["1", 0.02]]);
   assert.equal(await changes("decimal(38, 2)", large, large, "--tolerance=1"), []);
   assert.equal(await changes("decimal(12, 2)", "1, 0.1", "'NaN', '0.1'"), [["1", NaN]]);
+  for (const type of ["decimal(18, 2)", "bigint"])
+    assert.equal(await changes(type, "900000, 0", "'900000', '1.2345678901234566e-18'"), [
+      ["2", 1.23456789012346e-18],
+    ]);
+  assert.equal(await changes("decimal(38, 2)", large, "'1234567890123456.8', '1e-20'"), [
+    ["2", -0.1],
+    ["1", 0.02],
+  ]);
+  assert.equal(await changes("double", "1, 1.2345e-14", "1, 1.2e-14"), [["2", -3.45e-16]]);
+});
+
+test("totals of many places are exact, and floats of 32 bits and unlisted columns are pointed out", async () => {
+  const long = (last: string) =>
+    `id,x\n${[1, 2, 3].map((id) => `${id},${id < 3 ? "9000" : last}.${"0".repeat(33)}${id}\n`).join("")}`;
+  assert.equal(compare(long("9000"), long("-0"), "--key=id").columns[0].total, {
+    old: `27000.${"0".repeat(33)}6`,
+    new: `18000.${"0".repeat(34)}`,
+    change: `-9000.${"0".repeat(33)}6`,
+  });
+  const names = Array.from({ length: 14 }, (_, at) => `c${at + 1}`);
+  const pen = new Playpen({
+    "a.csv": `id,${names.join()},span\n1,${names.map(() => 0.45).join()},2 days 13:59:38\n`,
+  });
+  await duck(
+    `copy (select 1 id, ${names.map((name) => `0.45::float ${name}`).join()}, 'x' span) to '${pen.path("b.parquet")}'`,
+  );
+  const { stdout } = pen.gen("diff", "a.csv", "b.parquet", "--key=id");
+  assertHas(stdout, "c1 holds 32-bit floats in b.parquet");
+  assertHas(stdout, "lists the changes in c13, c14, span too");
+  assert.not.match(stdout, "two-digit");
 });
 
 test("times finer than a microsecond are compared once truncate is given", async () => {
@@ -204,6 +234,8 @@ test("a large file has the types of all its values, however late one comes", () 
     "decimal(38,20) 0.10000000000000000000 0.10000000000000000001",
   );
   assert.is(numbers("12e3", "12000"), "char 12e3 12000");
+  const coded = compare(`id,n,x,d,b,t\n${rows}-1,007,1,,,t\n`, "id,n\n1,A\n", "--key=id", "footer=0");
+  assert.equal(coded.notes, []);
   assertHas(late("7,1.5,2025-01-01,true", "7,1.5,2025-01-01,true,,,x"), "b.csv:80002");
 });
 

@@ -144,7 +144,10 @@ testWithFrames("durations in different units are never taken for each other", as
     "wait is in seconds in s.parquet, and in milliseconds in ms.parquet, so it is compared in milliseconds",
   );
   assert.is(compared("ns.parquet", "s.parquet").isSame, true);
-  assertHas(compared("s.parquet", "src/bare.parquet").notes[0], "and no duration in src/bare.parquet");
+  assertHas(
+    compared("s.parquet", "src/bare.parquet").notes[0],
+    "wait counts seconds in s.parquet, while src/bare.parquet gives no unit",
+  );
   assertHas(pen.gen("diff", "src/s.parquet", "src/ms.parquet").stderr, "save them in one unit");
   await pen.runFails(
     'ns.parquet: the column "wait" counts nanoseconds, but in ms.parquet it counts milliseconds',

@@ -1,27 +1,14 @@
-import {
-  didYouMean,
-  EXACT_DIGITS,
-  list,
-  MOST_DIGITS,
-  PlaypenError,
-  quote,
-  typeName,
-  type Typed,
-} from "../../../runtime/entries/basics.js";
+import { didYouMean, list, PlaypenError, quote } from "../../../runtime/entries/basics.js";
 import { looseName } from "../../../runtime/entries/connectors.js";
-import { DURATION_UNITS } from "../../../runtime/entries/data.js";
-import { measureDecimals } from "../infer/decimals.js";
-import { numberedFields, typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
-import type { Side, SideColumn } from "./sides.js";
+import { commonTypes, type CommonType } from "./common-types.js";
+import type { Side } from "./sides.js";
 
 /** A column that both sides have, and the type in which its values are compared. */
-export interface Shared extends Typed {
+export interface Shared extends CommonType {
   readonly name: string;
   /** Its position on each side. */
   readonly at: readonly [number, number];
-  /** What each side's values are multiplied by, if they are durations in different units. */
-  readonly factors?: readonly [number, number];
 }
 
 /** How two sides' columns line up. */
@@ -33,8 +20,6 @@ export interface Alignment {
   readonly only: readonly [string[], string[]];
   readonly notes: readonly string[];
 }
-
-const NUMBERS = ["int", "decimal", "num"];
 
 /** The position of the column that a name means: its header exactly, or else its header or its field, loosely. */
 export function columnNamed({ columns }: Side, name: string): number {
@@ -86,42 +71,13 @@ export async function align(
     const other = columnNamed(b, column);
     return other >= 0 && columnNamed(a, b.columns[other]?.column ?? "") === at ? [[at, other]] : [];
   });
-  const columnsOf = ([first, second]: readonly [number, number]): [SideColumn, SideColumn] =>
-    [a.columns[first], b.columns[second]] as [SideColumn, SideColumn];
-  // A num beside an exact type is read as a decimal if it can be, which takes a pass to find its places.
-  const measured = await Promise.all(
-    sides.map((side, which) => {
-      const nums = pairs
-        .filter((pair) => needsDigits(columnsOf(pair)))
-        .map((pair) => pair[which] as number)
-        .filter((at) => side.columns[at]?.type === "num");
-      return measureDecimals(side.open, numberedFields(side.columns), onProgress, new Set(nums));
-    }),
-  );
-  const notes: string[] = [];
-  const shared = pairs.map((at): Shared => {
-    const [first, second] = columnsOf(at);
-    const [oldUnit, newUnit] = [first.unit, second.unit];
-    if (oldUnit !== newUnit) {
-      const facts = `${first.column} is ${oldUnit ? `in ${oldUnit}` : "no duration"} in ${a.name}, and ${newUnit ? `in ${newUnit}` : "no duration"} in ${b.name}`;
-      if (oldUnit && newUnit) {
-        if (first.type !== "int" || second.type !== "int")
-          throw new PlaypenError(`${facts}; save them in one unit`);
-        const steps = DURATION_UNITS.indexOf(newUnit) - DURATION_UNITS.indexOf(oldUnit);
-        notes.push(`${facts}, so it is compared in ${steps > 0 ? newUnit : oldUnit}`);
-        const factors = [1000 ** Math.max(steps, 0), 1000 ** Math.max(-steps, 0)] as const;
-        return { name: first.column, at, type: "decimal", precision: MOST_DIGITS, scale: 0, factors };
-      }
-      notes.push(facts);
-    }
-    const typed = commonType(first, second, measured[0]?.[at[0]] ?? measured[1]?.[at[1]]);
-    const odd = [first, second].find(({ type, note }) => type === "char" && note !== undefined)?.note;
-    if (typed === undefined || odd !== undefined)
-      notes.push(
-        `${first.column} is compared as text: ${odd ?? `it is ${typeName(first)} in ${a.name}, and ${typeName(second)} in ${b.name}`}`,
-      );
-    return { name: first.column, at, ...(typed ?? { type: "char" }) };
-  });
+  const types = await commonTypes(sides, pairs, onProgress);
+  const shared = pairs.map((at, index): Shared => ({
+    name: a.columns[at[0]]?.column ?? "",
+    at,
+    ...(types[index] as CommonType),
+  }));
+  const notes = types.flatMap(({ note }) => note ?? []);
   const keys = [...new Set(key.map((name) => keyColumn(sides, shared, name)))];
   const only = sides.map(({ columns }, which) =>
     columns.flatMap(({ column }, at) => (pairs.some((pair) => pair[which] === at) ? [] : column)),
@@ -138,31 +94,4 @@ function keyColumn(sides: readonly [Side, Side], shared: readonly Shared[], name
   if (found !== undefined) return found;
   for (const side of sides) requireColumn(side, name, "the key");
   throw new PlaypenError(`${quote(name)} cannot be the key, since it is not the same column in both files`);
-}
-
-function needsDigits(pair: readonly SideColumn[]): boolean {
-  return (
-    pair.every(({ hasValues }) => hasValues) &&
-    pair.some(({ type }) => type === "num") &&
-    pair.some(({ type, isLong }) => type === "decimal" || (type === "int" && isLong))
-  );
-}
-
-/** Nothing if only text can hold both. `measured` is the decimal that holds the one which is a num. */
-function commonType(a: SideColumn, b: SideColumn, measured: Typed | undefined): Typed | undefined {
-  if (!a.hasValues || !b.hasValues) return typeAlone(a.hasValues ? a : b);
-  if (typeName(a) === typeName(b)) return typeAlone(a);
-  if ([a, b].every(({ type }) => type.startsWith("date"))) return { type: "datetime" };
-  if (![a, b].every(({ type }) => NUMBERS.includes(type))) return undefined;
-  if ([a, b].some(({ type }) => type === "num") && measured === undefined)
-    return [a, b].some(
-      ({ type, isLong, precision = Infinity }) => type !== "num" && isLong && precision > EXACT_DIGITS,
-    )
-      ? undefined
-      : { type: "num" };
-  return {
-    type: "decimal",
-    precision: MOST_DIGITS,
-    scale: Math.max(a.scale ?? 0, b.scale ?? 0, measured?.scale ?? 0),
-  };
 }

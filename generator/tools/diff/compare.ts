@@ -1,4 +1,4 @@
-import { Decimal, typeName, type Typed } from "../../../runtime/entries/basics.js";
+import { Decimal, EXACT_DIGITS, typeName, type Typed } from "../../../runtime/entries/basics.js";
 import { textOf, valuesOf, type Column, type Run } from "../../../runtime/entries/data.js";
 import { plainly, queryBatches, type Session } from "../../../runtime/entries/duckdb.js";
 import { typeAlone } from "../infer/infer.js";
@@ -8,6 +8,9 @@ import { withJoined } from "./load.js";
 import { isChangedSql, isNumeric, tidySum } from "./sql.js";
 
 const EXAMPLES = 5;
+/** With more places, a total may not fit DuckDB's 38 digits, so the two halves of each value's digits are added apart. */
+const MOST_SUMMED_PLACES = 18;
+const HALF = 10n ** 18n;
 const TEXT: Typed = { type: "char" };
 const NUM: Typed = { type: "num" };
 
@@ -172,12 +175,21 @@ class Queries {
       [`old${at}`, column],
       [`new${at}`, column],
       column.type === "num"
-        ? [change, NUM]
+        ? [`printf('%.${EXACT_DIGITS}g', ${change})::double`, NUM]
         : [isNumeric(column) ? `(${change})::varchar` : "null::varchar", TEXT],
     ];
   }
 
   private async sum({ type, scale = 0 }: Typed, sql: string, rest: string): Promise<string> {
+    if (scale > MOST_SUMMED_PLACES) {
+      const units = `replace(${sql}::varchar, '.', '')::hugeint`;
+      const halves = ["//", "%"].map((part): [string, Typed] => [
+        `sum(${units} ${part} ${HALF})::varchar`,
+        TEXT,
+      ]);
+      const [[upper, lower] = []] = await this.all(halves, rest);
+      return Decimal.fromUnits(BigInt(upper ?? 0) * HALF + BigInt(lower ?? 0), scale).toString();
+    }
     if (type !== "num")
       return (await this.all([[`sum(${sql})::varchar`, TEXT]], rest))[0]?.[0] ?? (0).toFixed(scale);
     // A careful sum makes NaN of an infinity, so the plain one stands in for it then.

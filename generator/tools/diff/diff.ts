@@ -8,7 +8,7 @@ import { align, columnNamed, withRenamed, type Alignment } from "./align.js";
 import { compare, type Comparison, type Difference } from "./compare.js";
 import { openOutFile } from "./out-file.js";
 import { pairOutputs, type OutputPair } from "./runs.js";
-import { openSides, type Side, type SideFile, type SideSpec } from "./sides.js";
+import { openSides, type Side, type SideColumn, type SideFile, type SideSpec } from "./sides.js";
 
 /** What to compare, and how. */
 export interface DiffRequest {
@@ -53,7 +53,8 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
         );
   const aligned = async (specs: readonly [SideSpec, SideSpec], mayGuess: boolean): Promise<Alignment> => {
     const sides = withRenamed(await openSides(run, specs, { mayGuess, onProgress }), request.renamed);
-    return align(sides, await keyOf(sides, request), onProgress);
+    const alignment = await align(sides, await keyOf(sides, request), onProgress);
+    return hasUncheckedGuess(alignment) ? aligned(specs, false) : alignment;
   };
   const alignments = new Map<object, Alignment>();
   for (const pair of pairs) {
@@ -110,6 +111,17 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
 /** Whether a comparison has failed because the key does not tell a side's rows apart. */
 export function isRepeatedKey(error: unknown): error is Error & { cause: RepeatedKeyError } {
   return error instanceof Error && error.cause instanceof RepeatedKeyError;
+}
+
+/** A column that is compared as text is read as text, which cannot show that a guess at its type is wrong. */
+function hasUncheckedGuess({ sides, key, values }: Alignment): boolean {
+  const isGuessedAsOther = ({ type, isGuessed }: SideColumn): boolean =>
+    isGuessed === true && type !== "char";
+  return [...key, ...values].some(
+    ({ type, at }) =>
+      type === "char" &&
+      sides.some(({ columns }, which) => isGuessedAsOther(columns[at[which] as number] as SideColumn)),
+  );
 }
 
 /** Only a failure in reading has a cause, and that comes before any difference is written. */

@@ -71,7 +71,7 @@ async function inputOf({ sides, key, values }: Alignment, which: 0 | 1, isCarefu
     return {
       name: column,
       ...typeAlone(target),
-      isGuessed: isGuessed && (target.type !== "char" || typed.type === "char"),
+      isGuessed,
       key: isCareful && key.includes(wanted as Shared),
       ...(format && target.type !== "char" && { format }),
     };

@@ -15,13 +15,7 @@ import {
   type Typed,
 } from "../../../runtime/entries/basics.js";
 import { columnReferences } from "../../../runtime/entries/connectors.js";
-import {
-  joinFiles,
-  type DurationUnit,
-  type Run,
-  type Source,
-  type SourceColumn,
-} from "../../../runtime/entries/data.js";
+import { joinFiles, type Run, type Source, type SourceColumn } from "../../../runtime/entries/data.js";
 import type { Layout } from "../../../runtime/entries/supervisor.js";
 import { infer, typeAlone, type InferredColumn } from "../infer/infer.js";
 import { opener, tableOf, type OnProgress, type OpenSource } from "../infer/probe.js";
@@ -34,16 +28,18 @@ export interface SideFile {
 }
 
 /** A column of one side. */
-export interface SideColumn extends Pick<
-  InferredColumn,
-  "type" | "precision" | "scale" | "format" | "column" | "hasValues" | "isLong" | "note"
-> {
+export interface SideColumn
+  extends
+    Pick<
+      InferredColumn,
+      "type" | "precision" | "scale" | "format" | "column" | "hasValues" | "isLong" | "note"
+    >,
+    Pick<SourceColumn, "unit" | "isSingle"> {
   /** The field that it was written from, if that is known. */
   readonly field?: Field;
   /** Its name on the other side, if that has been given. */
   readonly alias?: string | undefined;
   readonly isGuessed?: boolean;
-  readonly unit?: DurationUnit | undefined;
 }
 
 /** One file, or all the files of one output. */
@@ -136,9 +132,9 @@ async function openSide(
     type && !otherwise ? known({ ...digits, type }, references[at] ?? "") : [],
   );
   const columns = declared.length === found.length ? declared : await inferColumns(open, found);
-  return {
-    name,
-    open,
-    columns: columns.map((own) => ({ ...own, unit: found[references.indexOf(own.column)]?.unit })),
+  const stored = (own: SideColumn): SideColumn => {
+    const { unit, isSingle } = found[references.indexOf(own.column)] ?? {};
+    return { ...own, unit, isSingle };
   };
+  return { name, open, columns: columns.map(stored) };
 }

@@ -377,7 +377,12 @@ function refuseRounded(index: number, text: string, number: Digits, wanted: stri
 
 /** A likely pattern for a date with a two-digit year, if the text is one. */
 export function shortYearPattern(text: string): string | undefined {
-  if (!/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?[a-z]{3,9}[-/ ]?)\d{2}(?!\d)/i.test(text)) return undefined;
+  if (
+    !/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*[-/ ]?)\d{2}(?!\d)/i.test(
+      text,
+    )
+  )
+    return undefined;
   const [, mark = "", month = ""] = /^\d+([-/. ]?)(\d+|[a-z]+)/i.exec(text) ?? [];
   return ["dd", /\d/.test(month) ? "mm" : "mmm", "yy"].join(mark);
 }

@@ -1,5 +1,5 @@
 import { BIGINT, DOUBLE, DuckDBTypeId, INTEGER, type DuckDBType } from "@duckdb/node-api";
-import type { DurationUnit } from "../../connect/format.js";
+import type { SourceColumn } from "../../connect/format.js";
 import { sqlName, sqlText } from "../../connect/sql/quote.js";
 import type { Session } from "../duckdb/session.js";
 import { durationUnits } from "./durations.js";
@@ -18,14 +18,13 @@ const WIDER: Readonly<Partial<Record<DuckDBTypeId, DuckDBType>>> = {
 };
 
 /** A column of a Parquet file, or a field of a struct in one. */
-export interface ParquetColumn {
+export interface ParquetColumn extends Pick<SourceColumn, "unit" | "isSingle"> {
   /** The field `b` of a struct `a` is `a_b`, as in JSON. */
   readonly header: string;
   readonly sql: string;
   readonly type: DuckDBType;
   /** Why it cannot be read exactly, if it cannot. */
   readonly problem: string | undefined;
-  readonly unit: DurationUnit | undefined;
 }
 
 /** A node of the stored schema, which has the names as they were written and the types that DuckDB does not show. */
@@ -77,7 +76,17 @@ export async function describeParquet(
     );
     const wider = WIDER[type.typeId];
     const sql = wider === undefined ? path : `${path}::${wider.toString()}`;
-    return [{ header, sql, type: wider ?? type, problem, unit: units.get(header) }, ...fields];
+    return [
+      {
+        header,
+        sql,
+        type: wider ?? type,
+        problem,
+        unit: units.get(header),
+        isSingle: type.typeId === DuckDBTypeId.FLOAT,
+      },
+      ...fields,
+    ];
   };
   const { parts } = read();
   return result

@@ -57,9 +57,9 @@ export function readParquet(
 export async function parquetColumns(source: ByteSource, workspace: Workspace): Promise<SourceColumn[]> {
   const columns: SourceColumn[] = [];
   const described = withParquet(source, workspace, (_session, _file, all) => all);
-  for await (const { header, type, unit } of described)
+  for await (const { header, type, unit, isSingle } of described)
     if (type.typeId !== DuckDBTypeId.STRUCT)
-      columns.push({ ...sourceColumn(columnOf(header, type.toString(), true)), unit });
+      columns.push({ ...sourceColumn(columnOf(header, type.toString(), true)), unit, isSingle });
   return columns;
 }
 
