@@ -131,7 +131,8 @@ function mixedType(pair: Pair): Typed | undefined {
   const scale = Math.max(
     ...pair.map(({ size, scale: declared = 0 }) => Math.max(declared, size?.scale ?? Infinity)),
   );
-  const fitsDecimal = pair.every(({ size }) => size && size.whole + scale <= MOST_DIGITS);
+  // A change may take one digit more.
+  const fitsDecimal = pair.every(({ size }) => size && size.whole + scale < MOST_DIGITS);
   const fitsNum = pair.every(
     ({ type, size }) => type === "num" || (size && size.whole + size.scale <= EXACT_DIGITS),
   );

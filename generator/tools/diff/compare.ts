@@ -1,6 +1,6 @@
 import { Decimal, EXACT_DIGITS, typeName, type Typed } from "../../../runtime/entries/basics.js";
 import { textOf, valuesOf, type Column, type Run } from "../../../runtime/entries/data.js";
-import { plainly, queryBatches, type Session } from "../../../runtime/entries/duckdb.js";
+import { DuckError, plainly, queryBatches, type Session } from "../../../runtime/entries/duckdb.js";
 import { typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
 import type { Alignment, Shared } from "./align.js";
@@ -8,8 +8,6 @@ import { withJoined } from "./load.js";
 import { isChangedSql, isNumeric, tidySum } from "./sql.js";
 
 const EXAMPLES = 5;
-/** With more places, a total may not fit DuckDB's 38 digits, so the two halves of each value's digits are added apart. */
-const MOST_SUMMED_PLACES = 18;
 const HALF = 10n ** 18n;
 const TEXT: Typed = { type: "char" };
 const NUM: Typed = { type: "num" };
@@ -181,17 +179,7 @@ class Queries {
   }
 
   private async sum({ type, scale = 0 }: Typed, sql: string, rest: string): Promise<string> {
-    if (scale > MOST_SUMMED_PLACES) {
-      const units = `replace(${sql}::varchar, '.', '')::hugeint`;
-      const halves = ["//", "%"].map((part): [string, Typed] => [
-        `sum(${units} ${part} ${HALF})::varchar`,
-        TEXT,
-      ]);
-      const [[upper, lower] = []] = await this.all(halves, rest);
-      return Decimal.fromUnits(BigInt(upper ?? 0) * HALF + BigInt(lower ?? 0), scale).toString();
-    }
-    if (type !== "num")
-      return (await this.all([[`sum(${sql})::varchar`, TEXT]], rest))[0]?.[0] ?? (0).toFixed(scale);
+    if (type !== "num") return this.exactSum(sql, rest, scale);
     // A careful sum makes NaN of an infinity, so the plain one stands in for it then.
     const total = `case when isfinite(sum(${sql})) then fsum(${sql}) else sum(${sql}) end`;
     const [[sum, size] = []] = await this.all(
@@ -202,6 +190,22 @@ class Queries {
       rest,
     );
     return tidySum(Number(sum ?? 0), Number(size ?? 0));
+  }
+
+  private async exactSum(sql: string, rest: string, scale: number): Promise<string> {
+    try {
+      return (await this.all([[`sum(${sql})::varchar`, TEXT]], rest))[0]?.[0] ?? (0).toFixed(scale);
+    } catch (error) {
+      if (!(error instanceof DuckError && /overflow/i.test(error.message))) throw error;
+    }
+    // The total has more digits than DuckDB holds, so the two halves of each value's are added apart.
+    const units = `replace(${sql}::varchar, '.', '')::hugeint`;
+    const halves = ["//", "%"].map((part): [string, Typed] => [
+      `sum(${units} ${part} ${HALF})::varchar`,
+      TEXT,
+    ]);
+    const [[upper, lower] = []] = await this.all(halves, rest);
+    return Decimal.fromUnits(BigInt(upper ?? 0) * HALF + BigInt(lower ?? 0), scale).toString();
   }
 
   private async all(columns: ReadonlyArray<[string, Typed]>, rest: string): Promise<Cell[][]> {

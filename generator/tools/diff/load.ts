@@ -8,12 +8,12 @@ import {
   type Typed,
 } from "../../../runtime/entries/basics.js";
 import type { Batch, Column, FileQuery, Run, Source } from "../../../runtime/entries/data.js";
-import { createTable, DuckError, Session, TableLoader } from "../../../runtime/entries/duckdb.js";
+import { createTable, DuckError, duckTypeOf, Session, TableLoader } from "../../../runtime/entries/duckdb.js";
 import { typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
 import { perform } from "../scratch-run.js";
 import type { Alignment, Shared } from "./align.js";
-import { differencesSql, uniquenessSql } from "./sql.js";
+import { differencesSql, isNumeric, uniquenessSql } from "./sql.js";
 
 /** One side, ready to be read. */
 interface Input {
@@ -67,7 +67,7 @@ async function inputOf({ sides, key, values }: Alignment, which: 0 | 1, isCarefu
   // The other columns are read too, since one column's form can settle another's.
   const fields = side.columns.map(({ column, format, isGuessed, ...typed }, at): Field => {
     const wanted = own.get(at);
-    const target = wanted === undefined || isConverted(typed, wanted) ? typed : wanted;
+    const target = wanted === undefined || castOf(typed, wanted, isCareful) !== undefined ? typed : wanted;
     return {
       name: column,
       ...typeAlone(target),
@@ -141,7 +141,7 @@ async function join(
         : `${name}_rows`;
       const columns = shared.map((wanted, index) => {
         const at = kept[index] as number;
-        const cast = isConverted(fields[at] as Field, wanted) ? `::varchar::${typeName(wanted)}` : "";
+        const cast = castOf(fields[at] as Field, wanted, isChecked) ?? "";
         const factor = wanted.factors ? ` * ${wanted.factors[name === "a" ? 0 : 1]}` : "";
         return `f${at}${cast}${factor} as c${index}`;
       });
@@ -152,13 +152,16 @@ async function join(
     await session.run(differencesSql(alignment));
     return await holds(after);
   } catch (error) {
-    if (inputs.some(({ query }) => query) && error instanceof DuckError && error.kind !== "Out of Memory")
-      return false;
+    if (!isChecked && error instanceof DuckError && error.kind !== "Out of Memory") return false;
     throw error;
   }
 }
 
-/** A num becomes the decimal that its shortest text spells. A reader would refuse one of more than 15 digits. */
-function isConverted(own: Typed, shared: Typed): boolean {
-  return own.type === "num" && shared.type === "decimal";
+/** The cast from one type of number to the shared one, if DuckDB is to make it. A reader is slower, but names the place of a value that does not fit. */
+function castOf(own: Typed, shared: Typed, isCareful: boolean): string | undefined {
+  if (!isNumeric(own) || !isNumeric(shared) || typeName(own) === typeName(shared)) return undefined;
+  const type = duckTypeOf(shared).toString();
+  // Only as text is a num its shortest digits, and a decimal the nearest num. A reader would refuse a num of more than 15.
+  if (own.type === "num" || (own.type === "decimal" && shared.type === "num")) return `::varchar::${type}`;
+  return isCareful ? undefined : `::${type}`;
 }

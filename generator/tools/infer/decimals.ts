@@ -1,15 +1,26 @@
 import {
   digitCounts,
+  hasExponent,
   MOST_DIGITS,
   parseDecimal,
   PlaypenError,
   POINT_FORM,
+  valueTypeOf,
   type Digits,
   type Field,
   type Typed,
 } from "../../../runtime/entries/basics.js";
-import { valuesOf, type RawRows } from "../../../runtime/entries/data.js";
+import {
+  LONGEST_TEXT,
+  readText,
+  viewOf,
+  type FixedType,
+  type RawRows,
+} from "../../../runtime/entries/data.js";
 import { scan, tableOf, type OnProgress, type OpenSource } from "./probe.js";
+
+const [MINUS, POINT, ZERO, NINE] = [0x2d, 0x2e, 0x30, 0x39];
+const text = new Uint8Array(LONGEST_TEXT);
 
 /** The most digits that some numbers have before their point, and after it. */
 export interface Size {
@@ -53,16 +64,10 @@ export async function measure(
     for (const [index, size] of sizes.entries()) {
       if (size === undefined) continue;
       try {
-        const digitsAt =
-          fields[index]?.type === "num"
-            ? shortestDigits(rows, index)
-            : (row: number) => rows.digits(row, index);
-        for (let row = 0; row < rows.cells.size; row++) {
-          const number = digitsAt(row);
-          if (number === null) continue;
-          const { whole, fraction } = digitCounts(number);
-          [size.whole, size.scale] = [Math.max(size.whole, whole), Math.max(size.scale, fraction)];
-        }
+        const field = fields[index] as Field;
+        if (field.type === "decimal" && field.precision === undefined)
+          for (let row = 0; row < rows.cells.size; row++) widen(size, rows.digits(row, index));
+        else widenByColumn(size, rows, index, valueTypeOf(field) as FixedType);
       } catch (error) {
         if (!(error instanceof PlaypenError)) throw error;
         sizes[index] = undefined;
@@ -72,20 +77,35 @@ export async function measure(
   return sizes;
 }
 
-/** The digits of a `num` field in each row. It throws for NaN and the infinities. */
-function shortestDigits(rows: RawRows, index: number): (row: number) => Digits | null {
-  const valueAt = valuesOf(
-    { type: "num" },
-    rows.column(
-      index,
-      (row, error) => rows.refuse(row, error),
-      () => false,
-    ),
+function widen(size: Size, number: Digits | null): void {
+  if (number === null) return;
+  const { whole, fraction } = digitCounts(number);
+  size.whole = Math.max(size.whole, whole);
+  size.scale = Math.max(size.scale, fraction);
+}
+
+/** Counts the digits of a field's values as they are written. It throws for NaN and the infinities. */
+function widenByColumn(size: Size, rows: RawRows, index: number, { format }: FixedType): void {
+  const { valid, data } = rows.column(
+    index,
+    (row, error) => rows.refuse(row, error),
+    () => false,
   );
-  return (row) => {
-    const value = valueAt(row) as number | null;
-    const digits = value === null ? null : parseDecimal(String(value), POINT_FORM);
-    if (digits === undefined) throw new PlaypenError(`${value} is no decimal`);
-    return digits;
-  };
+  const [view, out] = [viewOf(data), viewOf(text)];
+  for (let row = 0; row < valid.length; row++) {
+    if (valid[row] === 0) continue;
+    let end = format(view, row, out, 0);
+    if (hasExponent(text, 0, end) || (text[end - 1] as number) > NINE) {
+      const number = parseDecimal(readText(text, 0, end), POINT_FORM);
+      if (number === undefined) throw new PlaypenError("it is no decimal");
+      widen(size, number);
+      continue;
+    }
+    let [first, point] = [0, 0];
+    while (first < end && (text[first] === MINUS || text[first] === ZERO)) first++;
+    while (point < end && text[point] !== POINT) point++;
+    while (end > point && text[end - 1] === ZERO) end--;
+    size.whole = Math.max(size.whole, point - first);
+    size.scale = Math.max(size.scale, end - point - 1);
+  }
 }
