@@ -169,11 +169,13 @@ class Queries {
   /** A column's old value, its new one, and the change between two numbers. */
   private moved(column: Typed, at: number): Array<[string, Typed]> {
     const change = `case when old${at} is not null and new${at} is not null then change${at} end`;
+    // DuckDB's rounding to many places leaves noise.
+    const tidy = `if(abs(${change}) < 1, printf('%.${EXACT_DIGITS}g', ${change})::double, ${change})`;
     return [
       [`old${at}`, column],
       [`new${at}`, column],
       column.type === "num"
-        ? [`printf('%.${EXACT_DIGITS}g', ${change})::double`, NUM]
+        ? [tidy, NUM]
         : [isNumeric(column) ? `(${change})::varchar` : "null::varchar", TEXT],
     ];
   }

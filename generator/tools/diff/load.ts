@@ -42,7 +42,7 @@ export async function withJoined<Result>(
       allowedFolders: inputs.flatMap(({ query }) => query?.folders ?? []),
     });
     try {
-      // Past a quarter of its memory, DuckDB would compress the rows, which takes longer than the join.
+      // As its memory fills, DuckDB would compress the rows, which takes longer than the join.
       await session.run("set preserve_insertion_order = false; set checkpoint_threshold = '100TB'");
       await load(
         run,
