@@ -12,8 +12,8 @@ export interface Sample {
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 
 // Reports the peak resident memory of the whole process, threads included. `maxRSS` would start at this process's own.
-const PEAK = `data:text/javascript,import {isMainThread} from "node:worker_threads"; import {readFileSync, writeSync} from "node:fs";
-  if (isMainThread) process.on("exit", () => writeSync(3, readFileSync("/proc/self/status") + JSON.stringify(process.cpuUsage())));`;
+const PEAK = `data:text/javascript,const [threads, fs] = ["worker_threads", "fs"].map((name) => process.getBuiltinModule(name));
+  if (threads.isMainThread) process.on("exit", () => fs.writeSync(3, fs.readFileSync("/proc/self/status") + JSON.stringify(process.cpuUsage())));`;
 
 /** Times a Node program from start to exit. */
 export function timeNode(args: string[], cwd: string, status = 0): Sample {

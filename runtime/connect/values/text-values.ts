@@ -1,3 +1,4 @@
+import { memoized } from "../../batch/compile.js";
 import { MOST_DIGITS, ROUNDED_FROM } from "../../batch/types/decimal.js";
 import { EXACT_DECIMALS } from "../../batch/types/num.js";
 import type { Marks } from "../../batch/types/type.js";
@@ -66,7 +67,9 @@ export class TextValues {
   }
 
   /** The marks that are settled for a field. Nothing if even a value in its type's plainest form may not mean what it seems to. */
-  plainMarks(index: number): Marks | undefined {
+  readonly plainMarks = memoized((index: number): Marks | undefined => this.marksOf(index));
+
+  private marksOf(index: number): Marks | undefined {
     const { type, format } = fieldAt(this.table, index);
     const isPlain =
       format !== "percent" &&
