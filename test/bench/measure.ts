@@ -22,6 +22,8 @@ export function timeNode(args: string[], cwd: string, status = 0): Sample {
 
 /** Times a program that copies its `/proc/self/status` to descriptor 3 when it ends. */
 export function timeProgram(program: string, args: string[], cwd: string, status = 0): Sample {
+  // What the last contender has left unwritten must not go to disk in this one's time.
+  spawnSync("sync");
   const started = performance.now();
   const result = spawnSync(program, args, {
     cwd,
