@@ -142,8 +142,8 @@ export interface Source {
   readonly place: (place: number) => string;
   /** If it is any number of files, their names. */
   readonly files?: readonly string[];
-  /** Lists its columns, whatever the table is. */
-  columns(): Promise<SourceColumn[]>;
+  /** Lists its columns, whatever the table is. Where each row has its own, those of the `opening` rows are quicker to find. */
+  columns(extent?: "opening"): Promise<SourceColumn[]>;
   read(context: ReadContext): AsyncIterable<Piece>;
   /** The same rows without their leaving DuckDB, if that can be done. */
   query?(): Promise<FileQuery | undefined>;

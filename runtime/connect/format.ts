@@ -166,7 +166,12 @@ export interface FormatReader<Schema extends z.ZodObject = z.ZodObject> {
   /** Names the place of a row, for messages. */
   place(name: string, place: number): string;
   /** Lists the columns, with no table to look for. */
-  columns(source: ByteSource, options: z.output<Schema>, workspace: Workspace): Promise<SourceColumn[]>;
+  columns(
+    source: ByteSource,
+    options: z.output<Schema>,
+    workspace: Workspace,
+    extent?: "opening",
+  ): Promise<SourceColumn[]>;
   read(
     source: ByteSource,
     table: TableShape,

@@ -20,7 +20,7 @@ export interface Field extends Typed {
   readonly column?: string;
   /** A date pattern, or `percent`. */
   readonly format?: string;
-  /** Whether its type is a guess, so that reading stops at any value that does not bear it out. A guessed `char` has only missing ones. */
+  /** Whether its type is a guess, so that reading stops at any value that does not bear it out. A guessed `char` has only missing ones, and the table has all the columns. */
   readonly isGuessed?: boolean | undefined;
 }
 

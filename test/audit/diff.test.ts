@@ -239,6 +239,18 @@ test("a large file has the types of all its values, however late one comes", () 
   assertHas(late("7,1.5,2025-01-01,true", "7,1.5,2025-01-01,true,,,x"), "b.csv:80002");
 });
 
+test("a key that only a late row of a large JSON file has is a column", () => {
+  for (const value of ["1", '"x"']) {
+    const rows = `{"a":${value},"t":"${"x".repeat(200)}"}\n`.repeat(80_000);
+    const pen = new Playpen({
+      "a.jsonl": `${rows}{"a":${value}}\n`,
+      "b.jsonl": `${rows}{"a":${value},"late":null}\n`,
+    });
+    const [{ addedColumns }] = JSON.parse(pen.gen("diff", "a.jsonl", "b.jsonl", "--json").stdout).comparisons;
+    assert.equal(addedColumns, ["late"]);
+  }
+});
+
 test("codes keep their zeros, a stray word is told, and with no key whole rows are compared", () => {
   assert.equal(compare("id,x\n007,1\n8,1\n", "id,x\n7,1\n8,1\n", "--key=id").rows, {
     old: 2,

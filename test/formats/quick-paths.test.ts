@@ -301,12 +301,22 @@ test("a type that is guessed from the opening rows, and borne out, is that of th
     const [opening, whole] = [openerOf(cells), openerOf([...cells, late])];
     const guessed = (await guessColumns(opening, await (await opening(tableOf([]))).columns()))?.[1];
     if (guessed === undefined) continue;
-    const isRefuted = (await tryFields(whole, [{ ...guessed, name: "c" }], () => {})).size > 0;
+    const isRefuted =
+      (
+        await tryFields(
+          whole,
+          [
+            { name: "k", type: "char" },
+            { ...guessed, name: "c" },
+          ],
+          () => {},
+        )
+      ).size > 0;
     outcomes[isRefuted ? "refuted" : "borneOut"]++;
     if (!isRefuted)
       assert.is((await infer(whole, () => {})).columns[1].type, guessed.type, `${first}, then ${late}`);
   }
-  assert.ok(outcomes.borneOut > 60 && outcomes.refuted > 150, JSON.stringify(outcomes));
+  assert.ok(outcomes.borneOut > 25 && outcomes.refuted > 150, JSON.stringify(outcomes));
 });
 
 test.run();

@@ -84,7 +84,7 @@ export async function align(
   ) as [string[], string[]];
   if (shared.length === 0)
     throw new PlaypenError(
-      `${a.name} and ${b.name} have no column in common: one has ${list(only[0])}, and the other ${list(only[1])}`,
+      `${a.name} and ${b.name} have no column in common: one has ${list(only[0]) || "none"}, and the other ${list(only[1]) || "none"}`,
     );
   return { sides, key: keys, values: shared.filter((each) => !keys.includes(each)), only, notes };
 }

@@ -22,6 +22,8 @@ export async function guessColumns(
     const { columns } = await infer(opening, () => {}, found);
     if (!columns.every(isClear) || columns.length < found.length) return undefined;
     const guessed = columns.map((column) => ({ ...column, isGuessed: column.textKind !== "text" }));
+    // With no guessed field, a reader would pass over a column that comes later.
+    if (!guessed.some(({ isGuessed }) => isGuessed)) return undefined;
     const fields = numberedFields(guessed).map((field, at) => ({
       ...field,
       isGuessed: guessed[at]?.isGuessed,

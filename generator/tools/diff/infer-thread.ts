@@ -6,9 +6,9 @@ import { opener } from "../infer/probe.js";
 import { withScratchRun } from "../scratch-run.js";
 import type { InferRequest, InferAnswer } from "./sides.js";
 
-const { path, shown, options, found } = workerData as InferRequest;
+const { path, shown, options } = workerData as InferRequest;
 const answer: InferAnswer = await withScratchRun((run) =>
-  infer(opener(run, path, options, shown), () => {}, found),
+  infer(opener(run, path, options, shown), () => {}),
 ).then(
   ({ columns }) => ({ columns }),
   (error: unknown) => ({ error: describeFailure(error) }),

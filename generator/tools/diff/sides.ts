@@ -56,7 +56,7 @@ export interface SideSpec {
 }
 
 /** What `infer-thread.ts` is given, and what it gives back. */
-export type InferRequest = SideFile & Pick<Layout, "options"> & { readonly found: readonly SourceColumn[] };
+export type InferRequest = SideFile & Pick<Layout, "options">;
 export type InferAnswer = { readonly columns: readonly InferredColumn[] } | { readonly error: string };
 
 /** A smaller file is inferred in less time than a thread takes to start, or a guess to be made. */
@@ -74,9 +74,8 @@ export function openSides(
       const isLarge = another === undefined && (attempt(() => statSync(file.path).size) ?? 0) >= LARGE_BYTES;
       const guessed = isLarge && mayGuess ? await guessColumns(open, found) : undefined;
       if (guessed !== undefined) return guessed;
-      if (isLarge && mayUseThread)
-        return inferInThread(run, { ...file, options: spec.layout.options, found });
-      return (await infer(open, onProgress, found)).columns;
+      if (isLarge && mayUseThread) return inferInThread(run, { ...file, options: spec.layout.options });
+      return (await infer(open, onProgress)).columns;
     });
   return Promise.all([sideOf(a, false), sideOf(b, true)]);
 }
@@ -126,12 +125,13 @@ async function openSide(
   });
   if (fields !== undefined)
     return { name, open, columns: fields.map((field) => ({ ...known(field, headerOf(field)), field })) };
-  const found = await (await open(tableOf([]))).columns();
+  const found = await (await open(tableOf([]))).columns("opening");
   const references = columnReferences(found.map(({ header }) => header));
   const declared = found.flatMap(({ type, otherwise, ...digits }, at) =>
     type && !otherwise ? known({ ...digits, type }, references[at] ?? "") : [],
   );
-  const columns = declared.length === found.length ? declared : await inferColumns(open, found);
+  const columns =
+    declared.length === found.length && found.length > 0 ? declared : await inferColumns(open, found);
   const stored = (own: SideColumn): SideColumn => {
     const { unit, isSingle } = found[references.indexOf(own.column)] ?? {};
     return { ...own, unit, isSingle };

@@ -36,7 +36,7 @@ export function readAs(
     version: bytes.version,
     progress: metered,
     place: (place) => reader.place(bytes.name, place),
-    columns: () => reader.columns(plain, parsed, workspace),
+    columns: (extent) => reader.columns(plain, parsed, workspace, extent),
     read: (context) => reader.read(plain, table, parsed, context, workspace),
     query: async () => reader.query?.(plain, table, parsed, workspace),
     digests: async () => [await metered.digest()],

@@ -20,8 +20,12 @@ interface Key {
   hasOther: boolean;
 }
 
-/** Lists the keys of all a file's rows. One that only ever holds objects is left to its own keys. */
-export async function jsonColumns(source: ByteSource, reading: JsonReading): Promise<SourceColumn[]> {
+/** Lists the keys of a file's rows. One that only ever holds objects is left to its own keys. */
+export async function jsonColumns(
+  source: ByteSource,
+  reading: JsonReading,
+  extent?: "opening",
+): Promise<SourceColumn[]> {
   const [keys, kins] = [new Map<string, Key>(), new Map<string, Key[]>()];
   const add = (header: string): Key => {
     const kin = kins.get(looseName(header)) ?? [];
@@ -62,6 +66,7 @@ export async function jsonColumns(source: ByteSource, reading: JsonReading): Pro
         );
       if (keys.size > MAX_COLUMNS) throw rowTooWide(place());
     }
+    if (extent === "opening" && number > 0) break;
   }
   return [...keys.values()]
     .filter((key) => key.kin[0] === key || key.kin.some(({ isDistinct }) => isDistinct))

@@ -11,7 +11,7 @@ function reader(options: typeof lineOptions, byLines: boolean): FormatReader<typ
   return {
     options,
     place: (name, line) => `${name}:${line}`,
-    columns: (source, given) => jsonColumns(source, { ...given, byLines }),
+    columns: (source, given, _, extent) => jsonColumns(source, { ...given, byLines }, extent),
     read: byLines ? readLines : readDocument,
   };
 }

@@ -102,6 +102,8 @@ export class Shapes {
   private match(keys: readonly string[]): Array<Placement | undefined> {
     const match = this.matcher.match(keys);
     if (match.doubts.length > 0) throw new ValueError(list(match.doubts));
+    if (match.placements.length < keys.length && this.table.fields.some(({ isGuessed }) => isGuessed))
+      throw new ValueError("the row has a key that the opening rows lack");
     for (const key of keys) if (this.allKeys.size < MAX_COLUMNS) this.allKeys.add(key);
     const missing = new Set(match.missing);
     let found = 0;

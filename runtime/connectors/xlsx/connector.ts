@@ -9,7 +9,8 @@ const LONGEST_SHEET_NAME = 31;
 const reader: FormatReader<typeof readOptions> = {
   options: readOptions,
   place: rowPlace,
-  columns: async (...given) => (await import("./columns.js")).xlsxColumns(...given),
+  columns: async (source, options, workspace) =>
+    (await import("./columns.js")).xlsxColumns(source, options, workspace),
   async *read(...given) {
     yield* (await import("./read.js")).readXlsx(...given);
   },
