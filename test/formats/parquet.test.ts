@@ -120,35 +120,35 @@ testWithFrames("durations in different units are never taken for each other", as
     "src/p.strm": "in *.parquet -> a\nout a -> y",
     "src/q.strm": "in *.parquet -> ids\nout ids -> y",
   });
-  const save = (file: string, unit: string, wait: string, type = `pa.duration('${unit}')`) =>
-    `pq.write_table(pa.table({'id': [1, 2], 'wait': pa.array(${wait}, ${type}), 'kind': pa.array(['a', 'b']).dictionary_encode()}), '${file}')`;
+  const save = (file: string, wait: string, type: string) =>
+    `pl.DataFrame({'id': [1, 2], 'wait': pl.Series(${wait}).cast(${type}), 'kind': pl.Series(['a', 'b'], dtype=pl.Categorical)}).write_parquet('${file}')`;
   const saves = [
-    save("s.parquet", "s", "[2, 3]"),
-    save("ms.parquet", "ms", "[2, 3000]"),
-    save("ns.parquet", "ns", "[2 * 10**9, 3 * 10**9]"),
-    save("src/bare.parquet", "", "[2, 3]", "pa.int64()"),
-    ...["s", "ms"].map((unit) =>
-      save(`src/${unit}.parquet`, unit, "[[2], [3]]", `pa.list_(pa.duration('${unit}'))`),
+    save("ms.parquet", "[2, 3]", "pl.Duration('ms')"),
+    save("us.parquet", "[2, 3000]", "pl.Duration('us')"),
+    save("ns.parquet", "[2 * 10**6, 3 * 10**6]", "pl.Duration('ns')"),
+    save("src/bare.parquet", "[2, 3]", "pl.Int64"),
+    ...["ms", "us"].map((unit) =>
+      save(`src/${unit}.parquet`, "[[2], [3]]", `pl.List(pl.Duration('${unit}'))`),
     ),
   ];
-  execFileSync("python3", ["-c", ["import pyarrow as pa, pyarrow.parquet as pq", ...saves].join("\n")], {
+  execFileSync("python3", ["-c", ["import polars as pl", ...saves].join("\n")], {
     cwd: pen.root,
     env: { PATH: FRAMES_PATH },
   });
   const compared = (a: string, b: string) =>
     JSON.parse(pen.gen("diff", a, b, "--key", "id", "--json").stdout).comparisons[0];
-  const changed = compared("s.parquet", "ms.parquet");
+  const changed = compared("ms.parquet", "us.parquet");
   assert.equal(changed.columns[0].movers, [{ key: ["1"], old: "2000", new: "2", change: "-1998" }]);
   assertHas(
     changed.notes[0],
-    "wait is in seconds in s.parquet, and in milliseconds in ms.parquet, so it is compared in milliseconds",
+    "wait is in milliseconds in ms.parquet, and in microseconds in us.parquet, so it is compared in microseconds",
   );
-  assert.is(compared("ns.parquet", "s.parquet").isSame, true);
+  assert.is(compared("ns.parquet", "ms.parquet").isSame, true);
   assertHas(
-    compared("s.parquet", "src/bare.parquet").notes[0],
-    "wait counts seconds in s.parquet, while src/bare.parquet gives no unit",
+    compared("ms.parquet", "src/bare.parquet").notes[0],
+    "wait counts milliseconds in ms.parquet, while src/bare.parquet gives no unit",
   );
-  assertHas(pen.gen("diff", "src/s.parquet", "src/ms.parquet").stderr, "save them in one unit");
+  assertHas(pen.gen("diff", "src/ms.parquet", "src/us.parquet").stderr, "save them in one unit");
   await pen.runFails(
     'ns.parquet: the column "wait" counts nanoseconds, but in ms.parquet it counts milliseconds',
   );
