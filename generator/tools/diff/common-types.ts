@@ -1,6 +1,7 @@
 // The type in which two columns are compared.
 import {
   EXACT_DIGITS,
+  INT_DIGITS,
   MOST_DIGITS,
   PlaypenError,
   typeName,
@@ -29,10 +30,13 @@ interface Member extends SideColumn {
 
 type Pair = readonly [Member, Member];
 
-const NUMBERS = ["int", "decimal", "num"];
-const INT_DIGITS = 19;
 /** A decimal of more places is hard to read, so a `num` is preferred where that is exact too. */
 const FEW_PLACES = 20;
+
+/** Whether a column has a total. */
+export function isNumeric({ type }: Typed): boolean {
+  return type === "int" || type === "decimal" || type === "num";
+}
 
 /** The type of each pair of columns, which are given by their positions. */
 export async function commonTypes(
@@ -120,7 +124,7 @@ function exactType(pair: Pair): Typed | undefined {
   if (!a.hasValues || !b.hasValues) return typeAlone(a.hasValues ? a : b);
   if (typeName(a) === typeName(b)) return typeAlone(a);
   if (pair.every(({ type }) => type.startsWith("date"))) return { type: "datetime" };
-  if (!pair.every(({ type }) => NUMBERS.includes(type))) return undefined;
+  if (!pair.every(isNumeric)) return undefined;
   if (isMixed(pair)) return mixedType(pair);
   return pair.some(({ type }) => type === "num")
     ? { type: "num" }

@@ -4,8 +4,9 @@ import { DuckError, plainly, queryBatches, type Session } from "../../../runtime
 import { typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
 import type { Alignment, Shared } from "./align.js";
+import { isNumeric } from "./common-types.js";
 import { withJoined } from "./load.js";
-import { isChangedSql, isNumeric, tidySum } from "./sql.js";
+import { isChangedSql, tidySum } from "./sql.js";
 
 const EXAMPLES = 5;
 const HALF = 10n ** 18n;

@@ -13,7 +13,8 @@ import { typeAlone } from "../infer/infer.js";
 import type { OnProgress } from "../infer/probe.js";
 import { perform } from "../scratch-run.js";
 import type { Alignment, Shared } from "./align.js";
-import { differencesSql, isNumeric, uniquenessSql } from "./sql.js";
+import { isNumeric } from "./common-types.js";
+import { differencesSql, uniquenessSql } from "./sql.js";
 
 /** One side, ready to be read. */
 interface Input {

@@ -2,11 +2,7 @@
 import { Decimal, EXACT_DIGITS, MOST_DIGITS, type Typed } from "../../../runtime/entries/basics.js";
 import { numText } from "../../../runtime/entries/data.js";
 import type { Alignment } from "./align.js";
-
-/** Whether a column has a total. */
-export function isNumeric({ type }: Typed): boolean {
-  return type === "int" || type === "decimal" || type === "num";
-}
+import { isNumeric } from "./common-types.js";
 
 /** Makes `d`. With no key, a row is the same as another only as a whole, and `k0` numbers those that are left over. */
 export function differencesSql({ key, values }: Alignment): string {

@@ -1,5 +1,5 @@
-import { quote } from "../../../runtime/entries/basics.js";
-import { kindOf, shortYearPattern } from "../../../runtime/entries/data.js";
+import { quote, shortYearPattern } from "../../../runtime/entries/basics.js";
+import { kindOf } from "../../../runtime/entries/data.js";
 
 /** After this many texts with fewer typed values, a column is plainly text. */
 const ENOUGH_TEXTS = 200;

@@ -5,7 +5,9 @@ import { DECLINED, writeAscii, writeNumber, writeWhole } from "./number-digits.j
 import { VERBATIM, type FixedType, type Parsed } from "./type.js";
 
 const [MINUS, ZERO] = [0x2d, 0x30];
-const MOST_DIGITS = 19;
+
+/** The most digits that an `int` has. */
+export const INT_DIGITS = 19;
 
 /** What the upper half of 64 bits counts. */
 export const WORD = 0x1_0000_0000;
@@ -27,7 +29,7 @@ export const INT: FixedType<bigint> = {
 
   parse(text, start, end, column, index): Parsed {
     const first = text[start] === MINUS ? start + 1 : start;
-    if (first === end || end - first > MOST_DIGITS) return false;
+    if (first === end || end - first > INT_DIGITS) return false;
     let value = 0;
     for (let at = first; at < end; at++) {
       const digit = (text[at] as number) - ZERO;

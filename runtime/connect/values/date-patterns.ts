@@ -50,3 +50,15 @@ export function compilePattern(pattern: string): RegExp {
   if (!seen.has("y") || !seen.has("m")) refuse("needs a year and a month");
   return seen.has("h") ? dateForm(source.join("") + HALF_DAY, "") : dateForm(source.join(""));
 }
+
+/** A likely pattern for a date with a two-digit year, if the text is one. */
+export function shortYearPattern(text: string): string | undefined {
+  if (
+    !/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*[-/ ]?)\d{2}(?!\d)/i.test(
+      text,
+    )
+  )
+    return undefined;
+  const [, mark = "", month = ""] = /^\d+([-/. ]?)(\d+|[a-z]+)/i.exec(text) ?? [];
+  return ["dd", /\d/.test(month) ? "mm" : "mmm", "yy"].join(mark);
+}

@@ -10,7 +10,7 @@ import { fieldAt, type TableShape } from "../../core/table.js";
 import { isInt, typeName } from "../../core/types.js";
 import type { TextOptions } from "../options.js";
 import { CellError, FormError } from "./cells.js";
-import { compilePattern, parseOrdered } from "./date-patterns.js";
+import { compilePattern, parseOrdered, shortYearPattern } from "./date-patterns.js";
 import type { FieldForm } from "./forms.js";
 import {
   COMMA_FORM,
@@ -376,16 +376,4 @@ export class TextValues {
 function refuseRounded(index: number, text: string, number: Digits, wanted: string): void {
   if (number.exponent > 0 && 10 ** digitCounts(number).whole > ROUNDED_FROM)
     throw new CellError(index, `expected every digit of ${wanted}, got the rounded ${quote(text)}`);
-}
-
-/** A likely pattern for a date with a two-digit year, if the text is one. */
-export function shortYearPattern(text: string): string | undefined {
-  if (
-    !/^\d{1,2}(?:([-/.])\d{1,2}\1|[-/ ]?(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*[-/ ]?)\d{2}(?!\d)/i.test(
-      text,
-    )
-  )
-    return undefined;
-  const [, mark = "", month = ""] = /^\d+([-/. ]?)(\d+|[a-z]+)/i.exec(text) ?? [];
-  return ["dd", /\d/.test(month) ? "mm" : "mmm", "yy"].join(mark);
 }

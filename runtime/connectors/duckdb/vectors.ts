@@ -147,15 +147,20 @@ export function fillColumn(
   if (type.width === 0) fillText(viewOf(data), rows, builder);
   else if (width !== type.width) resize(viewOf(data), width, rows, builder);
   else builder.data.set(data);
-  for (let row = 0, isFine = isInNanos(own); isFine && row < rows; row++) {
-    const nanos = view.getBigInt64(row * 8, true);
-    view.setBigInt64(row * 8, nanos / 1000n, true);
-    if (valid[row] === 1 && nanos % 1000n !== 0n) other(row);
-  }
+  if (isInNanos(own)) toMicros(rows, builder, other);
   const isInRange = type.width === 0 ? undefined : type.isInRange;
   for (let row = 0; isInRange !== undefined && row < rows; row++)
     if (valid[row] === 1 && !isInRange(view, row)) other(row);
   return true;
+}
+
+/** Turns a column's nanoseconds into microseconds. A time that is finer goes to `other`. */
+function toMicros(rows: number, { valid, view }: ColumnBuilder, other: (row: number) => void): void {
+  for (let row = 0; row < rows; row++) {
+    const nanos = view.getBigInt64(row * 8, true);
+    view.setBigInt64(row * 8, nanos / 1000n, true);
+    if (valid[row] === 1 && nanos % 1000n !== 0n) other(row);
+  }
 }
 
 /** Copies whole numbers of another width. One that is too wide becomes a number that no decimal has. */
