@@ -31,12 +31,36 @@ export const NO_OFFSETS = new Int32Array(0);
 /** Stands for a column that nothing reads. */
 export const LEFT_OUT: Column = { valid: new Uint8Array(0), data: new Uint8Array(0), offsets: NO_OFFSETS };
 
-/** The bytes that a batch holds. */
-export function sizeOf({ columns }: Batch): number {
-  return columns.reduce(
-    (sum, { valid, data, offsets }) => sum + valid.length + data.length + offsets.byteLength,
-    0,
+/** A column that is made when it is first looked into, which may be never. */
+export class DeferredColumn implements Column {
+  /** They are its own properties, so that it is made and copied like any other column if it is spilled. */
+  static readonly #parts = Object.fromEntries(
+    (["valid", "data", "offsets"] as const).map((part) => {
+      function get(this: DeferredColumn): unknown {
+        return (this.#made ??= this.#make())[part];
+      }
+      return [part, { enumerable: true, get }];
+    }),
   );
+
+  declare readonly valid: Uint8Array;
+  declare readonly data: Uint8Array;
+  declare readonly offsets: Int32Array;
+
+  readonly #make: () => Column;
+  #made: Column | undefined;
+
+  constructor(make: () => Column) {
+    this.#make = make;
+    Object.defineProperties(this, DeferredColumn.#parts);
+  }
+}
+
+/** The bytes that a batch holds of its own. */
+export function sizeOf({ columns }: Batch): number {
+  return columns
+    .filter((column) => !(column instanceof DeferredColumn))
+    .reduce((sum, { valid, data, offsets }) => sum + valid.length + data.length + offsets.byteLength, 0);
 }
 
 /** The bytes of text and lists in one row. */

@@ -1,7 +1,7 @@
 // Left to the garbage collector, the bytes that pass through a run would cost a full collection every few blocks.
 
 const MOST_SLOTS = 32;
-const SLOT_BYTES = 8 * 1024 * 1024;
+const SLOT_BYTES = 16 * 1024 * 1024;
 /** Less is quicker to copy than to make a new slot for, which matters to an output of thousands of small files. */
 const LEAST_BYTES = 64 * 1024;
 /** A slot's first byte is 1 while it is in use. */

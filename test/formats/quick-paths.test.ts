@@ -1,5 +1,6 @@
 // Plain values are read straight from their bytes. That must give just what the general readers give.
 import { deepStrictEqual } from "node:assert";
+import { deserialize, serialize } from "node:v8";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { guessColumns } from "../../generator/tools/diff/guess.js";
@@ -139,6 +140,59 @@ test("a cell that is copied from its input is written as its value would be", as
     }
   }
   assert.ok(copied > 200, `${copied} first cells were copied`);
+});
+
+test("text that is left in its input, with or without quotes, is written and spilled as its value would be", async () => {
+  const table = { name: "t", fields: ["a", "b", "c"].map((name) => ({ name, type: "char" })) };
+  let unmade = 0;
+  for (let round = 0; round < 300; round++) {
+    const [delim, trim] = [pick([",", ",", ";", "\t", " "]), pick(["true", "false"])];
+    const exact = [
+      "x",
+      "",
+      "long enough for a word",
+      "é",
+      `"a${delim}b"`,
+      '"say ""a"""',
+      `"${delim}\r\n"`,
+      '""""',
+    ];
+    const others = [
+      '"a"',
+      '""',
+      '" a"',
+      '"a\nb"',
+      'a"b',
+      ` "a${delim}b"`,
+      `"a${delim}b" `,
+      "\ufeffa",
+      `"\ufeff${delim}"`,
+      "a ",
+    ];
+    // A space is only padding where it is not the delimiter, and a quote after it only opens a cell that is trimmed.
+    const fits = (cell: string) =>
+      delim !== " " ? trim === "true" || !cell.startsWith(' "') : !/^[^"].* |^ | $/.test(cell);
+    const choices = table.fields.map(() => [...exact, ...(next() < 0.4 ? [pick(others)] : [])].filter(fits));
+    const ending = pick(["\n", "\n", "\r\n"]);
+    const text = `x${delim}x${delim}x${ending}${Array.from({ length: 40 }, () => choices.map(pick).join(delim) + ending).join("")}`;
+    const { style } = await writeAs("x.csv", table, { delim }, context).open({ write() {} });
+    const encode = (batch) => Buffer.from(textEncoder(style, table)(batch).bytes).toString();
+    const options = { delim, trim, header: "false", footer: "0" };
+    for await (const piece of sourceOf(table, text, options).read({})) {
+      let left;
+      for (const rows of cutter(CONNECTORS, table)(piece)) {
+        const { batch } = rows.decode([], undefined, true);
+        const written = encode(batch);
+        unmade += verbatimCells(batch.columns, style.delimiter).filter((cells) =>
+          cells?.hasAll(batch.length),
+        ).length;
+        assert.is(written, encode(deserialize(serialize(batch))), text);
+        [left] = rows.decode([], undefined, true).batch.columns;
+      }
+      assert.throws(() => left.data, /after its block had gone/);
+    }
+  }
+  assert.ok(unmade > 300, `${unmade} columns were only copied`);
 });
 
 test("a flat row of JSON is read as it would be with an object in it", async () => {

@@ -23,8 +23,9 @@ export const NUM: FixedType<number> = {
   load: (column, index) => column.getFloat64(index * 8, true),
   store: (column, index, value) => column.setFloat64(index * 8, value, true),
 
-  parse(text, start, end, column, index, { decimal, group }): Parsed {
-    const first = text[start] === MINUS ? start + 1 : start;
+  parse(text, start, stop, column, index, { decimal, group }): Parsed {
+    const first = (start + (text[start] === MINUS ? 1 : 0)) | 0;
+    const end = stop | 0;
     let value = 0;
     // The digits that come after the first 15.
     let rest = 0;
@@ -35,7 +36,7 @@ export const NUM: FixedType<number> = {
     for (let at = first; at < end; at++) {
       const byte = text[at] as number;
       if ((byte - ZERO) >>> 0 < 10) {
-        if (value < 1e14) value = value * 10 + (byte - ZERO);
+        if (at - first < 14 || value < 1e14) value = value * 10 + (byte - ZERO);
         else {
           rest = rest * 10 + (byte - ZERO);
           restDigits++;

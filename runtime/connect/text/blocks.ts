@@ -34,42 +34,67 @@ export async function* cutBlocks(
 
 /** Finds rows by the scanner's rules for quotes, but only stops at the bytes that can matter, so it is several times quicker. */
 export function delimitedRows({ delimiter }: CsvLayout, trim: boolean, countsRows: boolean): RowFinder {
-  const separator = delimiter.charCodeAt(0);
-  const startsCell = (bytes: Buffer, quote: number): boolean => {
-    let before = quote - 1;
-    while (trim && (bytes[before] === SPACE || bytes[before] === TAB) && bytes[before] !== separator)
-      before--;
-    return before < 0 || bytes[before] === separator || bytes[before] === LF || bytes[before] === CR;
-  };
-  return (bytes) => {
-    if (!bytes.includes(QUOTE) && !bytes.includes(CR)) return plainRows(bytes);
-    const view = viewOf(bytes);
-    // The last byte may be a CR that an LF has yet to follow.
-    const length = (bytes.length - (bytes.at(-1) === CR ? 1 : 0)) | 0;
-    let [end, count, counted, closedAt, isQuoted] = [0, 0, 0, -2, false];
-    for (let at = 0; at < length; at++) {
-      for (; at + 4 <= length; at += 4) {
-        const word = view.getInt32(at, true);
-        // With that bit flipped, a quote is just above the control characters, and a space is not.
-        const found = marksBelow(word ^ 0x02020202, 0x21212121);
-        if (found === 0) continue;
-        at += firstMarked(found);
-        break;
-      }
-      const byte = at < length ? bytes[at] : 0;
-      if (byte === QUOTE) {
-        // A doubled quote closes the cell and opens it again.
-        if (isQuoted) closedAt = at;
-        isQuoted = !isQuoted && (at === closedAt + 1 || startsCell(bytes, at));
-      } else if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) {
-        if (!isQuoted || !countsRows) counted++;
-        if (isQuoted) continue;
-        end = at + 1;
-        count = counted;
-      }
+  return (bytes) =>
+    bytes.includes(QUOTE) || bytes.includes(CR)
+      ? quotedRows(bytes, delimiter.charCodeAt(0), trim, countsRows)
+      : plainRows(bytes);
+}
+
+function quotedRows(
+  bytes: Buffer,
+  delimiter: number,
+  trim: boolean,
+  countsRows: boolean,
+): ReturnType<RowFinder> {
+  const view = viewOf(bytes);
+  // The last byte may be a CR that an LF has yet to follow.
+  const length = (bytes.length - (bytes.at(-1) === CR ? 1 : 0)) | 0;
+  let end = 0;
+  let count = 0;
+  let counted = 0;
+  let closedAt = -2;
+  let isQuoted = false;
+  for (let at = 0; at < length; at++) {
+    for (; at + 16 <= length; at = (at + 16) | 0) {
+      const a = stopsAt(view, at);
+      const b = stopsAt(view, at + 4);
+      const c = stopsAt(view, at + 8);
+      const d = stopsAt(view, at + 12);
+      if ((a | b | c | d) === 0) continue;
+      at +=
+        a !== 0
+          ? firstMarked(a)
+          : b !== 0
+            ? 4 + firstMarked(b)
+            : c !== 0
+              ? 8 + firstMarked(c)
+              : 12 + firstMarked(d);
+      break;
     }
-    return { end, count };
-  };
+    const byte = at < length ? bytes[at] : 0;
+    if (byte === QUOTE) {
+      // A doubled quote closes the cell and opens it again.
+      if (isQuoted) closedAt = at;
+      isQuoted = !isQuoted && (at === closedAt + 1 || startsCell(bytes, at, delimiter, trim));
+    } else if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) {
+      if (!isQuoted || !countsRows) counted++;
+      if (isQuoted) continue;
+      end = at + 1;
+      count = counted;
+    }
+  }
+  return { end, count };
+}
+
+/** Marks quotes and control characters. With one bit flipped, a quote is just above those, and a space is not. */
+function stopsAt(bytes: DataView, at: number): number {
+  return marksBelow(bytes.getInt32(at | 0, true) ^ 0x02020202, 0x21212121);
+}
+
+function startsCell(bytes: Buffer, quote: number, delimiter: number, trim: boolean): boolean {
+  let before = quote - 1;
+  while (trim && (bytes[before] === SPACE || bytes[before] === TAB) && bytes[before] !== delimiter) before--;
+  return before < 0 || bytes[before] === delimiter || bytes[before] === LF || bytes[before] === CR;
 }
 
 /** Where no row has a quote or a CR, lines can be counted without a stop at each. */

@@ -1,6 +1,7 @@
-import { BATCH_ROWS, type Column } from "../../batch/batch.js";
+import { BATCH_ROWS, DeferredColumn, type Column } from "../../batch/batch.js";
 import { copyBytes } from "../../batch/buffers.js";
 import type { ColumnBuilder } from "../../batch/column-builder.js";
+import { CHAR } from "../../batch/types/char.js";
 import type { Marks, ValueType } from "../../batch/types/type.js";
 import { PlaypenError, ValueError } from "../../core/errors.js";
 import type { TableShape } from "../../core/table.js";
@@ -23,7 +24,7 @@ import { rawRowsMaker } from "../values/raw-rows.js";
 import { cutBlocks, delimitedRows } from "./blocks.js";
 import { HeaderSieve } from "./header-sieve.js";
 import { hasWidth, type CsvLayout } from "./layout.js";
-import { BARE, CsvScanner, ESCAPED, PLAIN } from "./scanner.js";
+import { CsvScanner, ESCAPED, EXACT, QUOTED } from "./scanner.js";
 import { noteOrigin, type ScannedRows } from "./verbatim.js";
 import { BOM, type Window } from "./window.js";
 
@@ -98,6 +99,8 @@ class Grid implements Cells, ScannedRows {
   private readonly bounds = new Int32Array(2 * BATCH_ROWS);
   private readonly faults = new Map<number, PlaypenError>();
   private number = 0;
+  /** Whether the block has a byte order mark anywhere. */
+  private hasMark = false;
 
   constructor(private plan: DelimitedPlan) {
     const { delimiter, headers, width } = plan.layout;
@@ -111,6 +114,7 @@ class Grid implements Cells, ScannedRows {
   load(plan: DelimitedPlan, { bytes, first, hint }: Block): void {
     this.scanner.load(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), first, true);
     [this.plan, this.number, this.hint] = [plan, first - 1, hint];
+    this.hasMark = this.scanner.bytes.includes(BOM);
   }
 
   /** Moves on, and says whether the block had more. */
@@ -146,9 +150,8 @@ class Grid implements Cells, ScannedRows {
   }
 
   value(row: number, column: number): string | null {
-    const { starts, ends, kinds } = this.scanner;
     const at = row * this.width + column;
-    return starts[at] === ends[at] && (kinds[at] as number) <= BARE ? null : this.scanner.textAt(at);
+    return this.scanner.isBlankAt(at) ? null : this.scanner.textAt(at);
   }
 
   fill(column: number, builder: ColumnBuilder, other: (row: number) => void, marks: Marks): boolean {
@@ -163,7 +166,7 @@ class Grid implements Cells, ScannedRows {
       const end = ends[at] as number;
       if (start === end) continue;
       const parsed = parse(bytes, start, end, view, row, marks);
-      if (typeof parsed === "boolean" && kinds[at] === PLAIN) kinds[at] = BARE;
+      if (typeof parsed === "boolean") kinds[at] = (kinds[at] as number) & ~EXACT;
       if (parsed === false) other(row);
       else valid[row] = 1;
     }
@@ -172,14 +175,17 @@ class Grid implements Cells, ScannedRows {
 
   filled(place: number, column: Column, { kind }: ValueType): void {
     // Text that starts with a byte order mark has to be quoted.
-    if (
-      kind !== "list" &&
-      !(
-        kind === "text" &&
-        Buffer.from(column.data.buffer, column.data.byteOffset, column.data.length).includes(BOM)
-      )
-    )
-      noteOrigin(this, column, place);
+    if (kind !== "list" && !(kind === "text" && this.hasMark)) noteOrigin(this, column, place);
+  }
+
+  defer(place: number, read: () => Column): Column {
+    const { columns } = this;
+    const column = new DeferredColumn(() => {
+      if (this.columns !== columns) throw new TypeError("a column was read after its block had gone");
+      return read();
+    });
+    this.filled(place, column, CHAR);
+    return column;
   }
 
   fault(row: number): PlaypenError | undefined {
@@ -210,13 +216,10 @@ class Grid implements Cells, ScannedRows {
     for (let row = 0, at = column, to = 0; row < size; at += width) {
       let from = starts[at] as number;
       const end = ends[at] as number;
-      valid[row] = from < end || (kinds[at] as number) > BARE ? 1 : 0;
-      if (kinds[at] !== ESCAPED) {
-        to = copyBytes(view, from, end, out, to);
-      } else {
-        while (from < end)
-          from += (data[to++] = bytes[from] as number) === QUOTE && kinds[at] === ESCAPED ? 2 : 1;
-      }
+      const kind = kinds[at] as number;
+      valid[row] = from < end ? 1 : kind & QUOTED;
+      if ((kind & ESCAPED) === 0) to = copyBytes(view, from, end, out, to);
+      else while (from < end) from += (data[to++] = bytes[from] as number) === QUOTE ? 2 : 1;
       offsets[++row] = to;
     }
     return true;

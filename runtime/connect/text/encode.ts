@@ -1,4 +1,4 @@
-import type { Batch, Column } from "../../batch/batch.js";
+import { LEFT_OUT, type Batch, type Column } from "../../batch/batch.js";
 import { Slots } from "../../batch/buffers.js";
 import { DATETIME } from "../../batch/types/datetime.js";
 import { NUM } from "../../batch/types/num.js";
@@ -100,15 +100,17 @@ class Encoder {
 
   encode(batch: Batch): Uint8Array {
     const verbatim = verbatimCells(batch.columns, this.style.delimiter);
-    const cells = batch.columns.map(({ valid, data, offsets }, at): Cell => {
+    const cells = batch.columns.map((column, at): Cell => {
       const { prefix, format, kind } = this.fields[at] as Cell;
+      const { valid, data, offsets } =
+        kind === "text" && verbatim[at]?.hasAll(batch.length) ? LEFT_OUT : column;
       return { valid, data, offsets, view: viewOf(data), prefix, format, kind, verbatim: verbatim[at] };
     });
     // No byte of text or of a list grows past an escape's six.
     const room = cells.reduce(
       (sum, { prefix, offsets, data }) =>
         sum + batch.length * (prefix.length + LONGEST_TEXT) + (offsets.length && 6 * data.length),
-      batch.length * this.ending.length + LONGEST_TEXT,
+      batch.length * this.ending.length + LONGEST_TEXT + (verbatim.find(Boolean)?.room ?? 0),
     );
     const slot = this.slots.claim(room);
     if (slot === undefined && room > this.spare.length) this.spare = new Uint8Array(room);

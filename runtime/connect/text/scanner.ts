@@ -10,11 +10,12 @@ const QUOTE = 0x22;
 /** A scanner has room for a row of this many cells until it meets a wider one. */
 const FEW_CELLS = 256;
 
-/** How a cell was written. A plain one is bare, has no quote, control character or space at its edge, and so lies right between its delimiters. */
-export const PLAIN = -1;
-export const BARE = 0;
+// How a cell was written, as a sum of these.
 export const QUOTED = 1;
+/** It has a doubled quote. */
 export const ESCAPED = 2;
+/** It lies right between its delimiters, and its text would be written in just the same way. */
+export const EXACT = 4;
 
 /** What is wrong with the row just scanned. */
 export type RowFault = "stray-quote" | "open-quote" | "too-wide";
@@ -91,7 +92,7 @@ export class CsvScanner {
       if ((byte === delimiter || byte === LF) && at !== afterSpace && cell < lastCell) {
         starts[cell] = start;
         ends[cell] = at++;
-        kinds[cell++] = PLAIN;
+        kinds[cell++] = EXACT;
         if (byte === LF) break;
         continue;
       }
@@ -101,14 +102,16 @@ export class CsvScanner {
         byte = ++at < length ? (bytes[at] as number) : LF;
       }
       let end: number;
-      let kind = BARE;
+      let kind = 0;
       if (byte === QUOTE && (trim || at === start)) {
+        const isPadded = at > start;
         kind = QUOTED;
         start = ++at;
         for (; at < length; at++) {
           for (; at + 4 < length; at += 4) {
             const word = view.getInt32(at, true);
-            const marks = marksOf(word, 0x22222222) | marksBelow(word, 0x0e0e0e0e);
+            const marks =
+              marksOf(word, 0x22222222) | marksOf(word, delimiters) | marksBelow(word, 0x0e0e0e0e);
             if (marks === 0) continue;
             at += firstMarked(marks);
             break;
@@ -116,8 +119,10 @@ export class CsvScanner {
           byte = bytes[at] as number;
           if (byte === QUOTE) {
             if (at + 1 >= length || bytes[at + 1] !== QUOTE) break;
-            kind = ESCAPED;
+            kind |= ESCAPED | EXACT;
             at++;
+          } else if (byte === delimiter) {
+            kind |= EXACT;
           } else if (byte === CR || (byte === LF && bytes[at - 1] !== CR)) {
             lines++;
           }
@@ -130,6 +135,7 @@ export class CsvScanner {
           if (byte === delimiter || byte === LF || byte === CR) break;
           if (byte !== SPACE && byte !== TAB) fault ??= "stray-quote";
         }
+        if (isPadded || at > end + 1) kind &= ~EXACT;
       } else {
         if (trim) start = at;
         at--;
@@ -184,7 +190,7 @@ export class CsvScanner {
   /** The text of a cell of any row that has been kept. */
   textAt(at: number): string {
     const text = readText(this.bytes, this.starts[at] as number, this.ends[at] as number);
-    return this.kinds[at] === ESCAPED ? text.replaceAll('""', '"') : text;
+    return (this.kinds[at] as number) & ESCAPED ? text.replaceAll('""', '"') : text;
   }
 
   /** The text of every cell of the current row. */
@@ -194,8 +200,12 @@ export class CsvScanner {
 
   /** Whether a cell is unquoted and empty. */
   isBlank(cell: number): boolean {
-    const at = this.first + cell;
-    return this.starts[at] === this.ends[at] && (this.kinds[at] as number) <= BARE;
+    return this.isBlankAt(this.first + cell);
+  }
+
+  /** The same, of a cell of any row that has been kept. */
+  isBlankAt(at: number): boolean {
+    return this.starts[at] === this.ends[at] && ((this.kinds[at] as number) & QUOTED) === 0;
   }
 
   /** Whether the current row has no value from cell `first` on. */

@@ -1,9 +1,9 @@
-// While the text that a column came from is at hand, its plain cells can be copied to an output, a run at a time.
+// While the text that a column came from is at hand, its exact cells can be copied to an output, a run at a time.
 import type { Column } from "../../batch/batch.js";
 import { copyBytes } from "../../batch/buffers.js";
-import { PLAIN, type CsvScanner } from "./scanner.js";
+import { EXACT, QUOTED, type CsvScanner } from "./scanner.js";
 
-/** Some rows of delimited text. A cell that is still `PLAIN` once it has been read is just what its value would be written as. */
+/** Some rows of delimited text. A cell that is still `EXACT` once it has been read is just what its value would be written as. */
 export interface ScannedRows {
   readonly scanner: CsvScanner;
   readonly width: number;
@@ -55,7 +55,18 @@ export class VerbatimCells {
   }
 
   has(row: number): boolean {
-    return this.scanner.kinds[row * this.width + this.place] === PLAIN;
+    return (this.scanner.kinds[row * this.width + this.place] as number) >= EXACT;
+  }
+
+  /** Whether the first rows all have one, so that the column's values are not needed. */
+  hasAll(rows: number): boolean {
+    for (let row = 0; row < rows; row++) if (!this.has(row)) return false;
+    return true;
+  }
+
+  /** No fewer bytes than all the cells of its rows have. */
+  get room(): number {
+    return this.scanner.next;
   }
 
   /** Writes a row's cell, and as many of the next as it can. Gives their end. */
@@ -63,8 +74,9 @@ export class VerbatimCells {
     const { view, starts, ends, kinds } = this.scanner;
     const first = row * this.width + this.place;
     let last = first;
-    for (const most = first + this.followers; last < most && kinds[last + 1] === PLAIN;) last++;
+    for (const most = first + this.followers; last < most && (kinds[last + 1] as number) >= EXACT;) last++;
     this.others = last - first;
-    return copyBytes(view, starts[first] as number, ends[last] as number, out, at);
+    const start = (starts[first] as number) - ((kinds[first] as number) & QUOTED);
+    return copyBytes(view, start, (ends[last] as number) + ((kinds[last] as number) & QUOTED), out, at);
   }
 }

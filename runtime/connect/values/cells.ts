@@ -48,6 +48,8 @@ export interface Cells {
   fill?(column: number, builder: ColumnBuilder, other: (row: number) => void, marks: Marks): boolean;
   /** Hears what `fill` has made of a column. */
   filled?(place: number, column: Column, type: ValueType): void;
+  /** Stands in for a column of text, which is only `read` if its values are asked for. That must be before the source reads on. */
+  defer?(place: number, read: () => Column): Column;
   /** Whether every cell is text, which a `char` field cannot refuse. */
   readonly isText?: boolean;
   /** Whether its numbers were written as text, so that each is exactly what it prints as. */

@@ -102,8 +102,11 @@ export class RawRows {
     return this.cells.fill?.(column, builder, other, { ...PLAIN_MARKS, decimal: -1 }) ?? false;
   }
 
-  /** Reads the rows a column at a time. A row with several bad values is known by its first. The `unread` fields are only checked. */
-  decode(unread: readonly number[] = [], watch?: Watch): Decoded {
+  /**
+   * Reads the rows a column at a time. A row with several bad values is known by its first. The `unread` fields are
+   * only checked. With `isBrief`, the batch will not outlast the cells, so text can stay in them until it is needed.
+   */
+  decode(unread: readonly number[] = [], watch?: Watch, isBrief = false): Decoded {
     const { cells, reader } = this;
     const errors = new Map<number, PlaypenError>();
     let end = cells.size;
@@ -114,9 +117,16 @@ export class RawRows {
       if (!(error instanceof ValueError)) end = row + 1;
     };
     const places = placesOf(cells, note);
-    const columns = reader.table.fields.map(({ type, required, values }, index) => {
-      if (!unread.includes(index)) return this.column(index, note, isLost);
-      if (required || values || !cells.isText || type !== "char") this.column(index, note, isLost);
+    const columns = reader.table.fields.map((field, index) => {
+      const [read, place] = [
+        (): Column => this.column(index, note, isLost),
+        this.mapping.placements[index]?.column,
+      ];
+      const cannotFail =
+        cells.isText && field.type === "char" && !(field.required || field.values || field.isGuessed);
+      if (!unread.includes(index))
+        return (isBrief && cannotFail && place !== undefined && cells.defer?.(place, read)) || read();
+      if (!cannotFail) read();
       return LEFT_OUT;
     });
     const [batch, skipped] = [{ length: cells.size, columns, places }, cells.skipped ?? 0];

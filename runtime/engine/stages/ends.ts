@@ -19,6 +19,12 @@ export function decodeStage(context: StageContext): Stage<SourceTask> {
   const [cut, filter] = [cutter(run.connectors, table), filterOf(context)];
   const [source, rejects] = [step.kind === "in" ? step.name : undefined, setup.rejecting.includes(step.name)];
   const watch = context.tracer && canTest(context.tracer.watch, table) ? context.tracer.watch : undefined;
+  // Where no batch leaves the segment but as text, each is done with before the next is read.
+  const isBrief =
+    setup.exits.length === 0 &&
+    context.process.steps.every(
+      ({ name, kind }) => kind !== "out" || !setup.steps.includes(name) || setup.styles[name] !== undefined,
+    );
   const pass = (decoded: Decoded, weight: number, file: FileTag | undefined): void => {
     const { batch, bad, skipped } = file ? fromFile(decoded, file, table) : decoded;
     const stop = bad.find(({ isFatal }) => isFatal || !rejects);
@@ -50,7 +56,7 @@ export function decodeStage(context: StageContext): Stage<SourceTask> {
       if ("batch" in task) return pass(task, task.weight, task.file);
       for (const rows of cut(task)) {
         pass(
-          rows.decode(task.file?.field === undefined ? setup.unread.get(queue) : [], watch),
+          rows.decode(task.file?.field === undefined ? setup.unread.get(queue) : [], watch, isBrief),
           (task.weight * (rows.cells.bytes ?? 0)) / task.bytes.length,
           task.file,
         );
