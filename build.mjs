@@ -94,6 +94,9 @@ function splitOnlyFor(roots, { inputs }) {
     for (const file of reached)
       if (!options.entryPoints.includes(file)) groups.set(file, `${groups.get(file) ?? "group:"}${at}`);
   }
+  // Whatever needs a part of the core gets all of it, but for what only generated queues use.
+  for (const [file, group] of groups)
+    if (file.startsWith("runtime/core/") && group !== "group:0") groups.set(file, "group:core");
   const importing = (paths) => paths.map((path) => `import ${JSON.stringify(path)};`).join("");
   return {
     name: "split-only-for",
@@ -142,6 +145,8 @@ function withConstants(code) {
       hoisted.push(`const ${node.id.name} = ${asArrow(node)};`);
     else if (node.kind === "var" && node.declarations.every(({ id, init }) => init && isFixed(id)))
       rest.push(textOf(node).replace("var", "const"));
+    // esbuild has a file import every chunk that it leads to, and Node takes time over each import.
+    else if (node.specifiers?.length === 0 && node.source?.value.startsWith(".")) continue;
     else if (isNamed && node.type === "ImportDeclaration" && node.source.value.startsWith("."))
       hoisted.push(
         `import { ${list(({ imported, local }) => `${imported.name} as ${local.name}$in`)} } from ${node.source.raw};`,
@@ -165,11 +170,8 @@ function withConstants(code) {
 const { metafile } = await build({ ...options, metafile: true, plugins: [requireAsImport] });
 const roots = [
   "runtime/core/index.ts",
-  "runtime/index.ts",
-  "runtime/csv.ts",
   "runtime/connectors/csv/standalone.ts",
   "generator/cli/main.ts",
-  "generator/cli/program.ts",
   "generator/cli/run.ts",
   "generator/compiler/generate.ts",
   "runtime/entries/run-thread.ts",

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { attempt } from "../../runtime/entries/basics.js";
+import { attempt, fileVersion } from "../../runtime/entries/basics.js";
 
 const CODE_FILE = /\.(?:[cm]?[jt]sx?|json)$/;
+const INSTALLED = /[/\\]node_modules[/\\]/;
 
 /** The code files and folders in a folder. */
 export interface Listing {
@@ -12,7 +13,7 @@ export interface Listing {
 }
 
 /** The questions that can be asked of a path. */
-type Question = "kind" | "text" | "realPath" | "listing";
+type Question = "kind" | "text" | "version" | "realPath" | "listing";
 
 /** What was asked of the disk, and a hash of the answers. */
 export interface Observations {
@@ -62,6 +63,11 @@ export class DiskView {
         ? this.texts.get(file)
         : attempt(() => new TextDecoder().decode(readFileSync(file))),
     );
+  }
+
+  /** It changes whenever the file's text does. */
+  version(path: string): string | undefined {
+    return this.ask("version", path, fileVersion);
   }
 
   realPath(path: string): string {
@@ -120,7 +126,9 @@ export class DiskView {
   private ask<Answer>(question: Question, path: string, look: (file: string) => Answer): Answer {
     const file = resolve(this.root, path);
     const key = `${question} ${file}`;
-    this.asked?.set(key, [question, file]);
+    // Packages have megabytes of types, which take longer to read and hash than all the rest of a small run.
+    if (this.asked && question === "text" && INSTALLED.test(file)) this.version(file);
+    else this.asked?.set(key, [question, file]);
     if (!this.answers.has(key)) this.answers.set(key, look(file));
     return this.answers.get(key) as Answer;
   }

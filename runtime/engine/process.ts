@@ -65,7 +65,7 @@ export interface Grouping {
 export interface InputStep extends StepBase {
   readonly kind: "in";
   readonly path: string;
-  /** In a process that a tool has made: what it reads, already found. */
+  /** @internal In a process that a tool has made: what it reads, already found. */
   readonly source?: Source;
 }
 
@@ -76,7 +76,7 @@ export interface OutputStep extends StepBase {
   readonly execWhen?: readonly string[];
   /** The fields that its path has as `{field}`. */
   readonly partitions?: readonly string[];
-  /** In a process that a tool has made: what it writes, which the tool publishes itself. */
+  /** @internal In a process that a tool has made: what it writes, which the tool publishes itself. */
   readonly sink?: Pick<Sink, "name" | "stage" | "complete" | "part">;
 }
 

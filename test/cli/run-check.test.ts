@@ -147,6 +147,17 @@ test("a verdict is remembered only while types resolve as they did", () => {
   assert.is(posted(pen), 1);
 });
 
+test("a verdict is forgotten when a package's types change, even to a file of the same size", () => {
+  const pen = posting("../../k.js", {
+    "src/k.ts": 'import type { K } from "kinds"; export const k: K = 1;',
+    "node_modules/kinds/index.d.ts": "export type K = number;",
+  });
+  assert.is(posted(pen), 1);
+  pen
+    .write({ "node_modules/kinds/index.d.ts": "export type K = string;" })
+    .fails("not assignable", "run", "p");
+});
+
 for (const lang of ["typescript", "python"]) {
   test(`a ${lang} node that starts late runs the code that its run began with`, async () => {
     const helpers = (k: number) => ({

@@ -1,16 +1,16 @@
 import { pathToFileURL } from "node:url";
 import { createRequire, isBuiltin } from "node:module";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import type * as Esbuild from "esbuild";
-import { PACKAGE_ROOT, type Code } from "../../../runtime/entries/basics.js";
+import { PACKAGE_ROOT, sha256, type Code } from "../../../runtime/entries/basics.js";
 import { SourceFile, type Diagnostics } from "../../compiler/diagnostics.js";
 import { hasHeader } from "../../compiler/emit/header.js";
 import { NO_NODE_CLASS } from "../../compiler/emit/names.js";
 import type { DiskView } from "../disk-view.js";
+import { readNote, writeNote } from "../notes.js";
 import type { BuildFolder } from "./build-folder.js";
 import { trackLatePosts } from "./late-posts.js";
 import { PACKAGE_NAME, packageImports, relativeUrl } from "./package-imports.js";
-import { rowReads } from "./row-reads.js";
 import { withoutFiles } from "./syntax.js";
 
 /** One of the user's files, and all of theirs that it imports, as one JavaScript module. */
@@ -76,7 +76,7 @@ export async function bundleFile(
     const tracked = await trackLatePosts(text, generated, view.root, folder.path);
     return {
       path: folder.write(name, tracked),
-      reads: rowReads(withoutFiles(tracked.replace(SOURCE_MAP, ""), generated)),
+      reads: await readsOf(view.root, entry, withoutFiles(tracked.replace(SOURCE_MAP, ""), generated)),
       code: text
         .replace(SOURCE_MAP, "")
         .replaceAll(pathToFileURL(PACKAGE_ROOT).href, "")
@@ -93,6 +93,16 @@ export async function bundleFile(
     for (const message of error.errors as Esbuild.Message[]) report(view, message, diagnostics);
     return undefined;
   }
+}
+
+/** They follow from the code alone, and its parser is slow to load. */
+async function readsOf(root: string, entry: string, code: string): Promise<Code["reads"]> {
+  const [name, digest] = [`${basename(entry)} reads`, sha256(code)];
+  const note = readNote<{ digest: string; reads: Code["reads"] }>(root, name);
+  if (note?.digest === digest) return note.reads;
+  const reads = (await import("./row-reads.js")).rowReads(code);
+  writeNote(root, name, { digest, reads });
+  return reads;
 }
 
 // The bundle must share this installation's runtime, whatever the playpen has installed.
