@@ -83,6 +83,20 @@ test("it is exact for whole numbers and decimals, whatever the other side's type
   );
 });
 
+test("changes to NaN leave room for the largest changes of numbers", () => {
+  const file = (values: string) =>
+    `id,x\n${values
+      .split(" ")
+      .map((value, at) => `${at},${value}\n`)
+      .join("")}`;
+  const listed = (values: string) =>
+    moves(compare(file("0.5 1 1 1 1 1 1 1 1 1 1"), file(values), "--key", "id").columns[0])
+      .map((move) => move.at(-1))
+      .join(" ");
+  assert.is(listed("NaN NaN NaN NaN NaN NaN 2 3 4 5 6"), "NaN 5 4 3 2");
+  assert.is(listed("NaN NaN NaN NaN NaN NaN 2 1 1 1 1"), "NaN NaN NaN NaN 1");
+});
+
 test("it tells missing from zero, from NaN and from empty text, whatever the tolerance", () => {
   const { columns, rows } = compare(
     'id,x,t\na,,\nb,0,""\nc,NaN,x\nd,NaN,x\ne,1.5,x\n,1,x\n',

@@ -6,11 +6,15 @@ import * as assert from "uvu/assert";
 import { guessColumns } from "../../generator/tools/diff/guess.js";
 import { infer } from "../../generator/tools/infer/infer.js";
 import { tableOf, tryFields } from "../../generator/tools/infer/probe.js";
+import { parseNum } from "../../runtime/batch/types/num.js";
+import { PLAIN_MARKS } from "../../runtime/batch/types/type.js";
 import { CONNECTORS } from "../../runtime/builtins.js";
 import { writeAs } from "../../runtime/connect/files/file-kind.js";
 import { cutter } from "../../runtime/connect/lookup.js";
 import { textEncoder } from "../../runtime/connect/text/encode.js";
 import { verbatimCells } from "../../runtime/connect/text/verbatim.js";
+import { survivesAsNum } from "../../runtime/connect/values/guessed.js";
+import { parseDecimal, POINT_FORM } from "../../runtime/connect/values/number-text.js";
 import { random } from "../bench/loans.js";
 import { Playpen, schema } from "../support/playpen.js";
 import { context, readPieces, sourceOf } from "../support/read.js";
@@ -225,6 +229,21 @@ test("a flat row of JSON is read as it would be with an object in it", async () 
   assert.ok(good > 700, `${good} values were read`);
 });
 
+test("a strict reading takes a long number only if its double gives its digits back", () => {
+  const [view, taken] = [new DataView(new ArrayBuffer(8)), { shortest: 0, others: 0, refused: 0 }];
+  for (let round = 0; round < 20_000; round++) {
+    const value = next() * 10 ** Math.floor(next() * 14 - 4);
+    const near = value.toPrecision(16 + Math.floor(next() * 4)).replace(/\d$/, pick(["$&", "1", "5", "9"]));
+    const text = round % 2 ? String(value) : near;
+    if (parseNum(Buffer.from(text), 0, text.length, view, 0, PLAIN_MARKS, true)) {
+      assert.is(view.getFloat64(0, true), Number(text), text);
+      assert.ok(survivesAsNum(parseDecimal(text, POINT_FORM)), text);
+      taken[round % 2 ? "shortest" : "others"]++;
+    } else taken.refused++;
+  }
+  assert.ok(taken.shortest > 9500 && taken.others > 2000 && taken.refused > 2000, JSON.stringify(taken));
+});
+
 test("a value far down a column changes its inferred type as it would near the top", async () => {
   const seen = new Set<string>();
   for (let round = 0; round < 12; round++) {
@@ -338,8 +357,11 @@ test("a type that is guessed from the opening rows, and borne out, is that of th
       " ",
     );
   const outcomes = { borneOut: 0, refuted: 0 };
-  for (let round = 0; round < 400; round++) {
-    const [first, late, isJson] = [pick(openings), pick([spelling(), pick(lates)]), round % 3 === 0];
+  const trials = Array.from(
+    { length: 400 },
+    (_, round) => [pick(openings), pick([spelling(), pick(lates)]), round % 3 === 0] as const,
+  );
+  for (const [first, late, isJson] of [...trials, ["true", "TRUE", true] as const]) {
     const openerOf = (cells: string[]) => {
       const token = (cell: string) =>
         /^(?:[1-9]\d*(?:\.\d+)?|true)$/.test(cell) ? cell : JSON.stringify(cell);

@@ -147,9 +147,7 @@ class Queries {
   }
 
   private async column(column: Shared, at: number, changes: number): Promise<ColumnResult> {
-    const size = isNumeric(column) ? `abs(change${at}) desc, ` : "";
-    const rest = `from d where ${isChangedSql(column, at, this.tolerance)} order by ${size}${this.order} limit ${EXAMPLES}`;
-    const rows = changes === 0 ? [] : await this.all([...this.moved(column, at), ...this.keys], rest);
+    const rows = changes === 0 ? [] : await this.movers(column, at);
     const movers = rows.map(([old = null, now = null, change = null, ...key]) => ({
       key,
       old,
@@ -165,6 +163,19 @@ class Queries {
       change: await this.sum(column, `change${at}`, "from d"),
     };
     return { ...result, total };
+  }
+
+  /** A change to or from NaN has no size. One such comes first, and more only where they crowd out no other. */
+  private async movers(column: Shared, at: number): Promise<Cell[][]> {
+    const order = `order by ${isNumeric(column) ? `abs(change${at}) desc, ` : ""}${this.order}`;
+    const first = (test: string): Promise<Cell[][]> =>
+      this.all(
+        [...this.moved(column, at), ...this.keys],
+        `from (from d where ${test} and ${isChangedSql(column, at, this.tolerance)} ${order} limit ${EXAMPLES}) ${order}`,
+      );
+    if (column.type !== "num") return first("true");
+    const [sizeless, others] = [await first(`isnan(change${at})`), await first(`not isnan(change${at})`)];
+    return [...sizeless.slice(0, Math.max(1, EXAMPLES - others.length)), ...others].slice(0, EXAMPLES);
   }
 
   /** A column's old value, its new one, and the change between two numbers. */

@@ -5,10 +5,8 @@ import {
   DATE,
   DATETIME,
   EXACT_DECIMALS,
-  isShortest,
-  NUM,
+  parseNum,
   PLAIN_MARKS,
-  readText,
 } from "../../../runtime/entries/data.js";
 
 const [SPACE, COMMA, MINUS, POINT, ZERO, OPEN, CLOSE] = [0x20, 0x2c, 0x2d, 0x2e, 0x30, 0x5b, 0x5d];
@@ -90,11 +88,7 @@ function isMeasure(text: Uint8Array, start: number, end: number): boolean {
   let point = start;
   while (text[point] !== POINT) point++;
   if (end - point <= EXACT_DECIMALS + 1 || end - point > 100) return false;
-  return (
-    NUM.parse(text, start, end, scratch, 0, PLAIN_MARKS) &&
-    (isShortest(text, start, end, scratch, 0) ||
-      scratch.getFloat64(0, true).toFixed(end - point - 1) === readText(text, start, end))
-  );
+  return parseNum(text, start, end, scratch, 0, PLAIN_MARKS, true) !== false;
 }
 
 function isPlainList(text: Uint8Array, start: number, end: number): boolean {

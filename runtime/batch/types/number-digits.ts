@@ -144,8 +144,17 @@ function writeLong(out: DataView, at: number): number {
   return end > point + 1 ? end : point;
 }
 
-/** The nearest double to the digits of `upper` and then those of `lower`, with `places` after the point. It is worked out as the sum of two doubles. */
-export function readLong(upper: number, lower: number, lowerDigits: number, places: number): number {
+/**
+ * The nearest double to the digits of `upper` and then those of `lower`, with `places` after the point. It is worked
+ * out as the sum of two doubles. With `isStrict`, it must give the same digits when it is rounded to those places.
+ */
+export function readLong(
+  upper: number,
+  lower: number,
+  lowerDigits: number,
+  places: number,
+  isStrict: boolean,
+): number {
   if (places >= POWERS_OF_TEN.length || lowerDigits > 6) return DECLINED;
   const unit = POWERS_OF_TEN[lowerDigits] as number;
   const scale = POWERS_OF_TEN[places] as number;
@@ -154,6 +163,7 @@ export function readLong(upper: number, lower: number, lowerDigits: number, plac
   const back = guess * scale;
   const step =
     (high - back - productError(guess, scale, back) + productError(upper, unit, high) + lower) / scale;
+  if (isStrict && Math.abs(guess + step - guess - step) * scale > 0.5 - DOUBT) return DECLINED;
   const doubt = guess * 2 ** -70;
   return guess + (step - doubt) === guess + (step + doubt) && guess < 2 ** 52 ? guess + step : DECLINED;
 }

@@ -100,7 +100,7 @@ function startsCell(bytes: Buffer, quote: number, delimiter: number, trim: boole
 /** Where no row has a quote or a CR, lines can be counted without a stop at each. */
 function plainRows(bytes: Buffer): ReturnType<RowFinder> {
   const end = bytes.lastIndexOf(LF) + 1;
-  let count = countIn(viewOf(bytes), end & ~3, spread(LF));
-  for (let at = end & ~3; at < end; at++) if (bytes[at] === LF) count++;
+  let count = countIn(viewOf(bytes), end & ~15, spread(LF));
+  for (let at = end & ~15; at < end; at++) if (bytes[at] === LF) count++;
   return { end, count };
 }

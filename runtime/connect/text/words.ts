@@ -21,13 +21,21 @@ export function firstMarked(marks: number): number {
   return (31 - Math.clz32(marks & -marks)) >> 3;
 }
 
-/** How often the byte of a `spread` is in the first `length` bytes, which must be whole words. */
+/** How often the byte of a `spread` is in the first `length` bytes, which must be a multiple of 16. */
 export function countIn(bytes: DataView, length: number, wanted: number): number {
   let count = 0;
-  for (let at = 0; at < length; at += 4) {
-    const word = bytes.getInt32(at, true) ^ wanted;
-    const ones = ~((((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >>> 7) & 0x01010101;
+  for (let at = 0; at < length; at = (at + 16) | 0) {
+    const ones =
+      onesOf(bytes.getInt32(at, true) ^ wanted) +
+      onesOf(bytes.getInt32((at + 4) | 0, true) ^ wanted) +
+      onesOf(bytes.getInt32((at + 8) | 0, true) ^ wanted) +
+      onesOf(bytes.getInt32((at + 12) | 0, true) ^ wanted);
     count = (count + (Math.imul(ones, 0x01010101) >>> 24)) | 0;
   }
   return count;
+}
+
+/** A word with 1 for each byte that is 0, and 0 for any other. */
+function onesOf(word: number): number {
+  return ~((((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >>> 7) & 0x01010101;
 }

@@ -2,11 +2,8 @@
 import { memoized } from "../../batch/compile.js";
 import { DATE } from "../../batch/types/date.js";
 import { DATETIME } from "../../batch/types/datetime.js";
-import { hasExponent } from "../../batch/types/decimal.js";
-import { NUM } from "../../batch/types/num.js";
-import { LONGEST_TEXT, type FixedType, type ValueType } from "../../batch/types/type.js";
-import { readText, viewOf } from "../../core/bytes.js";
-import { EXACT_DIGITS } from "../../core/decimal.js";
+import { NUM, parseNum } from "../../batch/types/num.js";
+import type { FixedType, ValueType } from "../../batch/types/type.js";
 import type { Typed } from "../../core/types.js";
 import type { TextOptions } from "../options.js";
 import { COMMA_FORM, parseDecimal, POINT_FORM, toNum, type Digits } from "./number-text.js";
@@ -20,16 +17,14 @@ export const NON_FINITE = /^(?:NaN|-?Infinity|-?inf|-?Inf)$/;
 export const TRUTH = /^(?:true|false)$/i;
 
 const [MINUS, ZERO] = [0x2d, 0x30];
-const written = new Uint8Array(LONGEST_TEXT);
-const writtenView = viewOf(written);
 
-/** Whether a cell could be of no other type than the one guessed, if it can be read as that at all. */
-export function bearsOut({ type }: Typed, cell: Value, { na }: TextOptions): boolean {
+/** Whether a cell could be of no other type than the one guessed, if it can be read as that at all. `isText` says that its source has nothing but text. */
+export function bearsOut({ type }: Typed, cell: Value, { na }: TextOptions, isText = false): boolean {
   if (typeof cell === "number") return type === "num" || (type === "int" && Number.isSafeInteger(cell));
   if (typeof cell === "boolean") return type === "bool";
   if (typeof cell !== "string" || cell !== cell.trim()) return cell === null;
   if (isMissingText(cell) || na?.includes(cell)) return true;
-  if (type === "bool") return TRUTH.test(cell);
+  if (type === "bool") return isText && TRUTH.test(cell);
   if (type === "date") return !/^\d+$|^\d{8}|\d[:T]\d/i.test(cell);
   if (type === "datetime") return !/^\d+$/.test(cell);
   if (type !== "num" || CODE.test(cell) || cell.endsWith("-")) return false;
@@ -41,14 +36,12 @@ export function bearsOut({ type }: Typed, cell: Value, { na }: TextOptions): boo
 export const plainOnly = memoized((type: ValueType): ValueType => {
   if (type.width === 0 || type === DATE || type === DATETIME) return type;
   const parse: FixedType["parse"] = (text, start, end, column, index, marks) => {
-    const parsed = type.parse(text, start, end, column, index, marks);
+    const parsed =
+      type === NUM
+        ? parseNum(text, start, end, column, index, marks, true)
+        : type.parse(text, start, end, column, index, marks);
     if (parsed !== true) return parsed;
     if (type !== NUM) return false;
-    if (hasExponent(text, start, end)) {
-      const shortest = NUM.load(column, index).toExponential();
-      return shortest.includes("e-") && readText(text, start, end).replace("e-0", "e-") === shortest;
-    }
-    if (end - start > EXACT_DIGITS) return isShortest(text, start, end, column, index);
     const first = text[start] === MINUS ? start + 1 : start;
     const hasLeadingZero = text[first] === ZERO && first + 1 < end && isDigit(text[first + 1]);
     return !hasLeadingZero && isDigit(text[end - 1]);
@@ -58,19 +51,6 @@ export const plainOnly = memoized((type: ValueType): ValueType => {
 
 function isDigit(byte = 0): boolean {
   return (byte - ZERO) >>> 0 < 10;
-}
-
-/** Whether text is just what the `num` at an index of a column is written as. */
-export function isShortest(
-  text: Uint8Array,
-  start: number,
-  end: number,
-  column: DataView,
-  index: number,
-): boolean {
-  if (NUM.format(column, index, writtenView, 0) !== end - start) return false;
-  for (let at = start; at < end; at++) if (text[at] !== written[at - start]) return false;
-  return true;
 }
 
 /** Whether the nearest double gives the number's own digits back. */

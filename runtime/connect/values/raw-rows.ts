@@ -158,7 +158,7 @@ export class RawRows {
     const readOne = (row: number): void => {
       builder.length = row;
       try {
-        if (field.isGuessed && !bearsOut(field, this.value(row, index), reader.texts.options))
+        if (field.isGuessed && !bearsOut(field, this.value(row, index), reader.texts.options, cells.isText))
           throw new FormError(index, "does not bear out the type that was guessed");
         builder.push(isLost(row) ? null : reader.read(cells, row, index));
       } catch (error) {

@@ -87,6 +87,8 @@ export class JsonCells implements Cells {
     const { type } = builder;
     const { text, view, starts, ends, kinds, size } = this;
     const parse = type.width === 0 ? undefined : type.parse;
+    // Whether text may stand for a boolean is the general reader's to say.
+    const quickKinds = type.typeOf === "boolean" ? TOKEN : STRING;
     for (let row = 0, at = column * size; row < size; row++, at++) {
       const kind = kinds[at] as number;
       const start = starts[at] as number;
@@ -97,7 +99,7 @@ export class JsonCells implements Cells {
         else if (kind !== TOKEN || type.kind === "text" || !pushList(builder, text, start, end)) other(row);
       } else if (kind !== NULL) {
         if (
-          kind <= STRING &&
+          kind <= quickKinds &&
           parse(text, start, end, builder.view, row, kind === TOKEN ? PLAIN_MARKS : marks)
         )
           builder.valid[row] = 1;
