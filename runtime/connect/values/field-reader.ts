@@ -101,13 +101,13 @@ export class FieldReader {
   date(index: number): IsoDate | null {
     const value = this.present(this.raw(index));
     if (value instanceof Time) return this.asDate(index, value);
-    return value === null ? null : this.texts.date(index, this.dateText(index, value));
+    return value === null ? null : this.texts.dates.date(index, this.dateText(index, value));
   }
 
   datetime(index: number): IsoDateTime | null {
     const value = this.present(this.raw(index));
     if (value instanceof Time) return this.asInstant(index, value);
-    return value === null ? null : this.texts.datetime(index, this.dateText(index, value));
+    return value === null ? null : this.texts.dates.datetime(index, this.dateText(index, value));
   }
 
   array(index: number): readonly number[] | null {
@@ -177,13 +177,14 @@ export class FieldReader {
   }
 
   private asDate(index: number, time: Time): IsoDate {
-    if (time.micros !== undefined) return this.texts.date(index, this.asInstant(index, time)) as IsoDate;
+    if (time.micros !== undefined)
+      return this.texts.dates.date(index, this.asInstant(index, time)) as IsoDate;
     return dateFromDays(time.days) ?? this.outOfRange(index);
   }
 
   private asInstant(index: number, { days, micros = 0, tooFine }: Time): IsoDateTime {
     const instant = dateTimeFrom(days, micros) ?? this.outOfRange(index);
-    if (tooFine) this.texts.allowTooFine(index, instant);
+    if (tooFine) this.texts.dates.allowTooFine(index, instant);
     return instant;
   }
 

@@ -6,9 +6,9 @@ import { NUM, parseNum } from "../../batch/types/num.js";
 import type { FixedType, ValueType } from "../../batch/types/type.js";
 import type { Typed } from "../../core/types.js";
 import type { TextOptions } from "../options.js";
+import { isMissingText } from "./missing-text.js";
 import { COMMA_FORM, parseDecimal, POINT_FORM, toNum, type Digits } from "./number-text.js";
 import type { Value } from "./source-value.js";
-import { isMissingText } from "./text-values.js";
 
 /** These read as numbers, but their spelling is a part of them: 00731, +4420, 12E3. */
 export const CODE = /^[-(]?0\d|^\+\d+$|^\d+e\d+$|^\d+\.$/i;
@@ -23,7 +23,7 @@ export function bearsOut({ type }: Typed, cell: Value, { na }: TextOptions, isTe
   if (typeof cell === "number") return type === "num" || (type === "int" && Number.isSafeInteger(cell));
   if (typeof cell === "boolean") return type === "bool";
   if (typeof cell !== "string" || cell !== cell.trim()) return cell === null;
-  if (isMissingText(cell) || na?.includes(cell)) return true;
+  if (isMissingText(cell, na)) return true;
   if (type === "bool") return isText && TRUTH.test(cell);
   if (type === "date") return !/^\d+$|^\d{8}|\d[:T]\d/i.test(cell);
   if (type === "datetime") return !/^\d+$/.test(cell);

@@ -2,16 +2,14 @@ import { memoized } from "../../batch/compile.js";
 import { MOST_DIGITS, ROUNDED_FROM } from "../../batch/types/decimal.js";
 import { EXACT_DECIMALS } from "../../batch/types/num.js";
 import type { Marks } from "../../batch/types/type.js";
-import { dateFromDays, type IsoDate, type IsoDateTime } from "../../core/calendar.js";
-import { instantOf, parseClear, parseWith, type Moment } from "../../core/date-text.js";
 import { Decimal, hasDigits } from "../../core/decimal.js";
 import { count, PlaypenError, quote } from "../../core/errors.js";
 import { fieldAt, type TableShape } from "../../core/table.js";
 import { isInt, typeName } from "../../core/types.js";
 import type { TextOptions } from "../options.js";
 import { CellError, FormError } from "./cells.js";
-import { compilePattern, parseOrdered, shortYearPattern } from "./date-patterns.js";
 import type { FieldForm } from "./forms.js";
+import { isMissingText } from "./missing-text.js";
 import {
   COMMA_FORM,
   digitCounts,
@@ -27,17 +25,12 @@ import {
   type Digits,
   type NumberForm,
 } from "./number-text.js";
+import { TextDates } from "./text-dates.js";
 
-const MISSING = /^(?:|na|n\/a|#n\/a|null|\.)$/i;
 const TRUE = /^(?:true|t|yes|y|1)$/i;
 const FALSE = /^(?:false|f|no|n|0)$/i;
 const BRACKETED = /^(?:\[(.*)\]|\{(.*)\})$/s;
 const PLAIN_FORM: NumberForm = { decimal: ".", thousands: "" };
-
-/** Whether text is one of the usual spellings of a missing value. */
-export function isMissingText(text: string): boolean {
-  return MISSING.test(text);
-}
 
 /** Refuses a `percent=` that has no field to apply to. */
 export function checkPercent(table: TableShape, options: TextOptions): void {
@@ -48,8 +41,9 @@ export function checkPercent(table: TableShape, options: TextOptions): void {
 
 /** Reads the text of cells as typed values, in the forms settled for each field. */
 export class TextValues {
+  readonly dates: TextDates;
+
   private readonly givenForm: NumberForm | undefined;
-  private readonly patterns: ReadonlyArray<{ text: string; regex: RegExp } | undefined>;
 
   constructor(
     private readonly table: TableShape,
@@ -60,10 +54,7 @@ export class TextValues {
     checkPercent(table, options);
     const settles = decimal !== undefined || thousands === "," || thousands === "." || thousands === "";
     this.givenForm = settles ? formOf(decimal, thousands) : undefined;
-    this.patterns = table.fields.map(({ type, format }) => {
-      const text = type === "date" || type === "datetime" ? (options.dateformat ?? format) : undefined;
-      return text === undefined ? undefined : { text, regex: compilePattern(text) };
-    });
+    this.dates = new TextDates(table, options, forms);
   }
 
   /** The marks that are settled for a field. Nothing if even a value in its type's plainest form may not mean what it seems to. */
@@ -74,7 +65,7 @@ export class TextValues {
     const isPlain =
       format !== "percent" &&
       !(type === "decimal" && this.forms[index]?.native === "double") &&
-      this.readsIso(index) &&
+      this.dates.readsIso(index) &&
       !this.options.na?.some((word) => /\d|^(?:true|false|[tfyn]|nan|-?infinity)$|^\[/i.test(word));
     if (!isPlain && type !== "char") return undefined;
     const [{ numbers, pointIsDecimal, mayGroup } = {}, given] = [this.forms[index], this.formGiven(index)];
@@ -87,21 +78,8 @@ export class TextValues {
     return {
       decimal: decimal?.charCodeAt(0) ?? -1,
       group: groups ? group.charCodeAt(0) : -1,
-      ...this.dateMarks(index),
+      ...this.dates.marksOf(index),
     };
-  }
-
-  private dateMarks(index: number): Pick<Marks, "dayAt" | "dateMark"> {
-    const [pattern, order] = [this.patterns[index]?.text, this.forms[index]?.dates];
-    if (pattern === undefined)
-      return { dayAt: order === undefined ? -1 : order === "day-first" ? 0 : 3, dateMark: -1 };
-    const isUsual = /^(?:dd([-/.])mm\1|mm([-/.])dd\2)yyyy$/i.test(pattern);
-    return { dayAt: isUsual ? pattern.search(/d/i) : -1, dateMark: pattern.charCodeAt(2) | 0 };
-  }
-
-  /** Whether `2025-03-01` means what it seems to: a pattern could put the day before the month. */
-  private readsIso(index: number): boolean {
-    return !/^y+\W*d/i.test(this.patterns[index]?.text ?? "");
   }
 
   num(index: number, cell: string): number | null {
@@ -180,40 +158,12 @@ export class TextValues {
     return this.intOf(index, digits, this.plain(index, digits));
   }
 
-  /** Lets a time lose its digits past the microsecond, if the `truncate` flag is given. */
-  allowTooFine(index: number, text: string): void {
-    if (this.options.truncate) return;
-    throw new CellError(
-      index,
-      `${quote(text)} is finer than a microsecond; the truncate flag drops the extra digits`,
-    );
-  }
-
   bool(index: number, cell: string): boolean | null {
     const text = cell.trim();
     if (TRUE.test(text)) return true;
     if (FALSE.test(text)) return false;
     if (this.isMissing(text)) return null;
     throw new CellError(index, `expected true/false, yes/no or 1/0, got ${quote(text)}`);
-  }
-
-  date(index: number, cell: string): IsoDate | null {
-    const moment = this.moment(index, cell.trim());
-    if (moment === null) return null;
-    if ((moment.micros !== 0 || moment.tooFine) && !this.options.truncate) {
-      throw new CellError(
-        index,
-        `expected a date, got the time ${quote(cell)}; use a datetime field, or the truncate flag`,
-      );
-    }
-    return dateFromDays(moment.days) ?? this.outOfRange(index, cell);
-  }
-
-  datetime(index: number, cell: string): IsoDateTime | null {
-    const moment = this.moment(index, cell.trim());
-    if (moment === null) return null;
-    if (moment.tooFine) this.allowTooFine(index, cell);
-    return instantOf(moment) ?? this.outOfRange(index, cell);
   }
 
   /** Reads `[1,2.5]` or `{1,2.5}`. Commas separate there, so a point is always decimal. */
@@ -236,7 +186,7 @@ export class TextValues {
   }
 
   private isMissing(text: string): boolean {
-    return isMissingText(text) || (this.options.na?.includes(text) ?? false);
+    return isMissingText(text, this.options.na);
   }
 
   /** The digits of a finite number as a program writes it. */
@@ -328,48 +278,6 @@ export class TextValues {
       index,
       `in ${quote(text)} the mark could be decimal or thousands, and the opening rows do not prove which${oddCell ? `: ${oddCell}` : ""}; ${settle}, or thousands=`,
     );
-  }
-
-  private moment(index: number, text: string): Moment | null {
-    if (this.isMissing(text)) return null;
-    const pattern = this.patterns[index];
-    if (pattern === undefined) return this.unpatterned(index, text);
-    // ISO stays readable beside a pattern, since that is how outputs are written.
-    const isIso = /^\d{4}-\d\d-/.test(text) && this.readsIso(index);
-    const moment = parseWith(pattern.regex, text) ?? (isIso ? parseClear(text) : undefined);
-    if (moment !== undefined) return moment;
-    throw new CellError(index, `expected a date as ${pattern.text}, got ${quote(text)}`);
-  }
-
-  private unpatterned(index: number, text: string): Moment {
-    const { dates: settled, oddCell } = this.forms[index] ?? {};
-    const moment = (settled && parseOrdered(text, settled)) ?? parseClear(text);
-    if (moment !== undefined) return moment;
-    const [day, month] = [parseOrdered(text, "day-first"), parseOrdered(text, "month-first")];
-    if (day === undefined && month === undefined) {
-      const pattern = shortYearPattern(text);
-      if (pattern !== undefined)
-        throw new FormError(
-          index,
-          `${quote(text)} has a two-digit year; give its pattern, such as dateformat="${pattern}"`,
-        );
-      const zone = /\d:\d\d.* (?![AP]M$)[A-Z][A-Za-z/_]+$/.test(text)
-        ? "; a zone must be Z, UTC or an offset such as +01:00"
-        : "";
-      throw new CellError(index, `expected a date such as 2025-03-30, got ${quote(text)}${zone}`);
-    }
-    if (day !== undefined && day.days === month?.days) return day;
-    const mark = /[-/.]/.exec(text)?.[0] ?? "/";
-    const settle = `say which with dateformat="dd${mark}mm${mark}yyyy" or dateformat="mm${mark}dd${mark}yyyy"`;
-    const doubt =
-      settled === undefined
-        ? `the opening rows do not prove whether dates such as ${quote(text)} are day-first or month-first${oddCell ? `: ${oddCell}` : ""}`
-        : `${quote(text)} contradicts the ${settled} dates of other rows`;
-    throw new FormError(index, `${doubt}; ${settle}`);
-  }
-
-  private outOfRange(index: number, cell: string): never {
-    throw new CellError(index, `${quote(cell)} is outside the years 1 to 9999`);
   }
 }
 
