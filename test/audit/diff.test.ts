@@ -160,6 +160,20 @@ test("Parquet files give what their CSV copies do, and a bad value or a repeated
   assertHas(refusal("twice.parquet"), "id=4 is in twice.parquet twice");
 });
 
+test("a change that no decimal holds is refused, with its column and values", async () => {
+  const [pen, most] = [new Playpen(), `${"9".repeat(36)}.99`];
+  for (const [name, sign] of [
+    ["a", ""],
+    ["b", "-"],
+  ])
+    await duck(
+      `copy (select 1 as id, '${sign}${most}'::decimal(38, 2) as "it's") to '${pen.path(`${name}.parquet`)}'`,
+    );
+  const { status, stderr } = pen.gen("diff", "a.parquet", "b.parquet", "--key=id");
+  assert.is(status, 2);
+  assertHas(stderr, `"it's" changes from ${most} to -${most}, by more than the 38 digits`);
+});
+
 test("a num beside a decimal counts as its shortest text, whatever the decimal's places", async () => {
   const pen = new Playpen();
   const changes = async (type: string, exact: string, doubles: string, ...args: string[]) => {

@@ -1,7 +1,14 @@
 // The queries of a comparison. The table `d` holds each pair of rows that differ at all, with `old0`, `new0`, `change0` and so on.
-import { Decimal, EXACT_DIGITS, MOST_DIGITS, type Typed } from "../../../runtime/entries/basics.js";
+import {
+  Decimal,
+  EXACT_DIGITS,
+  MOST_DIGITS,
+  quote,
+  sqlText,
+  type Typed,
+} from "../../../runtime/entries/basics.js";
 import { numText } from "../../../runtime/entries/data.js";
-import type { Alignment } from "./align.js";
+import type { Alignment, Shared } from "./align.js";
 import { isNumeric } from "./common-types.js";
 
 /** Makes `d`. With no key, a row is the same as another only as a whole, and `k0` numbers those that are left over. */
@@ -9,7 +16,7 @@ export function differencesSql({ key, values }: Alignment): string {
   const keys = key.map((_, at) => `c${at}`);
   const others = values.map((_, at) => `c${key.length + at}`);
   const both = others.map((column, at) => {
-    const [own, pair] = [values[at] as Typed, `a.${column} as old${at}, b.${column} as new${at}`];
+    const [own, pair] = [values[at] as Shared, `a.${column} as old${at}, b.${column} as new${at}`];
     return isNumeric(own)
       ? `${pair}, case when old${at} is distinct from new${at} then ${changeSql(own, at)} else 0 end as change${at}`
       : pair;
@@ -44,9 +51,16 @@ export function uniquenessSql({ key }: Alignment): { before: string; after: stri
 }
 
 /** By how much a number has changed, with zero for a missing one. A num's is rounded to the digits that its values have, so that 100.01 - 100 is 0.01. */
-function changeSql({ type, scale }: Typed, at: number): string {
+function changeSql({ name, type, precision, scale }: Shared, at: number): string {
   const wide = type === "num" ? "double" : type === "int" ? "hugeint" : `decimal(${MOST_DIGITS}, ${scale})`;
   const [old, now] = [`coalesce(old${at}, 0)::${wide}`, `coalesce(new${at}, 0)::${wide}`];
+  if (type === "decimal" && precision === MOST_DIGITS) {
+    const [from, reason] = [
+      `${quote(name)} changes from `,
+      `, by more than the ${MOST_DIGITS} digits of a decimal`,
+    ];
+    return `coalesce(try(${now} - ${old}), error(concat(${sqlText(from)}, ${old}, ' to ', ${now}, ${sqlText(reason)})))`;
+  }
   if (type !== "num") return `(${now} - ${old})`;
   const places = `${EXACT_DIGITS - 1} - floor(log10(greatest(abs(${old}), abs(${now}), 1e-280)))::int`;
   return `(case when not isfinite(${now} - ${old}) then ${now} - ${old} else coalesce(nullif(round(${now} - ${old}, ${places}), 0), ${now} - ${old}) end)`;
