@@ -44,10 +44,10 @@ async function failed(pen?: Playpen) {
     "output/p/y.csv": "old",
     "output/p/by/9.csv": "old",
   });
-  const { id, resumable, error } = await pen.run();
+  const { id, startedAt, resumable, error } = await pen.run();
   assertHas(error ?? "", "small");
   assert.equal([resumable, pen.read("output/p/y.csv")], [true, "old"]);
-  return { pen, id };
+  return { pen, id, startedAt };
 }
 
 const mend = () => pg.sql("alter table added drop constraint small");
@@ -70,8 +70,9 @@ async function assertPublishedOnce(pen: Playpen, id: string | undefined, where =
 check(
   "it publishes what was kept, after a second failure too, and the record is the first run's",
   async () => {
-    const { pen, id } = await failed();
+    const { pen, id, startedAt } = await failed();
     assertHas(pen.fails("small", "run", "p", "--resume").stderr, "add --resume to publish them");
+    await pen.runFails(`cannot resume the run of ${startedAt}`, "p", { resume: true, vars: { month: "04" } });
     await mend();
     const record = await pen.runs("p", { resume: true });
     await assertPublishedOnce(pen, id);

@@ -25,7 +25,7 @@ export async function verify(
     if (findings.has(key)) return;
     const standing: Standing =
       (hash ?? version) === undefined
-        ? { status: "unchecked", detail: `the record has only its ${count(rows ?? 0, "row")}, and no hash` }
+        ? { status: "unchecked", detail: `it is not read again; the run counted ${count(rows ?? 0, "row")}` }
         : await recheck(run, name, contents);
     findings.set(key, { kind, name, ...standing });
   };

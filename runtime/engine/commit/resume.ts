@@ -15,7 +15,7 @@ export async function resume(run: Run, outputs: Outputs): Promise<void> {
   const changed = [...changedSettings(run, staged), ...(await changedInputs(run, staged))];
   if (changed.length > 0)
     throw new PlaypenError(
-      `cannot resume the run of ${startedAt}, since ${list(changed)} ${changed.length === 1 ? "is" : "are"} not the same as then; put that back, or run without --resume`,
+      `cannot resume the run of ${state.resumedFrom ?? startedAt}, since ${list(changed)} ${changed.length === 1 ? "is" : "are"} not the same as then; put that back, or run without --resume`,
     );
   Object.assign(run.state, { resumedFrom: startedAt }, state, { resumable: true });
   [run.resumedJob, run.outputFolder] = [staged.job, staged.outputFolder];
