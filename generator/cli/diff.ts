@@ -32,6 +32,9 @@ export interface DiffArguments {
   readonly json?: boolean;
 }
 
+/** An option that a message advises, or that does not apply to one of the files. */
+const ADVISED = /\b([a-z_]+)=(?:\d|"|true|false)|^the option "([a-z_]+)" does not apply(?!.*did you mean)/;
+
 /** `gen diff`. As for `diff` and `cmp`, the status is 1 if the two differ, and 2 if they could not be compared. */
 export async function diffCommand(
   names: readonly [string, string],
@@ -47,7 +50,7 @@ export async function diffCommand(
     ];
     const advised =
       isOfFiles && !(error instanceof UsageError) && !isRepeatedKey(error)
-        ? /\b([a-z_]+)=(?:\d|"|true|false)/.exec(message)?.[1]
+        ? ADVISED.exec(message)?.slice(1).join("")
         : undefined;
     throw new UsageError(
       advised ? `${message}\nFor one file alone, write a.${advised}= or b.${advised}=` : message,

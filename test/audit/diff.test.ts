@@ -97,6 +97,35 @@ test("changes to NaN leave room for the largest changes of numbers", () => {
   assert.is(listed("NaN NaN NaN NaN NaN NaN 2 1 1 1 1"), "NaN NaN NaN NaN 1");
 });
 
+test("a total has the digits that its terms are sure of, and a note gives it without NaN", () => {
+  const file = (values: string) =>
+    `id,x\n${values
+      .split(" ")
+      .map((value, at) => `${at},${value}\n`)
+      .join("")}`;
+  const totals = (a: string, b: string) => compare(file(a), file(b), "--key=id");
+  assert.equal(totals("1e+13 -1e+13 0.04", "0.1 0.2 -0.3").columns[0].total.old, "0.04");
+  assert.equal(totals("1e+13 -1e+13 0.04", "0.1 0.2 -0.3").columns[0].total.new, "0");
+  const { columns, notes } = totals("1.5 NaN 2", "2.5 NaN 2");
+  assert.equal(columns[0].total, { old: "NaN", new: "NaN", change: "1" });
+  assert.equal(notes, ["the finite values of x add up to 3.5 before, and 4.5 after"]);
+});
+
+test("it says where a tolerance or an option does not apply", () => {
+  const [note] = compare(
+    "id,x\n1,1.5\n2,1e8\n",
+    "id,x\n1,1.501\n2,3\n",
+    "--key=id",
+    "--tolerance=0.01",
+  ).notes;
+  assert.match(note, /^x is compared as text: .*\. The tolerance does not apply to it$/);
+  const pen = new Playpen({ "a.csv": "id\n1\n", "b.jsonl": '{"id":1}\n' });
+  assertHas(
+    pen.gen("diff", "a.csv", "b.jsonl", "trim=false").stderr,
+    "For one file alone, write a.trim= or b.trim=",
+  );
+});
+
 test("it tells missing from zero, from NaN and from empty text, whatever the tolerance", () => {
   const { columns, rows } = compare(
     'id,x,t\na,,\nb,0,""\nc,NaN,x\nd,NaN,x\ne,1.5,x\n,1,x\n',

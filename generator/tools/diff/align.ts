@@ -18,7 +18,6 @@ export interface Alignment {
   readonly values: readonly Shared[];
   /** The columns that only the first has, and only the second. */
   readonly only: readonly [string[], string[]];
-  readonly notes: readonly string[];
 }
 
 /** The position of the column that a name means: its header exactly, or else its header or its field, loosely. */
@@ -77,7 +76,6 @@ export async function align(
     at,
     ...(types[index] as CommonType),
   }));
-  const notes = types.flatMap(({ note }) => note ?? []);
   const keys = [...new Set(key.map((name) => keyColumn(sides, shared, name)))];
   const only = sides.map(({ columns }, which) =>
     columns.flatMap(({ column }, at) => (pairs.some((pair) => pair[which] === at) ? [] : column)),
@@ -86,7 +84,7 @@ export async function align(
     throw new PlaypenError(
       `${a.name} and ${b.name} have no column in common: one has ${list(only[0]) || "none"}, and the other ${list(only[1]) || "none"}`,
     );
-  return { sides, key: keys, values: shared.filter((each) => !keys.includes(each)), only, notes };
+  return { sides, key: keys, values: shared.filter((each) => !keys.includes(each)), only };
 }
 
 function keyColumn(sides: readonly [Side, Side], shared: readonly Shared[], name: string): Shared {

@@ -89,7 +89,7 @@ class Queries {
   }
 
   async summary(): Promise<Comparison> {
-    const { sides, key, values, only, notes } = this.alignment;
+    const { sides, key, values, only } = this.alignment;
     const tests = values.map((column, at) => isChangedSql(column, at, this.tolerance));
     const counted = ["not in_a", "not in_b", tests.join(" or ") || "false", ...tests].map(
       (test) => `count(*) filter (where ${test})`,
@@ -119,8 +119,26 @@ class Queries {
       columns,
       removedColumns: only[0],
       addedColumns: only[1],
-      notes,
+      notes: await this.notes(columns),
     };
+  }
+
+  private async notes(results: readonly ColumnResult[]): Promise<string[]> {
+    const { key, values } = this.alignment;
+    const notes = key.flatMap(({ note }) => note ?? []);
+    for (const [at, column] of values.entries()) {
+      const [{ name, note }, { total }] = [column, results[at] as ColumnResult];
+      const isExempt = !isNumeric(column) && !this.tolerance.equals("0");
+      if (note !== undefined) notes.push(isExempt ? `${note}. The tolerance does not apply to it` : note);
+      if (total?.old !== "NaN" && total?.new !== "NaN") continue;
+      const own = `c${key.length + at}`;
+      const finite = (side: string): Promise<string> =>
+        this.sum(column, own, `from ${side} where isfinite(${own})`);
+      notes.push(
+        `the finite values of ${name} add up to ${await finite("a")} before, and ${await finite("b")} after`,
+      );
+    }
+    return notes;
   }
 
   async *differences(): AsyncGenerator<Difference> {

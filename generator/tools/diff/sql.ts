@@ -78,12 +78,9 @@ export function isChangedSql(column: Typed, at: number, tolerance: Decimal): str
   return `(${differs} and (old${at} is null or new${at} is null or not abs(change${at}) <= ${limit}))`;
 }
 
-/** A sum of nums as text, to the digits that its terms have, given the sum of their sizes. */
+/** A sum of nums as text, given the sum of their sizes. It ends before the place that their own rounding could reach, so that 0.1 + 0.2 - 0.3 is 0. */
 export function tidySum(sum: number, size: number): string {
-  const places = EXACT_DIGITS - 1 - Math.floor(Math.log10(size));
-  return numText(
-    Number.isFinite(sum) && places >= 0 && places <= 100
-      ? Number(sum.toFixed(places)) + 0
-      : Number(sum.toPrecision(EXACT_DIGITS)),
-  );
+  const places = -Math.ceil(Math.log10(2 * Number.EPSILON * size));
+  const sure = Number.isFinite(sum) && places >= 0 && places <= 100 ? Number(sum.toFixed(places)) : sum;
+  return numText(Number(sure.toPrecision(EXACT_DIGITS)) + 0);
 }
