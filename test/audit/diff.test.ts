@@ -322,6 +322,8 @@ test("codes keep their zeros, a stray word is told, and with no key whole rows a
   );
   const { rows, examples } = compare("k,x\na,1\na,1\nb,2\n", "k,x\nb,2\na,1\nc,\n");
   assert.equal([rows.added, rows.removed, examples], [1, 1, { added: [["c", null]], removed: [["a", "1"]] }]);
+  const copies = compare("k,x\na,NaN\na,NaN\na,NaN\nb,\nc,0\n", "k,x\nb,\nb,\na,NaN\nb,\nb,\nc,-0.0\n");
+  assert.equal([copies.rows.added, copies.rows.removed], [3, 2]);
   assert.is(compare("id,x\n", "id,x\n1,2.5\n", "--key=id").columns[0].total.change, "2.5");
 });
 

@@ -26,9 +26,14 @@ export function differencesSql({ key, values }: Alignment): string {
     `create table d as select ${[...first, "a.present is not null as in_a, b.present is not null as in_b", ...both].join(", ")}`;
   if (key.length === 0) {
     const order = others.map((column) => `coalesce(a.${column}, b.${column})`).join(", ");
+    // One grouping takes a third of the time of `except all` both ways.
+    const surplus = `select ${others.join(", ")}, sum(side)::bigint as copies
+      from (select *, -1 as side from a union all select *, 1 from b) group by all having copies <> 0`;
+    const left = (sign: string): string => `(select *, unnest(range(${sign}copies)) from surplus)`;
     // The join matches nothing, and only sets the two kinds of row side by side.
-    return `${select([`row_number() over (order by b.present is not null, ${order}) as k0`])}
-      from ${side("a", "(from a except all from b)")} full join ${side("b", "(from b except all from a)")} on a.present = not b.present`;
+    return `create table surplus as ${surplus};
+      ${select([`row_number() over (order by b.present is not null, ${order}) as k0`])}
+      from ${side("a", left("-"))} full join ${side("b", left(""))} on a.present = not b.present`;
   }
   return `${select(keys.map((column, at) => `coalesce(a.${column}, b.${column}) as k${at}`))}
     from ${side("a", "a")} full join ${side("b", "b")} on ${keys.map((column) => `a.${column} is not distinct from b.${column}`).join(" and ")}
