@@ -306,6 +306,12 @@ test("a key that only a late row of a large JSON file has is a column", () => {
     const [{ addedColumns }] = JSON.parse(pen.gen("diff", "a.jsonl", "b.jsonl", "--json").stdout).comparisons;
     assert.equal(addedColumns, ["late"]);
   }
+  const rows = Array.from({ length: 80_000 }, (_, at) => `{"a":${at},"t":"${"x".repeat(200)}"}\n`).join("");
+  const pen = new Playpen({ "a.jsonl": `${rows}{"a":0,"p":1}\n`, "b.jsonl": `${rows}{"a":0,"q":2}\n` });
+  const counts = (...args: string[]) =>
+    JSON.parse(pen.gen("diff", ...args, "--json").stdout).comparisons[0].rows;
+  assert.is(counts("a.jsonl", "b.jsonl", "columns=p=q").added, 1);
+  assert.is(counts("a.jsonl", "a.jsonl", "--key=a,p").old, 80_001);
 });
 
 test("codes keep their zeros, a stray word is told, and with no key whole rows are compared", () => {

@@ -51,8 +51,13 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
           subjects.records,
           subjects.records.every(({ id }) => id) ? [] : (await request.playpen()).processes,
         );
+  const namedOn = (which: 0 | 1): string[] => [
+    ...request.key,
+    ...request.renamed.map((names) => names[which]),
+  ];
+  const named = [namedOn(0), namedOn(1)] as const;
   const aligned = async (specs: readonly [SideSpec, SideSpec], mayGuess: boolean): Promise<Alignment> => {
-    const sides = withRenamed(await openSides(run, specs, { mayGuess, onProgress }), request.renamed);
+    const sides = withRenamed(await openSides(run, specs, { mayGuess, named, onProgress }), request.renamed);
     const alignment = await align(sides, await keyOf(sides, request), onProgress);
     return hasUncheckedGuess(alignment) ? aligned(specs, false) : alignment;
   };

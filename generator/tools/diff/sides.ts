@@ -14,7 +14,7 @@ import {
   type TableShape,
   type Typed,
 } from "../../../runtime/entries/basics.js";
-import { columnReferences } from "../../../runtime/entries/connectors.js";
+import { columnReferences, looseName } from "../../../runtime/entries/connectors.js";
 import { joinFiles, type Run, type Source, type SourceColumn } from "../../../runtime/entries/data.js";
 import type { Layout } from "../../../runtime/entries/supervisor.js";
 import { infer, typeAlone, type InferredColumn } from "../infer/infer.js";
@@ -55,6 +55,14 @@ export interface SideSpec {
   readonly layout: Pick<Layout, "options"> & Partial<Layout>;
 }
 
+/** How to open two sides. */
+export interface Opening {
+  readonly mayGuess: boolean;
+  /** The columns that the user has named on each. */
+  readonly named: readonly [readonly string[], readonly string[]];
+  readonly onProgress: OnProgress;
+}
+
 /** What `infer-thread.ts` is given, and what it gives back. */
 export type InferRequest = SideFile & Pick<Layout, "options">;
 export type InferAnswer = { readonly columns: readonly InferredColumn[] } | { readonly error: string };
@@ -66,18 +74,27 @@ const LARGE_BYTES = 16 * 1024 * 1024;
 export function openSides(
   run: Run,
   [a, b]: readonly [SideSpec, SideSpec],
-  { mayGuess, onProgress }: { mayGuess: boolean; onProgress: OnProgress },
+  { mayGuess, named, onProgress }: Opening,
 ): Promise<[Side, Side]> {
-  const sideOf = (spec: SideSpec, mayUseThread: boolean): Promise<Side> =>
+  const sideOf = (spec: SideSpec, which: 0 | 1): Promise<Side> =>
     openSide(run, spec, async (open, found) => {
       const [file, another] = spec.files as [SideFile, SideFile?];
       const isLarge = another === undefined && (attempt(() => statSync(file.path).size) ?? 0) >= LARGE_BYTES;
-      const guessed = isLarge && mayGuess ? await guessColumns(open, found) : undefined;
+      const guessed =
+        isLarge && mayGuess && !mayComeLater(named[which], found)
+          ? await guessColumns(open, found)
+          : undefined;
       if (guessed !== undefined) return guessed;
-      if (isLarge && mayUseThread) return inferInThread(run, { ...file, options: spec.layout.options });
+      if (isLarge && which === 1) return inferInThread(run, { ...file, options: spec.layout.options });
       return (await infer(open, onProgress)).columns;
     });
-  return Promise.all([sideOf(a, false), sideOf(b, true)]);
+  return Promise.all([sideOf(a, 0), sideOf(b, 1)]);
+}
+
+/** Whether one of some columns is not among the opening ones, in a file that has no header. */
+function mayComeLater(names: readonly string[], opening: readonly SourceColumn[]): boolean {
+  const headers = new Set(opening.map(({ header }) => looseName(header)));
+  return !opening.some(({ isUntyped }) => isUntyped) && !names.every((name) => headers.has(looseName(name)));
 }
 
 async function inferInThread(run: Run, workerData: InferRequest): Promise<readonly SideColumn[]> {
