@@ -76,10 +76,8 @@ export async function runHere(wanted: string, given: LocalRun, thread: RunThread
       if (error instanceof UsageError) refusal = error;
       throw error;
     });
-    return {
-      ...settings,
-      origin: { git: await git, code: codeRecord(preparation, build) },
-    };
+    const code = await codeRecord(preparation, build, settings.config);
+    return { ...settings, origin: { git: await git, code } };
   };
   given.onProgress(name, { rows: 0 });
   const request: RunRequest = {
@@ -135,12 +133,7 @@ async function settingsOf(root: string, given: LocalRun, generated: Generated, b
   const fingerprint =
     given.broker === undefined
       ? {}
-      : (await import("../project/fingerprint.js")).fingerprintOf(
-          root,
-          build.bundle,
-          build.python.keys(),
-          config,
-        );
+      : (await import("../project/fingerprint.js")).fingerprintOf(root, build.bundle, build.python, config);
   return {
     code: build.code,
     trace: generated.trace,

@@ -37,7 +37,7 @@ export async function workerCommand(given: WorkerArguments): Promise<number> {
         printFailure(error);
         throw new PlaypenError("its playpen has errors");
       });
-      return { ...build, fingerprint: fingerprintOf(root, build.bundle, build.python.keys(), config) };
+      return { ...build, fingerprint: fingerprintOf(root, build.bundle, build.python, config) };
     });
     // Two generations at once would write the same files.
     turn = code.catch(() => {});

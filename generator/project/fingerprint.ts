@@ -1,23 +1,10 @@
-import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import {
-  PlaypenError,
-  reasonOf,
-  sha256,
-  VERSION,
-  type Config,
-  type Fingerprint,
-} from "../../runtime/entries/basics.js";
-import { pythonCommand } from "../../runtime/entries/data.js";
+import { sha256, VERSION, type Config, type Fingerprint } from "../../runtime/entries/basics.js";
 import type { Bundle } from "./bundle/bundle.js";
 import { filesUnder, hashOfFiles, installed } from "./packages.js";
+import { pythonPackages } from "./python-packages.js";
+import { ownPython } from "./python-sources.js";
 
 const GENERATED = /^src\/(?:queues|processes|python\/playpen)$/;
-const IMPORTS = /^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))/gm;
-const PYTHON_VERSIONS = `import json, sys, importlib.metadata as m
-owners = m.packages_distributions()
-print(json.dumps({each: m.version(each) for name in sys.argv[1:] for each in owners.get(name, [])}))`;
 
 type Part = [name: string, value: string];
 
@@ -28,19 +15,22 @@ type Part = [name: string, value: string];
 export function fingerprintOf(
   root: string,
   { code, packages }: Bundle,
-  pythonFiles: Iterable<string>,
+  python: ReadonlyMap<string, Buffer>,
   config: Config,
 ): Fingerprint {
-  const python = [...pythonFiles].filter((path) => !path.startsWith("src/python/playpen/"));
+  const pythonFiles = ownPython(python).map(([path]) => path);
   return Object.fromEntries([
     ["the version of playpen-gen", VERSION],
-    ...[...filesUnder(root, "src", GENERATED), ...python].map((path): Part => [
+    ...[...filesUnder(root, "src", GENERATED), ...pythonFiles].map((path): Part => [
       path,
       hashOfFiles(root, [path]),
     ]),
     ["the code that the nodes import", digest(code)],
     ...packages.map((name): Part => [`the package ${name}`, digest(packageVersions(root, name).join())]),
-    ...(python.length > 0 ? pythonPackages(root, python, config) : []),
+    ...pythonPackages(root, python, config).map(([name, version]): Part => [
+      `the Python package ${name}`,
+      version,
+    ]),
   ]);
 }
 
@@ -53,28 +43,6 @@ function packageVersions(from: string, name: string, seen = new Set<string>()): 
     `${name}@${found.version}`,
     ...found.dependencies.flatMap((each) => packageVersions(found.folder, each, seen)),
   ];
-}
-
-/** The versions of the installed packages that these files import. */
-function pythonPackages(root: string, files: readonly string[], config: Config): Part[] {
-  const modules = files
-    .flatMap((path) => [...readFileSync(join(root, path), "utf8").matchAll(IMPORTS)])
-    .flatMap(
-      ([, from, names = ""]) => from ?? names.split(",").flatMap((name) => /\w+/.exec(name)?.[0] ?? []),
-    );
-  const command = pythonCommand(config);
-  const { status, stdout, stderr, error } = spawnSync(command, ["-c", PYTHON_VERSIONS, ...new Set(modules)], {
-    cwd: root,
-    encoding: "utf8",
-  });
-  if (status !== 0)
-    throw new PlaypenError(
-      `cannot ask ${command} for its packages' versions: ${reasonOf(error ?? stderr.trim())}`,
-    );
-  return Object.entries(JSON.parse(stdout) as Record<string, string>).map(([name, version]) => [
-    `the Python package ${name}`,
-    version,
-  ]);
 }
 
 function digest(text: string): string {

@@ -7,8 +7,17 @@ export function readPythonSources(view: DiskView): Map<string, Buffer> {
   return new Map(
     userFiles(view.root, /\.py$/).map((path) => {
       // Another `gen` may have written the generated package again since this one did.
-      const generated = path.startsWith(`${paths.pythonPackage}/`) ? view.text(path) : undefined;
+      const generated = isGenerated(path) ? view.text(path) : undefined;
       return [path, generated === undefined ? readFile(view.root, path) : Buffer.from(generated)];
     }),
   );
+}
+
+/** Those of them that the user has written. */
+export function ownPython(python: ReadonlyMap<string, Buffer>): Array<[path: string, source: Buffer]> {
+  return [...python].filter(([path]) => !isGenerated(path));
+}
+
+function isGenerated(path: string): boolean {
+  return path.startsWith(`${paths.pythonPackage}/`);
 }

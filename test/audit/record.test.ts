@@ -145,6 +145,26 @@ test("the record has the commit, whether the tree was clean, and the hash of eac
   assert.equal([changed.git?.clean, changed.code?.sha256 === code?.sha256], [false, false]);
 });
 
+test("the record has the version of each Python package that is imported, and a diff names one that has changed", async () => {
+  const installed = (name: string, version: string, module: string) => ({
+    [`site-packages/${module}/__init__.py`]: "",
+    [`site-packages/${module}-1.dist-info/METADATA`]: `Name: ${name}\nVersion: ${version}\n`,
+    [`site-packages/${module}-1.dist-info/RECORD`]: `${module}/__init__.py,,\n`,
+  });
+  const pen = playpen("in x -> a\nnode copy(a)(b) lang=python\nout b -> y", {
+    ...schema({ a: "n:int", b: "n:int" }),
+    ...installed("yield-curves", "1.0", "curves"),
+    ...installed("unused", "3", "unused"),
+    "json.py": "raise SystemExit(1)",
+  });
+  pen.env = { PYTHONPATH: pen.path("site-packages") };
+  pen.ok("queues");
+  pen.write({ "src/python/helper.py": "import os, curves" });
+  assert.equal((await pen.runs("p", { name: "old" })).code?.packages, { "yield-curves (Python)": "1.0" });
+  await pen.write(installed("yield-curves", "1.1", "curves")).runs("p", { name: "new" });
+  assertHas(pen.gen("diff", "old", "new").stdout, /yield-curves \(Python\) +1.0 -> 1.1/);
+});
+
 test("verify names each thing that no longer matches the last record that published", async () => {
   const pen = playpen("in ${env.FROM}/x -> a\nnode mark(a)(b)\nout b -> y", {
     ...node("mark", "worker() { this.out.b.post({ note }); }", 'import { note } from "outside";'),

@@ -74,7 +74,7 @@ export interface CodeRecord {
   readonly sha256: string;
   /** The hash of each, by its path from the root. */
   readonly files: Readonly<Record<string, string>>;
-  /** The version of each npm package that they import. */
+  /** The version of each npm or Python package that they import. */
   readonly packages: Readonly<Record<string, string>>;
   /** The names of the environment variables that they mention. */
   readonly environment: readonly string[];
