@@ -47,7 +47,8 @@ export async function buildProcess(
   const { root } = view;
   const { process: name, stubs, otherWords } = prepared;
   const [warnings, errors] = [new Diagnostics(), new Diagnostics()];
-  const mayBeUsed = stubsOnDisk(root).filter((path) => otherWords.includes(nodeOfStub(path)));
+  const onDisk = stubsOnDisk(root);
+  const mayBeUsed = onDisk.filter((path) => otherWords.includes(nodeOfStub(path)));
   const unused = reportUnusedStubs(root, [...prepared.usedStubs, ...mayBeUsed], warnings);
   for (const warning of [...prepared.warnings, ...formatDiagnostics(warnings)]) warn(warning);
   for (const stub of stubs) {
@@ -66,7 +67,9 @@ export async function buildProcess(
     // A mistake that both have found is told once.
     if (typeErrors.length > 0) throw new DiagnosticsError(Diagnostics.of(typeErrors));
     if (bundle === undefined) throw new DiagnosticsError(errors);
-    const python = inTypeScript.length < stubs.length ? readPythonSources(view) : new Map<string, Buffer>();
+    const others = onDisk.filter((path) => !stubs.some((stub) => stub.path === path));
+    const python =
+      inTypeScript.length < stubs.length ? readPythonSources(view, others) : new Map<string, Buffer>();
     const snapshot = JSON.stringify(
       Object.fromEntries([...python].map(([path, bytes]) => [path, bytes.toString("base64")])),
     );

@@ -32,22 +32,18 @@ export async function codeRecord(
     sha256: sha256(files.map(([path, hash]) => `${hash}  ${path}\n`).join("")),
     files: Object.fromEntries(files),
     environment: Object.keys(code.environment).toSorted(byCodeUnit),
-    packages: Object.fromEntries([
-      ...bundle.packages.map((name): [string, string] => [name, installed(view.root, name)?.version ?? ""]),
-      ...(python.size > 0 ? await pythonVersions(view.root, python, config) : []),
-    ]),
+    packages: {
+      ...Object.fromEntries(bundle.packages.map((name) => [name, installed(view.root, name)?.version ?? ""])),
+      ...(python.size > 0 && (await pythonVersions(view.root, python, config))),
+    },
   };
 }
 
-/** Nothing if Python cannot be asked. Starting a node then says why. */
 async function pythonVersions(
   root: string,
   python: Build["python"],
   config: Config,
-): Promise<Array<[string, string]>> {
-  const { pythonPackages } = await import("../project/python-packages.js");
-  return (attempt(() => pythonPackages(root, python, config)) ?? []).map(([name, version]) => [
-    `${name} (Python)`,
-    version,
-  ]);
+): Promise<Record<string, string>> {
+  const { asRecorded, pythonPackages } = await import("../project/python-packages.js");
+  return asRecorded(() => pythonPackages(root, python, config));
 }

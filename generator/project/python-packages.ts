@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { PlaypenError, reasonOf, type Config } from "../../runtime/entries/basics.js";
+import { attempt, PlaypenError, reasonOf, type Config } from "../../runtime/entries/basics.js";
 import { pythonCommand } from "../../runtime/entries/data.js";
 import { ownPython } from "./python-sources.js";
 
@@ -13,10 +13,10 @@ def modules(package):
     listed = package.read_text("top_level.txt") or package.read_text("RECORD") or ""
     return {line.split("/")[0].split(".")[0] for line in listed.splitlines()}
 installed = importlib.metadata.distributions(path=["src/python", *sys.path, "."])
-found = [each for each in installed if modules(each).intersection(sys.argv[1:])]
+found = [each for each in installed if not sys.argv[1:] or modules(each).intersection(sys.argv[1:])]
 print(json.dumps({each.metadata["Name"]: each.version for each in reversed(found)}, sort_keys=True))`;
 
-/** The name and version of each installed package that a playpen's Python imports. Of two copies, the first on the path counts. */
+/** The name and version of each installed package that a playpen's Python imports. */
 export function pythonPackages(
   root: string,
   python: ReadonlyMap<string, Buffer>,
@@ -27,7 +27,15 @@ export function pythonPackages(
     .flatMap(
       ([, from, names = ""]) => from ?? names.split(",").flatMap((name) => /\w+/.exec(name)?.[0] ?? []),
     );
-  if (modules.length === 0) return [];
+  return modules.length === 0 ? [] : installedPython(root, config, modules);
+}
+
+/** The packages that give some modules, or else all. Of two copies, the first on the path counts. */
+export function installedPython(
+  root: string,
+  config: Config,
+  modules: readonly string[] = [],
+): Array<[name: string, version: string]> {
   const command = pythonCommand(config);
   const { status, stdout, stderr, error } = spawnSync(command, ["-B", "-c", VERSIONS, ...new Set(modules)], {
     cwd: root,
@@ -38,4 +46,16 @@ export function pythonPackages(
       `cannot ask ${command} for its packages' versions: ${reasonOf(error ?? stderr.trim())}`,
     );
   return Object.entries(JSON.parse(stdout) as Record<string, string>);
+}
+
+const MARK = " (Python)";
+
+/** Python's packages under the names that a record has for them, beside npm's. Nothing if Python cannot be asked. */
+export function asRecorded(ask: () => Array<[string, string]>): Record<string, string> {
+  return Object.fromEntries((attempt(ask) ?? []).map(([name, version]) => [name + MARK, version]));
+}
+
+/** Whether a package in a record is Python's. */
+export function isPythonPackage(name: string): boolean {
+  return name.endsWith(MARK);
 }

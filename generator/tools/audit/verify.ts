@@ -4,6 +4,7 @@ import { attempt, count, sha256 } from "../../../runtime/entries/basics.js";
 import { recheck, type Run, type Standing } from "../../../runtime/entries/data.js";
 import type { CodeRecord, Contents } from "../../../runtime/entries/supervisor.js";
 import { installed } from "../../project/packages.js";
+import { asRecorded, installedPython, isPythonPackage } from "../../project/python-packages.js";
 import type { FoundRecord } from "./find-record.js";
 
 /** How one thing that a record names stands now. */
@@ -39,11 +40,14 @@ export async function verify(
       status: "missing",
       detail: "the run stopped before it was published",
     })),
-    ...(code ? verifyCode(run.root, code) : []),
+    ...(code ? verifyCode(run, code) : []),
   ];
 }
 
-function verifyCode(root: string, { files, packages }: CodeRecord): Finding[] {
+function verifyCode({ root, config }: Run, { files, packages }: CodeRecord): Finding[] {
+  const python = Object.keys(packages).some(isPythonPackage)
+    ? asRecorded(() => installedPython(root, config))
+    : {};
   const finding = (name: string, then: string, now: string | undefined): Finding => ({
     kind: "code",
     name,
@@ -58,7 +62,11 @@ function verifyCode(root: string, { files, packages }: CodeRecord): Finding[] {
       ),
     ),
     ...Object.entries(packages).map(([name, version]) =>
-      finding(`the package ${name} ${version}`, version, installed(root, name)?.version),
+      finding(
+        `the package ${name} ${version}`,
+        version,
+        isPythonPackage(name) ? python[name] : installed(root, name)?.version,
+      ),
     ),
   ];
 }
