@@ -100,7 +100,7 @@ check("it is refused while an input, the code or a parameter differs", async () 
   await mend();
   const refused = (what: string, options = {}) =>
     pen.runFails(`since ${what} is not the same`, "p", { resume: true, ...options });
-  await refused("var.month", { vars: { month: "04" } });
+  await refused('var.month (it was "03")', { vars: { month: "04" } });
   await refused("env.PLACE", { env: { ...process.env, ...pen.env, PLACE: "elsewhere" } });
   for (const path of ["input/parts/1.csv", "src/nodes/slow/slowU.ts", "src/p.strm"]) {
     const before = pen.read(path);

@@ -1,5 +1,5 @@
 import { openSource } from "../../connect/open.js";
-import { list, PlaypenError } from "../../core/errors.js";
+import { list, PlaypenError, show } from "../../core/errors.js";
 import { restoreLogs } from "../run/history.js";
 import { recheck } from "../run/recheck.js";
 import { Run } from "../run/run.js";
@@ -28,9 +28,13 @@ export async function resume(run: Run, outputs: Outputs): Promise<void> {
   await outputs.publishAll();
 }
 
-function changedSettings(run: Run, { asked }: Staged): string[] {
+function changedSettings(run: Run, { asked, state: { parameters = {} } }: Staged): string[] {
   const now = askedOf(run);
-  return Object.keys({ ...asked, ...now }).filter((name) => asked[name] !== now[name]);
+  return Object.keys({ ...asked, ...now })
+    .filter((name) => asked[name] !== now[name])
+    .map((name) =>
+      name.startsWith("var.") && name in parameters ? `${name} (it was ${show(parameters[name])})` : name,
+    );
 }
 
 /** A table cannot be told from what it was, and an input that the run has written itself is bound to differ. */

@@ -152,8 +152,8 @@ class Settlement {
     this.takeCredit();
     // The journal goes only when this run has been recorded, or one more retry would append again.
     run.adopted = journal.folder;
-    if (!this.isResumed)
-      run.warn(`${this.story}${finished}. This run repeats that one, so it has nothing left to do`);
+    const repeats = this.isResumed ? "" : ". This run repeats that one, so it has nothing left to do";
+    run.warn(this.story + finished + repeats);
     return true;
   }
 
