@@ -84,7 +84,7 @@ test("it names the step that has filtered, rejected or dropped a row", async () 
   const told = (id: string) => traced(pen, `id == '${id}'`).stdout;
   assertHas(
     told("a"),
-    /^in_a: its where filtered out 1 row\n +id="a", n=1\nin_a: rejected 1 row that could not be tested\n\n$/,
+    /^in_a: its where filtered out 1 row\n +id="a", n=1\nin_a: rejected 1 row that could not be tested\n +input\/x.csv:8: .*3 cells.*\n\n$/,
   );
   assertHas(told("b"), /one: its where filtered out 1 row\n.*\n\n$/);
   assertHas(told("c"), /one: rejected 1 row\n +row \d of a \(input\/x.csv:4\): .*three\n\n$/);

@@ -59,6 +59,14 @@ function happeningsOf(
   const queues = Object.entries(sent);
   const hasLeft = filtered.count + rejected.count >= (kind === "sql" ? 1 : received || Infinity);
   const isLost = given.length > 0 && !hasLeft && queues.every(([, sample]) => sample?.count === 0);
+  const refused = ({ count: total, rows }: StepTrace["rejected"], remark: string): Happening | false =>
+    total > 0 && {
+      ...plain,
+      text: `rejected ${count(total, "row")}${remark}`,
+      isLoss: true,
+      count: total,
+      reasons: rows.map(({ place, reason }) => (reason.startsWith(place) ? reason : `${place}: ${reason}`)),
+    };
   const happenings: Array<Happening | false> = [
     filtered.count > 0 && {
       ...plain,
@@ -67,20 +75,8 @@ function happeningsOf(
       count: filtered.count,
       rows: compared(filtered, []),
     },
-    rejected.count > 0 && {
-      ...plain,
-      text: `rejected ${count(rejected.count, "row")}`,
-      isLoss: true,
-      count: rejected.count,
-      reasons: rejected.rows.map(({ place, reason }) =>
-        reason.startsWith(place) ? reason : `${place}: ${reason}`,
-      ),
-    },
-    untested > 0 && {
-      ...plain,
-      text: `rejected ${count(untested, "row")} that could not be tested`,
-      isLoss: true,
-    },
+    refused(rejected, ""),
+    refused(untested, " that could not be tested"),
     written > 0 && { ...plain, text: `would write ${count(written, "row")}` },
     ...queues.map(([queue, sample]) =>
       sample === null

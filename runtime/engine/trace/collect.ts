@@ -3,7 +3,7 @@ import type { Watched } from "../../connect/values/raw-rows.js";
 import { queueNamed, type Process, type Step } from "../process.js";
 import type { TraceTest } from "../run/job.js";
 import type { StepEvent } from "../stages/messages.js";
-import { SAMPLE_SIZE, type Sample, type StepTrace, type Trace } from "./model.js";
+import { SAMPLE_SIZE, type Rejection, type Sample, type StepTrace, type Trace } from "./model.js";
 import { canTest } from "./tracer.js";
 
 /** A trace with nothing in it yet, in which each step comes after those that it reads from or waits for. */
@@ -33,7 +33,7 @@ export function emptyTrace(process: Process, test: TraceTest): Trace {
     ),
     filtered: { count: 0, rows: [] },
     rejected: { count: 0, rows: [] },
-    untested: 0,
+    untested: { count: 0, rows: [] },
     written: 0,
   }));
   return { test: test.source, steps };
@@ -50,14 +50,9 @@ export function addTraced(
 }
 
 /** Adds a row that a step has rejected. */
-export function addRejected(
-  { steps }: Trace,
-  step: string,
-  watched: Watched,
-  row: { place: string; reason: string },
-): void {
+export function addRejected({ steps }: Trace, step: string, watched: Watched, row: Rejection): void {
   const own = steps.find((each) => each.step === step) as StepTrace;
-  if (watched === "untested") own.untested++;
+  if (watched === "untested") addSample(own.untested, { count: 1, rows: [row] });
   else if (watched === "passes") addSample(own.rejected, { count: 1, rows: [row] });
 }
 

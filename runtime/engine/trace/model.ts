@@ -9,6 +9,12 @@ export interface Sample<Row = ShownRow> {
   readonly rows: Row[];
 }
 
+/** Where a rejected row is, and what is wrong with it. */
+export interface Rejection {
+  readonly place: string;
+  readonly reason: string;
+}
+
 /** What a step has done with some rows. */
 export type Fate = "received" | "sent" | "filtered" | "written";
 
@@ -25,9 +31,9 @@ export interface StepTrace {
   readonly sent: Record<string, Sample | null>;
   /** Those that its `where` has dropped. */
   readonly filtered: Sample;
-  readonly rejected: Sample<{ readonly place: string; readonly reason: string }>;
+  readonly rejected: Sample<Rejection>;
   /** The rejected rows of an input that are too spoilt to be tested. */
-  untested: number;
+  readonly untested: Sample<Rejection>;
   /** For an output, how many it would write. */
   written: number;
 }
