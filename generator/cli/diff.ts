@@ -26,6 +26,7 @@ import { readPairs } from "./source-arguments.js";
 /** The options of `gen diff`. */
 export interface DiffArguments {
   readonly key?: readonly string[];
+  readonly ignore?: readonly string[];
   readonly tolerance?: string;
   readonly out?: string;
   readonly options?: string;
@@ -71,7 +72,8 @@ async function compareAndTell(
   const request: DiffRequest = {
     subjects,
     ...readOptions(pairs),
-    key: (given.key ?? []).flatMap((each) => each.split(",")).map((name) => name.trim()),
+    key: namesIn(given.key),
+    ignored: namesIn(given.ignore),
     tolerance: toleranceOf(given.tolerance),
     out: given.out === undefined ? undefined : fileAt(given.out),
     playpen: async () =>
@@ -146,6 +148,10 @@ function readOptions(pairs: readonly string[]): Pick<DiffRequest, "options" | "r
     options,
     renamed: items.map((item) => [item.replace(/=.*/s, "").trim(), item.replace(/^[^=]*=?/, "").trim()]),
   };
+}
+
+function namesIn(lists: readonly string[] = []): string[] {
+  return lists.flatMap((each) => each.split(",")).map((name) => name.trim());
 }
 
 function fileAt(name: string): SideFile {

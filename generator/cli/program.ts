@@ -124,6 +124,7 @@ command(
     "the columns that tell which rows belong together (default: the table's key)",
     collect,
   )
+  .option("--ignore <fields>", "columns to leave out, such as the date of the run", collect)
   .option("--tolerance <number>", "the largest difference of two numbers that is no change")
   .option("--out <file>", "write every difference to this file")
   .option("--options <file>", "job options to take system.memory from")

@@ -1,4 +1,5 @@
 // For the generator: making a run in a thread of its own, and its record.
+export * from "../connect/params/resolved.js";
 export * from "../engine/run/estimate.js";
 export * from "../engine/run/gauges.js";
 export * from "../engine/run/record.js";

@@ -111,6 +111,37 @@ test("a total has the digits that its terms are sure of, and a note gives it wit
   assert.equal(notes, ["the finite values of x add up to 3.5 before, and 4.5 after"]);
 });
 
+test("a column of nothing but missing values takes the other side's type, and NA may still be a code", () => {
+  const changes = (old: string, now: string, ...options: string[]) => {
+    const [a = "", b = ""] = [old, now].map((cells) => `id,v\n1,${cells.replace("|", "\n2,")}\n`);
+    const [{ changes: found, total }] = compare(a, b, "--key=id", ...options).columns;
+    return [found, total?.change].join();
+  };
+  assert.is(changes("ND|ND", "|", "na=ND"), "0,");
+  assert.is(changes("ND|ND", "|5.5", "na=ND"), "1,5.5");
+  assert.is(changes("|5.5", "NA|NULL"), "1,-5.5");
+  assert.is(changes("NA|NA", "|2025-01-31"), "1,");
+  assert.is(changes("NA|NA", "|", "na=ND"), "2,");
+  assert.is(changes("NA|NA", "NA|EU"), "1,");
+  assert.is(changes("ND|A", "|A", "a.na=ND,it's"), "0,");
+  assert.is(changes("ND|A", "|A", "b.na=ND"), "1,");
+});
+
+test("--ignore leaves columns out, and says so", () => {
+  const [a, b] = [
+    "id,as of,x,old\n1,2025-03-31,1,a\n2,2025-03-31,2,b\n",
+    "id,as of,x\n1,2025-04-30,1\n2,2025-04-30,2\n",
+  ];
+  for (const key of [["--key=id"], []]) {
+    const { isSame, notes } = compare(a, b, ...key, "--ignore=as_of,old");
+    assert.equal([isSame, notes], [true, ["as_of is ignored", "old is ignored"]]);
+  }
+  assert.is(compare(a, b.replace(",2\n", ",3\n"), "--key=id", "--ignore=as_of").rows.changed, 1);
+  assertHas(compare(a, b, "--ignore=asoff").error, /no column "asoff" for --ignore.*as of/);
+  assertHas(compare(a, b, "--key=id", "--ignore=id").error, '"id" is in the key');
+  assertHas(compare(a, b, "--ignore=id,x,as_of").error, "leaves no column");
+});
+
 test("it says where a tolerance or an option does not apply", () => {
   const [note] = compare(
     "id,x\n1,1.5\n2,1e8\n",

@@ -161,8 +161,38 @@ test("the record has the version of each Python package that is imported, and a 
   pen.ok("queues");
   pen.write({ "src/python/helper.py": "import os, curves" });
   assert.equal((await pen.runs("p", { name: "old" })).code?.packages, { "yield-curves (Python)": "1.0" });
+  assertHas(pen.ok("verify", "old").stdout, /yield-curves \(Python\) 1.0 +matches/);
   await pen.write(installed("yield-curves", "1.1", "curves")).runs("p", { name: "new" });
+  assertHas(pen.gen("verify", "old").stdout, /yield-curves \(Python\) 1.0 +changed/);
   assertHas(pen.gen("diff", "old", "new").stdout, /yield-curves \(Python\) +1.0 -> 1.1/);
+});
+
+test("another process's Python node is a run's code only if its own code mentions it", async () => {
+  const pen = playpen("in x -> a\nnode copy(a)(b) lang=python\nout b -> y", {
+    ...schema({ a: "n:int", b: "n:int" }),
+    "src/q.strm": "in x -> a\nnode other(a)(b) lang=python\nout b -> y",
+  });
+  pen.ok("queues");
+  const recorded = async () =>
+    Object.keys((await pen.runs()).code?.files ?? {}).filter((path) => path.endsWith(".py"));
+  assert.equal(await recorded(), ["src/python/copyU.py"]);
+  pen.write({ "src/python/copyU.py": `${pen.read("src/python/copyU.py")}\nimport otherU\n` });
+  assert.equal(await recorded(), ["src/python/copyU.py", "src/python/otherU.py"]);
+});
+
+test("a diff of two runs names a pattern's changed files, and the parameters that the records withhold", async () => {
+  const pen = playpen('in parts/* -> a name=read where="n != ${var.token}"\nout a -> y', {
+    "input/parts/1.csv": "n\n1\n",
+    "input/parts/2.csv": "n\n2\n",
+  });
+  await pen.runs("p", { name: "old", vars: { token: "1" } });
+  pen.write({ "input/parts/2.csv": "n\n3\n", "input/parts/3.csv": "n\n" });
+  await pen.runs("p", { name: "new", vars: { token: "2" } });
+  const { causes, unknowns } = JSON.parse(pen.gen("diff", "old", "new", "--json").stdout);
+  assert.equal(
+    [causes.map(({ name }) => name), unknowns],
+    [["read", "input/parts/2.csv", "input/parts/3.csv"], ["var.token"]],
+  );
 });
 
 test("verify names each thing that no longer matches the last record that published", async () => {

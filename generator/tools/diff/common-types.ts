@@ -121,7 +121,9 @@ function remarkOn({ unit, isSingle, file }: Member, other: Member): string | und
 /** Nothing if only text can hold both. */
 function exactType(pair: Pair): Typed | undefined {
   const [a, b] = pair;
-  if (!a.hasValues || !b.hasValues) return typeAlone(a.hasValues ? a : b);
+  const yields = ({ hasValues, textKind }: Member, other: Member): boolean =>
+    !hasValues || (textKind === "blank" && other.type !== "char");
+  if (yields(a, b) || yields(b, a)) return typeAlone(yields(a, b) ? b : a);
   if (typeName(a) === typeName(b)) return typeAlone(a);
   if (pair.every(({ type }) => type.startsWith("date"))) return { type: "datetime" };
   if (!pair.every(isNumeric)) return undefined;

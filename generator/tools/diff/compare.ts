@@ -124,8 +124,8 @@ class Queries {
   }
 
   private async notes(results: readonly ColumnResult[]): Promise<string[]> {
-    const { key, values } = this.alignment;
-    const notes = key.flatMap(({ note }) => note ?? []);
+    const { key, values, ignored } = this.alignment;
+    const notes = [...ignored.map((name) => `${name} is ignored`), ...key.flatMap(({ note }) => note ?? [])];
     for (const [at, column] of values.entries()) {
       const [{ name, note }, { total }] = [column, results[at] as ColumnResult];
       const isExempt = !isNumeric(column) && !this.tolerance.equals("0");

@@ -4,7 +4,7 @@ import { RepeatedKeyError, type Run } from "../../../runtime/entries/data.js";
 import type { Generation } from "../../compiler/generate.js";
 import type { FoundRecord } from "../audit/find-record.js";
 import type { OnProgress } from "../infer/probe.js";
-import { align, columnNamed, withRenamed, type Alignment } from "./align.js";
+import { align, columnNamed, requireColumn, withRenamed, type Alignment } from "./align.js";
 import { compare, type Comparison, type Difference } from "./compare.js";
 import { openOutFile } from "./out-file.js";
 import { pairOutputs, type OutputPair } from "./runs.js";
@@ -20,6 +20,8 @@ export interface DiffRequest {
   /** Columns of the first, each with its name in the second. */
   readonly renamed: ReadonlyArray<readonly [string, string]>;
   readonly key: readonly string[];
+  /** Columns that are not to be compared. */
+  readonly ignored: readonly string[];
   readonly tolerance: Decimal;
   readonly out: SideFile | undefined;
   /** The playpen's tables and processes, if there is one. */
@@ -53,12 +55,20 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
         );
   const namedOn = (which: 0 | 1): string[] => [
     ...request.key,
+    ...request.ignored,
     ...request.renamed.map((names) => names[which]),
   ];
   const named = [namedOn(0), namedOn(1)] as const;
   const aligned = async (specs: readonly [SideSpec, SideSpec], mayGuess: boolean): Promise<Alignment> => {
     const sides = withRenamed(await openSides(run, specs, { mayGuess, named, onProgress }), request.renamed);
-    const alignment = await align(sides, await keyOf(sides, request), onProgress);
+    // Of a run's outputs, only some may have such a column.
+    for (const name of "files" in subjects ? request.ignored : [])
+      if (columnNamed(sides[1], name) < 0) requireColumn(sides[0], name, "--ignore");
+    const alignment = await align(
+      sides,
+      { key: await keyOf(sides, request), ignored: request.ignored },
+      onProgress,
+    );
     return hasUncheckedGuess(alignment) ? aligned(specs, false) : alignment;
   };
   const alignments = new Map<object, Alignment>();

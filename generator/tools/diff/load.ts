@@ -1,6 +1,7 @@
 // Brings both sides into DuckDB, as `a` and `b`, and joins them.
 import { availableParallelism } from "node:os";
 import {
+  sqlText,
   typeName,
   type Field,
   type QueueSpec,
@@ -140,10 +141,15 @@ async function join(
       const from = query
         ? `(${query.sql}) rows(${fields.map((_, at) => `f${at}`).join(", ")})`
         : `${name}_rows`;
+      const which = name === "a" ? 0 : 1;
+      const { na } = alignment.sides[which].open.options;
       const columns = shared.map((wanted, index) => {
         const at = kept[index] as number;
+        // A reader keeps such text as it is. So must a key, which the reader checks.
+        if (na !== undefined && wanted.type === "char" && index >= alignment.key.length)
+          return `if(f${at} in (${na.map(sqlText).join(", ")}), null, f${at}) as c${index}`;
         const cast = castOf(fields[at] as Field, wanted, isChecked) ?? "";
-        const factor = wanted.factors ? ` * ${wanted.factors[name === "a" ? 0 : 1]}` : "";
+        const factor = wanted.factors ? ` * ${wanted.factors[which]}` : "";
         return `f${at}${cast}${factor} as c${index}`;
       });
       await session.run(`create view ${name} as select ${columns.join(", ")} from ${from}`);

@@ -32,7 +32,7 @@ export interface SideColumn
   extends
     Pick<
       InferredColumn,
-      "type" | "precision" | "scale" | "format" | "column" | "hasValues" | "isLong" | "note"
+      "type" | "precision" | "scale" | "format" | "column" | "hasValues" | "textKind" | "isLong" | "note"
     >,
     Pick<SourceColumn, "unit" | "isSingle"> {
   /** The field that it was written from, if that is known. */

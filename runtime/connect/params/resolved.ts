@@ -11,6 +11,11 @@ export interface Asked {
   readonly values: ReadonlyArray<readonly [name: string, value: JsonValue]>;
 }
 
+/** Whether a record has a mask or a length in place of a parameter's value, or of a part of it. */
+export function isWithheld(value: JsonValue): boolean {
+  return /\*\*\*|\$\{env\.|^"\(\d+ characters of JSON\)"$/.test(JSON.stringify(value));
+}
+
 /** The parameters that a run has asked for, and what each came to. */
 export class ResolvedParams {
   /** The names of the `var` parameters, whether or not they are set. */
