@@ -1,7 +1,8 @@
 import { count, grouped, list, quote } from "../../runtime/entries/basics.js";
 import type { Cause } from "../tools/audit/causes.js";
-import type { Cell, ColumnResult, Comparison } from "../tools/diff/compare.js";
+import type { ColumnResult, Comparison } from "../tools/diff/compare.js";
 import type { DiffOutcome } from "../tools/diff/diff.js";
+import type { Cell } from "../tools/diff/results.js";
 import { isTalking, note, summarize } from "./print.js";
 import { alignColumns } from "./terminal.js";
 

@@ -80,14 +80,17 @@ async function compareAndTell(
       root === undefined
         ? { tables: [], processes: [] }
         : (await import("../compiler/generate.js")).generate(await readSources(root)),
+    signal,
     onProgress(reading) {
-      if (signal.aborted) throw new PlaypenError("interrupted");
+      signal.throwIfAborted();
       progress.update("reading", reading);
     },
   };
   const job = await loadJob(root ?? "", given.options);
   if (root !== undefined) process.chdir(root);
-  const outcomes = await withScratchRun((run) => diff(run, request), { job }).finally(() => progress.clear());
+  const outcomes = await withScratchRun((run) => diff(run, request), { job })
+    .catch((error: unknown) => Promise.reject(signal.aborted ? new PlaypenError("interrupted") : error))
+    .finally(() => progress.clear());
   const background =
     "records" in subjects
       ? { causes: causesOf(...subjects.records), unknowns: unknownsOf(...subjects.records) }

@@ -1,9 +1,10 @@
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { duck } from "../support/duckdb.js";
-import { assertHas, node, Playpen, schema } from "../support/playpen.js";
+import { assertHas, node, Playpen, schema, tempFolder, until } from "../support/playpen.js";
 
 function compare(a: string, b: string, ...args: string[]) {
   const { status, stdout, stderr } = new Playpen({ "a.csv": a, "b.csv": b }).gen(
@@ -125,6 +126,33 @@ test("a column of nothing but missing values takes the other side's type, and NA
   assert.is(changes("NA|NA", "NA|EU"), "1,");
   assert.is(changes("ND|A", "|A", "a.na=ND,it's"), "0,");
   assert.is(changes("ND|A", "|A", "b.na=ND"), "1,");
+});
+
+/** Two rows, in which each column holds its own number, plus some change in every hundredth. */
+function wide(columns: number, change: number) {
+  const all = [...Array(columns).keys()];
+  const row = all.map((at) => at + (at % 2) / 2 + (at % 100 === 99 ? change : 0)).join();
+  return `id,${all.map((at) => `x${at}`).join()}\na,${row}\nb,${row}\n`;
+}
+
+test("each column of a wide file has its own count and totals", () => {
+  const { columns } = compare(wide(600, 0), wide(600, 3), "--key=id");
+  assert.equal(
+    columns.map(({ changes, total }) => [changes, Number(total.old), Number(total.change)]),
+    [...Array(600).keys()].map((at) => [at % 100 === 99 ? 2 : 0, 2 * at + (at % 2), at % 100 === 99 ? 6 : 0]),
+  );
+});
+
+test("Ctrl-C stops the comparison itself, and leaves nothing behind", async () => {
+  const pen = new Playpen({ "a.csv": wide(2000, 0), "b.csv": wide(2000, 1) });
+  const TMPDIR = tempFolder();
+  pen.env = { TMPDIR };
+  const diff = pen.start("diff", "a.csv", "b.csv", "--key=id");
+  await until("it has started", () => readdirSync(TMPDIR).length > 0);
+  await setTimeout(1000);
+  diff.child.kill("SIGINT");
+  assert.equal([await diff.ended, diff.stdout, readdirSync(TMPDIR)], [2, "", []]);
+  assertHas(diff.stderr, "interrupted");
 });
 
 test("--ignore leaves columns out, and says so", () => {

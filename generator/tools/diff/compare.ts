@@ -1,20 +1,14 @@
-import { Decimal, EXACT_DIGITS, typeName, type Typed } from "../../../runtime/entries/basics.js";
-import { textOf, valuesOf, type Column, type Run } from "../../../runtime/entries/data.js";
-import { DuckError, plainly, queryBatches, type Session } from "../../../runtime/entries/duckdb.js";
-import { typeAlone } from "../infer/infer.js";
-import type { OnProgress } from "../infer/probe.js";
+import { EXACT_DIGITS, typeName, type Decimal, type Typed } from "../../../runtime/entries/basics.js";
+import type { Run } from "../../../runtime/entries/data.js";
+import { plainly, type Session } from "../../../runtime/entries/duckdb.js";
 import type { Alignment, Shared } from "./align.js";
 import { isNumeric } from "./common-types.js";
-import { withJoined } from "./load.js";
-import { isChangedSql, tidySum } from "./sql.js";
+import { withJoined, type Oversight } from "./load.js";
+import { aggregate, allRows, NUM, rowsOf, TEXT, type Cell, type Selected } from "./results.js";
+import { isChangedSql } from "./sql.js";
+import { totalsOf } from "./totals.js";
 
 const EXAMPLES = 5;
-const HALF = 10n ** 18n;
-const TEXT: Typed = { type: "char" };
-const NUM: Typed = { type: "num" };
-
-/** A value as text, or null if it is missing. */
-export type Cell = string | null;
 
 /** One value of one row that differs. Only a number that both sides have has a `change`. */
 export interface Difference {
@@ -51,9 +45,8 @@ export interface Comparison {
 }
 
 /** How to compare. */
-export interface CompareSettings {
+export interface CompareSettings extends Oversight {
   readonly tolerance: Decimal;
-  readonly onProgress: OnProgress;
   /** Takes every difference, in the order of the key. */
   readonly take?: ((difference: Difference) => void | Promise<void>) | undefined;
 }
@@ -64,7 +57,7 @@ export async function compare(
   alignment: Alignment,
   settings: CompareSettings,
 ): Promise<Comparison> {
-  return withJoined(run, alignment, settings.onProgress, async (session) => {
+  return withJoined(run, alignment, settings, async (session) => {
     const queries = new Queries(session, alignment, settings.tolerance);
     if (settings.take) for await (const difference of queries.differences()) await settings.take(difference);
     return queries.summary();
@@ -73,7 +66,7 @@ export async function compare(
 
 class Queries {
   /** The columns of `d` that name a row. */
-  private readonly keys: ReadonlyArray<[sql: string, type: Typed]>;
+  private readonly keys: readonly Selected[];
   private readonly order: string;
 
   constructor(
@@ -94,17 +87,20 @@ class Queries {
     const counted = ["not in_a", "not in_b", tests.join(" or ") || "false", ...tests].map(
       (test) => `count(*) filter (where ${test})`,
     );
-    const [counts = []] = await this.all(
+    const counts = await aggregate(
+      this.session,
       ["(select count(*) from a)", "(select count(*) from b)", ...counted].map((sql) => [
         sql,
         { type: "int" },
       ]),
-      "from d",
+      "d",
     );
     const [old = 0, now = 0, added = 0, removed = 0, changed = 0, ...changes] = counts.map(Number);
-    const columns: ColumnResult[] = [];
-    for (const [at, column] of values.entries())
-      columns.push(await this.column(column, at, changes[at] ?? 0));
+    const [totals, columns] = [await this.totals(), [] as ColumnResult[]];
+    for (const [at, column] of values.entries()) {
+      const total = totals.get(column);
+      columns.push({ ...(await this.column(column, at, changes[at] ?? 0)), ...(total && { total }) });
+    }
     const examples = (side: string, test: string): Promise<Cell[][]> =>
       this.all(
         key.length > 0 ? this.keys : values.map((column, at) => [side + at, column]),
@@ -126,18 +122,21 @@ class Queries {
   private async notes(results: readonly ColumnResult[]): Promise<string[]> {
     const { key, values, ignored } = this.alignment;
     const notes = [...ignored.map((name) => `${name} is ignored`), ...key.flatMap(({ note }) => note ?? [])];
-    for (const [at, column] of values.entries()) {
-      const [{ name, note }, { total }] = [column, results[at] as ColumnResult];
+    for (const column of values) {
       const isExempt = !isNumeric(column) && !this.tolerance.equals("0");
-      if (note !== undefined) notes.push(isExempt ? `${note}. The tolerance does not apply to it` : note);
-      if (total?.old !== "NaN" && total?.new !== "NaN") continue;
-      const own = `c${key.length + at}`;
-      const finite = (side: string): Promise<string> =>
-        this.sum(column, own, `from ${side} where isfinite(${own})`);
-      notes.push(
-        `the finite values of ${name} add up to ${await finite("a")} before, and ${await finite("b")} after`,
-      );
+      if (column.note !== undefined)
+        notes.push(isExempt ? `${column.note}. The tolerance does not apply to it` : column.note);
     }
+    const spoilt = [...results.entries()].filter(
+      ([, { total }]) => total?.old === "NaN" || total?.new === "NaN",
+    );
+    const finite = spoilt.map(([at]): Selected => [
+      `if(isfinite(c${key.length + at}), c${key.length + at}, 0)`,
+      NUM,
+    ]);
+    const [old, now] = [await totalsOf(this.session, finite, "a"), await totalsOf(this.session, finite, "b")];
+    for (const [at, [, { name }]] of spoilt.entries())
+      notes.push(`the finite values of ${name} add up to ${old[at]} before, and ${now[at]} after`);
     return notes;
   }
 
@@ -145,12 +144,12 @@ class Queries {
     const [{ values }, { keys }] = [this.alignment, this];
     const tests = values.map((column, at) => isChangedSql(column, at, this.tolerance));
     const columns = values.flatMap((column, at) => [
-      [`${tests[at]}::varchar`, TEXT] as [string, Typed],
+      [`${tests[at]}::varchar`, TEXT] as Selected,
       ...this.moved(column, at),
     ]);
     const kinds = "case when not in_a then 'added' when not in_b then 'removed' else 'changed' end";
     const rest = `from d where ${["not in_a", "not in_b", ...tests].join(" or ")} order by ${this.order}`;
-    for await (const row of this.rows([[kinds, TEXT], ...keys, ...columns], rest)) {
+    for await (const row of rowsOf(this.session, [[kinds, TEXT], ...keys, ...columns], rest)) {
       const [kind, key] = [row[0] as Difference["kind"], row.slice(1, keys.length + 1)];
       if (values.length === 0) yield { kind, key, column: null, old: null, new: null, change: null };
       for (const [at, { name }] of values.entries()) {
@@ -172,24 +171,42 @@ class Queries {
       new: now,
       change,
     }));
-    const result = { name: column.name, type: typeName(column), changes, movers };
-    if (!isNumeric(column)) return result;
-    const own = `c${this.alignment.key.length + at}`;
-    const total = {
-      old: await this.sum(column, own, "from a"),
-      new: await this.sum(column, own, "from b"),
-      change: await this.sum(column, `change${at}`, "from d"),
-    };
-    return { ...result, total };
+    return { name: column.name, type: typeName(column), changes, movers };
+  }
+
+  private async totals(): Promise<Map<Shared, NonNullable<ColumnResult["total"]>>> {
+    const { key, values } = this.alignment;
+    const numbers = [...values.entries()].filter(([, column]) => isNumeric(column));
+    const sums = (table: string, sql: (at: number) => string): Promise<string[]> =>
+      totalsOf(
+        this.session,
+        numbers.map(([at, column]) => [sql(at), column]),
+        table,
+      );
+    const own = (at: number): string => `c${key.length + at}`;
+    const [old, now, change] = [
+      await sums("a", own),
+      await sums("b", own),
+      await sums("d", (at) => `change${at}`),
+    ];
+    return new Map(
+      numbers.map(([, column], at) => [
+        column,
+        { old: old[at] ?? "", new: now[at] ?? "", change: change[at] ?? "" },
+      ]),
+    );
   }
 
   /** A change to or from NaN has no size. One such comes first, and more only where they crowd out no other. */
   private async movers(column: Shared, at: number): Promise<Cell[][]> {
     const order = `order by ${isNumeric(column) ? `abs(change${at}) desc, ` : ""}${this.order}`;
+    const needed = [this.order, `old${at}, new${at}`, ...(isNumeric(column) ? [`change${at}`] : [])].join(
+      ", ",
+    );
     const first = (test: string): Promise<Cell[][]> =>
       this.all(
         [...this.moved(column, at), ...this.keys],
-        `from (from d where ${test} and ${isChangedSql(column, at, this.tolerance)} ${order} limit ${EXAMPLES}) ${order}`,
+        `from (select ${needed} from d where ${test} and ${isChangedSql(column, at, this.tolerance)} ${order} limit ${EXAMPLES}) ${order}`,
       );
     if (column.type !== "num") return first("true");
     const [sizeless, others] = [await first(`isnan(change${at})`), await first(`not isnan(change${at})`)];
@@ -197,7 +214,7 @@ class Queries {
   }
 
   /** A column's old value, its new one, and the change between two numbers. */
-  private moved(column: Typed, at: number): Array<[string, Typed]> {
+  private moved(column: Typed, at: number): Selected[] {
     const change = `case when old${at} is not null and new${at} is not null then change${at} end`;
     // DuckDB's rounding to many places leaves noise.
     const tidy = `if(abs(${change}) < 1, printf('%.${EXACT_DIGITS}g', ${change})::double, ${change})`;
@@ -210,53 +227,7 @@ class Queries {
     ];
   }
 
-  private async sum({ type, scale = 0 }: Typed, sql: string, rest: string): Promise<string> {
-    if (type !== "num") return this.exactSum(sql, rest, scale);
-    // A careful sum makes NaN of an infinity, so the plain one stands in for it then.
-    const total = `case when isfinite(sum(${sql})) then fsum(${sql}) else sum(${sql}) end`;
-    const [[sum, size] = []] = await this.all(
-      [
-        [total, NUM],
-        [`sum(abs(${sql}))`, NUM],
-      ],
-      rest,
-    );
-    return tidySum(Number(sum ?? 0), Number(size ?? 0));
-  }
-
-  private async exactSum(sql: string, rest: string, scale: number): Promise<string> {
-    try {
-      return (await this.all([[`sum(${sql})::varchar`, TEXT]], rest))[0]?.[0] ?? (0).toFixed(scale);
-    } catch (error) {
-      if (!(error instanceof DuckError && /overflow/i.test(error.message))) throw error;
-    }
-    // The total has more digits than DuckDB holds, so the two halves of each value's are added apart.
-    const units = `replace(${sql}::varchar, '.', '')::hugeint`;
-    const halves = ["//", "%"].map((part): [string, Typed] => [
-      `sum(${units} ${part} ${HALF})::varchar`,
-      TEXT,
-    ]);
-    const [[upper, lower] = []] = await this.all(halves, rest);
-    return Decimal.fromUnits(BigInt(upper ?? 0) * HALF + BigInt(lower ?? 0), scale).toString();
-  }
-
-  private async all(columns: ReadonlyArray<[string, Typed]>, rest: string): Promise<Cell[][]> {
-    const rows: Cell[][] = [];
-    for await (const row of this.rows(columns, rest)) rows.push(row);
-    return rows;
-  }
-
-  /** The rows of a query, with each value as an output would write it. */
-  private async *rows(columns: ReadonlyArray<[string, Typed]>, rest: string): AsyncGenerator<Cell[]> {
-    const fields = columns.map(([, typed], at) => ({ ...typeAlone(typed), name: `c${at}` }));
-    for await (const batch of queryBatches(
-      this.session,
-      `select ${columns.map(([sql]) => sql).join(", ")} ${rest}`,
-      fields,
-    )) {
-      const values = fields.map((field, at) => valuesOf(field, batch.columns[at] as Column));
-      for (let row = 0; row < batch.length; row++)
-        yield fields.map((field, at) => textOf(field, values[at]?.(row)));
-    }
+  private all(columns: readonly Selected[], rest: string): Promise<Cell[][]> {
+    return allRows(this.session, columns, rest);
   }
 }

@@ -3,15 +3,15 @@ import type { RawOptions } from "../../../runtime/entries/connectors.js";
 import { RepeatedKeyError, type Run } from "../../../runtime/entries/data.js";
 import type { Generation } from "../../compiler/generate.js";
 import type { FoundRecord } from "../audit/find-record.js";
-import type { OnProgress } from "../infer/probe.js";
 import { align, columnNamed, requireColumn, withRenamed, type Alignment } from "./align.js";
 import { compare, type Comparison, type Difference } from "./compare.js";
+import type { Oversight } from "./load.js";
 import { openOutFile } from "./out-file.js";
 import { pairOutputs, type OutputPair } from "./runs.js";
 import { openSides, type Side, type SideColumn, type SideFile, type SideSpec } from "./sides.js";
 
 /** What to compare, and how. */
-export interface DiffRequest {
+export interface DiffRequest extends Oversight {
   readonly subjects:
     | { readonly files: readonly [SideFile, SideFile] }
     | { readonly records: readonly [FoundRecord, FoundRecord] };
@@ -26,7 +26,6 @@ export interface DiffRequest {
   readonly out: SideFile | undefined;
   /** The playpen's tables and processes, if there is one. */
   readonly playpen: () => Promise<Pick<Generation, "tables" | "processes">>;
-  readonly onProgress: OnProgress;
 }
 
 /** What has come of one output, or of two files. `isSame` is left out if that cannot be told. */
@@ -37,7 +36,7 @@ export type DiffOutcome = { readonly output?: string | undefined } & (
 
 /** Compares two files, or each output of two runs. */
 export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[]> {
-  const { subjects, options, tolerance, out, onProgress } = request;
+  const { subjects, options, tolerance, out, onProgress, signal } = request;
   const pairs: ReadonlyArray<OutputPair | { output?: undefined; sides: readonly [SideSpec, SideSpec] }> =
     "files" in subjects
       ? [
@@ -104,7 +103,7 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
     else {
       const names = keyNames(alignment);
       const take = file && ((difference: Difference) => file.add(output, names, difference));
-      const settings = { tolerance, onProgress, take };
+      const settings = { tolerance, onProgress, signal, take };
       const again = async (error: unknown): Promise<Comparison> => {
         if (!mayBeWrongGuess(alignment, error)) throw error;
         return compare(run, await aligned(pair.sides, false), settings);

@@ -28,11 +28,17 @@ interface Input {
   readonly kept: readonly number[];
 }
 
+/** How long work is followed, and stopped. */
+export interface Oversight {
+  readonly onProgress: OnProgress;
+  readonly signal: AbortSignal;
+}
+
 /** Lends `use` a session that has both sides and their differences. Throws if a key repeats. */
 export async function withJoined<Result>(
   run: Run,
   alignment: Alignment,
-  onProgress: OnProgress,
+  { onProgress, signal }: Oversight,
   use: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   const attempt = async (isCareful: boolean): Promise<Result> => {
@@ -43,7 +49,10 @@ export async function withJoined<Result>(
       spillFolder: run.newPath("diff"),
       allowedFolders: inputs.flatMap(({ query }) => query?.folders ?? []),
     });
+    const stop = (): void => void session.close();
+    signal.addEventListener("abort", stop);
     try {
+      signal.throwIfAborted();
       // As its memory fills, DuckDB would compress the rows, which takes longer than the join.
       await session.run("set preserve_insertion_order = false; set checkpoint_threshold = '100TB'");
       await load(
@@ -54,6 +63,7 @@ export async function withJoined<Result>(
       );
       if (await join(session, alignment, inputs, isCareful)) return await use(session);
     } finally {
+      signal.removeEventListener("abort", stop);
       await session.close();
       for (const { source } of inputs) source.confirm?.();
     }

@@ -7,7 +7,6 @@ import {
   sqlText,
   type Typed,
 } from "../../../runtime/entries/basics.js";
-import { numText } from "../../../runtime/entries/data.js";
 import type { Alignment, Shared } from "./align.js";
 import { isNumeric } from "./common-types.js";
 
@@ -17,8 +16,9 @@ export function differencesSql({ key, values }: Alignment): string {
   const others = values.map((_, at) => `c${key.length + at}`);
   const both = others.map((column, at) => {
     const [own, pair] = [values[at] as Shared, `a.${column} as old${at}, b.${column} as new${at}`];
+    // DuckDB takes time for every column of the tables to find an alias, so none is used.
     return isNumeric(own)
-      ? `${pair}, case when old${at} is distinct from new${at} then ${changeSql(own, at)} else 0 end as change${at}`
+      ? `${pair}, case when a.${column} is distinct from b.${column} then ${changeSql(own, column)} else 0 end as change${at}`
       : pair;
   });
   const side = (name: string, from: string): string => `(select true as present, * from ${from}) ${name}`;
@@ -56,9 +56,9 @@ export function uniquenessSql({ key }: Alignment): { before: string; after: stri
 }
 
 /** By how much a number has changed, with zero for a missing one. A num's is rounded to the digits that its values have, so that 100.01 - 100 is 0.01. */
-function changeSql({ name, type, precision, scale }: Shared, at: number): string {
+function changeSql({ name, type, precision, scale }: Shared, column: string): string {
   const wide = type === "num" ? "double" : type === "int" ? "hugeint" : `decimal(${MOST_DIGITS}, ${scale})`;
-  const [old, now] = [`coalesce(old${at}, 0)::${wide}`, `coalesce(new${at}, 0)::${wide}`];
+  const [old, now] = [`coalesce(a.${column}, 0)::${wide}`, `coalesce(b.${column}, 0)::${wide}`];
   if (type === "decimal" && precision === MOST_DIGITS) {
     const [from, reason] = [
       `${quote(name)} changes from `,
@@ -81,11 +81,4 @@ export function isChangedSql(column: Typed, at: number, tolerance: Decimal): str
       ? `'${tolerance.toString()}'::double`
       : `'${tolerance.round(scale, "down").toString()}'::${type === "int" ? "hugeint" : `decimal(${MOST_DIGITS}, ${scale})`}`;
   return `(${differs} and (old${at} is null or new${at} is null or not abs(change${at}) <= ${limit}))`;
-}
-
-/** A sum of nums as text, given the sum of their sizes. It ends before the place that their own rounding could reach, so that 0.1 + 0.2 - 0.3 is 0. */
-export function tidySum(sum: number, size: number): string {
-  const places = -Math.ceil(Math.log10(2 * Number.EPSILON * size));
-  const sure = Number.isFinite(sum) && places >= 0 && places <= 100 ? Number(sum.toFixed(places)) : sum;
-  return numText(Number(sure.toPrecision(EXACT_DIGITS)) + 0);
 }

@@ -1,0 +1,57 @@
+import type { Typed } from "../../../runtime/entries/basics.js";
+import { textOf, valuesOf, type Column } from "../../../runtime/entries/data.js";
+import { queryBatches, type Session } from "../../../runtime/entries/duckdb.js";
+import { typeAlone } from "../infer/infer.js";
+
+/** A value as text, or null if it is missing. */
+export type Cell = string | null;
+
+/** A column of a query. */
+export type Selected = readonly [sql: string, type: Typed];
+
+/** A query takes time and memory for every pair of its aggregates. */
+const MOST_AGGREGATES = 500;
+
+export const TEXT: Typed = { type: "char" };
+export const NUM: Typed = { type: "num" };
+
+/** The rows of a query, with each value as an output would write it. */
+export async function* rowsOf(
+  session: Session,
+  columns: readonly Selected[],
+  rest: string,
+): AsyncGenerator<Cell[]> {
+  const fields = columns.map(([, typed], at) => ({ ...typeAlone(typed), name: `c${at}` }));
+  for await (const batch of queryBatches(
+    session,
+    `select ${columns.map(([sql]) => sql).join(", ")} ${rest}`,
+    fields,
+  )) {
+    const values = fields.map((field, at) => valuesOf(field, batch.columns[at] as Column));
+    for (let row = 0; row < batch.length; row++)
+      yield fields.map((field, at) => textOf(field, values[at]?.(row)));
+  }
+}
+
+/** All of them at once. */
+export async function allRows(
+  session: Session,
+  columns: readonly Selected[],
+  rest: string,
+): Promise<Cell[][]> {
+  const rows: Cell[][] = [];
+  for await (const row of rowsOf(session, columns, rest)) rows.push(row);
+  return rows;
+}
+
+/** The values of some aggregates over a table. */
+export async function aggregate(
+  session: Session,
+  columns: readonly Selected[],
+  table: string,
+): Promise<Cell[]> {
+  const cells: Cell[] = [];
+  for (let at = 0; at < columns.length; at += MOST_AGGREGATES)
+    cells.push(...(await allRows(session, columns.slice(at, at + MOST_AGGREGATES), `from ${table}`)).flat());
+  return cells;
+}
