@@ -155,6 +155,19 @@ test("Ctrl-C stops the comparison itself, and leaves nothing behind", async () =
   assertHas(diff.stderr, "interrupted");
 });
 
+test("--out has its rows in the order of the key, however many they are", () => {
+  const ids = [...Array(400_000).keys()];
+  const file = (value: number) =>
+    `id,x\n${ids.map((id) => `${(id * 7919) % ids.length},${value}\n`).join("")}`;
+  const pen = new Playpen({ "a.csv": file(1), "b.csv": file(2) });
+  pen.gen("diff", "a.csv", "b.csv", "--key=id", "--out=all.csv");
+  const lines = pen.read("all.csv").split("\n").slice(1, -1);
+  assert.equal(
+    [lines.length, lines.findIndex((line, id) => line !== `changed,${id},x,1,2,1`)],
+    [ids.length, -1],
+  );
+});
+
 test("--ignore leaves columns out, and says so", () => {
   const [a, b] = [
     "id,as of,x,old\n1,2025-03-31,1,a\n2,2025-03-31,2,b\n",

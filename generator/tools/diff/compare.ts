@@ -4,7 +4,7 @@ import { plainly, type Session } from "../../../runtime/entries/duckdb.js";
 import type { Alignment, Shared } from "./align.js";
 import { isNumeric } from "./common-types.js";
 import { withJoined, type Oversight } from "./load.js";
-import { aggregate, allRows, NUM, rowsOf, TEXT, type Cell, type Selected } from "./results.js";
+import { aggregate, allRows, blocksOf, NUM, TEXT, type Block, type Cell, type Selected } from "./results.js";
 import { isChangedSql } from "./sql.js";
 import { totalsOf } from "./totals.js";
 
@@ -48,7 +48,7 @@ export interface Comparison {
 export interface CompareSettings extends Oversight {
   readonly tolerance: Decimal;
   /** Takes every difference, in the order of the key. */
-  readonly take?: ((difference: Difference) => void | Promise<void>) | undefined;
+  readonly take?: ((some: Iterable<Difference>) => Promise<void>) | undefined;
 }
 
 /** Compares two sides in DuckDB, which spills to disk past `system.memory`. */
@@ -59,7 +59,7 @@ export async function compare(
 ): Promise<Comparison> {
   return withJoined(run, alignment, settings, async (session) => {
     const queries = new Queries(session, alignment, settings.tolerance);
-    if (settings.take) for await (const difference of queries.differences()) await settings.take(difference);
+    if (settings.take) for await (const some of queries.differences()) await settings.take(some);
     return queries.summary();
   }).catch((error: unknown) => Promise.reject(plainly(error, "the comparison", run.job.memory)));
 }
@@ -140,25 +140,37 @@ class Queries {
     return notes;
   }
 
-  async *differences(): AsyncGenerator<Difference> {
+  async *differences(): AsyncGenerator<Iterable<Difference>> {
     const [{ values }, { keys }] = [this.alignment, this];
     const tests = values.map((column, at) => isChangedSql(column, at, this.tolerance));
     const columns = values.flatMap((column, at) => [
-      [`${tests[at]}::varchar`, TEXT] as Selected,
+      [tests[at], { type: "bool" }] as Selected,
       ...this.moved(column, at),
     ]);
     const kinds = "case when not in_a then 'added' when not in_b then 'removed' else 'changed' end";
     const rest = `from d where ${["not in_a", "not in_b", ...tests].join(" or ")} order by ${this.order}`;
-    for await (const row of rowsOf(this.session, [[kinds, TEXT], ...keys, ...columns], rest)) {
-      const [kind, key] = [row[0] as Difference["kind"], row.slice(1, keys.length + 1)];
+    for await (const block of blocksOf(this.session, [[kinds, TEXT], ...keys, ...columns], rest))
+      yield this.differencesIn(block);
+  }
+
+  private *differencesIn({ length, cell }: Block): Generator<Difference> {
+    const [{ values }, { keys }] = [this.alignment, this];
+    for (let row = 0; row < length; row++) {
+      const kind = cell(row, 0) as Difference["kind"];
+      const key = keys.map((_, at) => cell(row, 1 + at));
       if (values.length === 0) yield { kind, key, column: null, old: null, new: null, change: null };
-      for (const [at, { name }] of values.entries()) {
-        const [isChanged, old = null, now = null, change = null] = row.slice(
-          keys.length + 1 + 4 * at,
-          keys.length + 5 + 4 * at,
-        );
-        if (kind !== "changed" || isChanged === "true")
-          yield { kind, key, column: name, old, new: now, change };
+      let at = keys.length + 1;
+      for (const { name } of values) {
+        if (kind !== "changed" || cell(row, at) === "true")
+          yield {
+            kind,
+            key,
+            column: name,
+            old: cell(row, at + 1),
+            new: cell(row, at + 2),
+            change: cell(row, at + 3),
+          };
+        at += 4;
       }
     }
   }

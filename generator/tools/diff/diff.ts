@@ -102,7 +102,7 @@ export async function diff(run: Run, request: DiffRequest): Promise<DiffOutcome[
     if (!("sides" in pair)) outcomes.push(pair);
     else {
       const names = keyNames(alignment);
-      const take = file && ((difference: Difference) => file.add(output, names, difference));
+      const take = file && ((some: Iterable<Difference>) => file.add(output, names, some));
       const settings = { tolerance, onProgress, signal, take };
       const again = async (error: unknown): Promise<Comparison> => {
         if (!mayBeWrongGuess(alignment, error)) throw error;

@@ -61,7 +61,10 @@ export async function withJoined<Result>(
         inputs.filter(({ query }) => query === undefined),
         onProgress,
       );
-      if (await join(session, alignment, inputs, isCareful)) return await use(session);
+      const isJoined = await join(session, alignment, inputs, isCareful);
+      // Without this, even a sorted result is streamed out of order.
+      await session.run("set preserve_insertion_order = true");
+      if (isJoined) return await use(session);
     } finally {
       signal.removeEventListener("abort", stop);
       await session.close();

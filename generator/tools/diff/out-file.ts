@@ -10,8 +10,8 @@ export interface OutFile {
   add(
     output: string | undefined,
     keyNames: readonly string[],
-    difference: Difference,
-  ): Promise<void> | undefined;
+    differences: Iterable<Difference>,
+  ): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -27,27 +27,27 @@ export async function openOutFile(
     ["column", "old", "new", "change"],
   ];
   const isTaken = (name: string): boolean => [...before, ...after].includes(looseName(name));
-  const headers = [...before, ...keys.map((name) => (isTaken(name) ? `key ${name}` : name)), ...after];
+  const text = (name: string, column = name): Field => ({ name, type: "char", column });
   const table = {
     name: "differences",
-    fields: headers.map((column, at): Field => ({ name: `c${at}`, type: "char", column })),
+    fields: [
+      ...before.map((name) => text(name)),
+      ...keys.map((name, at) => text(`key${at}`, isTaken(name) ? `key ${name}` : name)),
+      ...after.map((name) => text(name)),
+    ],
   };
   const sink = await openSink(endpointOf(run, path, {}, table, shown));
   run.onEnd(() => sink.abort());
   const [writer, rows] = [batchWriter(await sink.stage(), table), new BatchBuilder(table)];
   return {
-    add(output, keyNames, { kind, key, column, old, new: now, change }) {
-      const cells = [
-        ...(hasOutputs ? [output] : []),
-        kind,
-        ...keys.map((name) => key[keyNames.indexOf(name)] ?? null),
-        column,
-        old,
-        now,
-        change,
-      ];
-      rows.push(Object.fromEntries(cells.map((cell, at) => [`c${at}`, cell])));
-      return rows.isFull ? writer.write(rows.take()) : undefined;
+    async add(output, keyNames, differences): Promise<void> {
+      const places = keys.map((name, at) => [`key${at}`, keyNames.indexOf(name)] as const);
+      for (const { kind, key, column, old, new: now, change } of differences) {
+        const row: Record<string, unknown> = { output, difference: kind, column, old, new: now, change };
+        for (const [name, at] of places) row[name] = key[at] ?? null;
+        rows.push(row);
+        if (rows.isFull) await writer.write(rows.take());
+      }
     },
     async close(): Promise<void> {
       if (rows.length > 0) await writer.write(rows.take());

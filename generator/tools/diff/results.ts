@@ -15,12 +15,18 @@ const MOST_AGGREGATES = 500;
 export const TEXT: Typed = { type: "char" };
 export const NUM: Typed = { type: "num" };
 
-/** The rows of a query, with each value as an output would write it. */
-export async function* rowsOf(
+/** Some rows of a result. A value is made into text only when it is asked for, as an output would write it. */
+export interface Block {
+  readonly length: number;
+  readonly cell: (row: number, column: number) => Cell;
+}
+
+/** Streams a query's result. */
+export async function* blocksOf(
   session: Session,
   columns: readonly Selected[],
   rest: string,
-): AsyncGenerator<Cell[]> {
+): AsyncGenerator<Block> {
   const fields = columns.map(([, typed], at) => ({ ...typeAlone(typed), name: `c${at}` }));
   for await (const batch of queryBatches(
     session,
@@ -28,19 +34,19 @@ export async function* rowsOf(
     fields,
   )) {
     const values = fields.map((field, at) => valuesOf(field, batch.columns[at] as Column));
-    for (let row = 0; row < batch.length; row++)
-      yield fields.map((field, at) => textOf(field, values[at]?.(row)));
+    yield { length: batch.length, cell: (row, at) => textOf(fields[at] as Typed, values[at]?.(row)) };
   }
 }
 
-/** All of them at once. */
+/** All the rows of a small result. */
 export async function allRows(
   session: Session,
   columns: readonly Selected[],
   rest: string,
 ): Promise<Cell[][]> {
   const rows: Cell[][] = [];
-  for await (const row of rowsOf(session, columns, rest)) rows.push(row);
+  for await (const { length, cell } of blocksOf(session, columns, rest))
+    for (let row = 0; row < length; row++) rows.push(columns.map((_, at) => cell(row, at)));
   return rows;
 }
 
