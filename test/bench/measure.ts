@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { GEN } from "../support/playpen.js";
+import { random } from "./loans.js";
 
 export interface Sample {
   seconds: number;
@@ -59,8 +60,12 @@ export async function race<Name extends string>(
   const entries = Object.entries<() => Sample | Promise<Sample>>(contenders);
   const samples = entries.map((): Sample[] => []);
   for (const [, contender] of rounds > 1 ? entries.slice(0, 1) : []) await contender();
+  const next = random();
   for (let round = 0; round < rounds; round++) {
-    for (const [at, [, contender]] of entries.entries()) samples[at].push(await contender());
+    // In a virtual machine, memory costs less if the last contender has just freed it, so the order changes.
+    const turns = entries.map(([, contender], at) => ({ contender, at, draw: round === 0 ? at : next() }));
+    for (const { contender, at } of turns.toSorted((a, b) => a.draw - b.draw))
+      samples[at].push(await contender());
   }
   const summary = (all: Sample[]) => ({
     seconds: all.map(({ seconds }) => seconds).toSorted((a, b) => a - b)[all.length >> 1],
