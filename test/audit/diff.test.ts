@@ -84,14 +84,16 @@ test("it is exact for whole numbers and decimals, whatever the other side's type
   );
 });
 
+/** A file with a row for each of some values, which are set apart by spaces. */
+const numbered = (values: string) =>
+  `id,x\n${values
+    .split(" ")
+    .map((value, at) => `${at},${value}\n`)
+    .join("")}`;
+
 test("changes to NaN leave room for the largest changes of numbers", () => {
-  const file = (values: string) =>
-    `id,x\n${values
-      .split(" ")
-      .map((value, at) => `${at},${value}\n`)
-      .join("")}`;
   const listed = (values: string) =>
-    moves(compare(file("0.5 1 1 1 1 1 1 1 1 1 1"), file(values), "--key", "id").columns[0])
+    moves(compare(numbered("0.5 1 1 1 1 1 1 1 1 1 1"), numbered(values), "--key", "id").columns[0])
       .map((move) => move.at(-1))
       .join(" ");
   assert.is(listed("NaN NaN NaN NaN NaN NaN 2 3 4 5 6"), "NaN 5 4 3 2");
@@ -99,12 +101,7 @@ test("changes to NaN leave room for the largest changes of numbers", () => {
 });
 
 test("a total has the digits that its terms are sure of, and a note gives it without NaN", () => {
-  const file = (values: string) =>
-    `id,x\n${values
-      .split(" ")
-      .map((value, at) => `${at},${value}\n`)
-      .join("")}`;
-  const totals = (a: string, b: string) => compare(file(a), file(b), "--key=id");
+  const totals = (a: string, b: string) => compare(numbered(a), numbered(b), "--key=id");
   assert.equal(totals("1e+13 -1e+13 0.04", "0.1 0.2 -0.3").columns[0].total.old, "0.04");
   assert.equal(totals("1e+13 -1e+13 0.04", "0.1 0.2 -0.3").columns[0].total.new, "0");
   const { columns, notes } = totals("1.5 NaN 2", "2.5 NaN 2");
